@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: Apache-2.0 OR GPL-2.0-or-later */
 /* What Orrery and an emulator's process say to each other. It is C, since both back ends are.
  *
  * The child gets the image on standard input, and a Channel to map on descriptor 3. The two sides
