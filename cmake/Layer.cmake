@@ -21,3 +21,26 @@ function(orrery_layer name)
   install(DIRECTORY ./ DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/orrery/${name}
           FILES_MATCHING PATTERN "*.hpp" PATTERN include EXCLUDE PATTERN bindings EXCLUDE)
 endfunction()
+
+# orrery_assets(FOLDER FILE...)
+#
+# Puts files that the programs read at run time in share/orrery/FOLDER, in the build tree as when
+# installed, where installed_file() finds them. They are copied whenever `orrery` is built.
+function(orrery_assets folder)
+  set(destination share/orrery/${folder})
+  set(copies)
+  foreach(file IN LISTS ARGN)
+    cmake_path(ABSOLUTE_PATH file)
+    cmake_path(GET file FILENAME name)
+    set(copy ${PROJECT_BINARY_DIR}/${destination}/${name})
+    add_custom_command(OUTPUT ${copy} COMMAND ${CMAKE_COMMAND} -E copy ${file} ${copy}
+                       DEPENDS ${file} VERBATIM)
+    list(APPEND copies ${copy})
+    install(FILES ${file} DESTINATION ${CMAKE_INSTALL_BINDIR}/../${destination})
+  endforeach()
+  string(MAKE_C_IDENTIFIER orrery_assets_${folder} target)
+  add_custom_target(${target} DEPENDS ${copies})
+  add_dependencies(orrery_assets ${target})
+endfunction()
+
+add_custom_target(orrery_assets)

@@ -26,7 +26,8 @@ function(orrery_add_model name first)
     set(package gfortran)
     if(ORRERY_GFORTRAN)
       set(modules ${CMAKE_CURRENT_BINARY_DIR}/${name}.modules)
-      list(PREPEND sources ${bindings}/fortran/orrery_smi_c.f90 ${bindings}/fortran/orrery_smi.f90)
+      list(PREPEND sources ${bindings}/fortran/orrery_smi_c.f90 ${bindings}/fortran/orrery_smi.f90
+           ${bindings}/fortran/orrery_smi_1553.f90)
       add_custom_command(
         OUTPUT ${library}
         COMMAND ${CMAKE_COMMAND} -E make_directory ${modules}

@@ -14,7 +14,7 @@ endif()
 # Nearly all of a file's compile time goes on headers, so a target's sources are compiled several
 # at a time. A name in an anonymous namespace therefore has to be unique within its target.
 option(CMAKE_UNITY_BUILD "Compile a target's sources several at a time" ON)
-set(CMAKE_UNITY_BUILD_BATCH_SIZE 10)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 10 CACHE STRING "More is quicker from clean, and slower after an edit")
 
 find_program(CCACHE ccache)
 if(CCACHE)
@@ -37,4 +37,9 @@ if(ORRERY_SANITIZE)
   add_compile_options(-fsanitize=${ORRERY_SANITIZE} -fno-sanitize-recover=all
                       -fno-omit-frame-pointer)
   add_link_options(-fsanitize=${ORRERY_SANITIZE})
+  # GCC and Clang tell of their sanitizers in different ways.
+  add_compile_definitions(ORRERY_SANITIZED)
+  if(ORRERY_SANITIZE STREQUAL thread)
+    add_compile_definitions(ORRERY_TSAN)
+  endif()
 endif()

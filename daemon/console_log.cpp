@@ -1,5 +1,6 @@
 #include "daemon/console_log.hpp"
 
+#include <cerrno>
 #include <climits>
 #include <utility>
 
@@ -55,11 +56,14 @@ void ConsoleLog::flush(Duration patience) {
   const auto milliseconds = std::chrono::ceil<std::chrono::milliseconds>(patience).count();
   pollfd stream{.fd = STDERR_FILENO, .events = POLLOUT};
   std::size_t sent = 0;
-  while (sent < backlog_.size() && poll(&stream, 1, static_cast<int>(milliseconds)) > 0) {
+  while (sent < backlog_.size() &&
+         TEMP_FAILURE_RETRY(poll(&stream, 1, static_cast<int>(milliseconds))) > 0) {
     // A pipe that polls as writable has room for PIPE_BUF bytes.
     const auto piece = std::string_view(backlog_).substr(sent, PIPE_BUF);
     const auto written = ::write(STDERR_FILENO, piece.data(), piece.size());
-    sent += written > 0 ? static_cast<std::size_t>(written) : piece.size();
+    if (written > 0 || (errno != EINTR && errno != EAGAIN)) {
+      sent += written > 0 ? static_cast<std::size_t>(written) : piece.size();
+    }
   }
   backlog_.erase(0, sent);
   if (backlog_.empty() && dropped_ > 0) {

@@ -2,8 +2,9 @@
 
 namespace orrery {
 
-/// From now on, a signal that is about to kill the process first makes the armed bench safe. A card
-/// would otherwise go on transmitting. The signal then does what it would have done.
-void make_outputs_safe_on_a_crash();
+/// From now on, a signal that is about to kill the process first makes the armed bench safe, or a
+/// card would go on transmitting, and names the model that crashed. The signal then does what it
+/// would have done. A model's exit() does the same, and has the status of a run that failed.
+void guard_against_crashes();
 
 }  // namespace orrery

@@ -1,13 +1,22 @@
 #include <CLI/CLI.hpp>
 
+#include "daemon/cli/completion.hpp"
 #include "daemon/cli/output.hpp"
 #include "daemon/cli/subcommand.hpp"
+#include "daemon/crash_guard.hpp"
 #include "orrery/core/text.hpp"
 
 namespace orrery {
 namespace {
 
 constexpr int bad_usage = static_cast<int>(Blame::input);
+
+constexpr std::array<Argument, 2> common_options{
+    {{"--json", Argument::Count::flag, "Print one JSON document"},
+     {"--socket", Argument::Count::optional,
+      "The control socket. Commands for a running daemon default to $ORRERY_SOCKET, else the "
+      "service's",
+      "PATH"}}};
 
 void declare(CLI::App& app, const Argument& argument, Arguments& given) {
   auto& values = given[argument.name];
@@ -31,8 +40,10 @@ void declare(CLI::App& app, const Argument& argument, Arguments& given) {
 std::vector<Subcommand> all_commands() {
   std::vector<Subcommand> commands{run_command(), check_command(), doctor_command(),
                                    worker_command()};
-  for (auto more : {bus_commands(), card_commands(), fmu_commands(), verb_commands(),
-                    emulator_commands(), packet_commands()}) {
+  for (auto more :
+       {replay_commands(), run_file_commands(), trace_commands(),
+        bus_commands(), card_commands(), fmu_commands(), verb_commands(),
+        emulator_commands(), packet_commands(), checkpoint_commands()}) {
     std::ranges::move(more, std::back_inserter(commands));
   }
   return commands;
@@ -41,23 +52,27 @@ std::vector<Subcommand> all_commands() {
 /// The first words of the commands that have two.
 const std::map<std::string, std::string> families{
     {"bus", "Watch a MIL-STD-1553 bus, read a recording, test a card"},
+    {"checkpoint", "Save a run, and go back to where it was"},
     {"emulator", "Look into the emulated processor"},
     {"fmu", "Look into a supplier's FMU"},
     {"packet", "Send telecommands, and watch telemetry"}};
 
 CLI::App& add_parser(CLI::App& app, const Subcommand& command) {
+  const std::string group = command.needs_daemon ? "Commands for a running daemon" : "Commands";
   auto* parent = &app;
   std::string name(command.name);
   if (const auto space = name.find(' '); space != std::string::npos) {
     const auto& [family, summary] = *families.find(name.substr(0, space));
     const auto known = app.get_subcommands(
         [&, &wanted = family](const CLI::App* parser) { return parser->get_name() == wanted; });
-    parent = known.empty() ? app.add_subcommand(family, summary)->group("Commands") : known.front();
+    parent = known.empty() ? app.add_subcommand(family, summary)->group(group) : known.front();
+    if (!command.needs_daemon) {
+      parent->group(group);
+    }
     parent->require_subcommand(0, 1);
     name.erase(0, space + 1);
   }
-  return *parent->add_subcommand(name, std::string(command.summary))
-              ->group(command.needs_daemon ? "Commands for a running daemon" : "Commands");
+  return *parent->add_subcommand(name, std::string(command.summary))->group(group);
 }
 
 /// The program, a family or a command: as far as the command line goes.
@@ -81,18 +96,23 @@ void report_unknown_command(CLI::App& parent, const std::string& word) {
 
 int run_program(int argc, char** argv) {
   const auto commands = all_commands();
+  // The shells' scripts ask this of a line that is unfinished, which no parser would take.
+  if (argc > 1 && std::string_view(argv[1]) == "--complete") {
+    const std::vector<std::string> words(argv + 2, argv + argc);
+    for (const auto& word : completions(words, commands, common_options)) {
+      std::cout << word << '\n';
+    }
+    return 0;
+  }
+
   CLI::App app("Orrery, a real-time hardware-in-the-loop spacecraft simulator.", "orrery");
   app.set_version_flag("--version", "orrery " ORRERY_VERSION);
   app.require_subcommand(0, 1);
   Arguments given;
-  bool as_json = false;
   const auto declare_common = [&](CLI::App& target) {
-    target.add_flag_callback(
-        "--json", [&] { as_json = true; }, "Print one JSON document");
-    declare(target,
-            {"--socket", Argument::Count::optional,
-             "The control socket; else $ORRERY_SOCKET, else the service's", "PATH"},
-            given);
+    for (const auto& option : common_options) {
+      declare(target, option, given);
+    }
   };
   declare_common(app);
   std::map<const CLI::App*, const Subcommand*> command_of;
@@ -121,7 +141,7 @@ int run_program(int argc, char** argv) {
     std::cerr << app.help();
     return bad_usage;
   }
-  Output output(as_json);
+  Output output(given.has("--json"));
   return command->second->run(given, output);
 }
 
@@ -129,6 +149,7 @@ int run_program(int argc, char** argv) {
 }  // namespace orrery
 
 int main(int argc, char** argv) try {
+  orrery::guard_against_crashes();
   return orrery::run_program(argc, argv);
 } catch (const std::exception& exception) {
   std::cerr << "error: " << exception.what() << '\n';

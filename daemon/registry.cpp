@@ -4,6 +4,8 @@
 #include "orrery/emulator/emulator_keys.hpp"
 #include "orrery/fmi/fmu_keys.hpp"
 #include "orrery/ground/ground_keys.hpp"
+#include "orrery/journal/checkpoint_keys.hpp"
+#include "orrery/journal/record_keys.hpp"
 #include "orrery/models/battery.hpp"
 #include "orrery/models/dynamics.hpp"
 #include "orrery/models/gyroscope.hpp"
@@ -63,7 +65,9 @@ const Registry& built_in_registry() {
                 {"buses", read_buses},
                 {"pps", read_pps},
                 {"peers", read_peers, false},
-                {"ground", read_ground}},
+                {"ground", read_ground},
+                {"record", read_record, false},
+                {"checkpoints", read_checkpoints, false}},
   };
   return registry;
 }

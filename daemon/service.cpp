@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "daemon/console_log.hpp"
+#include "daemon/crash_guard.hpp"
 #include "daemon/simulator_process.hpp"
 #include "daemon/systemd.hpp"
 #include "orrery/control/reports.hpp"
@@ -28,6 +29,14 @@ Result<> prepare_state_directory(const fs::path& directory) {
   return {};
 }
 
+std::optional<RunFolder> run_folder_of(const ServiceOptions& options) {
+  if (options.state_directory.empty() || options.record_budget == 0) {
+    return std::nullopt;
+  }
+  std::error_code unknown;
+  return RunFolder{fs::absolute(options.state_directory, unknown) / "runs", options.record_budget};
+}
+
 void keep_summary(const Run& run, const fs::path& directory, Log& log) {
   const auto draft = directory / "last-run.json.new";
   std::error_code error;
@@ -42,13 +51,10 @@ void keep_summary(const Run& run, const fs::path& directory, Log& log) {
   }
 }
 
-Result<> open_socket(SimulatorProcess& process, const ServiceOptions& options, Log& log) {
-  auto activated = take_activated_socket();
-  if (!activated) {
-    return failure(activated.error());
-  }
-  if (*activated) {
-    process.serve(std::move(**activated));
+Result<> open_socket(SimulatorProcess& process, Descriptor activated, const ServiceOptions& options,
+                     Log& log) {
+  if (activated) {
+    process.serve(std::move(activated));
     return {};
   }
   return process.listen(options.socket, options.access).map([&] {
@@ -57,8 +63,10 @@ Result<> open_socket(SimulatorProcess& process, const ServiceOptions& options, L
 }
 
 int serve(const ServiceOptions& options, Log& log) {
+  // Both change the environment, so they come before any other thread.
+  auto activated = take_activated_socket();
   ServiceManager manager;
-  SimulatorProcess process(log);
+  SimulatorProcess process(log, run_folder_of(options));
   auto& supervisor = process.supervisor();
   int exit_status = 0;
   const auto give_up = [&](const LoadFailure& failure) {
@@ -69,7 +77,7 @@ int serve(const ServiceOptions& options, Log& log) {
   };
   // Clients are served only once the scenario is there, so that the first of them finds it.
   const auto open = [&] {
-    if (const auto opened = open_socket(process, options, log); !opened) {
+    if (const auto opened = open_socket(process, std::move(*activated), options, log); !opened) {
       give_up({opened.error()});
       return;
     }
@@ -84,12 +92,14 @@ int serve(const ServiceOptions& options, Log& log) {
   if (!options.state_directory.empty()) {
     supervisor.on_ended = [&](const Run& run) { keep_summary(run, options.state_directory, log); };
   }
-  if (const auto prepared = prepare_state_directory(options.state_directory); !prepared) {
+  if (!activated) {
+    give_up({activated.error()});
+  } else if (const auto prepared = prepare_state_directory(options.state_directory); !prepared) {
     give_up({prepared.error()});
-  } else if (options.scenario.empty()) {
+  } else if (options.first_run.source.file.empty()) {
     open();
   } else {
-    supervisor.load({options.scenario, options.overrides}, [&](const LoadOutcome& outcome) {
+    supervisor.load(options.first_run, [&](const LoadOutcome& outcome) {
       if (outcome) {
         open();
       } else if (!process.shutdown_reason()) {
@@ -119,6 +129,7 @@ int serve(const ServiceOptions& options, Log& log) {
 }  // namespace
 
 int run_service(const ServiceOptions& options) {
+  guard_against_crashes();
   JournalLog journal;
   ConsoleLog console(ConsoleLog::Mode::never_waits);
   return JournalLog::is_connected() ? serve(options, journal) : serve(options, console);

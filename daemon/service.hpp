@@ -1,18 +1,18 @@
 #pragma once
 
 #include <string>
-#include <vector>
 
+#include "orrery/control/run.hpp"
 #include "orrery/control/socket_file.hpp"
 
 namespace orrery {
 
 struct ServiceOptions {
-  std::string scenario;
-  std::vector<std::string> overrides;
+  RunRequest first_run;  ///< None if its source has no file.
   std::string socket = default_socket_path;
   SocketAccess access;
   std::string state_directory;
+  std::uint64_t record_budget = RunFolder().budget;  ///< Zero records only where a run asks.
   bool start = false;
   bool arm = false;
 };

@@ -2,7 +2,6 @@
 
 #include <cstdlib>
 
-#include "daemon/crash_guard.hpp"
 #include "daemon/registry.hpp"
 #include "orrery/realtime/realtime_thread.hpp"
 #include "orrery/system/child_process.hpp"
@@ -17,10 +16,11 @@ constexpr Duration last_words = 100ms;
 
 }  // namespace
 
-SimulatorProcess::SimulatorProcess(Log& log)
-    : supervisor_({built_in_registry(), [this] { loop_.wake(); }, sibling_program("orrery")}, log) {
+SimulatorProcess::SimulatorProcess(Log& log, std::optional<RunFolder> run_folder)
+    : supervisor_({built_in_registry(), [this] { loop_.wake(); }, sibling_program("orrery"),
+                   std::move(run_folder)},
+                  log) {
   allow_many_descriptors();
-  make_outputs_safe_on_a_crash();
 }
 
 Result<> SimulatorProcess::listen(const std::filesystem::path& path, const SocketAccess& access) {
@@ -69,6 +69,7 @@ void SimulatorProcess::shut_down(const std::string& reason) {
 void SimulatorProcess::abandon(int exit_status) {
   Bench::make_all_safe();
   socket_file_.reset();
+  supervisor_.abandon();
   supervisor_.log().flush(last_words);
   std::_Exit(exit_status);
 }

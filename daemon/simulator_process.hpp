@@ -12,7 +12,7 @@ namespace orrery {
 /// socket, and an end within two seconds of a signal whatever the models do.
 class SimulatorProcess {
  public:
-  explicit SimulatorProcess(Log& log);
+  explicit SimulatorProcess(Log& log, std::optional<RunFolder> run_folder = {});
 
   Result<> listen(const std::filesystem::path& path, const SocketAccess& access);
   void serve(Descriptor listener);

@@ -63,17 +63,17 @@ void JournalLog::write(const LogEntry& entry) {
   sd_journal_sendv(pieces.data(), static_cast<int>(pieces.size()));
 }
 
-Result<std::optional<Descriptor>> take_activated_socket() {
+Result<Descriptor> take_activated_socket() {
   const int count = sd_listen_fds(1);
   if (count == 0) {
-    return std::optional<Descriptor>();
+    return Descriptor();
   }
   if (count != 1 || sd_is_socket_unix(SD_LISTEN_FDS_START, SOCK_STREAM, 1, nullptr, 0) <= 0) {
     return failure(
         "socket activation has to pass one listening Unix stream socket; give the socket "
         "unit one ListenStream= with a path, and Accept=no");
   }
-  return std::optional(Descriptor(SD_LISTEN_FDS_START));
+  return Descriptor(SD_LISTEN_FDS_START);
 }
 
 ServiceManager::ServiceManager() {

@@ -18,7 +18,7 @@ class JournalLog final : public Log {
 };
 
 /// The socket that the service manager has passed on, if any.
-Result<std::optional<Descriptor>> take_activated_socket();
+Result<Descriptor> take_activated_socket();
 
 /// Keeps the service manager informed. Without one, it does nothing.
 class ServiceManager {

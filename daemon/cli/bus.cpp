@@ -1,8 +1,9 @@
 // The commands for the MIL-STD-1553 monitor.
 
 #include <cerrno>
+#include <set>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "daemon/cli/bus_views.hpp"
 #include "daemon/cli/verb.hpp"
@@ -182,6 +183,14 @@ int report_unprinted() {
   return static_cast<int>(Blame::host);
 }
 
+void warn_of_absent_channel(const std::string& file, std::int64_t wanted,
+                            const std::set<std::uint16_t>& found) {
+  ConsoleLog().write(
+      {Severity::warning,
+       fmt::format("{} has no message on channel {}{}{}", printable(file), wanted,
+                   found.empty() ? "" : "; its channels are ", fmt::join(found, ", "))});
+}
+
 int dump_recording(const Arguments& arguments, Output& output) try {
   constexpr std::size_t batch_size = std::size_t{16} << 10U;
   constexpr auto all = std::numeric_limits<std::int64_t>::max();
@@ -196,7 +205,9 @@ int dump_recording(const Arguments& arguments, Output& output) try {
 
   std::string text = output.as_json() ? R"({"messages":[)" : "";
   std::int64_t shown = 0;
+  std::set<std::uint16_t> channels;
   while (const auto record = shown < count ? reader.next() : std::nullopt) {
+    channels.insert(record->channel);
     if ((channel && channel != record->channel) || !filter.passes(record->message)) {
       continue;
     }
@@ -212,6 +223,9 @@ int dump_recording(const Arguments& arguments, Output& output) try {
     if (text.size() >= batch_size && !output.print(std::exchange(text, {}))) {
       return report_unprinted();
     }
+  }
+  if (channel && !channels.contains(static_cast<std::uint16_t>(*channel))) {
+    warn_of_absent_channel(arguments.one("FILE"), *channel, channels);
   }
   if (const auto rest = damage.conclude(); output.as_json()) {
     text += "\n]," + dump(rest).substr(1) + '\n';

@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "daemon/cli/output.hpp"
 #include "daemon/cli/subcommand.hpp"
@@ -8,6 +8,7 @@
 #include "daemon/registry.hpp"
 #include "orrery/control/reports.hpp"
 #include "orrery/core/text.hpp"
+#include "orrery/emulator/child_emulator.hpp"
 #include "orrery/system/child_process.hpp"
 
 namespace orrery {
@@ -29,6 +30,28 @@ std::string describe_frames(const Json& bus) {
                percent(frame["worst_load"])});
   }
   return table.text();
+}
+
+/// An emulator that this host lacks is no mistake in the scenario, so it is a note.
+void add_emulator(Json& report, const ChildEmulator& emulator) {
+  const auto [board, image, windows, is_installed] = emulator.plan();
+  auto& json = report["emulator"] = {{"type", board.name()},
+                                     {"image", image.string()},
+                                     {"memory", board.describe_memory()},
+                                     {"registers", Json::array()}};
+  for (const auto& window : windows) {
+    json["registers"].push_back(window.describe());
+  }
+  if (!is_installed) {
+    report["notes"].push_back(is_installed.error().message);
+  }
+}
+
+std::string describe_processor(const Json& emulator) {
+  const auto registers = emulator["registers"].get<std::vector<std::string>>();
+  return fmt::format("emulator: the {} runs {}\n  {}{}{}\n", view::cell(emulator["type"]),
+                     printable(view::cell(emulator["image"])), view::cell(emulator["memory"]),
+                     registers.empty() ? "" : "; registers at ", fmt::join(registers, ", "));
 }
 
 std::string describe_check(const Json& report) {
@@ -54,6 +77,9 @@ std::string describe_check(const Json& report) {
   }
   for (const auto& bus : report["buses"]) {
     text += bus["frames"].empty() ? "" : '\n' + describe_frames(bus);
+  }
+  if (report.contains("emulator")) {
+    text += '\n' + describe_processor(report["emulator"]);
   }
   for (const auto& device : report["hardware"]) {
     text += "\nreal hardware: " + printable(view::cell(device["name"])) +
@@ -81,7 +107,13 @@ int check(const Arguments& arguments, Output& output) {
   for (const auto& mistake : scenario.mistakes.sorted()) {
     log.write({.message = mistake.describe()});
   }
-  return output.report(check_json(scenario), describe_check,
+  auto report = check_json(scenario);
+  if (const auto* emulator = scenario.is_sound() ? dynamic_cast<const ChildEmulator*>(
+                                                       scenario.master->simulation().emulator)
+                                                 : nullptr) {
+    add_emulator(report, *emulator);
+  }
+  return output.report(report, describe_check,
                        scenario.mistakes.empty() ? 0 : static_cast<int>(Blame::input));
 }
 

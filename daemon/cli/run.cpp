@@ -45,6 +45,25 @@ std::string describe_progress(const Run& run) {
   return run.stall() ? text + "  " + run.stall()->describe() : text;
 }
 
+RunRequest request_of(const Arguments& arguments) {
+  const auto path = [&](std::string_view option) -> std::optional<std::filesystem::path> {
+    return arguments.has(option) ? std::optional(arguments.one(option)) : std::nullopt;
+  };
+  return {.source = {arguments.one("SCENARIO"), arguments.all("--set")},
+          .record = path("--record"),
+          .restore = path("--restore"),
+          .overwrite = arguments.has("--overwrite"),
+          .must_save = true};
+}
+
+/// A run that went well has still not done what was asked if a file could not be written.
+bool has_failed_to_record(const Run& run) {
+  const auto warnings = run.journal().warnings();
+  return std::any_of(warnings.begin(), warnings.end(), [](const auto& warning) {
+    return warning.kind == "recording_failed" || warning.kind == "checkpoint_failed";
+  });
+}
+
 /// `orrery run`: one run, from loading to its summary.
 class Foreground {
  public:
@@ -52,7 +71,7 @@ class Foreground {
 
   int run() {
     supervisor_.on_ended = [this](const Run& run) { on_ended(run); };
-    supervisor_.load({arguments_.one("SCENARIO"), arguments_.all("--set")},
+    supervisor_.load(request_of(arguments_),
                      [this](const LoadOutcome& outcome) { on_loaded(outcome); });
     supervisor_.forbid_loading("this is orrery run, which has one run; use orreryd for more");
 
@@ -107,13 +126,19 @@ class Foreground {
   void on_ended(const Run& run) {
     if (!exit_status_) {
       report(summary_json(run), &run.master());
+      if (exit_status_ == 0 && has_failed_to_record(run)) {
+        exit_status_ = static_cast<int>(Blame::host);
+      }
     }
     process_.shut_down("the run has ended");
   }
 
   void report_unfinished() {
     const auto* run = supervisor_.run();
-    if (run != nullptr && run->stall()) {
+    if (run != nullptr && has_ended(run->master().progress().state)) {  // It waits for the disk.
+      supervisor_.abandon();
+      on_ended(*run);
+    } else if (run != nullptr && run->stall()) {
       const auto* advice = run->stall()->is_past_timeout
                                ? "; if it needs longer, raise simulation.sync_timeout"
                                : "";
@@ -162,6 +187,9 @@ Subcommand run_command() {
           "Run a scenario in the foreground, and print its summary",
           {scenario_argument,
            set_argument,
+           {"--record", Argument::Count::optional, "Write a run file", "FILE"},
+           {"--restore", Argument::Count::optional, "Begin from a checkpoint", "FILE"},
+           {"--overwrite", Argument::Count::flag, "Let the files that it writes replace others"},
            {"--arm", Argument::Count::flag, "Let real devices transmit and drive their lines"}},
           [](const Arguments& arguments, Output& output) {
             return Foreground(arguments, output).run();

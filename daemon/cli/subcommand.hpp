@@ -58,6 +58,12 @@ std::vector<Subcommand> card_commands();
 std::vector<Subcommand> emulator_commands();
 std::vector<Subcommand> fmu_commands();
 std::vector<Subcommand> packet_commands();
+std::vector<Subcommand> replay_commands();
+std::vector<Subcommand> run_file_commands();
+std::vector<Subcommand> trace_commands();
+std::vector<Subcommand> checkpoint_commands();
+std::vector<Subcommand> campaign_commands();
+std::vector<Subcommand> console_commands();
 
 /// The operator's verbs, which go over the socket.
 std::vector<Subcommand> verb_commands();

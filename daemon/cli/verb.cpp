@@ -22,6 +22,8 @@ Json params_from(const std::vector<Argument>& declared, const Arguments& given) 
   return params;
 }
 
+}  // namespace
+
 std::string socket_of(const Arguments& arguments) {
   if (arguments.has("--socket")) {
     return arguments.one("--socket");
@@ -29,8 +31,6 @@ std::string socket_of(const Arguments& arguments) {
   const char* path = std::getenv("ORRERY_SOCKET");  // NOLINT(concurrency-mt-unsafe): one thread.
   return path != nullptr && *path != '\0' ? path : default_socket_path;
 }
-
-}  // namespace
 
 Json answer_of(Answer answer) {
   if (!answer) {

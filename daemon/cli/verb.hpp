@@ -13,6 +13,9 @@ using Action = std::function<int(Client&, Json params, Output&)>;
 Subcommand verb(std::string_view name, std::string_view summary,
                 const std::vector<Argument>& arguments, const Action& action);
 
+/// --socket, else $ORRERY_SOCKET, else the service's.
+std::string socket_of(const Arguments& arguments);
+
 /// Throws the error, if it is one.
 Json answer_of(Answer answer);
 

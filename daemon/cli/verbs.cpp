@@ -27,8 +27,13 @@ int load(Client& client, Json params, Output& output) {
     throw RpcError{RpcCode::invalid_params,
                    "the daemon cannot read this command's pipe; save the scenario in a file"};
   }
-  params["path"] = path.empty() ? path : std::filesystem::absolute(path).string();
+  params["path"] = path;
   params.erase("scenario");
+  for (const auto* file : {"path", "record", "restore"}) {
+    if (const auto given = params.value(file, ""); !given.empty()) {
+      params[file] = std::filesystem::absolute(given).string();
+    }
+  }
   return call_and_view("load", view::status)(client, params, output);
 }
 
@@ -111,7 +116,13 @@ std::vector<Subcommand> verb_commands() {
   const Argument service{"SERVICE", one, "INSTANCE.name"};
   return {
       verb("status", "Show where the run stands", {}, call_and_view("status", view::status)),
-      verb("load", "Load a scenario", {scenario_argument, remote_set}, load),
+      verb("load", "Load a scenario",
+           {scenario_argument,
+            remote_set,
+            {"--record", optional, "Write a run file", "FILE"},
+            {"--restore", optional, "Begin from a checkpoint", "FILE"},
+            {"--overwrite", flag, "Replace files that exist"}},
+           load),
       verb("arm", "Let real devices transmit and drive their lines", {},
            call_and_view("arm", view::status)),
       verb("disarm", "Make real outputs safe at once, and pause", {},
@@ -136,7 +147,7 @@ std::vector<Subcommand> verb_commands() {
            call_and_view("inject", injected)),
       verb("peek", "Show what an IN port holds, and from whom", {port},
            call_and_view("peek", peeked)),
-      verb("watch", "Print parameters as they change; with --json, one document a line",
+      verb("watch", "Print samples of parameters; with --json, one document a line",
            {names, {"--every", optional, "Ticks between samples", "N"}, count_argument}, watch),
       verb("parameters", "List ports with their units and ranges", {names},
            call_and_view("parameters.list", view::parameters)),

@@ -74,6 +74,7 @@ std::string status(const Json& status) {
   table.add({"pacing", pacing(status)});
   if (!status["speed"].is_null()) {
     table.add({"lateness", latencies(status["timing"]["lateness_ns"])});
+    table.add({"work", latencies(status["timing"]["work_ns"])});
     table.add({"overruns", cell(status["timing"]["overruns"])});
   }
   if (const auto paused = parse_duration(cell(status["timing"]["paused"])); paused != Duration()) {
@@ -89,6 +90,19 @@ std::string status(const Json& status) {
   for (const auto& device : status["hardware"]) {
     const auto* outputs = status.value("armed", false) ? ": ARMED" : ": outputs safe";
     table.add({"hardware", cell(device["name"]) + (device["has_outputs"] ? outputs : "")});
+  }
+  if (const auto holder = status.value("held_by", Json()); !holder.is_null()) {
+    table.add({"held by", cell(holder)});
+  }
+  if (const auto recording = status.value("recording", Json()); !recording.is_null()) {
+    table.add({"recording", fmt::format("{} ({:.1f} MB{})", cell(recording["file"]),
+                                        recording["bytes"].get<double>() / 1e6,
+                                        recording["error"].is_null() ? "" : ", FAILED")});
+    for (const auto& gap : recording["gaps"]) {
+      table.add(
+          {"gap", fmt::format("{} of {} from {} to {}: {}", cell(gap["count"]), cell(gap["stream"]),
+                              seconds(gap["from"]), seconds(gap["to"]), cell(gap["cause"]))});
+    }
   }
   table.add({"digest", cell(status["digest"])});
   if (status["warnings"].empty()) {

@@ -1,3 +1,2 @@
-add_library(bus_controller MODULE bus_controller.c)
-target_link_libraries(bus_controller PRIVATE Orrery::smi_1553_header)
+orrery_add_model(bus_controller bus_controller.c)
 configure_file(bus_controller.yaml . COPYONLY)

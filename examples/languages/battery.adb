@@ -20,5 +20,6 @@ package body Battery is
 begin
    Publish ("charge", Charge'Access, Output, Unit => "W h");
    Publish ("sunlit", Sunlit'Access, Input);
+   Declare_State_Published;
    Schedule (Publish ("integrate", Integrate'Access), Cycle => 1.0);
 end Battery;

@@ -30,6 +30,7 @@ subroutine smi_model_init(instance)
   if (period <= 0) error stop "the period of "//instance//" is not positive"
   call smi_publish("position", position, smi_out, unit="km")
   call smi_publish("sunlit", sunlit, smi_out)
+  call smi_declare_state_published()
   call smi_publish_service("propagate", propagate, service)
   call smi_schedule(service, cycle=smi_second)
 end subroutine

@@ -18,5 +18,5 @@ int SMIModelInit(const char* instance) {
   (void)instance;
   return SMIGetStartReal("dose", &dose) < 0 ||
          SMISetUnit(SMIPublishData("mass", SMI_FLOAT64, &mass, 1, SMI_OUT), "kg") < 0 ||
-         SMIPublishService("draw", draw, NULL) < 0;
+         SMIPublishService("draw", draw, NULL) < 0 || SMIDeclareStatePublished() < 0;
 }

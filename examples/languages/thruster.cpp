@@ -16,6 +16,7 @@ class Thruster {
     const auto gap = smi::start<smi::Time>("gap").value_or(2s);
 
     smi::out("impulse", impulse_, "N s");
+    smi::declare_state_published();
     const auto fire = smi::service("fire", [this, draw = smi::find_service(*valve)] {
       draw();
       impulse_ += 500;

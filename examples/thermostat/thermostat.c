@@ -31,6 +31,7 @@ int SMIModelInit(const char* instance) {
       SMIPublishData("temperature", SMI_FLOAT64, &temperature, 1, SMI_OUT) < 0 ||
       SMIPublishData("set_point", SMI_FLOAT64, &set_point, 1, SMI_IN) < 0 ||
       SMIPublishData("heating", SMI_BOOL, &heating, 1, SMI_STATE) < 0 ||
+      SMIDeclareStatePublished() < 0 ||
       SMIExtScheduleEvent(SMIPublishService("integrate", integrate, NULL), SECOND / 10, 0) < 0 ||
       SMIExtScheduleEvent(SMIPublishService("regulate", regulate, NULL), SECOND, 0) < 0;
   return failed ? 1 : 0;

@@ -1,12 +1,11 @@
 #include "orrery/bus/bus_card.hpp"
 
-#include <thread>
-
 #include <fmt/core.h>
 
 #include "orrery/mil1553/card_checks.hpp"
 #include "orrery/mil1553/virtual_card.hpp"
 #include "orrery/sim/guarded.hpp"
+#include "orrery/system/polling.hpp"
 
 namespace orrery::mil1553 {
 namespace {
@@ -22,9 +21,11 @@ Duration major_frame_of(const BusPlan& plan, Duration dt) {
   return plan.frames.major.value_or(plan.frames.minor.value_or(dt));
 }
 
-BusBench with_a_card(BusBench bench) {
+BusBench with_a_card(BusBench bench, bool is_replay) {
   if (!bench.card.card) {
     bench.card = {std::make_unique<VirtualCard>(), "virtual bus", false};
+  } else if (bench.card.is_real && is_replay) {
+    bench.card.card = make_absent_card();
   }
   return bench;
 }
@@ -32,7 +33,7 @@ BusBench with_a_card(BusBench bench) {
 }  // namespace
 
 BusCard::BusCard(const BusPlan& plan, BusBench bench, Simulation& simulation, Witness witness)
-    : bench_(with_a_card(std::move(bench))),
+    : bench_(with_a_card(std::move(bench), simulation.is_replay)),
       card_(*bench_.card.card),
       simulation_(simulation),
       witness_(std::move(witness)),
@@ -42,6 +43,7 @@ BusCard::BusCard(const BusPlan& plan, BusBench bench, Simulation& simulation, Wi
       listening_time_(std::min(major_frame_of(plan, simulation.settings.dt), longest_listening)),
       setup_{.is_controller = !bench_.is_controller_real, .timing = plan.timing},
       sent_(setup_.queue_size, plan.timing),
+      responses_(simulation.intake, plan.id),
       now_(simulation.settings.start_time) {
   for_each_address(simulated_, [&](unsigned address) { setup_.terminals[address].emplace(); });
 }
@@ -56,7 +58,7 @@ void BusCard::advance(SimTime time) noexcept {
 Attempt<> BusCard::load(unsigned address, unsigned subaddress,
                         std::span<const std::uint16_t> words) {
   if (is_open_) {
-    return lasting(card_.load(address, subaddress, words));
+    return outcome(card_.load(address, subaddress, words));
   }
   return check_load(setup_, address, subaddress, words.size()).map([&] {
     once_open_.emplace_back([=, this, kept = std::vector(words.begin(), words.end())] {
@@ -67,7 +69,7 @@ Attempt<> BusCard::load(unsigned address, unsigned subaddress,
 
 Attempt<> BusCard::set_status(unsigned address, std::uint16_t flags, std::uint16_t vector) {
   if (is_open_) {
-    return lasting(card_.set_status(address, flags, vector));
+    return outcome(card_.set_status(address, flags, vector));
   }
   return check_terminal(setup_, address).map([&] {
     once_open_.emplace_back([=, this] { return card_.set_status(address, flags, vector); });
@@ -92,19 +94,23 @@ Attempt<> BusCard::send(std::span<Transfer> frame, bool is_packed) noexcept {
   if (!is_open_) {
     return refusal("nothing can be sent before the run begins; send it from an event");
   }
-  if (frame.size() > sent_.room()) {
+  if (frame.size() > sent().room()) {
     return refusal(card_queue_full);
   }
   sent_.tag(frame);
-  return lasting(card_.send(frame)).map([&] { sent_.add(frame, now_, is_packed); });
+  return outcome(card_.send(frame)).map([&] { sent_.add(frame, now_, is_packed); });
 }
 
 const Message* BusCard::next_message() {
   if (!is_real()) {
     return collect() ? &message_ : nullptr;
   }
+  return responses_.message([this] { return next_real_message(); });
+}
+
+const Message* BusCard::next_real_message() {
   if (!is_armed_) {
-    sent_.clear();
+    forget_sent();
   }
   const auto due = sent_.first_end();
   if (bench_.waits && due != never) {
@@ -121,6 +127,10 @@ const Message* BusCard::next_message() {
 }
 
 const Message* BusCard::leftover_message() noexcept {
+  return is_real() ? responses_.leftover([this] { return waiting_message(); }) : waiting_message();
+}
+
+const Message* BusCard::waiting_message() noexcept {
   const auto collected = card_.collect();
   if (!collected) {
     note_refusal(refusal(collected.error()));
@@ -132,7 +142,7 @@ bool BusCard::collect() {
   const auto collected = card_.collect();
   if (!collected && collected.error() == card_dropped_messages) {
     note_refusal(refusal(card_dropped_messages));
-    sent_.clear();
+    forget_sent();
     return false;
   }
   if (!collected) {
@@ -150,18 +160,16 @@ bool BusCard::wait_for_message() {
   if (has_come) {
     return true;
   }
-  const auto outcome = simulation_.timeline.wait({name_, bench_.timeout}, [&](Duration budget) {
+  const auto is_over = [&] {
     has_come = collect();
-    if (has_come || !is_armed_ || sent_.empty()) {
-      return true;
-    }
-    std::this_thread::sleep_for(std::min(budget, poll_interval));
-    return false;
-  });
-  if (outcome == WaitOutcome::cancelled) {
+    return has_come || !is_armed_ || sent_.empty();
+  };
+  const auto waited = simulation_.timeline.wait(
+      {.on = name_, .timeout = bench_.timeout, .is_input = false}, polling(is_over));
+  if (waited == WaitOutcome::cancelled) {
     throw Cancellation("stopped while waiting for " + name_);
   }
-  if (outcome == WaitOutcome::timed_out) {
+  if (waited == WaitOutcome::timed_out) {
     give_up();
   }
   return has_come;
@@ -172,6 +180,17 @@ void BusCard::give_up() const {
       fmt::format("at {} s, {} has not reported a message within {} of when it was "
                   "due; check the card, or raise bench.buses.{}.timeout",
                   format_seconds(now_), name_, format_rounded(bench_.timeout), bus_id_));
+}
+
+void BusCard::forget_sent() noexcept {
+  sent_.clear();
+  if (is_controller()) {
+    responses_.note_restart();
+  }
+}
+
+Attempt<> BusCard::outcome(const Attempt<>& attempt) noexcept {
+  return lasting(is_real() ? responses_.outcome(attempt) : attempt);
 }
 
 /// A real card's refusal is good only until its next, and a warning is worded later.

@@ -4,18 +4,17 @@
 #include <functional>
 
 #include "orrery/bus/bus_faults.hpp"
-#include "orrery/bus/sent_transfers.hpp"
+#include "orrery/bus/card_responses.hpp"
 #include "orrery/sim/simulation.hpp"
 
 namespace orrery::mil1553 {
 
-/// The card of one bus, as a run uses it. A real one is a device of the bench.
+/// The card of one bus, as a run uses it. A real one is a device of the bench, and what it
+/// says is an input of the run.
 ///
 /// bus_card_arming.cpp has what a device does; bus_card.cpp, the rest.
 class BusCard final : public Device {
  public:
-  static constexpr Duration poll_interval = std::chrono::microseconds(50);
-
   /// Is shown the messages that arming comes upon.
   using Witness = std::function<void(const Message&)>;
 
@@ -25,6 +24,7 @@ class BusCard final : public Device {
   [[nodiscard]] bool has_outputs() const noexcept override {
     return setup_.is_controller || simulated_ != 0;
   }
+  [[nodiscard]] std::vector<std::string> real_units() const override;
   Result<> open() override;
   Result<> arm() override;
   void make_safe() noexcept override;
@@ -47,7 +47,7 @@ class BusCard final : public Device {
   /// Whether the card is able to make a fault. For any thread.
   [[nodiscard]] Result<> check_fault(const FaultEffect& effect) const;
 
-  Attempt<> play(const Message& message) noexcept { return lasting(card_.play(message)); }
+  Attempt<> play(const Message& message) noexcept { return outcome(card_.play(message)); }
 
   /// Tags the transfers, and sends them.
   Attempt<> send(std::span<Transfer> frame, bool is_packed) noexcept;
@@ -59,7 +59,12 @@ class BusCard final : public Device {
   /// As next_message(), for a run that is ending: it neither waits nor throws.
   const Message* leftover_message() noexcept;
 
-  [[nodiscard]] SentTransfers& sent() noexcept { return sent_; }
+  [[nodiscard]] SentTransfers& sent() noexcept {
+    if (is_real()) {
+      responses_.follow_restarts(sent_);
+    }
+    return sent_;
+  }
 
   /// Counts what the card would not do, where nobody else can be told.
   void note_refusal(const Attempt<>& attempt) noexcept;
@@ -68,6 +73,10 @@ class BusCard final : public Device {
 
  private:
   Attempt<> lasting(const Attempt<>& attempt) noexcept;
+  Attempt<> outcome(const Attempt<>& attempt) noexcept;
+  void forget_sent() noexcept;
+  const Message* next_real_message();
+  const Message* waiting_message() noexcept;
   bool collect();
   bool wait_for_message();
   [[noreturn]] void give_up() const;
@@ -87,6 +96,7 @@ class BusCard final : public Device {
   Duration listening_time_;  ///< Before the first arming.
   CardSetup setup_;
   SentTransfers sent_;
+  CardResponses responses_;
   BusFaults faults_{};
   std::vector<std::function<Attempt<>()>> once_open_;
   std::array<FixedText, 16> causes_{};  ///< Of the card's refusals, each once.

@@ -1,12 +1,22 @@
 // How a BusCard is opened, armed and made safe.
 
-#include <thread>
-
 #include <fmt/core.h>
 
 #include "orrery/bus/bus_card.hpp"
+#include "orrery/system/polling.hpp"
 
 namespace orrery::mil1553 {
+
+std::vector<std::string> BusCard::real_units() const {
+  std::vector<std::string> units;
+  if (bench_.is_controller_real) {
+    units.push_back(bus_id_ + ".controller");
+  }
+  for_each_address(bench_.real_terminals, [&](unsigned address) {
+    units.push_back(fmt::format("{}.rt{}", bus_id_, address));
+  });
+  return units;
+}
 
 Result<> BusCard::open() {
   if (auto opened = card_.open(setup_); !opened) {
@@ -21,7 +31,7 @@ Result<> BusCard::open() {
 }
 
 Result<> BusCard::arm() {
-  sent_.clear();  // Making safe has dropped them.
+  forget_sent();  // Making safe has dropped them.
   auto armed = is_real() ? check_wire_is_free() : Result<>();
   // Another thread may have made the bench safe while the addresses were being tried.
   if (armed && (!is_real() || simulation_.bench.is_armed())) {
@@ -56,28 +66,25 @@ Result<> BusCard::check_wire_is_free() {
 
 /// Goes through all that the card has heard since it was opened, and one more major frame.
 Result<> BusCard::listen_for_rivals() {
-  Result<> outcome;
+  Result<> verdict;
   const auto hear = [&] {
-    while (const auto* message = outcome ? leftover_message() : nullptr) {
+    while (const auto* message = verdict ? waiting_message() : nullptr) {
       witness_(*message);
-      outcome = check_is_no_rival(*message);
+      verdict = check_is_no_rival(*message);
     }
-    return !outcome || !simulation_.bench.is_armed();
+    return !verdict || !simulation_.bench.is_armed();
   };
   const auto waited = simulation_.timeline.wait({name_, listening_time_, /*pauses_time=*/false},
-                                                [&](Duration budget) {
-                                                  std::this_thread::sleep_for(budget);
-                                                  return hear();
-                                                });
+                                                polling(hear, listening_time_));
   if (waited == WaitOutcome::cancelled) {
     simulation_.bench.make_safe();
   }
   hear();
-  return outcome;
+  return verdict;
 }
 
 Result<> BusCard::check_addresses_are_free() {
-  while (const auto* message = has_been_armed_ ? leftover_message() : nullptr) {
+  while (const auto* message = has_been_armed_ ? waiting_message() : nullptr) {
     witness_(*message);  // Its own terminals may have answered this.
   }
   bool are_silent = true;
@@ -108,26 +115,25 @@ Result<> BusCard::probe_addresses() {
     probes.push_back(
         {CommandWord::make(address, true, 0, static_cast<unsigned>(ModeCode::transmit_status))});
   });
-  auto outcome = card_.enable();
-  if (!outcome) {
-    return outcome;
+  auto verdict = card_.enable();
+  if (!verdict) {
+    return verdict;
   }
-  note_refusal(send(probes, false));
-  const auto waited = simulation_.timeline.wait({name_, bench_.timeout}, [&](Duration budget) {
-    while (const auto* message = outcome ? leftover_message() : nullptr) {
+  sent_.tag(probes);
+  note_refusal(card_.send(probes).map([&] { sent_.add(probes, now_, false); }));
+  const auto hear = [&] {
+    while (const auto* message = verdict ? waiting_message() : nullptr) {
       witness_(*message);
       // Any other tag is of a message that was under way when the bench was disarmed.
       if (message->tag == 0 || sent_.contains(message->tag)) {
         sent_.note(*message);
-        outcome = check_is_no_rival(*message);
+        verdict = check_is_no_rival(*message);
       }
     }
-    if (!outcome || sent_.empty() || !simulation_.bench.is_armed()) {
-      return true;
-    }
-    std::this_thread::sleep_for(std::min(budget, poll_interval));
-    return false;
-  });
+    return !verdict || sent_.empty() || !simulation_.bench.is_armed();
+  };
+  const auto waited = simulation_.timeline.wait(
+      {.on = name_, .timeout = bench_.timeout, .is_input = false}, polling(hear));
   sent_.clear();  // The probes take none of the simulation's time.
   if (waited == WaitOutcome::cancelled) {
     simulation_.bench.make_safe();
@@ -136,7 +142,7 @@ Result<> BusCard::probe_addresses() {
     note_refusal(
         refusal("the card did not tell whether a real unit answers at a simulated address"));
   }
-  return outcome;
+  return verdict;
 }
 
 /// `message` was heard while the card's own terminals were silent.

@@ -151,7 +151,7 @@ BusFaults combine_faults(std::span<const FaultEffect> in_force) noexcept {
   for (const auto& effect : in_force) {
     for_each_address(effect.subject, [&](unsigned address) {
       for (unsigned line = 0; line < 2; ++line) {
-        if ((effect.lines >> line & 1U) != 0) {
+        if ((effect.scope >> line & 1U) != 0) {
           add_effect(effect, faults[address][line]);
         }
       }

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "orrery/bus/controller_window.hpp"
 #include "orrery/bus/mil1553_bus.hpp"
 #include "orrery/mil1553/timing.hpp"
 
@@ -172,6 +173,9 @@ void Mil1553Bus::deliver() {
       values_->forward_copies();
       tell_listeners(*message);
     }
+  }
+  if (window_) {
+    window_->notice_drop();
   }
   health_->publish(now());
   values_->forward_copies();

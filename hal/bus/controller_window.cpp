@@ -40,10 +40,14 @@ ControllerWindow::ControllerWindow(Mil1553Bus& bus, Emulator& emulator)
   bus.listen([this](const Message& message) { hear(message); });
 }
 
-std::uint32_t ControllerWindow::read(std::uint32_t offset) {
+void ControllerWindow::notice_drop() {
   if (tag_ != 0 && !bus_.is_under_way(tag_)) {
-    finish(state_bit::failed);  // The bench was disarmed, and the card dropped it.
+    finish(state_bit::failed);
   }
+}
+
+std::uint32_t ControllerWindow::read(std::uint32_t offset) {
+  notice_drop();
   return offset < size ? at(offset) : 0;
 }
 

@@ -16,6 +16,10 @@ class ControllerWindow final : public RegisterWindow {
   std::uint32_t read(std::uint32_t offset) override;
   void write(std::uint32_t offset, std::uint32_t value) override;
 
+  /// Fails a transfer that the card dropped when the bench was disarmed. Software that sleeps until
+  /// the interrupt would never ask.
+  void notice_drop();
+
   void transfer(StateArchive& archive) { archive(registers_, tag_, interrupt_level_); }
 
  private:

@@ -144,8 +144,12 @@ Result<> Mil1553Bus::publish_services() {
 Result<> Mil1553Bus::initialise(SimTime /*start_time*/) {
   values_->seal();
   values_->adopt_initial_values();
-  // The bench opens and arms a real card.
-  auto ready = card_->is_real() ? Result<>() : card_->open().and_then([&] { return card_->arm(); });
+  Result<> ready;
+  if (!card_->is_real()) {
+    ready = card_->open().and_then([&] { return card_->arm(); });
+  } else if (simulation_->is_replay) {  // Otherwise the bench opens and arms a real card.
+    ready = card_->open();
+  }
   while (ready && opened_observers_ < observers_.size()) {
     ready = observers_[opened_observers_]->open().map([this] { ++opened_observers_; });
   }
@@ -193,6 +197,13 @@ void Mil1553Bus::transfer(StateArchive& archive) {
   if (window_) {
     window_->transfer(archive);
   }
+}
+
+Attempt<std::uint32_t> Mil1553Bus::state_version() const noexcept {
+  if (is_real()) {
+    return refusal("its card is real, and keeps its own state");
+  }
+  return 1;
 }
 
 bool Mil1553Bus::has_target(std::string_view target) const {

@@ -109,6 +109,9 @@ class Mil1553Bus final : public Bus {
   }
   [[nodiscard]] const mil1553::BusPlan& plan() const noexcept { return plan_; }
   [[nodiscard]] bool is_real() const noexcept { return card_->is_real(); }
+  [[nodiscard]] mil1553::TerminalSet real_terminals() const noexcept {
+    return plan_.terminals & ~card_->simulated_terminals();
+  }
   [[nodiscard]] const std::vector<std::unique_ptr<BusObserver>>& observers() const noexcept {
     return observers_;
   }
@@ -119,6 +122,7 @@ class Mil1553Bus final : public Bus {
   void on_tick(const Tick& /*tick*/) override { are_buffers_stale_ = true; }
   void teardown() override;
   void transfer(StateArchive& archive) override;
+  [[nodiscard]] Attempt<std::uint32_t> state_version() const noexcept override;
   [[nodiscard]] std::vector<FrameLoad> frame_loads() const override { return frames_.loads(); }
 
   [[nodiscard]] bool has_target(std::string_view target) const override;

@@ -51,7 +51,7 @@ std::optional<Playlist> read_playlist(const Node& node, const SimulationSettings
       return std::nullopt;
     }
   }
-  const auto path = file.file();
+  const auto path = file.ingredient();
   const auto channel = path ? file.accept(find_channel(*path, wanted)) : std::nullopt;
   if (!channel) {
     return std::nullopt;
@@ -83,7 +83,7 @@ void read_play_key(Mapping& entry, Mapping& bench_entry, Mil1553Bus& bus, Simula
 
 void read_record_key(const Node& node, Mil1553Bus& bus, SimulationMaster& master) {
   auto& simulation = master.simulation();
-  if (const auto file = node.file()) {
+  if (const auto file = node.file(); file && !simulation.is_replay) {
     reject_if_used<Recorder>(node, *file, simulation, "records to");
     reject_if_used<Player>(node, *file, simulation, "plays");
     const bool is_paced = master.tick_source().speed().has_value();

@@ -86,7 +86,7 @@ const PlayerFeed::Cue& Player::next_cue() {
   const auto is_read = [this] { return feed_->front() != nullptr; };
   if (!is_read()) {
     const auto outcome = simulation_.timeline.wait(
-        {"the recording to play", reading_timeout},
+        {.on = "the recording to play", .timeout = reading_timeout, .is_input = false},
         [&](Duration budget) { return sleep_until_true(is_read, budget); });
     if (outcome == WaitOutcome::cancelled) {
       throw Cancellation("stopped while reading " + path_text_);

@@ -81,7 +81,9 @@ bool Recorder::take(std::string_view packet, std::size_t messages) {
 
 bool Recorder::await_room(std::size_t size) {
   return simulation_.timeline.wait(
-             {"the recording's disk", std::max(disk_timeout, simulation_.settings.sync_timeout)},
+             {.on = "the recording's disk",
+              .timeout = std::max(disk_timeout, simulation_.settings.sync_timeout),
+              .is_input = false},
              [&](Duration budget) { return spool_->await_room(size, budget); }) ==
          WaitOutcome::answered;
 }

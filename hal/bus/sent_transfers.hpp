@@ -17,6 +17,9 @@ class SentTransfers {
   /// Gives the transfers the tags that come next.
   void tag(std::span<Transfer> frame) noexcept;
 
+  [[nodiscard]] std::uint32_t last_tag() const noexcept { return last_tag_; }
+  void continue_after(std::uint32_t tag) noexcept { last_tag_ = tag; }
+
   /// The card has taken them at `now`. There is room().
   void add(std::span<const Transfer> frame, SimTime now, bool is_packed) noexcept;
 

@@ -32,6 +32,8 @@ inline constexpr U8 controller_halted = 1;
 inline constexpr U8 controller_busy = 2;
 inline constexpr U8 capture_continuously = 2;
 inline constexpr U32 start_queue = 0;
+inline constexpr U32 stop_queue = 1;
+inline constexpr U32 flush_queue = 3;
 inline constexpr U32 queue_trouble = 0xFFFF;  ///< Overflows and buffer errors, in its status.
 
 /// An entry of the monitor has its kind in bits 31-28. Bit 2 of a word's kind means line B.

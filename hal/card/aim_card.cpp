@@ -141,10 +141,10 @@ void AimCard::halt_if_asked() noexcept {
     return;
   }
   if (parts_->controller) {
-    parts_->channel->insist(&aim::Library::halt_controller);
+    parts_->channel->insist(&aim::Library::halt_controller, 0);
   }
   if (parts_->terminals) {
-    parts_->channel->insist(&aim::Library::halt_terminals);
+    parts_->channel->insist(&aim::Library::halt_terminals, 0);
   }
   is_halted_ = true;
 }

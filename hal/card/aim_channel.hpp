@@ -55,10 +55,10 @@ class Channel {
   }
 
   /// Calls whatever has gone before, and ignores the result. It writes to nothing of the channel's.
-  template <class Parameter>
-  void insist(Function<Status(Handle, Parameter)> Library::*member,
-              unsigned argument = 0) const noexcept {
-    ((*library_).*member).call(handle_, static_cast<Parameter>(argument));
+  template <class... Parameters, class... Arguments>
+  void insist(Function<Status(Handle, Parameters...)> Library::*member,
+              Arguments... arguments) const noexcept {
+    ((*library_).*member).call(handle_, static_cast<Parameters>(arguments)...);
   }
 
   void couple(Coupling coupling) noexcept;

@@ -53,7 +53,8 @@ Monitor::Monitor(Channel& channel, Duration timeout)
 }
 
 Monitor::~Monitor() {
-  channel_.insist(&Library::halt_monitor);
+  channel_.insist(&Library::halt_monitor, 0);
+  channel_.insist(&Library::control_queue, channel_.number() - 1, stop_queue);
   channel_.insist(&Library::close_queue, channel_.number() - 1);
 }
 
@@ -88,6 +89,8 @@ bool Monitor::take_overflow() noexcept {
 bool Monitor::fetch() noexcept {
   QueueRead request{channel_.number() - 1, entries_.data(), entries_per_read * sizeof(U32)};
   QueueStatus status{};
+  // On most boards the driver fills the queue, and by itself only every 50 ms.
+  channel_.call(&Library::control_queue, channel_.number() - 1, flush_queue);
   channel_.call(&Library::read_queue, &request, &status);
   has_overflowed_ = has_overflowed_ || (status.flags & queue_trouble) != 0;
   decoded_ = 0;

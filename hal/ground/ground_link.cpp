@@ -87,6 +87,7 @@ void GroundLink::receive() noexcept {
       master_.simulation().notices.warn(oversized_datagram, link_name,
                                         {.numbers = {static_cast<double>(size)}});
     } else {
+      master_.simulation().intake.count_ground_command();
       master_.admit({ttc_.uplink(pus::Bytes(buffer).first(size)), SourceId(link_name)});
     }
   }

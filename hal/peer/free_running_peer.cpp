@@ -4,6 +4,8 @@
 
 #include <fmt/core.h>
 
+#include "orrery/sim/input.hpp"
+
 namespace orrery::peer {
 namespace {
 
@@ -39,17 +41,16 @@ constexpr WarningKind peer_unheard{
 
 }  // namespace
 
-void FreeRunningPeer::assess(SimTime t) noexcept {
+void FreeRunningPeer::assess() noexcept {
   const auto now = std::chrono::steady_clock::now();
   const auto heard = age();
   first_tick_at_ = first_tick_at_.value_or(now);
   if (!settings().receive.empty() && heard.value_or(now - *first_tick_at_) > settings().timeout) {
     simulation().notices.warn(peer_stale, settings().id);
   }
-  auto& parameters = simulation().parameters;
-  parameters.write(gauges_.age,
-                   heard ? to_seconds(*heard) : std::numeric_limits<double>::infinity(), t);
-  parameters.write(gauges_.connected, is_connected(), t);
+  const std::array<Value, 2> values{
+      heard ? to_seconds(*heard) : std::numeric_limits<double>::infinity(), is_connected()};
+  admit(Readings{gauges_, values}, source(), simulation());
 }
 
 void FreeRunningPeer::say_goodbye(const Goodbye& /*goodbye*/) noexcept {

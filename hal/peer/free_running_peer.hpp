@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
 
@@ -11,11 +12,9 @@ namespace orrery::peer {
 /// whatever goes wrong is counted, and the age of its values is published.
 class FreeRunningPeer : public Peer {
  public:
-  /// The parameters that tell models and procedures how the link is doing.
-  struct Gauges {
-    ParameterId age;
-    ParameterId connected;
-  };
+  /// The parameters that tell models and procedures how the link is doing: the age of its
+  /// values, and whether it is connected.
+  using Gauges = std::array<ParameterId, 2>;
 
   FreeRunningPeer(PeerSettings chosen, Gauges gauges, Simulation& host)
       : Peer(std::move(chosen), host), gauges_(gauges) {}
@@ -26,8 +25,8 @@ class FreeRunningPeer : public Peer {
   /// Sends the values of the tick at `t`.
   virtual void send(SimTime t) noexcept = 0;
 
-  /// Publishes the gauges for the tick at `t`, and warns if that will run on stale values.
-  void assess(SimTime t) noexcept;
+  /// Publishes the gauges for the coming tick, and warns if that will run on stale values.
+  void assess() noexcept;
 
   void say_goodbye(const Goodbye& goodbye) noexcept override;
 

@@ -96,7 +96,9 @@ bool LockStepPeer::has_left(SimTime t) const noexcept {
 }
 
 Wait LockStepPeer::wait() const noexcept {
-  return {label_, has_exchanged_ ? settings().timeout : settings().connect_timeout};
+  return {.on = label_,
+          .timeout = has_exchanged_ ? settings().timeout : settings().connect_timeout,
+          .is_input = false};
 }
 
 pollfd LockStepPeer::interest(SimTime t) const noexcept {

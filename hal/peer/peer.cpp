@@ -1,18 +1,22 @@
 #include "orrery/peer/peer.hpp"
 
+#include "orrery/sim/input.hpp"
+
 namespace orrery::peer {
 
 Peer::Peer(PeerSettings settings, Simulation& simulation)
-    : settings_(std::move(settings)), simulation_(simulation), latest_(settings_.receive.size()) {}
-
-void Peer::deliver(SimTime t) noexcept {
-  if (heard_at_.get() == MonotonicTime()) {
-    return;
+    : settings_(std::move(settings)),
+      simulation_(simulation),
+      source_("peer " + settings_.id),
+      latest_(settings_.receive.size()) {
+  for (const auto& route : settings_.receive) {
+    ports_.push_back(route.input);
   }
-  // As on a wire, initial values are not held against the ranges of the SRDB.
-  const bool checks_range = t != simulation_.settings.start_time;
-  for (std::size_t i = 0; i < latest_.size(); ++i) {
-    simulation_.commands.carry(settings_.receive[i].input, latest_[i], t, checks_range);
+}
+
+void Peer::deliver() noexcept {
+  if (heard_at_.get() != MonotonicTime() && !ports_.empty()) {
+    admit(Delivery{ports_, latest_}, source_, simulation_);
   }
 }
 

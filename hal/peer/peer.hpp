@@ -26,7 +26,7 @@ class Peer {
   virtual void linger(MonotonicTime /*deadline*/) noexcept {}
 
   /// Brings the latest values to their IN ports, as wires would. No value enters by another way.
-  void deliver(SimTime t) noexcept;
+  void deliver() noexcept;
 
   // For any thread.
 
@@ -38,6 +38,7 @@ class Peer {
 
  protected:
   [[nodiscard]] Simulation& simulation() const noexcept { return simulation_; }
+  [[nodiscard]] const SourceId& source() const noexcept { return source_; }
   [[nodiscard]] std::int64_t tick_at(SimTime t) const noexcept;
 
   /// Where to put values that have just come: one for each route.
@@ -46,6 +47,8 @@ class Peer {
  private:
   const PeerSettings settings_;
   Simulation& simulation_;
+  SourceId source_;
+  std::vector<InputId> ports_;
   std::vector<Value> latest_;
   Published<MonotonicTime> heard_at_;  ///< The clock's epoch, until values have come.
 };

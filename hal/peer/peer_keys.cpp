@@ -89,11 +89,12 @@ bool read_addresses(Mapping& keys, PeerSettings& settings) {
   return settings.listen || settings.connect;
 }
 
-void read_handshake(Mapping& keys, PeerSettings& settings) {
+/// A replay shakes no hands, and the key may well be on the rack alone.
+void read_handshake(Mapping& keys, PeerSettings& settings, bool is_replay) {
   const auto key_file = keys.optional("key_file");
   if (key_file && settings.format == Format::packed) {
     key_file.reject("packed records have no handshake, so they cannot require a key");
-  } else if (const auto file = key_file.file()) {
+  } else if (const auto file = key_file.file(); file && !is_replay) {
     settings.key = key_file.accept(load_key(*file)).value_or("");
   }
   settings.connect_timeout =
@@ -105,7 +106,9 @@ void read_handshake(Mapping& keys, PeerSettings& settings) {
 class PeerKeys {
  public:
   PeerKeys(Simulation& simulation, const PortNameReader& port_name)
-      : ports_(simulation, port_name), usual_timeout_(simulation.settings.sync_timeout) {}
+      : ports_(simulation, port_name),
+        usual_timeout_(simulation.settings.sync_timeout),
+        is_replay_(simulation.is_replay) {}
 
   std::optional<PeerSettings> read(const Node& item) {
     Mapping keys(item);
@@ -120,7 +123,7 @@ class PeerKeys {
     if (settings.listen && !addresses_.insert(settings.listen->text()).second) {
       item.reject("another peer listens on " + settings.listen->text() + "; each needs a port");
     }
-    read_handshake(keys, settings);
+    read_handshake(keys, settings, is_replay_);
     ports_.read(keys, settings);
     return has_id && has_address ? std::optional(std::move(settings)) : std::nullopt;
   }
@@ -128,6 +131,7 @@ class PeerKeys {
  private:
   PortKeys ports_;
   Duration usual_timeout_;
+  bool is_replay_;
   std::set<std::string> ids_;
   std::set<std::string> addresses_;
 };

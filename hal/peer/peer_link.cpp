@@ -60,10 +60,10 @@ Result<Accord> PeerLink::exchange(SimTime t, Intent own) {
   auto accord = chain_.exchange(t, own);
   for (auto* peer : free_running_) {
     peer->receive();
-    peer->assess(t);
+    peer->assess();
   }
   for (const auto& peer : peers_) {
-    peer->deliver(t);
+    peer->deliver();
     peer->report();
   }
   return accord;

@@ -11,6 +11,7 @@
 #include <asio/write.hpp>
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <netinet/tcp.h>
 
 namespace orrery::peer {
 namespace {
@@ -38,6 +39,16 @@ SocketAddress address_of(const Tcp::endpoint& endpoint) {
 /// A child process that inherited a socket would keep it open after this one has gone.
 void keep_from_children(int descriptor) {
   fcntl(descriptor, F_SETFD, FD_CLOEXEC);
+}
+
+/// A host that restarts says no goodbye, and its old connection would keep it out for as long as
+/// nothing is sent there: in standby, or for ever if the ticks go by UDP. A probe gets the reset.
+void probe_while_idle(int descriptor) {
+  constexpr int on = 1;
+  constexpr int seconds = 2;
+  setsockopt(descriptor, SOL_SOCKET, SO_KEEPALIVE, &on, sizeof on);
+  setsockopt(descriptor, IPPROTO_TCP, TCP_KEEPIDLE, &seconds, sizeof seconds);
+  setsockopt(descriptor, IPPROTO_TCP, TCP_KEEPINTVL, &seconds, sizeof seconds);
 }
 
 /// One connection whose handshake is not over. Its pending operation keeps it alive.
@@ -137,6 +148,9 @@ class Extension {
     std::error_code ignored;
     call->socket.set_option(Tcp::no_delay(true), ignored);
     keep_from_children(call->socket.native_handle());
+    if (proposal_.terms.timing == LinkTiming::realtime) {
+      probe_while_idle(call->socket.native_handle());
+    }
     speak(call);
   }
 

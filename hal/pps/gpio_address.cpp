@@ -66,6 +66,11 @@ Result<FoundChip> inspect_chip(const GpioHost& host, const std::string& path) {
     case ENODEV:
       return failure(
           fmt::format("{} is not a GPIO chip; {}", printable(path), what_chips_there_are(host)));
+    case EINVAL:  // The kernel's answer to a request that it does not know.
+      return failure(fmt::format(
+          "the kernel does not offer {} to this libgpiod; version 1 needs CONFIG_GPIO_CDEV_V1, and "
+          "version 2 Linux 5.10",
+          printable(path)));
     default:
       return failure(fmt::format("cannot open {}: {}", printable(path), errno_text()));
   }

@@ -52,12 +52,21 @@ Result<> PpsLink::complete() {
   });
 }
 
+/// A run that has been restored has had the simulated pulses up to its time.
+Result<> PpsLink::open() {
+  const auto& settings = master_.simulation().settings;
+  for (std::int64_t tick = 0; role_ == InputRole::simulated && tick < master_.ticks(); ++tick) {
+    listen_in_simulation_time(settings.start_time + tick * settings.dt);
+    take_new_pulses();
+  }
+  return {};
+}
+
 Result<Accord> PpsLink::exchange(SimTime t, Intent /*own*/) {
   if (role_ == InputRole::outside) {
     receiver_->poll(master_.timeline().wall_time());
   } else if (role_ == InputRole::simulated) {
-    while (!receiver_->poll(MonotonicTime(t.time_since_epoch()))) {
-    }
+    listen_in_simulation_time(t);
   }
   for (auto pulses = take_new_pulses(); pulses > 0; --pulses) {
     if (!actions_.admit_pulse()) {
@@ -84,6 +93,11 @@ void PpsLink::close(Ending /*ending*/, SimTime /*t*/, std::string_view /*reason*
   report_output();
 }
 
+void PpsLink::listen_in_simulation_time(SimTime t) noexcept {
+  while (!receiver_->poll(MonotonicTime(t.time_since_epoch()))) {
+  }
+}
+
 void PpsLink::listen_while_halted() noexcept {
   if (role_ == InputRole::paces || role_ == InputRole::outside) {
     receiver_->poll(master_.timeline().wall_time());
@@ -102,8 +116,8 @@ std::int64_t PpsLink::take_new_pulses() noexcept {
 
 void PpsLink::report_output() noexcept {
   if (sent_parameter_ && std::exchange(sent_, output_->sent()) != output_->sent()) {
-    auto& simulation = master_.simulation();
-    simulation.parameters.write(*sent_parameter_, sent_, simulation.scheduler.now());
+    const Value sent = sent_;
+    admit(Readings{{&*sent_parameter_, 1}, {&sent, 1}}, SourceId("pps"), master_.simulation());
   }
 }
 

@@ -29,7 +29,7 @@ class PpsLink final : public Link {
   /// Once the models and the actions are there: declares the parameters, and schedules the events.
   Result<> complete();
 
-  Result<> open() override { return {}; }
+  Result<> open() override;
   [[nodiscard]] bool is_in_lock_step() const noexcept override { return false; }
   Result<Accord> exchange(SimTime t, Intent own) override;
   void after_tick(SimTime t) noexcept override;
@@ -46,6 +46,7 @@ class PpsLink final : public Link {
     simulated,  ///< Likewise, but it runs on simulation time.
   };
 
+  void listen_in_simulation_time(SimTime t) noexcept;
   void listen_while_halted() noexcept;
   std::int64_t take_new_pulses() noexcept;
   void report_output() noexcept;

@@ -9,6 +9,10 @@
 
 namespace orrery {
 
+PulseActions::PulseActions(SimulationMaster& master) : master_(master) {
+  master.simulation().bench_state["(pps)"] = [this](StateArchive& archive) { transfer(archive); };
+}
+
 Result<> PulseActions::add_service(std::string_view name) {
   return master_.simulation().services.find(name).and_then([&](ServiceId service) -> Result<> {
     if (std::ranges::find(services_, service) != services_.end()) {
@@ -35,11 +39,25 @@ Result<> PulseActions::schedule() {
   auto& scheduler = master_.simulation().scheduler;
   const auto first = (second - scheduler.now().time_since_epoch() % second) % second;
   for (const auto service : services_) {
-    if (const auto event = scheduler.schedule(service, second, first); !event) {
+    const auto event = scheduler.schedule(service, second, first);
+    if (!event) {
       return failure(std::string(event.error()));
     }
+    events_.push_back(*event);
   }
   return {};
+}
+
+// Whether pulses are events or inputs depends on the bench, which may be another after a restore.
+void PulseActions::transfer(StateArchive& archive) {
+  const bool are_events = !events_.empty();
+  archive(events_);
+  if (are_events && events_.empty()) {
+    or_throw(schedule());
+  }
+  for (; !are_events && !events_.empty(); events_.pop_back()) {
+    master_.simulation().scheduler.remove(events_.back());
+  }
 }
 
 bool PulseActions::admit_pulse() noexcept {

@@ -10,7 +10,7 @@ namespace orrery {
 /// What each pulse does. Interrupting the emulator is a service like the others.
 class PulseActions {
  public:
-  explicit PulseActions(SimulationMaster& master) : master_(master) {}
+  explicit PulseActions(SimulationMaster& master);
   PulseActions(const PulseActions&) = delete;
   PulseActions& operator=(const PulseActions&) = delete;
 
@@ -27,9 +27,11 @@ class PulseActions {
 
  private:
   static void interrupt(void* self);
+  void transfer(StateArchive& archive);
 
   SimulationMaster& master_;
   std::vector<ServiceId> services_;
+  std::vector<EventId> events_;
   int level_ = 0;
 };
 

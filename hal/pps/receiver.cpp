@@ -1,6 +1,10 @@
 #include "orrery/pps/receiver.hpp"
 
+#include <algorithm>
+
 #include <fmt/core.h>
+
+#include "orrery/sim/input.hpp"
 
 namespace orrery {
 namespace {
@@ -96,10 +100,11 @@ bool Receiver::poll(MonotonicTime now) noexcept {
 }
 
 void Receiver::report() noexcept {
-  const auto now = simulation_.scheduler.now();
-  for (std::size_t index = 0; index < parameters_.size(); ++index) {
-    simulation_.parameters.write(parameters_[index], readings[index].of(discipline_), now);
-  }
+  std::array<Value, readings.size()> values;
+  std::ranges::transform(readings, values.begin(),
+                         [this](const Reading& reading) { return reading.of(discipline_); });
+  admit(Readings{parameters_, std::span(values).first(parameters_.size())}, SourceId(pps_subject),
+        simulation_);
 
   const auto& counts = discipline_.counts();
   const Evidence evidence{{static_cast<double>(discipline_.offset().count())}, {place_}};

@@ -85,6 +85,11 @@ void Writer::add(const mil1553::Message& message) {
   std::memcpy(place + block::words_at, message.words.data(), length);
 }
 
+void Writer::note_loss() {
+  flush();
+  has_dropped_ = true;
+}
+
 void Writer::advance(SimTime now) {
   const auto time = floor<Ticks>(now.time_since_epoch());
   const auto date = epoch_ + time;

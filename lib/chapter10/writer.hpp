@@ -29,6 +29,9 @@ class Writer {
   /// Messages come in the order of their times.
   void add(const mil1553::Message& message);
 
+  /// Messages are missing after those so far: the next packet is flagged for overflow.
+  void note_loss();
+
   /// Writes the packets that are due by `now`.
   void advance(SimTime now);
 

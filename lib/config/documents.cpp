@@ -1,6 +1,9 @@
 #include "orrery/config/documents.hpp"
 
+#include <algorithm>
+#include <cctype>
 #include <map>
+#include <set>
 #include <vector>
 
 #include <fmt/core.h>
@@ -28,6 +31,32 @@ std::filesystem::path folder_of(const std::filesystem::path& file) {
   return is_stream ? std::filesystem::path() : file.parent_path();
 }
 
+bool is_yaml(const std::filesystem::path& file) {
+  auto name = file.filename().string();
+  std::ranges::transform(name, name.begin(), [](unsigned char byte) { return std::tolower(byte); });
+  return !name.starts_with('.') && (name.ends_with(".yaml") || name.ends_with(".yml"));
+}
+
+Result<std::vector<std::filesystem::path>> list_on_disk(const std::filesystem::path& path) {
+  std::error_code error;
+  if (!is_directory(path, error)) {
+    return std::vector{path};
+  }
+  std::vector<std::filesystem::path> files;
+  for (std::filesystem::directory_iterator entry(path, error), end; !error && entry != end;
+       entry.increment(error)) {
+    if (is_yaml(entry->path())) {
+      files.push_back(entry->path());
+    }
+  }
+  if (error || files.empty()) {
+    const auto cause = error ? "cannot be read: " + error.message() : "has no .yaml or .yml file";
+    return failure(fmt::format("the folder {} {}", quoted(path.string()), cause));
+  }
+  std::sort(files.begin(), files.end());
+  return files;
+}
+
 }  // namespace
 
 /// Keeps each document for as long as nodes may point into it.
@@ -47,7 +76,10 @@ class Documents::Shelf {
     return documents_.emplace(std::move(key), std::move(document)).first->second;
   }
 
+  [[nodiscard]] const config::Tree& tree() const { return tree_; }
+
   std::map<std::filesystem::path, std::string> texts;
+  std::set<std::filesystem::path> substituted;
 
  private:
   using Key = std::pair<std::filesystem::path, std::vector<std::string>>;
@@ -91,10 +123,34 @@ std::optional<Node> Documents::open(const std::filesystem::path& file, Mistakes&
 
 std::optional<Node> Documents::open(const std::filesystem::path& file, const Node& reference) {
   if (const auto& cause = shelf_->get(file, {}).unreadable) {
-    reference.reject(fmt::format("{} cannot be read: {}", quoted(file.string()), *cause));
+    const bool is_of_windows = file.native().find('\\') != std::string::npos;
+    reference.reject(fmt::format("{} cannot be read: {}{}", quoted(file.string()), *cause,
+                                 is_of_windows ? "; separate folders with /, not \\" : ""));
     return std::nullopt;
   }
   return open(file, *reference.mistakes_);
+}
+
+Result<std::vector<std::filesystem::path>> Documents::files_at(const std::filesystem::path& path) {
+  std::vector<std::filesystem::path> files;
+  for (const auto& file : shelf_->substituted) {
+    if (file == path || (is_yaml(file) && file == path / file.filename())) {
+      files.push_back(file);
+    }
+  }
+  return files.empty() ? list_on_disk(path) : files;
+}
+
+const std::map<std::filesystem::path, std::string>& Documents::texts() const {
+  return shelf_->texts;
+}
+
+std::map<std::string, std::filesystem::path> Documents::ingredients() const {
+  std::map<std::string, std::filesystem::path> files;
+  for (const auto& source : shelf_->tree().sources()) {
+    files.insert(source.ingredients.begin(), source.ingredients.end());
+  }
+  return files;
 }
 
 const std::string& Documents::text_of(const std::filesystem::path& file) const {
@@ -103,6 +159,7 @@ const std::string& Documents::text_of(const std::filesystem::path& file) const {
 
 void Documents::substitute(const std::filesystem::path& file, std::string text) {
   shelf_->texts[file] = std::move(text);
+  shelf_->substituted.insert(file);
 }
 
 }  // namespace orrery

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "orrery/config/lookalike.hpp"
 #include "orrery/config/node.hpp"
 #include "orrery/config/syntax_doctor.hpp"
 #include "orrery/config/tree.hpp"
@@ -81,7 +82,16 @@ std::vector<std::pair<std::string, Node>> Mapping::entries() {
   std::vector<std::pair<std::string, Node>> all;
   all.reserve(size());
   for (std::size_t entry = 0; entry < size(); ++entry) {
-    if (const auto key = key_at(entry).text(); !is_extension(key)) {
+    const auto key = key_at(entry).text();
+    // Where any name is valid, this one would silently be another than was meant.
+    if (config::has_unseen_characters(key)) {
+      const auto hint = config::lookalike_hint(key);
+      taken_[entry] = true;
+      node_.mistakes_->add(
+          key_at(entry).place(),
+          fmt::format("the key {}{} is not what it seems{}", quoted(key), in_path(),
+                      hint.empty() ? "; it begins or ends with a space" : hint));
+    } else if (!is_extension(key)) {
       all.emplace_back(key, take(entry));
     }
   }
@@ -146,6 +156,8 @@ void Mapping::report_unknown(std::size_t entry) {
   auto hint = lacks_space ? fmt::format("; {}", config::space_hint) : suggestion.hint();
   if (key.starts_with("\u00a0")) {
     hint = "; it is indented with no-break spaces, and YAML allows only plain ones";
+  } else if (auto lookalike = config::lookalike_hint(key); !lookalike.empty()) {
+    hint = std::move(lookalike);
   } else if (hint.empty()) {
     hint = asked_.empty() ? "; it takes no keys" : "; the valid keys are " + list_of(asked_);
   }

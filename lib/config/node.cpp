@@ -4,6 +4,7 @@
 
 #include <fmt/format.h>
 
+#include "orrery/config/lookalike.hpp"
 #include "orrery/config/syntax_doctor.hpp"
 #include "orrery/config/tree.hpp"
 #include "orrery/core/calendar.hpp"
@@ -58,8 +59,8 @@ const std::string& Node::path() const {
 }
 
 void Node::reject(std::string_view message) const {
-  mistakes_->add(place(),
-                 path_.empty() ? std::string(message) : fmt::format("{}: {}", path_, message));
+  const auto hint = is_scalar() ? config::lookalike_hint(element_->text()) : "";
+  mistakes_->add(place(), fmt::format("{}{}{}{}", path_, path_.empty() ? "" : ": ", message, hint));
 }
 
 std::optional<std::string> Node::text() const {
@@ -117,6 +118,14 @@ std::optional<std::filesystem::path> Node::file() const {
   }
   // Not normalised: "link/.." need not be the folder that holds the link.
   return element_->source->folder / *written;
+}
+
+std::optional<std::filesystem::path> Node::ingredient() const {
+  auto path = file();
+  if (path) {
+    element_->source->ingredients[path_] = *path;
+  }
+  return path;
 }
 
 std::optional<std::size_t> Node::choice(std::span<const std::string_view> names) const {

@@ -77,6 +77,9 @@ class Node {
   /// A path, taken relative to the file that holds it. It need not exist.
   [[nodiscard]] std::optional<std::filesystem::path> file() const;
 
+  /// As file(), for a file that the run is made from, such as a model. A run file has its hash.
+  [[nodiscard]] std::optional<std::filesystem::path> ingredient() const;
+
   /// The index in `names` of the one written here.
   [[nodiscard]] std::optional<std::size_t> choice(std::span<const std::string_view> names) const;
 

@@ -70,6 +70,22 @@ struct Slip {
   std::string message;
 };
 
+/// What belongs to another notation, and is as wrong inside brackets as outside.
+std::optional<Slip> find_foreign_text(std::string_view line) {
+  if (line.starts_with("```")) {
+    return Slip{0, "this Markdown fence is not YAML; remove the line"};
+  }
+  if (line.starts_with("<<<<<<< ")) {
+    return Slip{0, "a merge conflict begins here; resolve it"};
+  }
+  const auto comment = std::min(line.find("//"), line.find("/* "));
+  const auto before = trimmed(line.substr(0, comment));
+  if (comment != none && (before.empty() || is_one_of(before.back(), ",[]{}"))) {
+    return Slip{comment, "a comment begins with #, in JSON too"};
+  }
+  return std::nullopt;
+}
+
 /// What is commonly mistyped or pasted within one line. A tab stops the parser on its own line, so
 /// one that it got past was harmless.
 std::optional<Slip> find_slip(std::string_view line, bool parser_stopped_here) {
@@ -80,9 +96,6 @@ std::optional<Slip> find_slip(std::string_view line, bool parser_stopped_here) {
   }
   if (const auto colon = line.find(":\u00a0"); colon != none) {
     return Slip{colon + 1, "a no-break space follows the colon; use a plain one"};
-  }
-  if (line.starts_with("```")) {
-    return Slip{0, "this Markdown fence is not YAML; remove the line"};
   }
   if (lacks_space_after_colon(content)) {
     return Slip{indent, fmt::format("{} in {}", space_hint, quoted(content))};
@@ -140,10 +153,14 @@ Refusal SyntaxDoctor::explain(const Refusal& complaint, int sound_line) const {
   }
   // Inside brackets, tabs are as good as spaces.
   const bool in_brackets = complaint.message.find("flow") != none;
-  for (auto start = from; start < to && !in_brackets;) {
+  for (auto start = from; start < to;) {
     const auto end = std::min(text_.find('\n', start), to);
-    const bool is_last = end + 1 >= to;
-    if (auto slip = find_slip(std::string_view(text_).substr(start, end - start), is_last)) {
+    const auto line = std::string_view(text_).substr(start, end - start);
+    auto slip = find_foreign_text(line);
+    if (!slip && !in_brackets) {
+      slip = find_slip(line, end + 1 >= to);
+    }
+    if (slip) {
       return {position_of(start + slip->offset), std::move(slip->message)};
     }
     start = end + 1;

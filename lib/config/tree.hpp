@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <forward_list>
+#include <map>
 #include <memory_resource>
 #include <span>
 #include <string>
@@ -23,6 +24,8 @@ struct Source {
   std::string name;
   std::filesystem::path folder;  ///< What the paths in it are relative to.
   bool has_lines = true;
+  /// What Node::ingredient() has found in it, by key.
+  mutable std::map<std::string, std::filesystem::path> ingredients{};
 
   [[nodiscard]] Place place(Position position = {}) const {
     return has_lines ? Place{name, position.line, position.column} : Place{name};
@@ -63,6 +66,7 @@ struct Element {
 class Tree {
  public:
   const Source& add(Source source) { return sources_.emplace_front(std::move(source)); }
+  [[nodiscard]] const std::forward_list<Source>& sources() const { return sources_; }
 
   Element scalar(const Source& source, Position position, std::string_view text);
 

@@ -21,6 +21,9 @@ constexpr std::array<NamedBit, 5> named_error_bits{{
     {mil1553::error_bit::invalid_word, "invalid_word"},
 }};
 
+/// For a recording that says no more.
+constexpr std::string_view unnamed_error = "message";
+
 constexpr std::array<NamedBit, 8> named_status_bits{{
     {mil1553::status_bit::message_error, "message_error"},
     {mil1553::status_bit::instrumentation, "instrumentation"},
@@ -78,9 +81,19 @@ Json message_json(const mil1553::Message& message) {
   }
   auto& errors = json["errors"] = names_of_bits(message.errors, named_error_bits);
   if (errors.empty() && message.errors != 0) {
-    errors.push_back("message");
+    errors.push_back(unnamed_error);
   }
   return json;
+}
+
+Json message_vocabulary() {
+  auto words = Json::object();
+  words["line"] = mil1553::line_names;
+  words["format"] = message_format_names;
+  words["flags"] = names_of_bits(UINT16_MAX, named_status_bits);
+  words["errors"] = names_of_bits(UINT16_MAX, named_error_bits);
+  words["errors"].push_back(unnamed_error);
+  return words;
 }
 
 void add_mapped_values(Json& json, const mil1553::Message& message, const Mil1553Bus& bus) {

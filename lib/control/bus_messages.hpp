@@ -19,6 +19,9 @@ inline constexpr std::array<std::string_view, 10> message_format_names{
 /// `{time, end, line, format, commands, statuses, data, errors}`
 Json message_json(const mil1553::Message& message);
 
+/// The words that `line`, `format`, `errors` and a status's `flags` can hold, a list for each.
+Json message_vocabulary();
+
 /// Adds `values` and `units`, by the names of the parameters that the bus maps into the message.
 void add_mapped_values(Json& json, const mil1553::Message& message, const Mil1553Bus& bus);
 

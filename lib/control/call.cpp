@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "orrery/control/conversation.hpp"
+#include "orrery/control/hold.hpp"
 #include "orrery/core/text.hpp"
 
 namespace orrery {
@@ -58,6 +59,27 @@ std::vector<std::string> Call::texts(const char* name) const {
   return list.is_array() ? list.get<std::vector<std::string>>() : std::vector{text(name)};
 }
 
+std::vector<Call> Call::objects(const char* name, std::span<const std::string_view> keys,
+                                std::size_t most) const {
+  const auto& list = params_.at(name);
+  const auto is_object = [](const Json& item) { return item.is_object(); };
+  if (!list.is_array() || list.empty() || list.size() > most ||
+      !std::all_of(list.begin(), list.end(), is_object)) {
+    throw invalid(name, fmt::format("expected a list of 1 to {} objects", most));
+  }
+  std::vector<Call> calls;
+  for (const auto& object : list) {
+    for (const auto& item : object.items()) {
+      if (std::ranges::find(keys, item.key()) == keys.end()) {
+        throw invalid(name,
+                      "there is no key " + quoted(item.key()) + did_you_mean(item.key(), keys));
+      }
+    }
+    calls.emplace_back(supervisor_, conversation_, object, kind_, answer_);
+  }
+  return calls;
+}
+
 template <class Parse>
 auto Call::parsed(const char* name, Parse parse) const {
   const auto result = parse(text(name));
@@ -65,6 +87,26 @@ auto Call::parsed(const char* name, Parse parse) const {
     throw invalid(name, result.error().message);
   }
   return *result;
+}
+
+std::filesystem::path Call::path(const char* name) const {
+  const auto path = text(name);
+  if (path.empty() || path.find('\0') != std::string::npos) {
+    throw invalid(name, quoted(path) + " is not a path");
+  }
+  return path;
+}
+
+bool Call::flag(const char* name) const {
+  return has(name) && parsed(name, parse_boolean);
+}
+
+std::int64_t Call::count(const char* name) const {
+  const auto number = parsed(name, parse_integer);
+  if (number < 0) {
+    throw invalid(name, "cannot be negative");
+  }
+  return number;
 }
 
 std::int64_t Call::positive_integer(const char* name) const {
@@ -102,21 +144,45 @@ void Call::perform(Work work, Report report) {
 void Call::follow(const std::shared_ptr<Feed>& feed) {
   auto& feeds = conversation_->feeds();
   feeds.check_room();
-  perform([feed](SimulationMaster& /*master*/) { return feed->attach(); },
-          [feed, &feeds](const Progress& /*progress*/) -> Json {
-            return {{"subscription", feeds.add(feed)}};
-          });
+  const auto& hold = conversation_->hold();
+  const auto judge = hold && feed->counts() != nullptr ? hold->judge() : nullptr;
+  const auto stream = judge ? hold->vacant_stream(*conversation_) : 0;
+  perform(
+      [feed, judge, stream, counts = std::shared_ptr<const TapCounts>(feed, feed->counts())](
+          SimulationMaster& /*master*/) mutable {
+        return feed->attach().map([&] {
+          if (judge) {
+            judge->listen(stream, counts);
+          }
+        });
+      },
+      [feed, &feeds, hold, judge, stream](const Progress& /*progress*/) -> Json {
+        const auto subscription = feeds.add(feed);
+        if (judge) {
+          hold->name_stream(stream, subscription);
+        }
+        return {{"subscription", subscription}};
+      });
 }
 
 void Call::admit(const decltype(Input::action)& action,
                  std::function<Json(const Admission&)> report) {
   const Input input{action, SourceId(fmt::format("uid {}", conversation_->uid()))};
   const auto admission = std::make_shared<Admission>();
+  const auto& hold = conversation_->hold();
   perform(
-      [input, admission](SimulationMaster& master) {
-        return master.admit(input).map([&](const Admission& admitted) { *admission = admitted; });
+      [input, admission, judge = hold ? hold->judge() : nullptr](SimulationMaster& master) {
+        return master.admit(input).map([&](const Admission& admitted) {
+          *admission = admitted;
+          if (judge) {
+            judge->catch_up();
+          }
+        });
       },
-      [admission, report = std::move(report)](const Progress& /*progress*/) {
+      [input, admission, hold, report = std::move(report)](const Progress& /*progress*/) {
+        if (hold) {
+          hold->remember(input, *admission);
+        }
         return report(*admission);
       });
 }

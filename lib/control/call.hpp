@@ -1,7 +1,9 @@
 #pragma once
 
+#include <filesystem>
 #include <functional>
 #include <memory>
+#include <span>
 
 #include "orrery/control/rpc_error.hpp"
 #include "orrery/control/supervisor.hpp"
@@ -26,6 +28,14 @@ class Call : public std::enable_shared_from_this<Call> {
   [[nodiscard]] std::string text(const char* name) const;
   /// A list of strings, or one string.
   [[nodiscard]] std::vector<std::string> texts(const char* name) const;
+  /// A list of 1 to `most` objects, each of which is read as if it were a call with those `keys`.
+  [[nodiscard]] std::vector<Call> objects(const char* name, std::span<const std::string_view> keys,
+                                          std::size_t most) const;
+  [[nodiscard]] std::filesystem::path path(const char* name) const;
+  /// False if it is left out.
+  [[nodiscard]] bool flag(const char* name) const;
+  /// A whole number that is not negative.
+  [[nodiscard]] std::int64_t count(const char* name) const;
   [[nodiscard]] std::int64_t positive_integer(const char* name) const;
   [[nodiscard]] double real(const char* name) const;
   /// Not negative.
@@ -48,10 +58,11 @@ class Call : public std::enable_shared_from_this<Call> {
   /// Does `work` on the scheduler thread, and then replies with what `report` makes on this one.
   void perform(Work work, Report report);
 
-  /// Starts a feed of notifications to this client, and replies with its id.
+  /// Starts a feed of notifications to this client, and replies with its id. One that a procedure
+  /// can wait for moves its cursor.
   void follow(const std::shared_ptr<Feed>& feed);
 
-  /// Sends an input through the gate, stamped with who is calling.
+  /// Sends an input through the gate, stamped with who is calling. It moves a procedure's cursor.
   void admit(const decltype(Input::action)& action, std::function<Json(const Admission&)> report);
 
  private:

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <filesystem>
 #include <string>
 
@@ -19,11 +20,19 @@ class Client {
   /// The next document that the daemon sends.
   Answer receive();
 
+  /// The two halves of call(), for a caller that will not wait for ever.
+  void request(std::string_view method, const Json& params);
+  Answer reply();
+
+  /// Whether receive() would return at once. Waits while bytes come within `patience`.
+  bool await(std::chrono::milliseconds patience);
+
  private:
   explicit Client(Descriptor socket) : socket_(std::move(socket)) {}
 
   Descriptor socket_;
   std::string input_;
+  bool is_closed_ = false;
 };
 
 }  // namespace orrery

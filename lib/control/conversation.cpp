@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "orrery/control/hold.hpp"
 #include "orrery/control/methods.hpp"
 #include "orrery/core/text.hpp"
 
@@ -147,6 +148,7 @@ void Conversation::serve_request(const Json& request, const std::function<void(J
           method.kind != Job::Kind::stops) {
         throw RpcError{RpcCode::refused, "a scenario is being loaded; wait for it, or stop it"};
       }
+      check_access(method);
     }
     const auto call =
         std::make_shared<Call>(supervisor_, shared_from_this(), params, method.kind, finish);
@@ -155,6 +157,37 @@ void Conversation::serve_request(const Json& request, const std::function<void(J
     finish(tl::unexpected(error));
   } catch (const std::exception& exception) {
     finish(tl::unexpected(RpcError{RpcCode::internal_error, exception.what()}));
+  }
+}
+
+void Conversation::check_access(const Method& method) {
+  const auto hold = supervisor_.hold.lock();
+  if (!hold || hold == hold_ || method.access == Method::Access::watchers) {
+    return;
+  }
+  if (method.access == Method::Access::holder) {
+    throw RpcError{RpcCode::refused,
+                   fmt::format("the procedure {} holds the bench; until it ends, others can only "
+                               "watch, disarm or stop",
+                               hold->name()),
+                   {{"held_by", hold->name()}}};
+  }
+  if (const auto judge = hold->judge()) {
+    judge->count_foreign_command();
+  }
+}
+
+Hold& Conversation::take_hold() {
+  if (!hold_) {
+    supervisor_.hold = hold_ = std::make_shared<Hold>(supervisor_);
+  }
+  return *hold_;
+}
+
+void Conversation::let_go(const decltype(Job::done)& done) {
+  if (const auto hold = std::exchange(hold_, nullptr)) {
+    supervisor_.hold.reset();
+    hold->release(done);
   }
 }
 

@@ -10,6 +10,8 @@
 
 namespace orrery {
 
+struct Method;
+
 /// JSON-RPC with one client, apart from the moving of bytes. Requests are served one at a time and
 /// in order, so a script can send several at once.
 class Conversation : public std::enable_shared_from_this<Conversation> {
@@ -31,6 +33,14 @@ class Conversation : public std::enable_shared_from_this<Conversation> {
 
   [[nodiscard]] unsigned uid() const { return uid_; }
   [[nodiscard]] Feeds& feeds() { return feeds_; }
+  [[nodiscard]] const Feeds& feeds() const { return feeds_; }
+
+  /// Null unless this client holds the bench.
+  [[nodiscard]] const std::shared_ptr<Hold>& hold() const { return hold_; }
+  /// No other client holds the bench.
+  Hold& take_hold();
+  /// Releases the bench, if this client holds it, and then calls `done`.
+  void let_go(const decltype(Job::done)& done = [](const auto& /*outcome*/) {});
 
   /// An error line that answers no request in particular.
   static std::string complaint(std::string_view reason);
@@ -38,6 +48,7 @@ class Conversation : public std::enable_shared_from_this<Conversation> {
  private:
   struct Batch;
 
+  void check_access(const Method& method);
   void serve_batch(const std::shared_ptr<Batch>& batch);
   void serve_request(const nlohmann::json& request,
                      const std::function<void(nlohmann::json)>& done);
@@ -45,6 +56,7 @@ class Conversation : public std::enable_shared_from_this<Conversation> {
   Supervisor& supervisor_;
   unsigned uid_;
   Feeds feeds_;
+  std::shared_ptr<Hold> hold_;
   std::string output_;
 };
 

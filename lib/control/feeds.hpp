@@ -23,6 +23,9 @@ class Feed {
   virtual Attempt<> attach() noexcept = 0;
   virtual void detach() noexcept = 0;
 
+  /// Where the scheduler thread counts what it has put in, if a procedure can wait for that.
+  [[nodiscard]] virtual const TapCounts* counts() const noexcept { return nullptr; }
+
   /// The parameters of the oldest notification that has not been sent.
   virtual std::optional<Json> next() = 0;
 
@@ -40,6 +43,7 @@ class TapFeed final : public Feed {
 
   Attempt<> attach() noexcept override { return source_.add(tap_); }
   void detach() noexcept override { source_.remove(tap_); }
+  [[nodiscard]] const TapCounts* counts() const noexcept override { return &tap_.counts(); }
 
   std::optional<Json> next() override {
     const auto delivery = tap_.take();
@@ -76,6 +80,7 @@ class Feeds {
   void remove_all();
 
   [[nodiscard]] bool empty() const { return feeds_.empty(); }
+  [[nodiscard]] bool has(std::int64_t id) const { return feeds_.contains(id); }
 
   /// Appends notifications to `output` until there are no more, or it has grown to `limit`.
   void write(std::string& output, std::size_t limit);

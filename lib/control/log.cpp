@@ -5,7 +5,11 @@
 namespace orrery {
 
 std::string LogEntry::line() const {
-  return (time ? '[' + format_seconds(*time) + " s] " : "") + printable(message);
+  const auto when = time ? format_seconds(*time) + " s" : "";
+  // The reason of a failure is read elsewhere too, so it often has the time in it.
+  const bool is_told =
+      severity == Severity::error && message.find("at " + when) != std::string::npos;
+  return (time && !is_told ? '[' + when + "] " : "") + printable(message);
 }
 
 void log_notices(Notices& notices, Log& log) {

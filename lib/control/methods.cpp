@@ -20,8 +20,12 @@ Json schema_of(MethodParameter::Type type) {
       return {{"type", "integer"}, {"minimum", 1}};
     case number:
       return {{"type", "number"}};
+    case boolean:
+      return {{"type", "boolean"}};
     case time:
       return {{"type", Json::array({"number", "string"})}};
+    case objects:
+      return {{"type", "array"}, {"items", {{"type", "object"}}}};
     case value:
       break;
   }
@@ -55,7 +59,8 @@ const std::vector<Method>& all_methods() {
   static const auto methods = [] {
     std::vector<Method> all;
     for (const auto& group : {run_methods(), data_methods(), event_methods(), fault_methods(),
-                              bus_methods(), emulator_methods(), packet_methods()}) {
+                              bus_methods(), emulator_methods(), packet_methods(), check_methods(),
+                              checkpoint_methods(), trace_methods()}) {
       all.insert(all.end(), group.begin(), group.end());
     }
     all.push_back({"rpc.discover",

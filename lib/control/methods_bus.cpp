@@ -4,7 +4,6 @@
 #include "orrery/control/bus_messages.hpp"
 #include "orrery/control/feeds.hpp"
 #include "orrery/control/methods.hpp"
-#include "orrery/core/text.hpp"
 
 namespace orrery {
 namespace {
@@ -29,6 +28,8 @@ class BusFeed final : public Feed {
       monitor->remove(watch_);
     }
   }
+
+  [[nodiscard]] const TapCounts* counts() const noexcept override { return &watch_.tap.counts(); }
 
   std::optional<Json> next() override {
     const auto delivery = watch_.tap.take();
@@ -74,11 +75,7 @@ MessageFilter requested_filter(const Call& call) {
     }
     return Call::accept(parse_command_field(name, call.text(name)));
   };
-  const auto errors = call.has("errors") ? parse_boolean(call.text("errors")) : false;
-  if (!errors) {
-    throw RpcError{RpcCode::invalid_params, "errors: " + errors.error().message};
-  }
-  return {field("rt"), field("sa"), *errors};
+  return {field("rt"), field("sa"), call.flag("errors")};
 }
 
 void watch_buses(Call& call) {
@@ -95,7 +92,7 @@ std::vector<Method> bus_methods() {
            {{"bus", Type::text, "Its id; all by default.", false},
             {"rt", Type::number, "Only this terminal; 31 is broadcast.", false},
             {"sa", Type::number, "Only this subaddress.", false},
-            {"errors", Type::value, "If true, only errors, refusals and retries.", false}},
+            {"errors", Type::boolean, "If true, only errors, refusals and retries.", false}},
            "`{subscription}`",
            watch_buses}};
 }

@@ -75,6 +75,7 @@ void peek(Call& call) {
       [found](const Progress& /*progress*/) -> Json {
         const auto& [entry, is_pending] = *found;
         return {{"value", value_json(entry.value)},
+                {"type", name_of(type_of(entry.value))},
                 {"t", time_json(entry.t)},
                 {"pending", is_pending},
                 {"source", entry.source.kind_name()},
@@ -193,7 +194,7 @@ std::vector<Method> data_methods() {
        reads,
        "Shows what an IN port holds for the next step, and from whom.",
        {port},
-       "`{value, t, pending, source, source_id}`",
+       "`{value, type, t, pending, source, source_id}`",
        peek},
       {"subscribe",
        reads,

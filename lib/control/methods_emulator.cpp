@@ -101,7 +101,8 @@ std::vector<Method> emulator_methods() {
        {{"address", Type::value, "A number, or a string such as `0x40000000`."},
         {"size", Type::integer, "In bytes, up to 65536; 4 by default.", false}},
        "`{time, address, data}`, with two hexadecimal digits for each byte.",
-       read_memory},
+       read_memory,
+       Method::Access::watchers},
   };
 }
 

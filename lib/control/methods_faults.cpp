@@ -1,6 +1,8 @@
 // The methods that make things go wrong on purpose.
 
+#include "orrery/control/conversation.hpp"
 #include "orrery/control/methods.hpp"
+#include "orrery/control/real_terminals.hpp"
 #include "orrery/core/pool.hpp"
 
 namespace orrery {
@@ -12,6 +14,12 @@ void inject_fault(Call& call) {
   };
   FaultInjection injection{Call::accept(call.simulation().faults.prepare(
       {call.text("target"), call.text("kind"), text("line"), text("value")}))};
+  if (call.conversation().hold()) {
+    const auto reaches = checks::check_fault_reaches_unit(call.simulation(), call.text("target"));
+    if (!reaches) {
+      throw rpc_error(reaches.error());
+    }
+  }
   if (call.has("at")) {
     injection.at = SimTime(call.time("at"));
   }

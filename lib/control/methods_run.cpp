@@ -5,7 +5,6 @@
 #include "orrery/control/conversation.hpp"
 #include "orrery/control/methods.hpp"
 #include "orrery/control/reports.hpp"
-#include "orrery/core/text.hpp"
 
 namespace orrery {
 namespace {
@@ -16,8 +15,8 @@ void steer(Call& call, Call::Work work) {
   });
 }
 
-void load_source(Call& call, ScenarioSource source) {
-  call.supervisor().load(std::move(source), [self = call.shared_from_this()](const auto& outcome) {
+void load_run(Call& call, RunRequest request) {
+  call.supervisor().load(std::move(request), [self = call.shared_from_this()](const auto& outcome) {
     if (outcome) {
       self->reply(status_json(self->supervisor()));
     } else {
@@ -31,16 +30,19 @@ void status(Call& call) {
 }
 
 void load(Call& call) {
-  const auto path = call.text("path");
-  if (path.empty() || path.find('\0') != std::string::npos) {
-    throw RpcError{RpcCode::invalid_params, "path: " + quoted(path) + " is not a path"};
-  }
-  load_source(call, {path, call.has("set") ? call.texts("set") : std::vector<std::string>()});
+  const auto path_if_given = [&](const char* name) {
+    return call.has(name) ? std::optional(call.path(name)) : std::nullopt;
+  };
+  load_run(call, {.source = {call.path("path"),
+                             call.has("set") ? call.texts("set") : std::vector<std::string>()},
+                  .record = path_if_given("record"),
+                  .restore = path_if_given("restore"),
+                  .overwrite = call.flag("overwrite")});
 }
 
 void reset(Call& call) {
-  const auto& source = call.supervisor().last_source();
-  load_source(call, source ? *source : call.run().source());
+  const auto& last = call.supervisor().last_request();
+  load_run(call, (last ? *last : call.run().request()).again());
 }
 
 void start(Call& call) {
@@ -108,7 +110,11 @@ std::vector<Method> run_methods() {
        changes,
        "Loads a scenario and stands by. A bad one leaves the loaded one as it was.",
        {{"path", Type::text, "The file, as the daemon sees it."},
-        {"set", Type::texts, "Overrides, each `dotted.key=value`.", false}},
+        {"set", Type::texts, "Overrides, each `dotted.key=value`.", false},
+        {"record", Type::text, "The run file to write.", false},
+        {"restore", Type::text, "A checkpoint to begin from.", false},
+        {"overwrite", Type::boolean, "Whether files that the run writes may replace others.",
+         false}},
        "Status.",
        load},
       {"reset",
@@ -118,7 +124,13 @@ std::vector<Method> run_methods() {
        "Status.",
        reset},
       {"arm", changes, "Lets real devices transmit and drive their lines.", {}, "Status.", arm},
-      {"disarm", changes, "Makes real outputs safe at once, and pauses.", {}, "Status.", disarm},
+      {"disarm",
+       changes,
+       "Makes real outputs safe at once, and pauses.",
+       {},
+       "Status.",
+       disarm,
+       Method::Access::safety},
       {"start", changes, "Starts the run, or resumes it.", {}, "Status.", start},
       {"pause", halts, "Holds simulation time still.", {}, "Status.", pause},
       {"stop",
@@ -126,7 +138,8 @@ std::vector<Method> run_methods() {
        "Ends the run; or, while a scenario is being loaded, gives that up.",
        {},
        "Status.",
-       stop},
+       stop,
+       Method::Access::safety},
       {"step",
        halts,
        "Runs some ticks from standby, and pauses.",

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "orrery/control/hold.hpp"
+
 namespace orrery {
 namespace {
 
@@ -35,16 +37,36 @@ Json timing_json(const SimulationMaster* master) {
   const auto* meter = master != nullptr ? master->meter() : nullptr;
   static const CostMeter::Lateness unpaced;
   return {{"lateness_ns", quantiles_json(meter != nullptr ? meter->lateness() : unpaced)},
+          {"work_ns", quantiles_json(meter != nullptr ? meter->frame_work() : unpaced)},
           {"overruns", meter != nullptr ? meter->overruns() : 0},
           {"paused", format_seconds(master != nullptr ? master->timeline().paused() : Duration())}};
 }
 
-Json warnings_json(const Notices& notices) {
+Json warnings_json(const std::vector<WarningCount>& warnings) {
   auto list = Json::array();
-  for (const auto& [kind, name, count, message] : notices.warnings()) {
+  for (const auto& [kind, name, count, message] : warnings) {
     list.push_back({{"kind", kind}, {"name", name}, {"count", count}, {"message", message}});
   }
   return list;
+}
+
+Json recording_json(const std::optional<RecordingStatus>& recording) {
+  if (!recording) {
+    return nullptr;
+  }
+  auto gaps = Json::array();
+  for (const auto& [stream, first_time, last_time, count, cause] : recording->gaps) {
+    gaps.push_back({{"stream", stream},
+                    {"from", format_seconds(first_time)},
+                    {"to", format_seconds(last_time)},
+                    {"count", count},
+                    {"cause", cause}});
+  }
+  return {{"file", recording->file.string()},
+          {"bytes", recording->size},
+          {"closed", recording->is_closed},
+          {"error", recording->error.empty() ? Json() : Json(recording->error)},
+          {"gaps", std::move(gaps)}};
 }
 
 Json links_json(const Link& links) {
@@ -61,7 +83,9 @@ Json links_json(const Link& links) {
 Json hardware_json(const Bench& bench) {
   auto list = Json::array();
   for (const auto* device : bench.devices()) {
-    list.push_back({{"name", device->name()}, {"has_outputs", device->has_outputs()}});
+    list.push_back({{"name", device->name()},
+                    {"has_outputs", device->has_outputs()},
+                    {"units", device->real_units()}});
   }
   return list;
 }
@@ -93,6 +117,7 @@ Json outcome_json(const Run* run, const Progress& progress) {
             {"realtime", false},
             {"timing", timing_json(run != nullptr ? &run->master() : nullptr)},
             {"hardware", Json::array()},
+            {"recording", nullptr},
             {"warnings", Json::array()}};
   if (run != nullptr) {
     const auto& master = run->master();
@@ -104,7 +129,8 @@ Json outcome_json(const Run* run, const Progress& progress) {
     json["cpu"] = or_null(master.realtime_cpu());
     json["speed"] = or_null(master.speed());
     json["hardware"] = hardware_json(master.simulation().bench);
-    json["warnings"] = warnings_json(master.simulation().notices);
+    json["warnings"] = warnings_json(run->warnings());
+    json["recording"] = recording_json(run->journal().status());
   }
   return json;
 }
@@ -172,11 +198,13 @@ Json notes_json(const Simulation& simulation) {
 Json status_json(const Supervisor& supervisor, std::optional<Progress> progress) {
   const auto* run = supervisor.run();
   if (!progress) {
-    progress = run != nullptr ? run->master().progress() : Progress();
+    progress = run != nullptr ? run->progress() : Progress();
   }
   auto json = outcome_json(run, *progress);
   json["state"] = "empty";
   json["loading"] = supervisor.is_loading();
+  const auto hold = supervisor.hold.lock();
+  json["held_by"] = hold ? Json(hold->name()) : Json();
   json["waiting_on"] = nullptr;
   json["zulu_time"] = format_date(Calendar::zulu_time());
   if (run != nullptr) {
@@ -190,6 +218,7 @@ Json status_json(const Supervisor& supervisor, std::optional<Progress> progress)
     json["armed"] = run->master().simulation().bench.is_armed();
     json["links"] = links_json(run->master().links());
     json["path"] = run->source().file.string();
+    json["set"] = run->source().overrides;
     json["dt"] = format_seconds(settings.dt);
     json["stop_time"] = time_json(settings.stop_time);
     json["epoch_time"] = format_seconds(settings.calendar.epoch_time(progress->time));
@@ -267,7 +296,7 @@ Json check_json(const Scenario& scenario) {
   json["commands"] = simulation.schedule.size();
   json["services"] = simulation.services.names();
   json["notes"] = notes_json(simulation);
-  json["warnings"] = warnings_json(simulation.notices);
+  json["warnings"] = warnings_json(simulation.notices.warnings());
   auto& wires = json["wires"] = Json::array();
   for (const auto& wire : simulation.wiring.wires()) {
     wires.push_back({{"from", endpoint_json(simulation.parameters.slots()[index_of(wire.from)])},

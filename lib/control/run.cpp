@@ -5,6 +5,11 @@
 #include <fmt/core.h>
 #include <pthread.h>
 
+#include "orrery/control/reports.hpp"
+#include "orrery/control/tee_log.hpp"
+#include "orrery/core/text.hpp"
+#include "orrery/journal/checkpoint_track.hpp"
+#include "orrery/journal/replay.hpp"
 #include "orrery/sim/guarded.hpp"
 
 namespace orrery {
@@ -14,6 +19,51 @@ using namespace std::chrono_literals;
 
 /// Well above the longest that a healthy scheduler thread sleeps.
 constexpr Duration stall_threshold = 250ms;
+
+/// How long the news of a run's end waits for its file.
+constexpr Duration closing_patience = 30s;
+
+/// The same for a process that has only two seconds to end in, and has used most of them.
+constexpr Duration abandoning_patience = 300ms;
+
+RunEnd end_of(Json summary) {
+  summary.erase("recording");  // A file cannot tell its own final size.
+  const auto& reason = summary["reason"];
+  return {summary["result"], reason.is_string() ? reason.get<std::string>() : "", dump(summary)};
+}
+
+RecordedEvent event_of(const LogEntry& entry, SimTime now) {
+  constexpr std::array<const char*, 3> kinds{"message", "warning", "error"};
+  RecordedEvent event{entry.time.value_or(now), Calendar::zulu_time(),
+                      kinds.at(index_of(entry.severity)), "", printable(entry.message)};
+  for (const auto& [name, value] : entry.fields) {
+    if (name == "ORRERY_METHOD") {
+      event.kind = "request";
+    }
+    if (name == "ORRERY_METHOD" || name == "ORRERY_SUBJECT") {
+      event.subject = value;
+    }
+  }
+  return event;
+}
+
+/// A precheck passes over the libraries of workers that attach.
+bool has_all_models(const Scenario& scenario) {
+  const auto& models = scenario.master->models();
+  std::set<std::string_view> ids;
+  for (std::size_t index = 0; index < models.size(); ++index) {
+    ids.insert(models[index].model_id());
+  }
+  return std::ranges::all_of(scenario.placement,
+                             [&](const auto& hosted) { return ids.contains(hosted.first); });
+}
+
+IfSaved if_saved(const RunRequest& request) {
+  if (request.overwrite) {
+    return IfSaved::overwrite;
+  }
+  return request.must_save && !request.checkpoint() ? IfSaved::refuse_to_run : IfSaved::keep;
+}
 
 void prepare_scheduler_thread() {
   pthread_setname_np(pthread_self(), "orrery-sched");
@@ -84,8 +134,9 @@ class Run::PendingJob final : public Request {
   bool finished_ = false;
 };
 
-Run::Run(ScenarioSource source, const Facilities& facilities, bool bench_is_taken)
-    : source_(std::move(source)),
+Run::Run(RunRequest request, const Facilities& facilities, bool bench_is_taken)
+    : request_(std::move(request)),
+      source_(request_.source),
       facilities_(facilities),
       gate_(facilities.wake),
       thread_([this, bench_is_taken] { live(bench_is_taken); }) {}
@@ -99,8 +150,11 @@ Run::~Run() {
 void Run::live(bool bench_is_taken) {
   prepare_scheduler_thread();
   const auto loaded = guarded("loading", Blame::host, [&] {
-    load(bench_is_taken);
-    return scenario_.is_sound() ? scenario_.master->initialise() : Result<>();
+    return check_record().and_then([&] { return read_start(); }).and_then([&](auto start) {
+      const auto legacy = inherit_from(start);
+      load(bench_is_taken, start);
+      return scenario_.is_sound() ? begin(std::move(start), legacy) : Result<>();
+    });
   });
   if (!loaded) {
     scenario_.error = loaded.error();
@@ -108,6 +162,9 @@ void Run::live(bool bench_is_taken) {
   if (scenario_.is_sound()) {
     enter(Phase::ready);
     gate_.attend(*scenario_.master);
+    scenario_.master->stop("stopped by unloading");
+    finish_journal();
+    journal_->stop();
   } else {
     enter(Phase::rejected);
     gate_.await_close();
@@ -116,22 +173,48 @@ void Run::live(bool bench_is_taken) {
   enter(Phase::gone);
 }
 
-void Run::load(bool bench_is_taken) {
-  const auto build = [this](Purpose purpose) {
-    scenario_ = build_scenario(source_, facilities_.registry,
-                               {purpose, facilities_.worker_program,
-                                [this](const std::string& text) { remarks_.push(FixedText(text)); },
-                                [this] { return !is_cancelled_.load(); }});
-  };
+/// The checkpoint that the run begins with. The recording of a restored run has it inside.
+Result<std::optional<StoredCheckpoint>> Run::read_start() const {
+  if (request_.replay && StoredCheckpoint::is_in(request_.replay->file())) {
+    return StoredCheckpoint::read(request_.replay->file());
+  }
+  if (const auto& file = request_.checkpoint()) {
+    return StoredCheckpoint::open(*file);
+  }
+  return std::nullopt;
+}
+
+/// A replay has the recorded run's overrides, and is refused any other settings that it tries.
+Legacy Run::inherit_from(const std::optional<StoredCheckpoint>& start) {
+  Mistakes found_later;
+  const auto root = start && !request_.replay
+                        ? source_.documents->open(source_.file, found_later, source_.overrides)
+                        : std::nullopt;
+  if (!root) {
+    return {};
+  }
+  Mapping keys(*root);
+  keys.ignore_rest();
+  auto legacy = legacy_of(start->checkpoint.terms,
+                          read_outline(keys, facilities_.registry, /*in_private=*/true).settings);
+  std::ranges::copy(legacy.overrides, std::back_inserter(source_.overrides));
+  return legacy;
+}
+
+void Run::load(bool bench_is_taken, const std::optional<StoredCheckpoint>& start) {
   // The other run has to go before this one can be built in full. So that a bad file does not cost
   // it its place, as much as can be is checked first.
   if (bench_is_taken) {
     build(Purpose::precheck);
+    const bool is_exclusive = scenario_.is_exclusive;
+    if (start && is_exclusive && scenario_.is_sound() && has_all_models(scenario_)) {
+      rehearse(*start);
+    }
     if (!scenario_.is_sound()) {
       return;
     }
     scenario_.master.reset();
-    if (scenario_.is_exclusive) {
+    if (is_exclusive) {
       enter(Phase::needs_the_bench);
       while (phase() == Phase::needs_the_bench && !is_cancelled_.load()) {
         std::this_thread::sleep_for(1ms);
@@ -142,10 +225,74 @@ void Run::load(bool bench_is_taken) {
     scenario_.error = Error{"loading was stopped", Blame::run};
     return;
   }
-  build(Purpose::run);
-  if (scenario_.is_sound()) {
-    sampler_.emplace(*scenario_.master);
+  build(request_.replay ? Purpose::replay : Purpose::run);
+}
+
+void Run::build(Purpose purpose) {
+  scenario_.master.reset();
+  scenario_ = build_scenario(source(), facilities_.registry,
+                             {purpose, facilities_.worker_program,
+                              [this](const std::string& text) { remarks_.push(FixedText(text)); },
+                              [this] { return !is_cancelled_.load(); }});
+}
+
+/// Restores the checkpoint off the bench. Only that shows whether a replay comes to its digest.
+void Run::rehearse(const StoredCheckpoint& start) {
+  build(Purpose::replay);
+  if (!scenario_.is_sound()) {
+    return;
   }
+  auto& master = *scenario_.master;
+  Origin origin(source(), master);
+  const auto restored = origin.check_fit(start).and_then(
+      [&] { return master.initialise([&] { return origin.restore(start); }); });
+  if (!restored) {
+    scenario_.error = restored.error();
+  }
+}
+
+/// Before anything is loaded, so that a name which is taken costs no other run its place.
+Result<> Run::check_record() const {
+  if (!request_.record) {
+    return {};
+  }
+  if (std::error_code absent; request_.restore && request_.overwrite &&
+                              equivalent(*request_.record, *request_.restore, absent)) {
+    return failure("the recording would replace the checkpoint; choose another name");
+  }
+  return check_can_create(*request_.record, recording_target()->if_exists);
+}
+
+std::optional<RecordingTarget> Run::recording_target() const {
+  if (request_.record) {
+    const auto at_first = request_.overwrite ? IfExists::overwrite : IfExists::refuse;
+    return RecordingTarget{.file = *request_.record,
+                           .if_exists = request_.is_again ? IfExists::renumber : at_first,
+                           .is_whole = request_.records_all};
+  }
+  if (const auto& folder = facilities_.run_folder) {
+    return RecordingTarget{folder->file_for(scenario_.name, Calendar::zulu_time()),
+                           IfExists::renumber, folder};
+  }
+  return std::nullopt;
+}
+
+/// The run file is made last, so that a run which cannot begin leaves none and replaces none.
+Result<> Run::begin(std::optional<StoredCheckpoint> start, const Legacy& legacy) {
+  auto& master = *scenario_.master;
+  journal_.emplace(source(), scenario_, recording_target());
+  for (const auto& [key, message] : legacy.changes) {
+    journal_->warn("from_checkpoint", key, message);
+  }
+  sampler_.emplace(master);
+  watcher_.emplace(master, facilities_.wake);
+  if (request_.replay) {
+    request_.replay->attach(master, start ? &start->checkpoint : nullptr);
+  }
+  auto& checkpoints = *journal_->find<CheckpointTrack>();
+  return checkpoints.prepare(std::move(start), if_saved(request_))
+      .and_then([&] { return master.initialise([&] { return checkpoints.restore(); }); })
+      .and_then([&] { return journal_->start(facilities_.wake); });
 }
 
 void Run::enter(Phase phase) {
@@ -166,8 +313,27 @@ void Run::pass_remarks_to(Log& log) {
 
 void Run::pass_notices_to(Log& log) {
   if (scenario_.master) {
-    log_notices(scenario_.master->simulation().notices, log);
+    TeeLog both(log, [this](const LogEntry& entry) { note(entry); });
+    log_notices(scenario_.master->simulation().notices, both);
   }
+}
+
+void Run::note(const LogEntry& entry) {
+  if (journal_ && journal_->is_recorded()) {
+    journal_->note(event_of(entry, master().progress().time));
+  }
+}
+
+Progress Run::progress() const {
+  auto progress = master().progress();
+  if (has_ended(progress.state) && journal_->is_recorded() && !is_over_) {
+    progress.state = RunState::executing;
+  }
+  return progress;
+}
+
+std::vector<WarningCount> Run::warnings() const {
+  return journal_->all_warnings();
 }
 
 void Run::submit(Job job) {
@@ -180,11 +346,29 @@ void Run::submit(Job job) {
   gate_.submit(jobs_.emplace_back(std::move(job)));
 }
 
-void Run::poll(MonotonicTime now) {
+void Run::poll(MonotonicTime now, Log& log) {
+  // In this order: a job that has ended the run is then seen to have, and so are its notices.
   while (auto* request = gate_.collect()) {
+    returned_.push_back(request);
+  }
+  const bool is_ended = has_ended(master().progress().state);
+  pass_notices_to(log);
+  if (is_ended && !is_over_) {
+    await_journal(now);
+  }
+  pass_journal_warnings_to(log);
+  for (; !returned_.empty() && is_ended == is_over_; returned_.pop_front()) {
+    const auto* request = returned_.front();
     const auto job = std::ranges::find_if(jobs_, [&](auto& other) { return &other == request; });
     job->finish();
     jobs_.erase(job);
+  }
+  for (auto& awaited : std::exchange(awaited_, {})) {
+    if (awaited.is_done()) {
+      awaited.then();
+    } else {
+      awaited_.push_back(std::move(awaited));
+    }
   }
   watch_heartbeat(now);
   if (stall_ && stall_->is_past_timeout) {
@@ -192,6 +376,55 @@ void Run::poll(MonotonicTime now) {
       job.time_out(*stall_, master().progress());
     }
   }
+}
+
+void Run::finish_journal() {
+  if (journal_->is_finishing()) {
+    return;
+  }
+  if (!journal_->is_recorded()) {
+    journal_->finish({});
+  } else if (has_ended(master().progress().state)) {
+    journal_->finish(end_of(summary_json(*this)));
+  } else {  // Its peers have yet to agree to stop.
+    journal_->finish(
+        end_of(abandoned_summary_json(this, RunState::stopped, "stopped by unloading")));
+  }
+}
+
+void Run::await_journal(MonotonicTime now) {
+  finish_journal();
+  ended_at_ = ended_at_.value_or(now);
+  is_over_ = journal_->is_closed();
+  if (!is_over_ && now - *ended_at_ > closing_patience) {
+    is_over_ = true;
+    journal_->warn_of_unclosed_file();
+  }
+}
+
+void Run::pass_journal_warnings_to(Log& log) {
+  for (const auto& [kind, name, count, message] : journal_->warnings()) {
+    if (logged_warnings_.emplace(kind, name).second) {
+      const LogEntry entry{Severity::warning,
+                           message,
+                           master().progress().time,
+                           {{"ORRERY_SUBJECT", name}, {"ORRERY_WARNING", kind}}};
+      log.write(entry);
+      note(entry);
+    }
+  }
+}
+
+void Run::abandon(const std::string& reason, Log& log) {
+  if (!journal_->is_finishing()) {
+    pass_notices_to(log);
+    journal_->finish(end_of(abandoned_summary_json(this, RunState::failed, reason)));
+  }
+  if (!std::exchange(is_over_, true) &&
+      !sleep_until_true([this] { return journal_->is_closed(); }, abandoning_patience)) {
+    journal_->warn_of_unclosed_file();
+  }
+  pass_journal_warnings_to(log);
 }
 
 void Run::watch_heartbeat(MonotonicTime now) {

@@ -1,13 +1,17 @@
 #pragma once
 
 #include <atomic>
+#include <deque>
 #include <functional>
 #include <list>
 #include <optional>
+#include <set>
 #include <thread>
 
 #include "orrery/control/log.hpp"
 #include "orrery/control/sampler.hpp"
+#include "orrery/control/watcher.hpp"
+#include "orrery/journal/journal.hpp"
 #include "orrery/scenario/scenario.hpp"
 #include "orrery/sim/gate.hpp"
 
@@ -49,6 +53,39 @@ struct Facilities {
   std::function<void()> wake;
   /// The `orrery` program, for local workers.
   std::filesystem::path worker_program{};
+  /// Takes the runs that name no file to record to.
+  std::optional<RunFolder> run_folder{};
+};
+
+class Replay;
+struct Legacy;
+struct StoredCheckpoint;
+
+/// What a run is asked to be.
+struct RunRequest {
+  ScenarioSource source;
+  std::optional<std::filesystem::path> record{};   ///< The run file to write.
+  std::optional<std::filesystem::path> restore{};  ///< The checkpoint to begin from.
+  bool overwrite = false;            ///< Files that the run writes may replace existing ones.
+  bool records_all = false;          ///< Whatever the scenario's `record` says.
+  bool is_again = false;             ///< The files of the run before are there, and are kept.
+  std::shared_ptr<Replay> replay{};  ///< Stands in for the bench. `source` is then its own.
+  /// Takes the place of `restore` until a reset.
+  std::optional<std::filesystem::path> restore_once{};
+  /// A scenario's checkpoint whose file exists is refused, not passed over.
+  bool must_save = false;
+
+  [[nodiscard]] const std::optional<std::filesystem::path>& checkpoint() const {
+    return restore_once ? restore_once : restore;
+  }
+
+  /// For a reset.
+  [[nodiscard]] RunRequest again() const {
+    auto request = *this;
+    request.is_again = true;
+    request.restore_once.reset();
+    return request;
+  }
 };
 
 /// One run and its scheduler thread, as the I/O thread sees them. That thread builds the
@@ -66,12 +103,13 @@ class Run {
 
   /// `bench_is_taken` says that another run may hold a session's name or a port that this one
   /// needs.
-  Run(ScenarioSource source, const Facilities& facilities, bool bench_is_taken);
+  Run(RunRequest request, const Facilities& facilities, bool bench_is_taken);
   Run(const Run&) = delete;
   Run& operator=(const Run&) = delete;
   ~Run();
 
   [[nodiscard]] Phase phase() const { return phase_.load(std::memory_order_acquire); }
+  [[nodiscard]] const RunRequest& request() const { return request_; }
   [[nodiscard]] const ScenarioSource& source() const { return source_; }
 
   /// Lets the thread end. Nothing else but phase() is called afterwards.
@@ -91,36 +129,84 @@ class Run {
   // While ready.
 
   [[nodiscard]] const SimulationMaster& master() const { return *scenario_.master; }
+  [[nodiscard]] Journal& journal() { return *journal_; }
+  [[nodiscard]] const Journal& journal() const { return *journal_; }
   [[nodiscard]] Sampler& sampler() { return *sampler_; }
+  [[nodiscard]] Watcher& watcher() { return *watcher_; }
   [[nodiscard]] const std::optional<Stall>& stall() const { return stall_; }
-  [[nodiscard]] bool has_jobs() const { return !jobs_.empty(); }
+  [[nodiscard]] bool has_jobs() const { return !jobs_.empty() || !awaited_.empty(); }
+
+  /// Whether it has ended, and its journal has written all. Nobody is told of the end before that,
+  /// so whoever hears of it finds the run file complete.
+  [[nodiscard]] bool is_over() const { return is_over_; }
+
+  /// The master's, but still `executing` while the run file is being closed.
+  [[nodiscard]] Progress progress() const;
+
+  /// The simulation's and the journal's.
+  [[nodiscard]] std::vector<WarningCount> warnings() const;
 
   void submit(Job job);
 
-  /// Finishes the jobs that have come back, and looks for a stall.
-  void poll(MonotonicTime now);
+  /// For work on another thread: calls `then` in the first poll() that finds it done. Until then it
+  /// counts as a job.
+  void await(std::function<bool()> is_done, std::function<void()> then) {
+    awaited_.push_back({std::move(is_done), std::move(then)});
+  }
+
+  /// Puts a line of the log in the run file too.
+  void note(const LogEntry& entry);
+
+  /// Passes on notices, finishes the jobs that have come back, and looks for a stall.
+  void poll(MonotonicTime now, Log& log);
+
+  /// The process is about to end without the scheduler thread: closes the run file if it can.
+  void abandon(const std::string& reason, Log& log);
 
  private:
   class PendingJob;
 
+  struct Awaited {
+    std::function<bool()> is_done;
+    std::function<void()> then;
+  };
+
   void live(bool bench_is_taken);
-  void load(bool bench_is_taken);
+  [[nodiscard]] Result<std::optional<StoredCheckpoint>> read_start() const;
+  Legacy inherit_from(const std::optional<StoredCheckpoint>& start);
+  void load(bool bench_is_taken, const std::optional<StoredCheckpoint>& start);
+  void build(Purpose purpose);
+  void rehearse(const StoredCheckpoint& start);
+  [[nodiscard]] Result<> check_record() const;
+  [[nodiscard]] std::optional<RecordingTarget> recording_target() const;
+  Result<> begin(std::optional<StoredCheckpoint> start, const Legacy& legacy);
   void enter(Phase phase);
+  void finish_journal();
+  void await_journal(MonotonicTime now);
+  void pass_journal_warnings_to(Log& log);
   void watch_heartbeat(MonotonicTime now);
 
-  ScenarioSource source_;
+  RunRequest request_;
+  ScenarioSource source_;  ///< The request's, and what a checkpoint has handed down.
   const Facilities& facilities_;
   Gate gate_;
   /// Released by the scheduler thread once it has written the two members below.
   std::atomic<Phase> phase_{Phase::loading};
   Scenario scenario_;
 
+  std::optional<Journal> journal_;
   std::optional<Sampler> sampler_;
+  std::optional<Watcher> watcher_;
 
   std::atomic<bool> is_cancelled_{false};
   Ring<FixedText> remarks_{SyncProtocol::max_participants};
 
   std::list<PendingJob> jobs_;
+  std::vector<Awaited> awaited_;
+  std::deque<Request*> returned_;
+  std::optional<MonotonicTime> ended_at_;
+  bool is_over_ = false;
+  std::set<std::pair<std::string, std::string>> logged_warnings_;  ///< The journal's.
   std::uint64_t last_heartbeat_ = 0;
   std::optional<MonotonicTime> last_poll_;
   Duration silence_{};

@@ -9,6 +9,7 @@
 #include <poll.h>
 
 #include "orrery/control/conversation.hpp"
+#include "orrery/control/hold.hpp"
 
 namespace orrery {
 namespace {
@@ -42,7 +43,9 @@ class Connection : public std::enable_shared_from_this<Connection> {
   void close() {
     std::error_code ignored;
     socket_.close(ignored);
-    conversation_.reset();
+    if (const auto conversation = std::exchange(conversation_, nullptr)) {
+      conversation->let_go();
+    }
   }
 
   /// Does whatever can be done next. Every handler ends here.
@@ -85,6 +88,16 @@ class Connection : public std::enable_shared_from_this<Connection> {
     // Nothing reads from such a client, so nothing else would notice that it has gone.
     if (is_open() && input_has_ended_ && input_.empty() && has_hung_up()) {
       close();
+    }
+  }
+
+  /// A procedure that dies in the middle of a long wait does not keep the bench until that is over.
+  void poll_hold() {
+    if (const auto hold = is_open() ? conversation_->hold() : nullptr; hold && has_hung_up()) {
+      close();
+    } else if (hold) {
+      hold->poll();
+      proceed();
     }
   }
 
@@ -201,6 +214,9 @@ SocketServer::~SocketServer() {
 
 void SocketServer::poll() {
   auto& connections = parts_->connections;
+  for (const auto& connection : connections) {
+    connection->poll_hold();
+  }
   const auto subscribers = std::ranges::count_if(connections, &Connection::has_feeds);
   // Samples get half of this thread's time at most, so that replies stay prompt.
   if (const auto began = std::chrono::steady_clock::now(); began >= parts_->next_samples) {

@@ -47,20 +47,20 @@ LoadFailure LoadFailure::from(const Mistakes& mistakes) {
   return {{std::move(message)}, std::move(sorted)};
 }
 
-void Supervisor::load(ScenarioSource source, std::function<void(const LoadOutcome&)> done) {
+void Supervisor::load(RunRequest request, std::function<void(const LoadOutcome&)> done) {
   if (loading_forbidden_ || is_loading()) {
     done(refused(loading_forbidden_.value_or("another scenario is being loaded; wait for it")));
     return;
   }
   load_done_ = std::move(done);
-  const auto begin = [this, source = std::move(source)](const Result<Progress>& checked) {
+  const auto begin = [this, request = std::move(request)](const Result<Progress>& checked) {
     if (!checked || shutdown_reason_) {
       end_load(refused(checked ? *shutdown_reason_ : checked.error().message));
     } else {
       const bool bench_is_taken = (current_ && current_->scenario().is_exclusive) ||
                                   !retiring_.empty() || !cancelled_.empty();
       making_way_since_.reset();
-      candidate_ = std::make_unique<Run>(source, facilities_, bench_is_taken);
+      candidate_ = std::make_unique<Run>(request, facilities_, bench_is_taken);
     }
   };
   if (!current_) {
@@ -104,6 +104,13 @@ void Supervisor::shut_down(std::string reason) {
   facilities_.wake();
 }
 
+void Supervisor::abandon() {
+  if (current_) {
+    const auto& stall = current_->stall();
+    current_->abandon(stall ? stall->describe() : "the run did not stop in time", log_);
+  }
+}
+
 void Supervisor::poll(MonotonicTime now) {
   if (current_) {
     poll_current(now);
@@ -117,18 +124,17 @@ void Supervisor::poll(MonotonicTime now) {
 }
 
 void Supervisor::poll_current(MonotonicTime now) {
-  const bool is_over = has_ended(current_->master().progress().state);
-  current_->pass_notices_to(log_);
-  current_->poll(now);
+  current_->poll(now, log_);
+  const bool is_over = current_->is_over();
 
   const auto& stall = current_->stall();
   const bool is_stuck = stall && stall->is_past_timeout;
   if (is_stuck && !stall_is_reported_) {
     current_->master().simulation().bench.make_safe();
-    log_.write({Severity::error,
-                "the simulation is stuck: " + stall->describe(),
-                current_->master().progress().time,
-                {{"ORRERY_SUBJECT", stall->culprit}}});
+    log().write({Severity::error,
+                 "the simulation is stuck: " + stall->describe(),
+                 current_->master().progress().time,
+                 {{"ORRERY_SUBJECT", stall->culprit}}});
   }
   stall_is_reported_ = is_stuck;
 
@@ -162,9 +168,12 @@ void Supervisor::poll_candidate(MonotonicTime now) {
   retire(std::exchange(current_, std::move(candidate_)));
   ++generation_;
   end_is_reported_ = false;
-  last_source_ = current_->source();
+  last_request_ = current_->request();
   log_.write({.message = fmt::format("loaded {} from {}", quoted(current_->scenario().name),
                                      current_->source().file.string())});
+  if (const auto recording = current_->journal().status(); recording && recording->error.empty()) {
+    log_.write({.message = "recording to " + recording->file.string()});
+  }
   end_load({});
 }
 

@@ -7,8 +7,11 @@
 
 #include "orrery/control/log.hpp"
 #include "orrery/control/run.hpp"
+#include "orrery/control/tee_log.hpp"
 
 namespace orrery {
+
+class Hold;
 
 struct LoadFailure {
   Error error;
@@ -28,7 +31,7 @@ class Supervisor {
   Supervisor(Facilities facilities, Log& log) : facilities_(std::move(facilities)), log_(log) {}
 
   /// Replaces the current run, unless that is executing or the scenario is bad.
-  void load(ScenarioSource source, std::function<void(const LoadOutcome&)> done);
+  void load(RunRequest request, std::function<void(const LoadOutcome&)> done);
 
   /// Gives up the load that is under way, even if a model is stuck in it.
   void cancel_load();
@@ -43,6 +46,9 @@ class Supervisor {
     return !current_ && !candidate_ && retiring_.empty() && cancelled_.empty();
   }
 
+  /// The process is about to end although it is not down: saves what it can of the current run.
+  void abandon();
+
   /// To be called after each wake, and every few milliseconds.
   void poll(MonotonicTime now);
 
@@ -50,13 +56,18 @@ class Supervisor {
   [[nodiscard]] Run* run() const { return current_.get(); }
 
   /// Of the last run that was loaded, even if that has had to make way for one that failed.
-  [[nodiscard]] const std::optional<ScenarioSource>& last_source() const { return last_source_; }
+  [[nodiscard]] const std::optional<RunRequest>& last_request() const { return last_request_; }
 
   /// Changes whenever run() does.
   [[nodiscard]] std::uint64_t generation() const { return generation_; }
 
   [[nodiscard]] bool is_loading() const { return static_cast<bool>(load_done_); }
-  [[nodiscard]] Log& log() const { return log_; }
+
+  /// What is written here goes into the current run's file too.
+  [[nodiscard]] Log& log() const { return recorded_log_; }
+
+  /// The procedure that has the bench, if any. It outlasts a run.
+  std::weak_ptr<Hold> hold;
 
   /// Called once when a run comes to its end.
   std::function<void(const Run&)> on_ended = [](const Run& /*run*/) {};
@@ -70,13 +81,18 @@ class Supervisor {
 
   Facilities facilities_;
   Log& log_;
+  mutable TeeLog recorded_log_{log_, [this](const LogEntry& entry) {
+                                 if (current_) {
+                                   current_->note(entry);
+                                 }
+                               }};
 
   std::unique_ptr<Run> current_;
   std::uint64_t generation_ = 0;
   bool end_is_reported_ = false;
   bool stall_is_reported_ = false;
 
-  std::optional<ScenarioSource> last_source_;
+  std::optional<RunRequest> last_request_;
   std::unique_ptr<Run> candidate_;
   std::optional<MonotonicTime> making_way_since_;
   std::function<void(const LoadOutcome&)> load_done_;

@@ -10,6 +10,12 @@
 
 namespace orrery {
 
+/// What a tap has been offered. It belongs to the scheduler thread.
+struct TapCounts {
+  std::uint64_t taken = 0;
+  std::uint64_t lost = 0;
+};
+
 /// One other thread's share of a Broadcast. When that thread falls behind, new items are dropped
 /// and counted.
 template <class T>
@@ -26,8 +32,11 @@ class Tap {
   bool offer(const T& item) noexcept {
     const bool fits = ring_.push({item, dropped_});
     dropped_ = fits ? 0 : dropped_ + 1;
+    ++(fits ? counts_.taken : counts_.lost);
     return fits;
   }
+
+  [[nodiscard]] const TapCounts& counts() const noexcept { return counts_; }
 
   /// For the other thread.
   std::optional<Delivery> take() noexcept { return ring_.pop(); }
@@ -35,6 +44,7 @@ class Tap {
  private:
   Ring<Delivery> ring_;
   std::uint64_t dropped_ = 0;
+  TapCounts counts_;
 };
 
 /// Hands what the scheduler thread sees to whoever has asked for it, and never waits for them.

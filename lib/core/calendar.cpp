@@ -55,8 +55,10 @@ class Fields {
   bool good_ = true;
 };
 
+/// The colon may be missing, as it is in the zone that strftime writes.
 Duration hours_and_minutes(Fields& fields) {
-  const hours hour(fields.number(2, 23, ":"));
+  const hours hour(fields.number(2, 23));
+  fields.skip(":");
   return hour + minutes(fields.number(2, 59));
 }
 

@@ -153,6 +153,9 @@ void EventScheduler::transfer(StateArchive& archive) {
   for (auto& round : rounds_) {
     archive(round);
   }
+  if (archive.restoring() && capacity_ < slots_.size()) {  // It was saved with a larger pool.
+    seal(0);
+  }
 }
 
 std::optional<std::size_t> EventScheduler::pending_slot(EventId id) const noexcept {

@@ -1,5 +1,6 @@
 #include "orrery/core/notices.hpp"
 
+#include <algorithm>
 #include <functional>
 #include <map>
 
@@ -12,6 +13,15 @@ constexpr WarningKind log_dropped{
     "log_dropped", [](std::string_view speaker, const Evidence& /*unused*/) {
       return std::string(speaker) + " logs faster than the log is written; messages were dropped";
     }};
+
+/// By kind and subject.
+auto rows_of(const std::vector<WarningCount>& warnings) {
+  std::map<std::pair<std::string_view, std::string_view>, std::size_t> rows;
+  for (std::size_t row = 0; row < warnings.size(); ++row) {
+    rows.try_emplace({warnings[row].kind, warnings[row].name}, row);
+  }
+  return rows;
+}
 
 }  // namespace
 
@@ -32,7 +42,8 @@ void Notices::warn(const WarningKind& kind, std::string_view subject, const Evid
   }
   tally->count += times;
   const auto count = tally->count.get();
-  if (count >= tally->next_logged && unread_.push({&kind, subject, time_, count, evidence})) {
+  if (count >= tally->next_logged && !is_muted_ &&
+      unread_.push({&kind, subject, time_, count, evidence})) {
     while (tally->next_logged <= count) {
       tally->next_logged *= 10;
     }
@@ -40,6 +51,9 @@ void Notices::warn(const WarningKind& kind, std::string_view subject, const Evid
 }
 
 void Notices::say(std::string_view speaker, std::string_view text) noexcept {
+  if (is_muted_) {
+    return;
+  }
   do {  // A long message goes as several lines.
     const auto piece = fitted(text, FixedText::capacity);
     if (!unread_.push({.subject = speaker, .time = time_, .text = FixedText(piece)})) {
@@ -50,19 +64,52 @@ void Notices::say(std::string_view speaker, std::string_view text) noexcept {
   } while (!text.empty());
 }
 
-std::vector<WarningCount> Notices::warnings() const {
-  std::vector<WarningCount> counts;
-  // Tallies go by address, so equal names from two places meet only here.
-  std::map<std::pair<std::string_view, std::string_view>, std::size_t> rows;
+std::uint64_t Notices::count(std::string_view kind) const noexcept {
+  std::uint64_t total = 0;
   for (const auto& tally : std::span(tallies_).first(used_.load(std::memory_order_acquire))) {
-    const auto [row, is_new] = rows.try_emplace({tally.kind->name, tally.subject}, counts.size());
-    if (is_new) {
-      counts.push_back({std::string(tally.kind->name), std::string(tally.subject), 0,
-                        tally.kind->explain(tally.subject, tally.first)});
-    }
-    counts[row->second].count += tally.count.get();
+    total += tally.kind->name == kind ? tally.count.get() : 0;
   }
-  return counts;
+  return total;
+}
+
+std::vector<WarningCount> Notices::warnings() const {
+  std::vector<std::uint64_t> counts;
+  take_count(counts);
+  return warnings(counts);
+}
+
+void Notices::take_count(std::vector<std::uint64_t>& counts) const {
+  counts.clear();
+  for (const auto& tally : std::span(tallies_).first(used_.load(std::memory_order_acquire))) {
+    counts.push_back(tally.count.get());
+  }
+}
+
+std::vector<WarningCount> Notices::warnings(std::span<const std::uint64_t> counts) const {
+  auto all = inherited_;
+  // Tallies go by address, so equal names from two places meet only here.
+  auto rows = rows_of(inherited_);
+  for (std::size_t index = 0; index < counts.size(); ++index) {
+    const auto& tally = tallies_[index];
+    const auto [row, is_new] = rows.try_emplace({tally.kind->name, tally.subject}, all.size());
+    if (is_new) {
+      all.push_back({std::string(tally.kind->name), std::string(tally.subject), 0,
+                     tally.kind->explain(tally.subject, tally.first)});
+    }
+    all[row->second].count += counts[index];
+  }
+  return all;
+}
+
+void Notices::inherit(std::vector<WarningCount> earlier) {
+  // What loading or a replay has raised again is not to count twice.
+  const auto rows = rows_of(earlier);
+  for (const auto& own : warnings()) {
+    if (const auto row = rows.find({own.kind, own.name}); row != rows.end()) {
+      earlier[row->second].count -= std::min(earlier[row->second].count, own.count);
+    }
+  }
+  inherited_ = std::move(earlier);
 }
 
 Notices::Tally* Notices::tally_for(const WarningKind& kind, std::string_view subject,

@@ -4,6 +4,7 @@
 #include <atomic>
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -19,6 +20,7 @@ namespace orrery {
 struct Evidence {
   std::array<double, 3> numbers{};
   std::array<std::string_view, 2> words{};  ///< Literals, or names that last as long as the run.
+  std::array<std::int64_t, 5> integers{};
 };
 
 /// A kind of warning, defined as a constant beside the code that raises it.
@@ -55,6 +57,8 @@ struct Notice {
 class Notices {
  public:
   static constexpr std::size_t max_subjects = 4096;
+  /// Beyond max_subjects, each kind gets one more tally for all its other subjects.
+  static constexpr std::size_t max_tallies = max_subjects + 64;
   static constexpr std::size_t max_unread = 4096;
 
   /// The simulation time that later notices carry.
@@ -67,14 +71,29 @@ class Notices {
   /// Passes on a model's own message. One that the log has no room for is counted instead.
   void say(std::string_view speaker, std::string_view text) noexcept;
 
+  /// While muted, warnings are counted and nothing is logged.
+  void mute(bool is_muted) noexcept { is_muted_ = is_muted; }
+
   /// How many times warn() has been called.
   [[nodiscard]] std::uint64_t raised() const noexcept { return raised_; }
 
   /// For one other thread: the oldest notice not yet read.
   std::optional<Notice> next() noexcept { return unread_.pop(); }
 
+  /// For any thread: how often a kind was raised, about any subject. It does not allocate.
+  [[nodiscard]] std::uint64_t count(std::string_view kind) const noexcept;
+
   /// For any thread: the counts, in the order of first appearance.
   [[nodiscard]] std::vector<WarningCount> warnings() const;
+
+  /// Notes the counts as they are now, in a vector that has room for max_tallies.
+  void take_count(std::vector<std::uint64_t>& counts) const;
+
+  /// For any thread: the warnings as they were at take_count().
+  [[nodiscard]] std::vector<WarningCount> warnings(std::span<const std::uint64_t> counts) const;
+
+  /// For loading only. Brings the counts up to those of the run that this one goes on from.
+  void inherit(std::vector<WarningCount> earlier);
 
  private:
   struct Tally {
@@ -90,8 +109,9 @@ class Notices {
 
   SimTime time_;
   std::uint64_t raised_ = 0;
-  /// Beyond max_subjects, each kind gets one more tally for all its other subjects.
-  std::vector<Tally> tallies_ = std::vector<Tally>(max_subjects + 64);
+  bool is_muted_ = false;
+  std::vector<WarningCount> inherited_;
+  std::vector<Tally> tallies_ = std::vector<Tally>(max_tallies);
   /// Released after a new tally is filled in. Only its count changes from then on.
   std::atomic<std::size_t> used_{0};
   std::vector<Tally*> by_hash_ = std::vector<Tally*>(4 * max_subjects);

@@ -4,12 +4,18 @@
 #include <cstddef>
 #include <span>
 #include <type_traits>
+#include <utility>
 #include <vector>
+
+#include "orrery/core/pool.hpp"
 
 namespace orrery {
 
 /// Saves state or restores it. A part lists its fields once, in `transfer(StateArchive&)`, so the
 /// two directions cannot drift apart.
+///
+/// Fields are copied as they lie in memory. So whoever changes what a part transfers, or a type in
+/// it, raises that part's version; older checkpoints are then restored by replay.
 class StateArchive {
  public:
   /// An archive to save into.
@@ -24,14 +30,25 @@ class StateArchive {
     (field(fields), ...);
   }
 
+  /// So that saving this much neither allocates nor takes a page fault.
+  void reserve(std::size_t size) { reserve_pool(bytes_, size); }
+
   /// Transfers memory whose size is fixed by the scenario.
   void block(std::span<std::byte> memory) {
     if (!restoring_) {
-      bytes_.insert(bytes_.end(), memory.begin(), memory.end());
+      append(memory);
     } else if (holds(memory.size())) {
       std::ranges::copy(std::span(bytes_).subspan(used_, memory.size()), memory.begin());
       used_ += memory.size();
     }
+  }
+
+  // For a part that only passes on the state of another.
+  void append(std::span<const std::byte> saved) {
+    bytes_.insert(bytes_.end(), saved.begin(), saved.end());
+  }
+  std::span<const std::byte> take_rest() {
+    return std::span(bytes_).subspan(std::exchange(used_, bytes_.size()));
   }
 
   [[nodiscard]] bool restoring() const { return restoring_; }

@@ -200,7 +200,7 @@ CommandEntry CommandStore::current(InputId id) const noexcept {
 }
 
 void CommandStore::transfer(StateArchive& archive) {
-  slots_.transfer(archive);
+  slots_.transfer(archive, slots_.size());
   archive(sources_, pending_, pending_list_);
 }
 

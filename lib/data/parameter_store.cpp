@@ -5,7 +5,6 @@
 #include <fmt/core.h>
 
 #include "orrery/core/text.hpp"
-#include "orrery/data/range_check.hpp"
 
 namespace orrery {
 namespace {
@@ -20,13 +19,12 @@ bool is_telecommand(const Slot& slot) {
   return slot.definition != nullptr && slot.definition->classification == Classification::tc;
 }
 
-template <class Visit>
-void for_each_within(const ParameterRange& range, const std::vector<std::size_t>& ascending,
-                     Visit visit) {
-  for (auto index = std::ranges::lower_bound(ascending, range.first);
-       index != ascending.end() && *index < range.last; ++index) {
-    visit(*index);
-  }
+/// The items that are about the range's parameters.
+template <class Item, class IndexOf = std::identity>
+std::span<const Item> items_within(const ParameterRange& range, const std::vector<Item>& ascending,
+                                   IndexOf index = {}) {
+  return {std::ranges::lower_bound(ascending, range.first, {}, index),
+          std::ranges::lower_bound(ascending, range.last, {}, index)};
 }
 
 }  // namespace
@@ -40,7 +38,8 @@ Result<ParameterId> ParameterStore::declare(PortDefinition port, std::string mod
   const auto& slot = slots_[index];
   draft_.resize(slots_.words().size());
   if (slot.has_range() || is_telecommand(slot)) {
-    validated_.push_back(index);
+    rules_.push_back({static_cast<std::uint32_t>(index), slot.offset,
+                      is_telecommand(slot) ? RangeCheck() : RangeCheck(slot)});
   }
   return by_name_[slot.port.name] = static_cast<ParameterId>(index);
 }
@@ -77,10 +76,15 @@ void ParameterStore::publish(const ParameterRange& range, SimTime t) noexcept {
   publish_initial(range);
   std::ranges::fill(slots_.stamps().subspan(range.first, range.last - range.first), t);
   if (filter_ != nullptr) {
-    for_each_within(range, filter_->filtered,
-                    [this](std::size_t index) { filter_->filter(index); });
+    for (const auto index : items_within(range, filter_->filtered)) {
+      filter_->filter(index);
+    }
   }
-  for_each_within(range, validated_, [this](std::size_t index) { validate(index); });
+  for (const auto& rule : items_within(range, rules_, &Rule::index)) {
+    if (!rule.check.passes(slots_.words()[rule.offset])) {
+      validate(rule.index);
+    }
+  }
 }
 
 void ParameterStore::publish_changes(const ParameterRange& range, SimTime t) noexcept {
@@ -99,9 +103,9 @@ void ParameterStore::publish_initial(const ParameterRange& range) noexcept {
               slots_.words().data() + range.first_word);
 }
 
-void ParameterStore::transfer(StateArchive& archive) {
-  slots_.transfer(archive);
-  archive.block(std::as_writable_bytes(draft()));
+void ParameterStore::transfer(StateArchive& archive, std::size_t count) {
+  slots_.transfer(archive, count);
+  archive.block(std::as_writable_bytes(draft().first(slots_.words_of_first(count))));
 }
 
 bool ParameterStore::is_filtered(std::size_t index) const noexcept {
@@ -110,7 +114,7 @@ bool ParameterStore::is_filtered(std::size_t index) const noexcept {
 
 void ParameterStore::validate(std::size_t index) noexcept {
   const auto& slot = slots_[index];
-  if (!is_within_range(slot, slots_.words()[slot.offset])) {
+  if (slot.has_range() && !RangeCheck(slot).passes(slots_.words()[slot.offset])) {
     slot.check_range(slots_.value(index), notices_);
   }
   if (is_telecommand(slot)) {

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "orrery/core/handle.hpp"
+#include "orrery/data/range_check.hpp"
 #include "orrery/data/slot_table.hpp"
 
 namespace orrery {
@@ -73,9 +74,17 @@ class ParameterStore {
   [[nodiscard]] SlotTable& slots() noexcept { return slots_; }
   [[nodiscard]] const SlotTable& slots() const noexcept { return slots_; }
 
-  void transfer(StateArchive& archive);
+  /// Of the first `count` parameters.
+  void transfer(StateArchive& archive, std::size_t count);
 
  private:
+  /// A slot that the SRDB has a rule for. A value that passes the check breaks none.
+  struct Rule {
+    std::uint32_t index;
+    std::uint32_t offset;
+    RangeCheck check;
+  };
+
   [[nodiscard]] bool is_filtered(std::size_t index) const noexcept;
   void validate(std::size_t index) noexcept;
 
@@ -85,7 +94,7 @@ class ParameterStore {
   Filter* filter_ = nullptr;
   std::vector<Word> draft_;
   std::unordered_map<std::string_view, ParameterId> by_name_;
-  std::vector<std::size_t> validated_;  ///< The slots that the SRDB has a rule for, ascending.
+  std::vector<Rule> rules_;  ///< Ascending.
 };
 
 }  // namespace orrery

@@ -1,18 +1,33 @@
 #pragma once
 
+#include <limits>
+
 #include "orrery/data/slot_table.hpp"
 
 namespace orrery {
 
-/// Whether the word is a number that the slot's valid range allows. Each tick asks this of many
-/// slots, and making a Value of each would cost more than the models do.
-inline bool is_within_range(const Slot& slot, Word word) noexcept {
-  if (!slot.has_range() || slot.port.type == ValueType::text) {
-    return false;
+/// A slot's valid range, copied to where a tick finds it. Each tick tests many slots, and looking
+/// each up to make a Value of it would cost more than the models do.
+class RangeCheck {
+ public:
+  /// Passes nothing.
+  RangeCheck() = default;
+
+  /// Passes nothing unless the slot is a number with a range.
+  explicit RangeCheck(const Slot& slot) : is_real_(slot.port.type == ValueType::real) {
+    if (slot.has_range() && slot.port.type != ValueType::text) {
+      range_ = *slot.definition->valid_range;
+    }
   }
-  return slot.definition->valid_range->contains(
-      slot.port.type == ValueType::real ? decode<double>(&word)
-                                        : static_cast<double>(decode<std::int64_t>(&word)));
-}
+
+  [[nodiscard]] bool passes(Word word) const noexcept {
+    return range_.contains(is_real_ ? decode<double>(&word)
+                                    : static_cast<double>(decode<std::int64_t>(&word)));
+  }
+
+ private:
+  ValidRange range_{std::numeric_limits<double>::max(), std::numeric_limits<double>::lowest()};
+  bool is_real_ = true;
+};
 
 }  // namespace orrery

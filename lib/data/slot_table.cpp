@@ -51,9 +51,9 @@ void SlotTable::set(std::size_t index, const Value& value, SimTime t) noexcept {
   stamps_[index] = t;
 }
 
-void SlotTable::transfer(StateArchive& archive) {
-  archive.block(std::as_writable_bytes(words()));
-  archive.block(std::as_writable_bytes(stamps()));
+void SlotTable::transfer(StateArchive& archive, std::size_t count) {
+  archive.block(std::as_writable_bytes(words().first(words_of_first(count))));
+  archive.block(std::as_writable_bytes(stamps().first(count)));
 }
 
 }  // namespace orrery

@@ -63,7 +63,13 @@ class SlotTable {
   /// `value` has the slot's type.
   void set(std::size_t index, const Value& value, SimTime t) noexcept;
 
-  void transfer(StateArchive& archive);
+  /// How many words the first `count` slots take.
+  [[nodiscard]] std::size_t words_of_first(std::size_t count) const noexcept {
+    return count < size() ? slots_[count].offset : words_.size();
+  }
+
+  /// Of the first `count` slots.
+  void transfer(StateArchive& archive, std::size_t count);
 
  private:
   std::deque<Slot> slots_;  // Warnings and indexes point at the names, so slots never move.

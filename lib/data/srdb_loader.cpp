@@ -1,6 +1,5 @@
 #include "orrery/data/srdb_loader.hpp"
 
-#include <algorithm>
 #include <array>
 #include <map>
 #include <vector>
@@ -20,28 +19,6 @@ constexpr std::array<std::string_view, 2> classification_names{"TM", "TC"};
 constexpr std::int64_t max_apid = 0x7FF;  // The field of a CCSDS packet has 11 bits.
 
 enum class Layer : std::uint8_t { baseline, mission };
-
-/// A folder's YAML files in name order. Any other path stands for itself.
-Result<std::vector<fs::path>> files_at(const fs::path& path) {
-  std::error_code error;
-  if (!fs::is_directory(path, error)) {
-    return std::vector{path};
-  }
-  std::vector<fs::path> files;
-  for (fs::directory_iterator entry(path, error), end; !error && entry != end;
-       entry.increment(error)) {
-    const auto name = entry->path().filename().string();
-    if (!name.starts_with('.') && (name.ends_with(".yaml") || name.ends_with(".yml"))) {
-      files.push_back(entry->path());
-    }
-  }
-  if (error || files.empty()) {
-    const auto cause = error ? "cannot be read: " + error.message() : "has no .yaml or .yml file";
-    return failure(fmt::format("the folder {} {}", quoted(path.string()), cause));
-  }
-  std::sort(files.begin(), files.end());
-  return files;
-}
 
 // Each of these readers leaves its field as it is where the node is absent.
 
@@ -193,7 +170,7 @@ Srdb read_srdb(const Node& section, Documents& documents) {
   const auto read_layer = [&](const Node& references, Layer layer) {
     for (const auto& reference : references.one_or_more()) {
       const auto path = reference.file();
-      const auto files = path ? reference.accept(files_at(*path)) : std::nullopt;
+      const auto files = path ? reference.accept(documents.files_at(*path)) : std::nullopt;
       if (!files) {
         reader.note_unreadable(layer);
       }
@@ -218,7 +195,7 @@ Result<Srdb> load_srdb(std::span<const fs::path> baselines, std::span<const fs::
   SrdbReader reader;
   const auto read_layer = [&](std::span<const fs::path> paths, Layer layer) {
     for (const auto& path : paths) {
-      const auto files = files_at(path);
+      const auto files = documents.files_at(path);
       if (!files) {
         mistakes.add({}, files.error().message);
         reader.note_unreadable(layer);

@@ -5,36 +5,19 @@
 #include <fmt/core.h>
 
 #include "orrery/core/text.hpp"
-#include "orrery/data/range_check.hpp"
+#include "orrery/data/qualified_name.hpp"
 
 namespace orrery {
 namespace {
 
-/// An endpoint read as EQUIPMENT.PORT.
-struct Qualified {
-  explicit Qualified(std::string_view endpoint)
-      : model_id(endpoint.substr(0, endpoint.find('.'))),
-        port(endpoint.substr(std::min(model_id.size() + 1, endpoint.size()))) {}
-
-  std::string_view model_id;
-  std::string_view port;
-};
-
 std::optional<ParameterId> lookup(const ParameterStore& store, std::string_view endpoint) {
-  const Qualified qualified(endpoint);
-  const auto id = store.find(qualified.port);
-  return id && store.slots()[index_of(*id)].model_id == qualified.model_id ? id
-                                                                           : store.find(endpoint);
+  const auto id = find_qualified(store, endpoint);
+  return id ? id : store.find(endpoint);
 }
 
 std::vector<InputId> lookup(const CommandStore& store, std::string_view endpoint) {
-  const Qualified qualified(endpoint);
-  if (const auto name = store.find(qualified.port); name && !qualified.model_id.empty()) {
-    for (const auto input : store.inputs(*name)) {
-      if (store.slots()[index_of(input)].model_id == qualified.model_id) {
-        return {input};
-      }
-    }
+  if (const auto input = find_qualified(store, endpoint)) {
+    return {*input};
   }
   if (const auto name = store.find(endpoint); name && !store.slot(*name).model_id.empty()) {
     return {store.inputs(*name).begin(), store.inputs(*name).end()};
@@ -51,6 +34,11 @@ std::string suggest(const SlotTable& slots, std::string_view endpoint) {
     }
   }
   return suggestion.hint();
+}
+
+bool moves_one_word(const PortDefinition& from, const PortDefinition& to) {
+  return from.type == to.type && width_of(to.type) == 1 && to.least <= from.least &&
+         from.most <= to.most;
 }
 
 /// A source of the same name is checked against the same range when it is published.
@@ -117,13 +105,14 @@ Result<> WiringMap::connect(ParameterId from, InputId to) {
   }
   commands_.mark_wired(to);
   wires_.push_back({from, to});
-  if (source.port.type == sink.port.type && width_of(sink.port.type) == 1 &&
-      sink.port.least <= source.port.least && source.port.most <= sink.port.most &&
-      !needs_range_check(source, commands_.defining_slot(to))) {
-    plain_.push_back({static_cast<std::uint32_t>(from), source.offset,
-                      static_cast<std::uint32_t>(to), sink.offset});
-  } else {
+  const PlainWire plain{static_cast<std::uint32_t>(from), source.offset,
+                        static_cast<std::uint32_t>(to), sink.offset};
+  if (!moves_one_word(source.port, sink.port)) {
     careful_.push_back({from, to});
+  } else if (needs_range_check(source, commands_.defining_slot(to))) {
+    checked_.push_back({plain, RangeCheck(commands_.defining_slot(to))});
+  } else {
+    plain_.push_back(plain);
   }
   return {};
 }
@@ -148,10 +137,18 @@ void WiringMap::apply() noexcept {
   const auto to_words = commands_.slots().words();
   const auto to_stamps = commands_.slots().stamps();
   const auto pending = commands_.pending();
-  for (const auto wire : plain_) {
+  const auto copy = [&](const PlainWire wire) {
     if (pending[wire.to] == 0) {
       to_words[wire.to_offset] = from_words[wire.from_offset];
       to_stamps[wire.to] = from_stamps[wire.from];
+    }
+  };
+  std::ranges::for_each(plain_, copy);
+  for (const auto& wire : checked_) {
+    if (wire.check.passes(from_words[wire.from_offset])) {
+      copy(wire);
+    } else {
+      apply_with_care({static_cast<ParameterId>(wire.from), static_cast<InputId>(wire.to)});
     }
   }
   for (const auto& wire : careful_) {
@@ -164,15 +161,6 @@ void WiringMap::apply_with_care(const Wire& wire) noexcept {
   const auto& sink = commands_.defining_slot(wire.to);
   const auto stamp = sources.stamps()[index_of(wire.from)];
   const auto& source = sources[index_of(wire.from)];
-  const auto word = sources.words()[source.offset];
-  const auto to = index_of(wire.to);
-  if (source.port.type == ValueType::real && is_within_range(sink, word) &&
-      commands_.pending()[to] == 0) {
-    auto& inputs = commands_.slots();
-    inputs.words()[inputs[to].offset] = word;
-    inputs.stamps()[to] = stamp;
-    return;
-  }
   commands_.carry(wire.to, sources.value(index_of(wire.from)), stamp,
                   written_at(stamp) && needs_range_check(source, sink));
 }

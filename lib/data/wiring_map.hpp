@@ -46,6 +46,11 @@ class WiringMap {
     std::uint32_t to_offset;
   };
 
+  /// One that is plain for as long as its value is within the destination's range.
+  struct CheckedWire : PlainWire {
+    RangeCheck check;
+  };
+
   void apply_with_care(const Wire& wire) noexcept;
 
   const ParameterStore& parameters_;
@@ -53,6 +58,7 @@ class WiringMap {
 
   std::vector<Wire> wires_;
   std::vector<PlainWire> plain_;
+  std::vector<CheckedWire> checked_;
   std::vector<Wire> careful_;
 };
 

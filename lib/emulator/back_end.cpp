@@ -7,13 +7,13 @@
 #include <unistd.h>
 
 #include "orrery/core/text.hpp"
-#include "orrery/system/child_process.hpp"
+#include "orrery/system/installed_file.hpp"
 
 namespace orrery {
 namespace {
 
 std::filesystem::path own_back_end(std::string_view name) {
-  return sibling_program(name).parent_path().parent_path() / "libexec/orrery" / name;
+  return installed_file("libexec/orrery") / name;
 }
 
 bool is_program(const std::filesystem::path& file) {

@@ -59,6 +59,13 @@ ChildEmulator::ChildEmulator(SimulationMaster& master, Board board, Image image,
                bench_.timeout.value_or(simulation_.settings.sync_timeout)),
       status_{.type = board_.name(), .processor_time = simulation_.settings.start_time} {}
 
+EmulatorPlan ChildEmulator::plan() const {
+  std::vector<AddressRange> ranges(windows_.size());
+  std::ranges::transform(windows_, ranges.begin(), &Window::range);
+  return {board_, image_->file(), std::move(ranges),
+          back_end_command(board_, bench_.program).map([](const auto& /*command*/) {})};
+}
+
 Result<> ChildEmulator::serve(std::uint32_t address, std::uint32_t size, RegisterWindow& window) {
   const AddressRange range{address, size};
   if (size == 0 || address % 4 != 0 || size % 4 != 0 || range.end() > 0x1'0000'0000) {

@@ -22,6 +22,14 @@ struct EmulatorBench {
   std::optional<int> priority{};
 };
 
+/// What an emulator is going to run.
+struct EmulatorPlan {
+  Board board;
+  std::filesystem::path image;
+  std::vector<AddressRange> windows;
+  Result<> is_installed;  ///< On this host.
+};
+
 /// Schedules a processor that is emulated in a child process, by whichever back end.
 ///
 /// An instruction belongs to the time at which it begins: it runs before the events of any later
@@ -31,6 +39,9 @@ class ChildEmulator final : public Emulator {
  public:
   ChildEmulator(SimulationMaster& master, Board board, Image image, Console::Settings console = {},
                 EmulatorBench bench = {});
+
+  /// Until start().
+  [[nodiscard]] EmulatorPlan plan() const;
 
   Result<> serve(std::uint32_t address, std::uint32_t size, RegisterWindow& window) override;
   Result<> start() override;

@@ -78,8 +78,11 @@ void read_emulator(const Node& node, const Node& bench, Assembly& assembly) {
   Mapping keys(node);
   const auto type = keys.required("type").choice(board_names);
   const auto image_node = keys.required("image");
-  const auto file = image_node.file();
-  Console::Settings console{read_console_file(keys.optional("console"), file.value_or("")),
+  const auto file = image_node.ingredient();
+  const auto console_node = keys.optional("console");
+  Console::Settings console{assembly.master.simulation().is_replay
+                                ? std::filesystem::path()
+                                : read_console_file(console_node, file.value_or("")),
                             logs_console};
   if (!type) {
     keys.ignore_rest();

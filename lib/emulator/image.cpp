@@ -61,9 +61,12 @@ Result<Image> Image::read(const std::filesystem::path& file, const Board& board)
   if (!std::ifstream(file, std::ios::binary).read(bytes.data(), std::ssize(bytes))) {
     return failure(name + "cannot be read: " + errno_text());
   }
-  return parse(std::move(bytes), board).map_error([&](const Error& cause) {
-    return Error{name + cause.message};
-  });
+  auto image = parse(std::move(bytes), board);
+  if (!image) {
+    return failure(name + image.error().message);
+  }
+  image->file_ = file;
+  return image;
 }
 
 Result<Image> Image::parse(std::string bytes, const Board& board) {

@@ -19,6 +19,7 @@ class Image {
   /// The error completes a sentence that begins with the file's name.
   static Result<Image> parse(std::string bytes, const Board& board);
 
+  [[nodiscard]] const std::filesystem::path& file() const { return file_; }
   [[nodiscard]] std::string_view bytes() const { return bytes_; }
 
   /// What memory holds once the program has been loaded.
@@ -34,6 +35,7 @@ class Image {
   [[nodiscard]] Result<> check_fit(const Board& board) const;
   [[nodiscard]] std::uint32_t number_at(std::size_t offset, std::size_t size) const;
 
+  std::filesystem::path file_;
   std::string bytes_;
   std::vector<Segment> segments_;
 };

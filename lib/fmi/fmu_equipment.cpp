@@ -12,6 +12,7 @@
 #include "orrery/sim/guarded.hpp"
 #include "orrery/sim/simulation.hpp"
 #include "orrery/system/float_modes.hpp"
+#include "orrery/system/running_model.hpp"
 
 namespace orrery {
 namespace {
@@ -36,34 +37,12 @@ SoleInstances& sole_instances() {
   return all;
 }
 
-thread_local const FmuEquipment* running_fmu = nullptr;
-
-/// Otherwise an FMU's exit(0) would pass for a run that had succeeded.
-void refuse_exit_by_an_fmu() {
-  if (running_fmu != nullptr) {
-    Bench::make_all_safe();
-    std::fflush(nullptr);
-    fmt::print(stderr, "error: the FMU {} called exit(); in a worker it would end only that\n",
-               running_fmu->model_id());
-    std::_Exit(static_cast<int>(Blame::run));
-  }
-}
-
-/// Lasts for as long as an FMU's code may be running.
-struct InFmu {
-  explicit InFmu(const FmuEquipment* fmu) { running_fmu = fmu; }
-  InFmu(const InFmu&) = delete;
-  InFmu& operator=(const InFmu&) = delete;
-  ~InFmu() { running_fmu = nullptr; }
-};
-
 }  // namespace
 
 FmuEquipment::FmuEquipment(std::string model_id, FmuSettings settings)
     : Equipment(std::move(model_id)), settings_(std::move(settings)) {
   // What a worker that crashed has left behind goes when its master ends.
-  [[maybe_unused]] static const bool is_guarded =
-      std::atexit(ScratchFolder::sweep) == 0 && std::atexit(refuse_exit_by_an_fmu) == 0;
+  [[maybe_unused]] static const int once = std::atexit(ScratchFolder::sweep);
 }
 
 FmuEquipment::~FmuEquipment() {
@@ -93,7 +72,7 @@ Result<> FmuEquipment::load(const FmuFile& fmu, Ports& ports) {
   if (!plan.mistakes.empty()) {
     return failure(plan.mistakes.front().message);
   }
-  const InFmu in_fmu(this);
+  const RunningModel running(model_id());
   const KeptFloatModes float_modes;
   auto library = claim_process(model).and_then([&] { return FmuLibrary::load(fmu); });
   if (!library) {
@@ -170,7 +149,7 @@ void FmuEquipment::check_step(const ModelDescription& model) {
 }
 
 Result<> FmuEquipment::power_on(SimTime /*start_time*/) {
-  const InFmu in_fmu(this);
+  const RunningModel running(model_id());
   ports_->receive_initial(*this);
   return {};
 }
@@ -181,7 +160,7 @@ void FmuEquipment::on_tick(const Tick& tick) {
     return;
   }
   try {
-    const InFmu in_fmu(this);
+    const RunningModel running(model_id());
     ports_->send(*this);
     has_ended_ = !instance_->step(to_seconds(tick.t.time_since_epoch()), tick.dt_seconds);
     ports_->receive(*this);
@@ -197,7 +176,7 @@ void FmuEquipment::on_tick(const Tick& tick) {
 
 void FmuEquipment::teardown() {
   const auto ended = guarded("it", Blame::run, [&] {
-    const InFmu in_fmu(this);
+    const RunningModel running(model_id());
     instance_->terminate();
     return Result<>();
   });
@@ -209,8 +188,16 @@ void FmuEquipment::teardown() {
 }
 
 void FmuEquipment::unload() {
+  const RunningModel running(model_id());
   ports_.reset();
   instance_.reset();
+}
+
+Attempt<std::uint32_t> FmuEquipment::state_version() const noexcept {
+  if (!can_save_state_) {
+    return refusal("its FMU does not declare both canGetAndSetFMUState and canSerializeFMUState");
+  }
+  return 1;
 }
 
 void FmuEquipment::transfer(StateArchive& archive) {
@@ -219,12 +206,6 @@ void FmuEquipment::transfer(StateArchive& archive) {
                                    archive.restoring() ? "restored" : "saved", cause),
                        Blame::input);
   };
-  if (!can_save_state_) {
-    refuse("its FMU does not declare both canGetAndSetFMUState and canSerializeFMUState");
-  }
-  if (!instance_) {
-    refuse("the run has ended");
-  }
   std::vector<char> token(token_.begin(), token_.end());
   archive(token);
   if (!std::ranges::equal(token, token_)) {
@@ -233,7 +214,7 @@ void FmuEquipment::transfer(StateArchive& archive) {
   archive(has_ended_);
   ports_->transfer(archive);
   try {
-    const InFmu in_fmu(this);
+    const RunningModel running(model_id());
     auto state = archive.restoring() ? std::vector<std::byte>() : instance_->save();
     archive(state);
     if (archive.restoring()) {

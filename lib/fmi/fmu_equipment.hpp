@@ -19,8 +19,9 @@ class FmuEquipment final : public Equipment {
   void on_tick(const Tick& tick) override;
   void teardown() override;
 
-  /// Throws an Interruption if the FMU cannot save or restore its state.
+  /// Throws an Interruption if the FMU fails to save or restore its state.
   void transfer(StateArchive& archive) override;
+  [[nodiscard]] Attempt<std::uint32_t> state_version() const noexcept override;
 
  private:
   Result<> configure(Simulation& simulation, Ports& ports) override;

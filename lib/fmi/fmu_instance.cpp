@@ -68,7 +68,10 @@ FmuInstance::FmuInstance(std::unique_ptr<FmuLibrary> library, const ModelDescrip
                                           resources_.c_str(), &callbacks_, visible, logging_on);
   }
   if (instance_ == nullptr) {
-    fail(is_fmi3_ ? "fmi3InstantiateCoSimulation" : "fmi2Instantiate", "gave no instance");
+    fail(is_fmi3_ ? "fmi3InstantiateCoSimulation" : "fmi2Instantiate",
+         model.needs_its_tool ? "gave no instance (it declares needsExecutionTool, so check that "
+                                "its tool is installed and licensed)"
+                              : "gave no instance");
   }
 }
 
@@ -127,10 +130,6 @@ void FmuInstance::exit_initialisation() {
   phase_ = Phase::stepping;
 }
 
-bool FmuInstance::step(double time, double length) {
-  return is_fmi3_ ? step_fmi3(time, length) : step_fmi2(time, length);
-}
-
 bool FmuInstance::step_fmi3(double time, double length) {
   bool needs_event_mode = false;
   bool ends = false;
@@ -139,7 +138,7 @@ bool FmuInstance::step_fmi3(double time, double length) {
   const auto status = reinterpret_cast<decltype(&fmi3DoStep)>(do_step_)(
       instance_, time, length, never_goes_back_, &needs_event_mode, &ends, &returned_early,
       &time_reached);
-  check("fmi3DoStep", ends && status == fmi3Discard ? fmi3OK : status);
+  check("fmi3DoStep", status);
   if (returned_early && !ends) [[unlikely]] {
     fail("fmi3DoStep", "returned early, which it was not allowed to");
   }

@@ -40,7 +40,9 @@ class FmuInstance {
   void enter_initialisation(double start_time);
   void exit_initialisation();
   /// False if the FMU asks for the run to end. Its values can still be got.
-  [[nodiscard]] bool step(double time, double length);
+  [[nodiscard]] bool step(double time, double length) {
+    return is_fmi3_ ? step_fmi3(time, length) : step_fmi2(time, length);
+  }
   void terminate();
 
   [[nodiscard]] Accessor getter(FmiType type) const { return accessor("Get", type); }

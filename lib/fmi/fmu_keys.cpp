@@ -25,7 +25,7 @@ bool flatten(const Node& node, std::vector<std::string>& texts) {
 
 std::unique_ptr<ModelAdapter> read_fmu_equipment(const std::string& id, Mapping& entry) {
   const auto file_node = entry.required("fmu");
-  const auto file = file_node.file();
+  const auto file = file_node.ingredient();
   FmuSettings settings{.file = file.value_or(""),
                        .locals = entry.optional("locals").boolean().value_or(true),
                        .period = entry.optional("period").positive_time()};

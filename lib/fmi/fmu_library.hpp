@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "orrery/fmi/fmu_file.hpp"
-#include "orrery/fmi/scratch_folder.hpp"
+#include "orrery/system/scratch_folder.hpp"
 
 namespace orrery {
 

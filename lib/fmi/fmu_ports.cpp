@@ -83,39 +83,30 @@ void FmuPorts::watch(const FmiVariable& variable, std::span<const FmiValue> valu
     sent_.resize(sent_.size() + width);
     encode(port_value(value), &sent_[sent_.size() - width]);
   }
-  const auto first_word = offsets.front();
-  watched_.push_back(
-      {first_word, static_cast<std::uint32_t>(values.size() * width),
-       FmuBatch::sending(instance, variable.type, {{variable.reference}, std::move(offsets)})});
+  const auto words = static_cast<std::uint32_t>(values.size() * width);
+  for (std::uint32_t word = 0; word < words; ++word) {
+    watched_words_.push_back(offsets.front() + word);
+  }
+  watched_.push_back({words, FmuBatch::sending(instance, variable.type,
+                                               {{variable.reference}, std::move(offsets)})});
 }
 
 void FmuPorts::receive_initial(Equipment& equipment) {
-  for (const auto& batch : fixed_outputs_) {
-    batch->carry(equipment);
-  }
+  carry_all(fixed_outputs_, equipment);
   receive(equipment);
 }
 
-void FmuPorts::send(Equipment& equipment) {
+void FmuPorts::send_changes(Equipment& equipment) {
   auto* sent = sent_.data();
-  for (const auto& [first_word, words, batch] : watched_) {
+  for (const auto* offset = watched_words_.data(); const auto& [words, batch] : watched_) {
     bool has_changed = false;
-    for (auto offset = first_word; offset < first_word + words; ++offset) {
-      const auto word = static_cast<Word>(equipment.read(InPort<std::int64_t>{offset}));
+    for (const auto* end = offset + words; offset != end; ++offset) {
+      const auto word = word_at(*offset, equipment);
       has_changed |= std::exchange(*sent++, word) != word;
     }
     if (has_changed) {
       batch->carry(equipment);
     }
-  }
-  for (const auto& batch : inputs_) {
-    batch->carry(equipment);
-  }
-}
-
-void FmuPorts::receive(Equipment& equipment) {
-  for (const auto& batch : outputs_) {
-    batch->carry(equipment);
   }
 }
 

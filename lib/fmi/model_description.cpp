@@ -130,6 +130,9 @@ class VariableReader {
     FmiVariable variable{.name = required_text(element, "name"),
                          .description = element.attribute("description").value(),
                          .reference = value_reference(element)};
+    if (variable.name.empty()) {
+      reject(element, "a variable's name is empty");
+    }
     const auto typed = typed_part(element);
     if (!typed) {
       reject(element, quoted(variable.name) + " has no type");
@@ -250,6 +253,7 @@ void read_co_simulation(Xml element, ModelDescription& model) {
     reject(element, "modelIdentifier cannot be " + quoted(model.identifier));
   }
   model.is_once_per_process = flag("canBeInstantiatedOnlyOncePerProcess");
+  model.needs_its_tool = flag("needsExecutionTool");
   model.can_save_state = model.is_fmi3()
                              ? flag("canGetAndSetFMUState") && flag("canSerializeFMUState")
                              : flag("canGetAndSetFMUstate") && flag("canSerializeFMUstate");

@@ -25,6 +25,7 @@ struct ModelDescription {
   // These are of the co-simulation interface.
   std::string identifier;  ///< Empty if it has none.
   bool is_once_per_process = false;
+  bool needs_its_tool = false;
   bool can_save_state = false;  ///< It can both get its state and serialise it.
   std::optional<double> internal_step;
 

@@ -29,6 +29,8 @@ struct CheckedPort {
 class Unit : public Equipment {
  public:
   void transfer(StateArchive& archive) override { archive(random_); }
+  /// One number for all the built-in models.
+  [[nodiscard]] Attempt<std::uint32_t> state_version() const noexcept override { return 1; }
 
  protected:
   using Input = CheckedPort<double>;

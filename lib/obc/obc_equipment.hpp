@@ -26,6 +26,7 @@ class ObcEquipment : public Equipment {
 
   void on_tick(const Tick& tick) override;
   void transfer(StateArchive& archive) override;
+  [[nodiscard]] Attempt<std::uint32_t> state_version() const noexcept override { return 1; }
 
  private:
   /// An int port whose every command counts, even one that repeats the last.

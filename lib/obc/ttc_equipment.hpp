@@ -27,6 +27,7 @@ class TtcEquipment final : public Equipment, PacketReceiver {
   std::uint16_t next_ground_sequence() noexcept { return ground_sequence_++; }
 
   void on_tick(const Tick& tick) override;
+  [[nodiscard]] Attempt<std::uint32_t> state_version() const noexcept override { return 1; }
 
  private:
   using Counter = OutPort<std::int64_t>;

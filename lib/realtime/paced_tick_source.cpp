@@ -75,6 +75,7 @@ Result<> PacedTickSource::promote(std::string_view who, Notices& notices) {
 void PacedTickSource::start(SimTime now) noexcept {
   anchor(now, clock_->now() + std::max(wait_left_, run_up));
   moving_ = true;
+  resumes_ = true;
   excused_ = 0ns;
   if (marks_) {
     marks_->start(now);
@@ -99,7 +100,11 @@ std::optional<Release> PacedTickSource::await(SimTime instant) {
   if (!now) {
     return std::nullopt;
   }
-  return Release{*now - deadline, std::exchange(has_waited_, false)};
+  return Release{.lateness = *now - deadline,
+                 .waited = std::exchange(has_waited_, false),
+                 .due = deadline,
+                 .wake_up_delay = std::exchange(wake_up_delay_, 0ns),
+                 .resumes = std::exchange(resumes_, false)};
 }
 
 void PacedTickSource::begin(SimTime instant) {
@@ -115,19 +120,26 @@ std::optional<MonotonicTime> PacedTickSource::wait_until(MonotonicTime deadline)
     has_waited_ = true;
     const auto wake_up = deadline - margin_.before(deadline);
     if (wake_up - now > 2 * slice) {
-      clock_->sleep_until(now + slice);
+      sleep_until(now + slice);
       return std::nullopt;
     }
     if (now < wake_up) {
-      clock_->sleep_until(wake_up);
-      now = clock_->now();
-      margin_.note_wake_up(now - wake_up);
+      now = sleep_until(wake_up);
+      margin_.note_wake_up(wake_up_delay_);
     }
     if (now < deadline) {
       margin_.note_spin(deadline - now);
       now = clock_->spin_until(deadline);
     }
   }
+  return now;
+}
+
+/// The time that it then is.
+MonotonicTime PacedTickSource::sleep_until(MonotonicTime wake_up) noexcept {
+  clock_->sleep_until(wake_up);
+  const auto now = clock_->now();
+  wake_up_delay_ = now - wake_up;
   return now;
 }
 

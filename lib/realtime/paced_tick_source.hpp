@@ -73,6 +73,7 @@ class PacedTickSource : public TickSource {
  private:
   Result<> promote(std::string_view who, Notices& notices);
   std::optional<MonotonicTime> wait_until(MonotonicTime deadline) noexcept;
+  MonotonicTime sleep_until(MonotonicTime wake_up) noexcept;
   bool give_marks_before(SimTime instant) noexcept;
   Duration settle_excess(SimTime instant, MonotonicTime now) noexcept;
   void adopt_speed(double factor) noexcept;
@@ -87,7 +88,9 @@ class PacedTickSource : public TickSource {
   std::optional<SecondMarks> marks_;
 
   bool moving_ = false;
+  bool resumes_ = false;
   bool has_waited_ = false;
+  Duration wake_up_delay_{};
   Duration excused_{};  ///< The HAL waits of this instant that the anchor has not moved for.
   /// While time stands still: how much of the wait for the next instant was left.
   Duration wait_left_{};

@@ -10,6 +10,10 @@ class SystemClock final : public Clock {
   MonotonicTime now() noexcept override;
   void sleep_until(MonotonicTime deadline) noexcept override;
   MonotonicTime spin_until(MonotonicTime deadline) noexcept override;
+  std::optional<ThreadUsage> usage() noexcept override;
+
+ private:
+  std::int64_t sleeps_ = 0;
 };
 
 /// Stops the kernel from waking the calling thread up to 50 µs late to save power. A real-time

@@ -17,6 +17,9 @@ std::vector<std::string> worker_command(const std::string& name, const Outline& 
   }
   command.push_back("--set=bench.session='" + outline.session.name + "'");
   command.push_back("--set=bench.sync=" + std::string(outline.sync_name));
+  if (options.purpose == Purpose::replay) {
+    command.emplace_back("--set=bench.tick=software");
+  }
   // The file may have changed since it was read, so its text goes to the worker's input.
   command.insert(command.end(), {"--text=/dev/stdin", "--", source.file});
   return command;
@@ -73,6 +76,7 @@ void build(Scenario& scenario, const Node& root, const ScenarioSource& source,
       read_srdb(keys.optional("srdb"), documents));
   auto& master = *scenario.master;
   master.while_waiting(options.keep_waiting);
+  master.simulation().is_replay = options.purpose == Purpose::replay;
 
   Workers* workers = nullptr;
   if (!plans.empty()) {
@@ -115,6 +119,11 @@ void build(Scenario& scenario, const Node& root, const ScenarioSource& source,
     step();
   }
   connections.read_faults(keys.optional("faults"));
+  // Only now, as the parts build on the bench: with a tick that follows a PPS, pulses are events.
+  if (options.purpose == Purpose::replay) {
+    master.leave_bench();
+    return;
+  }
   scenario.is_exclusive = !master.links().empty() || !master.simulation().bench.devices().empty() ||
                           (!outline.workers.empty() && outline.has_named_session);
 }

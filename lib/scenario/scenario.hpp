@@ -42,6 +42,7 @@ enum class Purpose {
   check,     ///< Workers that would attach are started here too, so that every mistake is found.
   precheck,  ///< Libraries of workers that attach are passed over: they may be on another host
              ///< only.
+  replay,    ///< As `check`, and then it can run: flat out, with a recording in the bench's place.
 };
 
 struct BuildOptions {

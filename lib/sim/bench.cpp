@@ -16,7 +16,7 @@ std::atomic<const Bench*> armed_bench{nullptr};
 std::atomic<int> threads_making_safe{0};
 
 /// Where this thread's signal handlers run. When a model overflows the thread's own stack, the one
-/// that makes the outputs safe could not be called otherwise.
+/// that makes the outputs safe and closes the run file could not be called otherwise.
 class SpareStack {
  public:
   SpareStack() {
@@ -47,9 +47,7 @@ void Bench::add(Device& device) {
 }
 
 Result<> Bench::open() {
-  if (has_outputs_) {
-    thread_local const SpareStack spare_stack;
-  }
+  thread_local const SpareStack spare_stack;
   for (auto* device : devices_) {
     if (auto opened = device->open(); !opened) {
       return opened;

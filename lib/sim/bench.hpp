@@ -19,6 +19,9 @@ class Device {
   /// Whether it transmits or drives anything once armed. For any thread.
   [[nodiscard]] virtual bool has_outputs() const noexcept = 0;
 
+  /// What is real behind it: "platform.controller", "platform.rt5". For any thread.
+  [[nodiscard]] virtual std::vector<std::string> real_units() const { return {}; }
+
   /// Claims the device, which may then listen. Nothing is transmitted or driven yet.
   virtual Result<> open() = 0;
 
@@ -41,6 +44,12 @@ class Bench {
 
   /// For loading only. The device lasts as long as the run.
   void add(Device& device);
+
+  /// For loading only: the devices are to be left alone.
+  void forget_devices() noexcept {
+    devices_.clear();
+    has_outputs_ = false;
+  }
 
   Result<> open();
   Result<> arm();

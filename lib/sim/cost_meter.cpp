@@ -2,54 +2,46 @@
 
 #include <algorithm>
 
-#include <fmt/core.h>
-
 namespace orrery {
 namespace {
 
 using namespace std::chrono_literals;
+using SpanKind = TracedSpan::Kind;
 
-constexpr std::string_view host = "(host)";
-constexpr std::string_view overload = "(overload)";
-constexpr std::string_view several_models = "(several models)";
 constexpr std::string_view several_events = "(several events)";
+constexpr std::string_view link_exchange = "(links)";
+constexpr std::string_view before_models = "(buses and faults)";
+constexpr std::string_view tick_observers = "(recording and subscriptions)";
+constexpr std::string_view hal_wait = "HAL wait";
 
 /// A slow model may misbehave only now and then, so the window waits for it a while.
 constexpr std::size_t ticks_on_a_suspect = 10'000;
 
-std::string explain_overrun(std::string_view cause, const Evidence& evidence) {
-  const auto rounded = [&](std::size_t index) {
-    return format_rounded(Duration(static_cast<std::int64_t>(evidence.numbers.at(index))));
-  };
-  const auto opening = fmt::format("a frame ended {} late", rounded(0));
-  if (cause == host) {
-    return fmt::format("{}: the host woke the scheduler {} late; see orrery doctor", opening,
-                       rounded(1));
-  }
-  if (cause == several_models) {
-    return fmt::format("{}: the models from {} to {} took {} together", opening, evidence.words[0],
-                       evidence.words[1], rounded(1));
-  }
-  if (cause == overload) {
-    return fmt::format("{}: there is too much work for it; the longest part, {}, took {}", opening,
-                       evidence.words[0], rounded(1));
-  }
-  return fmt::format("{}: {} took {}", opening, cause, rounded(1));
-}
+/// What every tick takes, besides those for models and services.
+constexpr int fixed_laps = 4;
 
-constexpr WarningKind overrun_warning{"overrun", explain_overrun};
+/// Minor faults are worth a mention if, at this much each, they could be the whole of a delay.
+constexpr Duration dearest_minor_fault = 20us;
 
-Duration measure_clock_read(Clock& clock) {
-  constexpr int reads = 32;
+template <class Read>
+Duration measure_cost(Clock& clock, int reads, Read read) {
   auto least = Duration::max();
   for (int round = 0; round < 8; ++round) {
     const auto began = clock.now();
-    for (int read = 1; read < reads; ++read) {
-      clock.now();
+    for (int done = 0; done < reads; ++done) {
+      read();
     }
     least = std::min(least, (clock.now() - began) / reads);
   }
   return std::max(least, 1ns);
+}
+
+ThreadUsage used_between(const ThreadUsage& before, const ThreadUsage& after) {
+  return {.cpu_time = after.cpu_time - before.cpu_time,
+          .minor_faults = after.minor_faults - before.minor_faults,
+          .major_faults = after.major_faults - before.major_faults,
+          .blocks = std::max<std::int64_t>(after.blocks - before.blocks, 0),
+          .preemptions = after.preemptions - before.preemptions};
 }
 
 }  // namespace
@@ -58,14 +50,19 @@ Duration measure_clock_read(Clock& clock) {
 CostMeter::CostMeter(Clock& clock, const ModelList& models)
     : clock_(clock),
       models_(models),
-      lap_cost_(2 * measure_clock_read(clock)),
-      costs_(models.size()) {}
+      lap_cost_(2 * measure_cost(clock, 32, [&] { clock.now(); })),
+      usage_cost_(measure_cost(clock, 2, [&] { clock.usage(); })),
+      costs_(models.size()),
+      trace_(models.size()) {}
 
 void CostMeter::set_frame(Duration frame) noexcept {
   frame_ = frame;
-  // A quarter of the allowance is for services. If the rest does not cover every model, half of it
-  // goes to the groups and half to the window.
-  const auto laps = std::max<std::size_t>(frame / 50 / lap_cost_, 4);
+  // Reading the usage gets up to a quarter of the allowance, and services a quarter of the laps. If
+  // the rest do not cover every model, half go to the groups and half to the window.
+  const auto allowance = frame / 50;
+  ticks_between_usages_ = 1 + usage_cost_ / std::max(allowance / 4, 1ns);
+  const auto for_laps = allowance - usage_cost_ / ticks_between_usages_ - fixed_laps * lap_cost_;
+  const auto laps = std::max<std::size_t>(std::max(for_laps, 0ns) / lap_cost_, 4);
   service_laps_ = laps / 4;
   const auto model_laps = laps - service_laps_;
   window_size_ = models_.size() <= model_laps ? models_.size() : model_laps / 2;
@@ -74,17 +71,38 @@ void CostMeter::set_frame(Duration frame) noexcept {
 }
 
 void CostMeter::begin_instant(const Release& release) noexcept {
-  const bool was_busy_when_due = lap() < release.lateness;
+  const auto began = release.due + release.lateness;
+  const auto idle_while_due = std::clamp(began - last_lap_, 0ns, release.lateness);
   const auto call = std::exchange(longest_call_, {});
+  const bool is_wake_up = release.waited && 2 * release.wake_up_delay >= release.lateness;
   lateness_.record(release.lateness);
-  if (was_busy_when_due && 2 * call.cost >= release.lateness) {
-    suspect_ = call;
-  } else if (release.waited) {
-    suspect_ = {release.lateness, host};
+  instant_ = {.due = release.due, .began = began, .wake_up_delay = release.wake_up_delay};
+  work_ = 0ns;
+  woken_late_ = is_wake_up ? idle_while_due : 0ns;
+  held_up_ = idle_while_due - woken_late_;
+  if (release.waited || release.resumes) {
+    suspect_ = {};
   }
+  if (idle_while_due < release.lateness && 2 * call.cost >= release.lateness) {
+    longest_ = {call};
+    suspect_ = {};
+  } else {
+    longest_ = {.span = {.cost = idle_while_due}, .is_wake_up = is_wake_up};
+  }
+  if (release.resumes) {
+    usage_ = clock_.usage();
+  }
+  last_lap_ = began;
+  add_work(lap(link_exchange, SpanKind::other));
 }
 
 void CostMeter::begin_tick() noexcept {
+  charge(before_models);
+  instant_.is_tick = 1;
+  if (const auto work = std::exchange(work_since_tick_, 0ns)) {
+    frame_work_.record(*work);
+  }
+  ++ticks_since_usage_;
   tick_has_overrun_ = false;
   service_laps_left_ = service_laps_;
   if (ticks_to_hold_window_ > 0) {
@@ -94,31 +112,26 @@ void CostMeter::begin_tick() noexcept {
   }
 }
 
-void CostMeter::after_model(std::size_t index) noexcept {
-  if (open_count_++ == 0) {
-    open_first_ = index;
-  }
-  open_last_ = index;
-  if (open_count_ == group_size_ || in_window(index) || in_window(index + 1)) {
-    after_models();
-  }
-}
-
 void CostMeter::after_models() noexcept {
-  if (open_count_ == 1) {
-    const auto cost = lap();
-    costs_[open_last_].record(cost);
-    consider({cost, models_[open_last_].model_id()});
-  } else if (open_count_ > 1) {
-    consider({lap(), several_models, open_first_, open_last_});
+  if (open_count_ == 0) {
+    return;
   }
-  open_count_ = 0;
+  auto span = lap(models_[open_first_].model_id(), SpanKind::model);
+  span.companions = static_cast<std::uint32_t>(std::exchange(open_count_, 0) - 1);
+  if (span.companions == 0) {
+    costs_[open_first_].record(span.cost);
+  }
+  add_work(span);
+  if (longest_.span.name.data() == span.name.data()) {
+    longest_.first_model = open_first_;
+    longest_.last_model = open_last_;
+  }
 }
 
 void CostMeter::after_service(std::string_view name) noexcept {
   if (service_laps_left_ > 0) {
     --service_laps_left_;
-    charge(name);
+    add_work(lap(name, SpanKind::service));
   } else {
     unmeasured_ = unmeasured_.empty() ? name : several_events;
   }
@@ -126,69 +139,147 @@ void CostMeter::after_service(std::string_view name) noexcept {
 
 void CostMeter::end_instant() noexcept {
   if (!unmeasured_.empty()) {
-    charge(std::exchange(unmeasured_, {}));
+    add_work(lap(std::exchange(unmeasured_, {}), SpanKind::service));
+  }
+}
+
+void CostMeter::close_instant(std::int64_t tick, SimTime time) noexcept {
+  if (instant_.is_tick != 0) {
+    charge(tick_observers);
+  }
+  if (work_since_tick_) {
+    *work_since_tick_ += work_;
+  }
+  instant_.tick = tick;
+  instant_.time = time;
+  instant_.ended = last_lap_;
+  if (ticks_since_usage_ >= ticks_between_usages_ ||
+      (instant_.ended - instant_.due > frame_ && !tick_has_overrun_)) {
+    read_usage();
+  }
+  trace_.add(instant_);
+  // Whatever fills a frame by itself is the cause of this overrun, whatever caused the last.
+  if (longest_.span.cost >= suspect_.span.cost || work_ + held_up_ > frame_) {
+    suspect_ = longest_;
+    suspect_.tick = tick;
   }
 }
 
 void CostMeter::begin_call() noexcept {
-  lap();
+  last_lap_ = clock_.now();
+  waited_ = 0ns;
 }
 
 void CostMeter::end_call(std::string_view name) noexcept {
-  if (const auto cost = lap(); cost > longest_call_.cost) {
-    longest_call_ = {cost, name};
+  const auto span = lap(name, SpanKind::service);
+  trace_.add(span);
+  if (span.cost > longest_call_.cost) {
+    longest_call_ = span;
   }
 }
 
 void CostMeter::charge(std::string_view name) noexcept {
-  consider({lap(), name});
+  add_work(lap(name, SpanKind::other));
+}
+
+void CostMeter::skip(Duration waited) noexcept {
+  waited_ += waited;
+  trace_.add(TracedSpan{hal_wait, clock_.now() - waited, waited, waited, SpanKind::wait});
 }
 
 void CostMeter::report(const Overrun& overrun, Notices& notices) noexcept {
   if (std::exchange(tick_has_overrun_, true)) {
     return;
   }
-  ++overruns_;
-  notices.warn(overrun_warning, cause(), evidence(overrun));
-  if (cause() == several_models) {
+  // A backlog has the cause that began it.
+  if (!std::exchange(suspect_.is_diagnosed, true)) {
+    last_report_ = diagnose(overrun.excess);
+  }
+  last_report_.tick = instant_.tick;
+  last_report_.time = instant_.time;
+  last_report_.excess = overrun.excess;
+  last_report_.warn(notices);
+  trace_.add(last_report_);
+  if (suspect_.span.companions > 0 && suspect_.span.cost >= frame_ / 2) {
     window_ = suspect_.first_model;
     ticks_to_hold_window_ = ticks_on_a_suspect;
   }
 }
 
-std::string CostMeter::explain(const Overrun& overrun) const {
-  return explain_overrun(cause(), evidence(overrun));
+std::string CostMeter::explain(const Overrun& /*overrun*/) const {
+  return last_report_.sentence();
 }
 
-Duration CostMeter::lap() noexcept {
-  const auto previous = std::exchange(last_lap_, clock_.now());
-  return last_lap_ - previous;
+TracedSpan CostMeter::lap(std::string_view name, SpanKind kind) noexcept {
+  const auto began = std::exchange(last_lap_, clock_.now());
+  const auto length = last_lap_ - began;
+  return {name, began, length, std::max(length - std::exchange(waited_, 0ns), 0ns), kind};
 }
 
-void CostMeter::consider(const Suspect& suspect) noexcept {
-  // Whatever fills a frame by itself is the cause of this overrun, whatever caused the last.
-  if (suspect.cost >= std::min(suspect_.cost, frame_)) {
-    suspect_ = suspect;
+void CostMeter::add_work(const TracedSpan& span) noexcept {
+  trace_.add(span);
+  work_ += span.cost;
+  if (span.cost >= longest_.span.cost) {
+    longest_ = {span};
   }
 }
 
-std::string_view CostMeter::cause() const noexcept {
-  return suspect_.cost >= frame_ / 2 ? suspect_.name : overload;
-}
-
-bool CostMeter::in_window(std::size_t index) const noexcept {
-  return index >= window_ && index < window_ + window_size_;
-}
-
-Evidence CostMeter::evidence(const Overrun& overrun) const noexcept {
-  Evidence evidence{.numbers = {static_cast<double>(overrun.excess.count()),
-                                static_cast<double>(suspect_.cost.count())},
-                    .words = {suspect_.name}};
-  if (cause() == several_models) {
-    evidence.words = {models_[suspect_.first_model].model_id(),
-                      models_[suspect_.last_model].model_id()};
+void CostMeter::read_usage() noexcept {
+  ticks_since_usage_ = 0;
+  const auto before = std::exchange(usage_, clock_.usage());
+  if (before && usage_) {
+    instant_.used = used_between(*before, *usage_);
+    instant_.has_usage = 1;
   }
-  return evidence;
+}
+
+OverrunReport CostMeter::diagnose(Duration excess) const noexcept {
+  using enum OverrunReport::Cause;
+  const auto& span = suspect_.span;
+  const bool has_usage = instant_.has_usage != 0 && suspect_.tick == instant_.tick;
+  const auto used = has_usage ? instant_.used : ThreadUsage{};
+  const bool stands_out = span.cost >= frame_ / 2;
+  const bool is_work = !span.name.empty();
+  OverrunReport report{.origin = suspect_.tick,
+                       .suspect = span.name,
+                       .cost = span.cost,
+                       .usual = is_work ? trace_.usual_cost(span) : 0ns};
+  if (span.companions > 0) {
+    report.last_of_group = models_[suspect_.last_model].model_id();
+  }
+  const auto because = [&](OverrunReport::Cause cause, std::int64_t count = 0) {
+    report.cause = cause;
+    report.count = count;
+    return report;
+  };
+  if (stands_out && suspect_.is_wake_up) {
+    return because(late_wake_up);
+  }
+  // A lesser delay is still the cause if it made the difference, and the work was as ever.
+  if (woken_late_ >= std::max({excess, frame_ / 4, span.cost - report.usual})) {
+    report.cost = woken_late_;
+    return because(late_wake_up);
+  }
+
+  // The processor time includes the spin before the instant, so the absence is never overstated.
+  // It is to blame only if the frame would have been on time without it.
+  if (has_usage) {
+    report.absence = std::max(work_ + held_up_ - used.cpu_time, 0ns);
+  }
+  const bool was_absent = report.absence >= excess;
+  if (was_absent && used.blocks == 0 && used.major_faults == 0) {
+    return because(used.preemptions > 0 ? preempted : stolen, used.preemptions);
+  }
+  if (!stands_out) {
+    return because(overload);
+  }
+  if (!is_work) {
+    return because(unknown);
+  }
+  if (used.major_faults > 0 || used.minor_faults * dearest_minor_fault >= span.cost) {
+    return because(page_faults, used.major_faults + used.minor_faults);
+  }
+  return was_absent ? because(blocked, used.blocks) : because(slow);
 }
 
 }  // namespace orrery

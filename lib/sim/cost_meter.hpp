@@ -1,10 +1,12 @@
 #pragma once
 
+#include <optional>
 #include <string_view>
 #include <vector>
 
 #include "orrery/core/clock.hpp"
 #include "orrery/core/histogram.hpp"
+#include "orrery/sim/frame_trace.hpp"
 #include "orrery/sim/model_list.hpp"
 #include "orrery/sim/tick_source.hpp"
 
@@ -14,7 +16,8 @@ namespace orrery {
 ///
 /// Measuring takes at most 2% of a frame. Where timing each model would take more, they are timed
 /// in groups, and one by one only in a window that moves along the list. A group that causes an
-/// overrun draws the window to it.
+/// overrun draws the window to it. The thread's usage is read after each tick, or after every few
+/// if frames are short, and after any instant that is late.
 class CostMeter {
  public:
   using Lateness = Histogram<5>;
@@ -27,10 +30,22 @@ class CostMeter {
 
   void begin_instant(const Release& release) noexcept;
   void begin_tick() noexcept;
-  void after_model(std::size_t index) noexcept;
+  void after_model(std::size_t index) noexcept {
+    if (open_count_++ == 0) {
+      open_first_ = index;
+    }
+    open_last_ = index;
+    // Before the window, the difference wraps around.
+    const bool it_or_the_next_is_in_window = index + 1 - window_ <= window_size_;
+    if (open_count_ == group_size_ || it_or_the_next_is_in_window) {
+      after_models();
+    }
+  }
   void after_models() noexcept;
   void after_service(std::string_view name) noexcept;
   void end_instant() noexcept;
+  /// The observers have seen it too. `tick` is the last that has run.
+  void close_instant(std::int64_t tick, SimTime time) noexcept;
 
   /// Around a service that is called from outside, between two instants.
   void begin_call() noexcept;
@@ -40,9 +55,9 @@ class CostMeter {
   void charge(std::string_view name) noexcept;
 
   /// Leaves a HAL wait out of the measurement under way.
-  void skip(Duration waited) noexcept { last_lap_ += waited; }
+  void skip(Duration waited) noexcept;
 
-  /// Counts an overrun and warns of it.
+  /// Counts an overrun of the instant that has closed, finds its cause and warns of it.
   void report(const Overrun& overrun, Notices& notices) noexcept;
 
   /// The sentence of that warning.
@@ -50,29 +65,35 @@ class CostMeter {
 
   // Any thread may read these.
   [[nodiscard]] const Lateness& lateness() const { return lateness_; }
+  /// The work of each tick and of the instants after it, less HAL waits; known at the next tick.
+  [[nodiscard]] const Lateness& frame_work() const { return frame_work_; }
   [[nodiscard]] const Cost& cost(std::size_t model) const { return costs_[model]; }
-  [[nodiscard]] std::uint64_t overruns() const { return overruns_.get(); }
+  /// It rises after the observers of the late instant have run.
+  [[nodiscard]] std::uint64_t overruns() const { return trace_.overruns().count(); }
+  [[nodiscard]] const FrameTrace& trace() const { return trace_; }
 
  private:
-  /// The longest thing since the thread was last ahead of time.
   struct Suspect {
-    Duration cost{};
-    std::string_view name;
+    TracedSpan span;  ///< Without a name, it is the time from being due to beginning.
+    std::int64_t tick = 0;
     std::size_t first_model = 0;  ///< These two differ if it is a group.
     std::size_t last_model = 0;
+    bool is_wake_up = false;
+    bool is_diagnosed = false;
   };
 
-  Duration lap() noexcept;
-  void consider(const Suspect& suspect) noexcept;
-  /// The suspect, unless it took too little of the frame to be blamed alone.
-  [[nodiscard]] std::string_view cause() const noexcept;
-  [[nodiscard]] bool in_window(std::size_t index) const noexcept;
-  [[nodiscard]] Evidence evidence(const Overrun& overrun) const noexcept;
+  TracedSpan lap(std::string_view name, TracedSpan::Kind kind) noexcept;
+  /// Counts a span as work of the present instant.
+  void add_work(const TracedSpan& span) noexcept;
+  void read_usage() noexcept;
+  [[nodiscard]] OverrunReport diagnose(Duration excess) const noexcept;
 
   Clock& clock_;
   const ModelList& models_;
   Duration lap_cost_;
+  Duration usage_cost_;
   MonotonicTime last_lap_;
+  Duration waited_{};  ///< In HAL waits, since then.
 
   Duration frame_{};
   std::size_t service_laps_ = 0;
@@ -87,12 +108,26 @@ class CostMeter {
   std::size_t open_first_ = 0;
   std::size_t open_last_ = 0;
 
-  Suspect suspect_;
-  Suspect longest_call_;  ///< Since the last instant.
+  std::int64_t ticks_between_usages_ = 1;
+  std::int64_t ticks_since_usage_ = 0;
+  std::optional<ThreadUsage> usage_;
+
+  TracedInstant instant_;
+  Duration work_{};          ///< Of that instant.
+  Duration woken_late_{};    ///< How long it had been due, with the thread asleep.
+  Duration held_up_{};       ///< The same, with the thread awake and free to begin it.
+  Suspect longest_;          ///< In that instant.
+  Suspect suspect_;          ///< The longest thing since the thread was last ahead of time.
+  TracedSpan longest_call_;  ///< Since the last instant.
   bool tick_has_overrun_ = false;
+  OverrunReport last_report_;
+
+  std::optional<Duration> work_since_tick_;
+
   Lateness lateness_;
+  Lateness frame_work_;
   std::vector<Cost> costs_;
-  Published<std::uint64_t> overruns_;
+  FrameTrace trace_;
 };
 
 }  // namespace orrery

@@ -1,7 +1,6 @@
 #pragma once
 
 #include "orrery/core/result.hpp"
-#include "orrery/core/state_archive.hpp"
 #include "orrery/sim/tick.hpp"
 
 namespace orrery {
@@ -28,7 +27,11 @@ class Delegate {
   /// Tears down all that can still be reached, and lets go of it. The first error is returned.
   virtual Result<> teardown() = 0;
 
-  virtual void transfer(StateArchive& archive) = 0;
+  /// Before the stores are saved: brings what the models have written since their last step.
+  virtual void fetch_ports() = 0;
+
+  /// After the stores have been restored.
+  virtual void send_ports() = 0;
 };
 
 }  // namespace orrery

@@ -23,7 +23,7 @@ struct FaultRequest {
 struct FaultEffect {
   std::uint32_t subject = 0;
   std::uint16_t kind = 0;
-  std::uint16_t lines = 0;
+  std::uint16_t scope = 0;  ///< Which of a bus's lines, or which of the ports of a name.
   double value = 0;
   std::optional<std::uint64_t> word{};  ///< A value that has to be exact, as a store holds it.
 };
@@ -93,15 +93,29 @@ class FaultTable {
   [[nodiscard]] std::span<const Fault> faults() const noexcept { return faults_; }
   [[nodiscard]] std::size_t capacity() const noexcept { return capacity_; }
 
+  /// The scenario's own, in its order, even those that have ended. Known from seal().
+  [[nodiscard]] std::span<const Fault> plan() const noexcept { return plan_; }
+
+  /// Replaces the scenario's own that begin at `from` or later by those of `next`. One that is in
+  /// both stays as it is: it keeps its id, and if it has been cleared it does not come back.
+  /// Allocates.
+  void replan(SimTime from, std::span<const Fault> next);
+
+  /// Before the first instant: as if the scenario had no faults.
+  void forget_plan() noexcept;
+
   /// Each site saves the effects that it has adopted.
-  void transfer(StateArchive& archive) { archive(faults_, added_, next_change_); }
+  void transfer(StateArchive& archive);
 
  private:
   void make_next_change() noexcept;
+  void make_room();
 
   std::vector<FaultSite*> sites_;
   std::vector<Fault> faults_;
+  std::vector<Fault> plan_;
   std::vector<FaultEffect> in_force_;
+  std::size_t spare_ = 0;
   std::size_t capacity_ = std::numeric_limits<std::size_t>::max();
   std::int64_t added_ = 0;
   SimTime next_change_ = never;

@@ -18,6 +18,8 @@ struct Wait {
   /// A wait for hardware pauses simulation time. One for the simulator's own workers is part of
   /// the frame's work, and can cause an overrun.
   bool pauses_time = true;
+  /// Whether a model learns how such a pause ended. A replay then ends it in the same way.
+  bool is_input = true;
 };
 
 /// The one way for the scheduler thread to wait for something outside. Meanwhile the status says

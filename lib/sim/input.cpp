@@ -12,7 +12,9 @@ Attempt<Admission> apply(const Injection& injection, const SourceId& source,
   if (*injection.at < now) {
     return refusal("that time has passed");
   }
-  if (*injection.at > simulation.settings.last_tick_time()) {
+  // A recorded one may be from a run that was to stop later.
+  if (*injection.at > simulation.settings.last_tick_time() &&
+      simulation.intake.source() == nullptr) {
     return refusal("the run has no tick at or after that time");
   }
   return simulation.schedule.add(*injection.at, injection.command, source).map([now] {
@@ -68,6 +70,26 @@ Attempt<Admission> apply(const Uplink& uplink, const SourceId& /*source*/,
   auto& receiver = *static_cast<PacketReceiver*>(simulation.services[uplink.receiver].context);
   return Admission{.time = simulation.scheduler.now(),
                    .loss = receiver.receive(std::span(uplink.bytes).first(uplink.size))};
+}
+
+Attempt<Admission> apply(const Delivery& delivery, const SourceId& /*source*/,
+                         Simulation& simulation) noexcept {
+  const auto now = simulation.scheduler.now();
+  // As on a wire, initial values are not held against the ranges of the SRDB.
+  const bool checks_range = now != simulation.settings.start_time;
+  for (std::size_t index = 0; index < delivery.ports.size(); ++index) {
+    simulation.commands.carry(delivery.ports[index], delivery.values[index], now, checks_range);
+  }
+  return Admission{now};
+}
+
+Attempt<Admission> apply(const Readings& readings, const SourceId& /*source*/,
+                         Simulation& simulation) noexcept {
+  const auto now = simulation.scheduler.now();
+  for (std::size_t index = 0; index < readings.parameters.size(); ++index) {
+    simulation.parameters.write(readings.parameters[index], readings.values[index], now);
+  }
+  return Admission{now};
 }
 
 }  // namespace orrery

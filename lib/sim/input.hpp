@@ -57,11 +57,31 @@ struct Uplink {
   std::array<std::uint8_t, capacity> bytes{};
 };
 
+/// A peer's values, one for each IN port. They arrive as a wire's would.
+struct Delivery {
+  std::span<const InputId> ports;  ///< Lasts as long as the run.
+  std::span<const Value> values;
+};
+
+/// The values of parameters that describe the bench, and that models can be wired to.
+struct Readings {
+  std::span<const ParameterId> parameters;  ///< Lasts as long as the run.
+  std::span<const Value> values;
+};
+
+/// The run ends before its time.
+struct Halt {
+  bool has_failed = false;
+  /// It failed while an instant ran, so a replay runs that instant to see whether it fails again.
+  bool is_within_instant = false;
+  std::string_view reason;
+};
+
 /// Something from outside that changes the course of a run. A run is a pure function of its
 /// scenario and of these records, each with the simulation time at which it was admitted.
 struct Input {
   std::variant<Injection, EventCreation, EventDeletion, ServiceCall, FaultInjection, FaultClearing,
-               Uplink>
+               Uplink, Delivery, Readings, Halt>
       action;
   SourceId source;
 };
@@ -88,5 +108,20 @@ Attempt<Admission> apply(const FaultClearing& clearing, const SourceId& source,
                          Simulation& simulation) noexcept;
 Attempt<Admission> apply(const Uplink& uplink, const SourceId& source,
                          Simulation& simulation) noexcept;
+Attempt<Admission> apply(const Delivery& delivery, const SourceId& source,
+                         Simulation& simulation) noexcept;
+Attempt<Admission> apply(const Readings& readings, const SourceId& source,
+                         Simulation& simulation) noexcept;
+
+/// Applies one of those, and has it recorded.
+template <class Action>
+Attempt<Admission> admit(const Action& action, const SourceId& source,
+                         Simulation& simulation) noexcept {
+  const auto admission = apply(action, source, simulation);
+  if (admission) {
+    simulation.intake.show(Input{action, source}, *admission);
+  }
+  return admission;
+}
 
 }  // namespace orrery

@@ -33,8 +33,10 @@ void SimulationMaster::advance() noexcept {
     if (meter_) {
       meter_->begin_instant(*release);
     }
+    is_in_instant_ = true;
     run_instant();
     run_gap(instant);
+    is_in_instant_ = false;
   } catch (...) {
     end_by_exception();
     return;
@@ -43,18 +45,38 @@ void SimulationMaster::advance() noexcept {
   if (timeline_.is_finishing() && !has_ended(state_)) {
     end(RunState::completed, "");
   }
+  if (simulation_.intake.has_lost_input() && !has_ended(state_)) {
+    blame_ = Blame::host;
+    end(RunState::failed,
+        "some of the run's inputs could not be kept, as the disk had stopped taking them");
+  }
+  if (now() >= landmark_ && landmark_ != never && !has_ended(state_)) {
+    landmark_ = on_landmark_();
+  }
+}
+
+/// False if that has ended the run, or halted it.
+bool SimulationMaster::admit_recorded_inputs(SimTime instant) {
+  // A run that halts at a time has run nothing at it, and inputs are no exception.
+  if (instant < goal_ || instant >= simulation_.settings.stop_time) {
+    simulation_.intake.source()->before_instant();
+  }
+  return state_ == RunState::executing;
 }
 
 /// False if the run halts or ends here instead.
 [[gnu::always_inline]] inline bool SimulationMaster::may_run(SimTime instant) {
   simulation_.notices.set_time(instant);
+  if (simulation_.intake.source() != nullptr && !admit_recorded_inputs(instant)) {
+    return false;
+  }
   if (instant >= goal_) {
     if (instant >= simulation_.settings.stop_time) {
       end(RunState::completed, "");
       return false;
     }
     pause();
-  } else if (simulation_.bench.needs_arming()) {
+  } else if (simulation_.bench.needs_arming() && simulation_.intake.source() == nullptr) {
     pause();  // Another thread has made the outputs safe, while a model was stuck.
   }
   if (state_ == RunState::executing && !links_.empty() && ticks_exchanged_ == ticks_ &&
@@ -108,6 +130,9 @@ void SimulationMaster::advance() noexcept {
   models_.complete(ticks_, t);
   const auto written = simulation_.parameters.slots().words().first(*digested_words_);
   digest_ = XXH3_64bits_withSeed(written.data(), written.size_bytes(), digest_);
+  for (auto* observer : digest_observers_) {
+    observer->observe(ticks_, digest_, written);
+  }
 
   simulation_.wiring.apply();
 
@@ -115,7 +140,11 @@ void SimulationMaster::advance() noexcept {
 
   ++ticks_;
   is_in_tick_ = false;
-  links_.after_tick(t);
+  if (auto* source = simulation_.intake.source()) {
+    source->after_tick();
+  } else {
+    links_.after_tick(t);
+  }
   if (meter_) {
     meter_->charge("(wiring and links)");
   }
@@ -151,7 +180,10 @@ inline void SimulationMaster::run_gap(SimTime instant) {
   auto& scheduler = simulation_.scheduler;
   // In lock-step the run may have to go past its goal, to a tick that all can halt at.
   const auto goal = goal_ > instant ? goal_ : simulation_.settings.stop_time;
-  const auto limit = std::min(scheduler.next_time(), goal);
+  auto limit = std::min({scheduler.next_time(), goal, landmark_});
+  if (auto* source = simulation_.intake.source()) {
+    limit = source->next_time(limit);
+  }
   if (!emulator_ || timeline_.is_finishing()) {
     scheduler.advance_to(limit);
     return;
@@ -177,6 +209,7 @@ inline void SimulationMaster::run_gap(SimTime instant) {
   if (!meter_) {
     return;
   }
+  meter_->close_instant(ticks_ - 1, instant);
   if (const auto overrun = tick_source_->review(instant, now())) {
     meter_->report(*overrun, simulation_.notices);
     if (overrun->ends_run) {

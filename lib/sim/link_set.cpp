@@ -15,7 +15,7 @@ Result<> LinkSet::open() {
 
 Result<Accord> LinkSet::exchange(SimTime t, Intent own) {
   Accord agreed;
-  for (const auto& link : links_) {
+  for (const auto& link : opened()) {
     auto accord = link->exchange(t, own);
     if (!accord || accord->intent == Intent::stop) {
       return accord;
@@ -26,13 +26,13 @@ Result<Accord> LinkSet::exchange(SimTime t, Intent own) {
 }
 
 void LinkSet::after_tick(SimTime t) noexcept {
-  for (const auto& link : links_) {
+  for (const auto& link : opened()) {
     link->after_tick(t);
   }
 }
 
 Result<Accord> LinkSet::poll_standby() {
-  for (const auto& link : links_) {
+  for (const auto& link : opened()) {
     if (auto accord = link->poll_standby(); !accord || accord->intent != Intent::pause) {
       return accord;
     }
@@ -41,7 +41,7 @@ Result<Accord> LinkSet::poll_standby() {
 }
 
 void LinkSet::resume() noexcept {
-  for (const auto& link : links_) {
+  for (const auto& link : opened()) {
     link->resume();
   }
 }

@@ -2,13 +2,14 @@
 
 #include <algorithm>
 #include <memory>
+#include <span>
 #include <vector>
 
 #include "orrery/sim/link.hpp"
 
 namespace orrery {
 
-/// The links of a run, acting as one.
+/// The links of a run, acting as one. Until it is opened, it acts as none.
 class LinkSet final : public Link {
  public:
   void add(std::unique_ptr<Link> link) { links_.push_back(std::move(link)); }
@@ -24,6 +25,10 @@ class LinkSet final : public Link {
   [[nodiscard]] std::vector<LinkStatus> status() const override;
 
  private:
+  [[nodiscard]] std::span<const std::unique_ptr<Link>> opened() const noexcept {
+    return std::span(links_).first(opened_);
+  }
+
   std::vector<std::unique_ptr<Link>> links_;
   std::size_t opened_ = 0;
   bool is_in_lock_step_ = false;

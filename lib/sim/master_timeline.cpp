@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include <fmt/core.h>
+
 namespace orrery {
 namespace {
 
@@ -10,7 +12,42 @@ constexpr Duration slice = std::chrono::milliseconds(2);
 /// A worker that is cut off in mid-answer cannot be torn down, so a stop leaves it this long.
 constexpr Duration worker_grace = std::chrono::milliseconds(100);
 
+/// A model that reads the wall clock more often than this at one time is waiting for it to move.
+constexpr std::uint32_t recorded_clock_readings = 64;
+
+constexpr std::string_view timed_out_text = "timed out";
+constexpr std::string_view cancelled_text = "cancelled";
+
+constexpr WarningKind replay_unanswered{
+    "replay_unanswered", [](std::string_view on, const Evidence& /*unused*/) {
+      return fmt::format(
+          "the wait for {} was answered in the recorded run, and is not now; the model is told "
+          "that it was, but gets no data that it would have fetched itself",
+          on);
+    }};
+
 }  // namespace
+
+MasterTimeline::MasterTimeline(Simulation& simulation, Host& host, Clock* clock)
+    : scheduler_(simulation.scheduler),
+      notices_(simulation.notices),
+      host_(host),
+      clock_(clock),
+      outcome_(simulation.intake, "wait"),
+      zulu_time_(simulation.intake, "zulu time") {}
+
+ZuluTime MasterTimeline::zulu_time() noexcept {
+  constexpr std::string_view source = "clock";
+  const auto present = Calendar::zulu_time();
+  if (is_waiting_ || zulu_time_.count() >= recorded_clock_readings) {
+    return present;
+  }
+  if (const auto answer = zulu_time_.ask(source); answer && !answer->numbers.empty()) {
+    return ZuluTime(Duration(answer->numbers.front()));
+  }
+  zulu_time_.note(source, std::array{present.time_since_epoch().count()});
+  return present;
+}
 
 bool MasterTimeline::remove(EventId event, ServiceId first, ServiceId last) {
   const auto pending = scheduler_.find(event);
@@ -37,6 +74,37 @@ MonotonicTime MasterTimeline::wall_time() const noexcept {
 }
 
 WaitOutcome MasterTimeline::wait_erased(const Wait& wait, ErasedPoll poll, void* context) {
+  // How often an outer wait polls, and so how many waits it has inside it, is a matter of chance.
+  if (!wait.pauses_time || !wait.is_input || is_waiting_) {
+    return poll_until_over(wait, poll, context);
+  }
+  if (const auto answer = outcome_.ask(wait.on)) {
+    return answer->text == timed_out_text ? WaitOutcome::timed_out : WaitOutcome::cancelled;
+  }
+  if (outcome_.is_replayed()) {
+    return await_recorded_answer(wait, poll, context);
+  }
+  const auto outcome = poll_until_over(wait, poll, context);
+  if (outcome != WaitOutcome::answered) {
+    outcome_.note(wait.on, {}, outcome == WaitOutcome::timed_out ? timed_out_text : cancelled_text);
+  }
+  return outcome;
+}
+
+/// The model still polls, since what it waits for may be its own work, which it needs. What has
+/// once let a whole time-out pass is not waited for again.
+WaitOutcome MasterTimeline::await_recorded_answer(const Wait& wait, ErasedPoll poll,
+                                                  void* context) {
+  const auto timeout = absent_.contains(wait.on) ? Duration::zero() : wait.timeout;
+  const auto outcome = poll_until_over({wait.on, timeout}, poll, context);
+  if (outcome != WaitOutcome::timed_out) {
+    return outcome;
+  }
+  notices_.warn(replay_unanswered, *absent_.emplace(wait.on).first);
+  return WaitOutcome::answered;
+}
+
+WaitOutcome MasterTimeline::poll_until_over(const Wait& wait, ErasedPoll poll, void* context) {
   const auto began = wall_time();
   const auto paused_before = paused_.get();
   auto outcome = WaitOutcome::answered;

@@ -1,9 +1,12 @@
 #pragma once
 
 #include <optional>
+#include <set>
+#include <string>
 
 #include "orrery/core/fixed_text.hpp"
 #include "orrery/core/published.hpp"
+#include "orrery/sim/simulation.hpp"
 #include "orrery/sim/tick_source.hpp"
 #include "orrery/sim/timeline.hpp"
 
@@ -25,10 +28,10 @@ class MasterTimeline final : public Timeline {
   };
 
   /// `clock` may be null.
-  MasterTimeline(EventScheduler& scheduler, Host& host, Clock* clock)
-      : scheduler_(scheduler), host_(host), clock_(clock) {}
+  MasterTimeline(Simulation& simulation, Host& host, Clock* clock);
 
   [[nodiscard]] SimTime now() const noexcept override { return scheduler_.now(); }
+  ZuluTime zulu_time() noexcept override;
   Attempt<EventId> add(const EventPlan& plan) override { return scheduler_.add(plan); }
   bool remove(EventId event, ServiceId first, ServiceId last) override;
   Attempt<> change(EventId event, ServiceId first, ServiceId last,
@@ -52,10 +55,17 @@ class MasterTimeline final : public Timeline {
 
  private:
   WaitOutcome wait_erased(const Wait& wait, ErasedPoll poll, void* context) override;
+  WaitOutcome poll_until_over(const Wait& wait, ErasedPoll poll, void* context);
+  WaitOutcome await_recorded_answer(const Wait& wait, ErasedPoll poll, void* context);
 
   EventScheduler& scheduler_;
+  Notices& notices_;
   Host& host_;
   Clock* clock_;
+  Question outcome_;
+  Question zulu_time_;
+  /// In a replay: what answered the run, and has turned out not to be there.
+  std::set<std::string, std::less<>> absent_;
   bool is_waiting_ = false;
   bool is_finishing_ = false;
   PublishedRecord<FixedText> waiting_on_;

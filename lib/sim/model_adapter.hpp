@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <utility>
 
@@ -36,6 +37,13 @@ class ModelAdapter {
 
   /// Saves or restores whatever state the model keeps outside the stores.
   virtual void transfer(StateArchive& /*archive*/) {}
+
+  /// Declares that its ports and transfer() hold all its state. The number is raised whenever
+  /// transfer() changes. With a refusal, a checkpoint is restored by replaying the run instead.
+  /// It is the same from attach() on, and any thread may ask.
+  [[nodiscard]] virtual Attempt<std::uint32_t> state_version() const noexcept {
+    return refusal("it has not declared, with state_version(), that all its state is saved");
+  }
 
  private:
   std::string model_id_;

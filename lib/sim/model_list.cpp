@@ -132,10 +132,4 @@ Duration ModelList::period(std::size_t index) const {
   return std::ranges::upper_bound(batches_, index, {}, &Batch::last_model)->period;
 }
 
-void ModelList::transfer(StateArchive& archive) {
-  for (const auto& model : models_) {
-    model->transfer(archive);
-  }
-}
-
 }  // namespace orrery

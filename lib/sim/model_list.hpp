@@ -54,7 +54,7 @@ class ModelList {
   }
   [[nodiscard]] Duration period(std::size_t index) const;
 
-  void transfer(StateArchive& archive);
+  void transfer(std::size_t index, StateArchive& archive) { models_[index]->transfer(archive); }
 
  private:
   /// Neighbours with one period. Their ports are neighbours too, and are published in one copy.

@@ -26,6 +26,7 @@ class NativeEquipment final : public Equipment {
       : Equipment(std::move(model_id), std::move(ports)), step_(std::move(step)) {}
 
   void on_tick(const Tick& tick) override { step_(*this, tick); }
+  [[nodiscard]] Attempt<std::uint32_t> state_version() const noexcept override { return 1; }
 
   static void* operator new(std::size_t size) {
     return native_equipment_memory().allocate(size, alignof(NativeEquipment));

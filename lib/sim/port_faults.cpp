@@ -7,6 +7,7 @@
 
 #include "orrery/core/pool.hpp"
 #include "orrery/core/random.hpp"
+#include "orrery/data/qualified_name.hpp"
 
 namespace orrery {
 namespace {
@@ -16,7 +17,7 @@ enum class PortFault : std::uint16_t { stuck, bias, scale, noise, fail, silent }
 constexpr std::array<std::string_view, 6> port_fault_names{"stuck", "bias", "scale",
                                                            "noise", "fail", "silent"};
 
-/// What an effect's subject numbers. It is kept where a bus keeps its lines.
+/// An effect's scope: what its subject numbers.
 enum class Reach : std::uint16_t { output, input, inputs_of_a_name };
 
 struct PortTarget {
@@ -28,20 +29,13 @@ struct PortTarget {
 /// As in a wire, a target is `EQUIPMENT.PORT` or a name alone. As in a read, an OUT port comes
 /// first.
 std::optional<PortTarget> find_port(const Simulation& simulation, std::string_view target) {
-  const auto model_id = target.substr(0, target.find('.'));
-  const auto port = target.substr(std::min(model_id.size() + 1, target.size()));
   const auto& outputs = simulation.parameters.slots();
   const auto& commands = simulation.commands;
-  if (const auto id = simulation.parameters.find(port);
-      id && outputs[index_of(*id)].model_id == model_id) {
+  if (const auto id = find_qualified(simulation.parameters, target)) {
     return PortTarget{Reach::output, index_of(*id), &outputs[index_of(*id)]};
   }
-  if (const auto name = commands.find(port); name && !model_id.empty()) {
-    for (const auto input : commands.inputs(*name)) {
-      if (const auto& slot = commands.slots()[index_of(input)]; slot.model_id == model_id) {
-        return PortTarget{Reach::input, index_of(input), &slot};
-      }
-    }
+  if (const auto input = find_qualified(commands, target)) {
+    return PortTarget{Reach::input, index_of(*input), &commands.slots()[index_of(*input)]};
   }
   if (const auto id = simulation.parameters.find(target)) {
     return PortTarget{Reach::output, index_of(*id), &outputs[index_of(*id)]};
@@ -131,6 +125,12 @@ void PortFaults::Shadow::put_back(SlotTable& table, std::size_t index) const noe
   table.stamps()[index] = stamps[index];
 }
 
+void PortFaults::Shadow::transfer(StateArchive& archive, const SlotTable& table,
+                                  std::size_t index) {
+  archive.block(std::as_writable_bytes(words_of(table[index], words)));
+  archive(stamps[index]);
+}
+
 void PortFaults::seal() {
   reserve_pool(effects_, simulation_.faults.capacity());
   for (auto* side : {&outputs_, &inputs_}) {
@@ -176,7 +176,7 @@ Result<FaultEffect> PortFaults::resolve(const FaultRequest& request) const {
   }
   FaultEffect effect{.subject = static_cast<std::uint32_t>(target.subject),
                      .kind = static_cast<std::uint16_t>(name - port_fault_names.begin()),
-                     .lines = static_cast<std::uint16_t>(target.reach)};
+                     .scope = static_cast<std::uint16_t>(target.reach)};
   const auto kind = static_cast<PortFault>(effect.kind);
   if (kind == PortFault::bias || kind == PortFault::scale || kind == PortFault::noise) {
     return read_amount(target.slot->port, request).map([&](double amount) {
@@ -198,7 +198,7 @@ Result<FaultEffect> PortFaults::resolve(const FaultRequest& request) const {
 
 template <class Visit>
 void PortFaults::for_each_port(const FaultEffect& effect, Visit visit) noexcept {
-  const auto reach = static_cast<Reach>(effect.lines);
+  const auto reach = static_cast<Reach>(effect.scope);
   if (reach != Reach::inputs_of_a_name) {
     visit(reach == Reach::output ? outputs_ : inputs_, effect.subject);
     return;
@@ -300,11 +300,25 @@ void PortFaults::distort(Side& side, std::size_t index, SimTime moment) noexcept
   }
 }
 
+bool PortFaults::reach_parameters_from(std::size_t first) const noexcept {
+  return std::ranges::any_of(simulation_.faults.faults(), [&](const Fault& fault) {
+    const auto port = find_port(simulation_, fault.target.view());
+    return port && port->reach == Reach::output && port->subject >= first;
+  });
+}
+
 void PortFaults::transfer(StateArchive& archive) {
   archive(effects_);
   for (auto* side : {&outputs_, &inputs_}) {
-    archive(side->faulty, side->frozen, side->truth.words, side->truth.stamps, side->held.words,
-            side->held.stamps);
+    if (archive.restoring()) {
+      std::ranges::fill(side->frozen, 0);
+    }
+    archive(side->faulty);
+    for (const auto index : side->faulty) {
+      archive(side->frozen.at(index));
+      side->truth.transfer(archive, side->table, index);
+      side->held.transfer(archive, side->table, index);
+    }
   }
 }
 

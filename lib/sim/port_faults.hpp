@@ -19,6 +19,9 @@ class PortFaults final : public FaultSite, ParameterStore::Filter {
   void distort_inputs(SimTime t) noexcept;
   void restore_inputs() noexcept;
 
+  /// Whether a fault, in force or to come, is on the parameter of that index or on a later one.
+  [[nodiscard]] bool reach_parameters_from(std::size_t first) const noexcept;
+
   void transfer(StateArchive& archive);
 
   [[nodiscard]] bool has_target(std::string_view target) const override;
@@ -35,6 +38,7 @@ class PortFaults final : public FaultSite, ParameterStore::Filter {
     void fit(const SlotTable& table);
     void keep(const SlotTable& table, std::size_t index) noexcept;
     void put_back(SlotTable& table, std::size_t index) const noexcept;
+    void transfer(StateArchive& archive, const SlotTable& table, std::size_t index);
   };
 
   /// What is kept for one of the two stores.

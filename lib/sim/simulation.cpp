@@ -41,12 +41,4 @@ Result<CommandId> Simulation::find_command(std::string_view name) const {
   return failure("there is no IN port " + quoted(name) + suggestion.hint());
 }
 
-void Simulation::transfer(StateArchive& archive) {
-  scheduler.transfer(archive);
-  parameters.transfer(archive);
-  commands.transfer(archive);
-  schedule.transfer(archive);
-  faults.transfer(archive);
-}
-
 }  // namespace orrery

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
+#include <map>
 
 #include "orrery/core/calendar.hpp"
 #include "orrery/core/event_scheduler.hpp"
@@ -9,6 +11,7 @@
 #include "orrery/data/wiring_map.hpp"
 #include "orrery/sim/bench.hpp"
 #include "orrery/sim/fault_table.hpp"
+#include "orrery/sim/intake.hpp"
 #include "orrery/sim/service_table.hpp"
 #include "orrery/sim/timeline.hpp"
 
@@ -50,8 +53,6 @@ struct Simulation {
   /// The name that commands for `name` go to, or why there is none.
   [[nodiscard]] Result<CommandId> find_command(std::string_view name) const;
 
-  void transfer(StateArchive& archive);
-
   const SimulationSettings settings;
   const Srdb srdb;
   Timeline& timeline;  ///< Models and links go through this, never to the scheduler itself.
@@ -64,6 +65,13 @@ struct Simulation {
   CommandSchedule schedule;
   FaultTable faults;
   Bench bench;
+  Intake intake{scheduler};
+
+  /// A recording stands in for the bench, so no part is to read the bench's files or write its own.
+  bool is_replay = false;
+
+  /// What parts of the bench have to save, by name. It is restored where both runs have it.
+  std::map<std::string, std::function<void(StateArchive&)>> bench_state;
 
   // The master owns these, and a worker's models have none.
   std::vector<Bus*> buses;

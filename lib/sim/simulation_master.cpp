@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "orrery/sim/guarded.hpp"
+#include "orrery/sim/software_tick_source.hpp"
 
 namespace orrery {
 namespace {
@@ -22,7 +23,7 @@ SimulationMaster::SimulationMaster(const SimulationSettings& settings,
                                    std::unique_ptr<SyncProtocol> sync, Srdb srdb)
     : simulation_(settings, timeline_, std::move(srdb)),
       tick_source_(std::move(tick_source)),
-      timeline_(simulation_.scheduler, *this, tick_source_->clock()),
+      timeline_(simulation_, *this, tick_source_->clock()),
       sync_(std::move(sync)),
       sim_time_(*simulation_.parameters.declare({.name = "svf.sim_time", .unit = "s"}, "svf")) {
   // Being the first event is what puts the tick first at each instant.
@@ -31,6 +32,8 @@ SimulationMaster::SimulationMaster(const SimulationSettings& settings,
 
 SimulationMaster::~SimulationMaster() {
   attend_ = nullptr;
+  simulation_.intake.show_to(nullptr);
+  simulation_.intake.draw_on(nullptr);
   if (!has_ended(state_)) {
     end(RunState::stopped, "stopped by unloading");
   }
@@ -71,7 +74,12 @@ void SimulationMaster::use_emulator(std::unique_ptr<Emulator> emulator) {
   simulation_.emulator = emulator_.get();
 }
 
-Result<> SimulationMaster::initialise() {
+void SimulationMaster::leave_bench() {
+  idle_tick_source_ = std::exchange(tick_source_, std::make_unique<SoftwareTickSource>());
+  simulation_.bench.forget_devices();
+}
+
+Result<> SimulationMaster::initialise(const std::function<Result<>()>& restore) {
   const auto& settings = simulation_.settings;
   if (std::exchange(initialised_, true)) {
     return {};
@@ -80,13 +88,16 @@ Result<> SimulationMaster::initialise() {
   auto ready = check_settings(settings)
                    .and_then([&] { return emulator_ ? emulator_->start() : Result<>(); })
                    .and_then([&] { return start_models(); })
-                   .and_then([&] { return links_.open(); })
+                   .map([&] {
+                     simulation_.scheduler.seal(settings.pools.events);
+                     simulation_.schedule.seal(settings.pools.commands);
+                     simulation_.faults.seal(settings.pools.faults);
+                     port_faults_.seal();
+                   })
+                   .and_then([&] { return restore ? restore() : Result<>(); })
+                   .and_then([&] { return idle_tick_source_ ? Result<>() : links_.open(); })
                    .and_then([&] { return simulation_.bench.open(); });
   if (ready) {
-    simulation_.scheduler.seal(settings.pools.events);
-    simulation_.schedule.seal(settings.pools.commands);
-    simulation_.faults.seal(settings.pools.faults);
-    port_faults_.seal();
     if (auto* clock = tick_source_->clock()) {
       meter_ = std::make_unique<CostMeter>(*clock, models_);
     }
@@ -94,12 +105,51 @@ Result<> SimulationMaster::initialise() {
     ready = tick_source_->prepare(settings.dt, simulation_.notices);
   }
   if (!ready) {
-    end(RunState::failed, ready.error().message);
+    if (!has_ended(state_)) {
+      end(RunState::failed, ready.error().message);
+    }
     return ready;
   }
   adopt_speed();
   enter(RunState::standby);
   return {};
+}
+
+Result<> SimulationMaster::replay_until(InputSource& source, SimTime time) {
+  auto& intake = simulation_.intake;
+  auto own_tick_source = std::exchange(tick_source_, std::make_unique<SoftwareTickSource>());
+  auto observers = std::exchange(observers_, {});
+  auto digest_observers = std::exchange(digest_observers_, {});
+  auto* witness = intake.show_to(nullptr);
+  auto* other_source = intake.draw_on(&source);
+
+  const auto started = run_until(time);
+  for (std::uint64_t instants = 1; state_ == RunState::executing && now() < time; ++instants) {
+    advance();
+    if (instants % 1024 == 0 && attend_ && !attend_()) {
+      stop("loading was stopped");
+    }
+  }
+  halt();
+  if (started && state_ == RunState::standby) {
+    source.before_instant();
+  }
+  ticks_exchanged_ = ticks_;
+
+  intake.draw_on(other_source);
+  intake.show_to(witness);
+  digest_observers_ = std::move(digest_observers);
+  observers_ = std::move(observers);
+  tick_source_ = std::move(own_tick_source);
+  if (started && state_ == RunState::standby) {
+    return {};
+  }
+  return failure("replaying up to " + format_seconds(time) + " s, the run ended at " +
+                     format_seconds(now()) + " s: " +
+                     (!started          ? std::string(started.error())
+                      : reason_.empty() ? "it was complete"
+                                        : reason_),
+                 Blame::run);
 }
 
 Result<> SimulationMaster::start_models() {
@@ -143,7 +193,8 @@ Attempt<> SimulationMaster::run_until(SimTime time) noexcept {
   if (time < now()) {
     return refusal("that time has passed");
   }
-  if (simulation_.bench.needs_arming()) {
+  // A run is restored by replay before its devices are opened.
+  if (simulation_.bench.needs_arming() && simulation_.intake.source() == nullptr) {
     return refusal(
         "the run would drive real hardware, and the bench is not armed; check the harness, then "
         "use orrery arm, or --arm");
@@ -223,7 +274,9 @@ void SimulationMaster::stop(std::string_view reason) noexcept {
   finish_stopping();
 }
 
-/// Ends a run that has been asked to stop, unless it is in a wait or its peers may yet agree.
+/// Ends a run that has been asked to stop, unless it is in a wait or its peers may yet agree. So it
+/// follows all that may wait (an instant, a service call, arming), and halting, which ends
+/// lock-step.
 bool SimulationMaster::finish_stopping() noexcept {
   if (intent_ != Intent::stop || is_attending_ ||
       (state_ == RunState::executing && links_.is_in_lock_step() &&
@@ -275,19 +328,12 @@ Attempt<Admission> SimulationMaster::admit(const Input& input) noexcept {
   simulation_.faults.settle(now());
   const auto act = [&]<class Action>(const Action& action) -> Attempt<Admission> {
     if constexpr (std::is_same_v<Action, ServiceCall>) {
-      if (is_pacing()) {
-        meter_->begin_call();
-      }
-      call(action.service);
-      if (is_pacing()) {
-        meter_->end_call(*simulation_.services[action.service].name);
-      }
-      if (!finish_stopping() && timeline_.is_finishing()) {
-        end(RunState::completed, "");
-      }
+      return admit_call(input, action.service);
+    } else if constexpr (std::is_same_v<Action, Halt>) {
+      end(action.has_failed ? RunState::failed : RunState::stopped, std::string(action.reason));
       return Admission{now()};
     } else {
-      return apply(action, input.source, simulation_);
+      return orrery::admit(action, input.source, simulation_);
     }
   };
   try {
@@ -298,24 +344,22 @@ Attempt<Admission> SimulationMaster::admit(const Input& input) noexcept {
   }
 }
 
-Attempt<> SimulationMaster::transfer(StateArchive& archive) {
-  if (archive.restoring() && !simulation_.bench.devices().empty()) {
-    return refusal(
-        "a run cannot be restored while real hardware is attached: that keeps its state");
+Admission SimulationMaster::admit_call(const Input& input, ServiceId service) {
+  const Admission admission{now()};
+  simulation_.intake.show(input, admission);  // First, as the service may not return.
+  if (is_pacing()) {
+    meter_->begin_call();
   }
-  if (emulator_) {
-    return refusal("the state of an emulated processor cannot be saved or restored");
+  is_in_instant_ = true;
+  call(service);
+  is_in_instant_ = false;
+  if (is_pacing()) {
+    meter_->end_call(*simulation_.services[service].name);
   }
-  archive(ticks_, digest_);
-  simulation_.transfer(archive);
-  port_faults_.transfer(archive);
-  models_.transfer(archive);
-  if (delegate_) {
-    delegate_->transfer(archive);
+  if (!finish_stopping() && timeline_.is_finishing()) {
+    end(RunState::completed, "");
   }
-  ticks_exchanged_ = archive.restoring() ? ticks_ : ticks_exchanged_;
-  enter(state_);
-  return {};
+  return admission;
 }
 
 SimTime SimulationMaster::next_tick_time() const noexcept {
@@ -362,6 +406,12 @@ void SimulationMaster::end(RunState state, std::string reason) noexcept {
   tick_source_->stop(now());
   const auto ending = state == RunState::stopped ? Ending::stopped : Ending::failed;
   links_.close(state == RunState::completed ? Ending::completed : ending, now(), reason);
+  if (state != RunState::completed) {
+    const bool has_failed = state == RunState::failed;
+    simulation_.intake.show(
+        Input{Halt{has_failed, has_failed && is_in_instant_, reason}, SourceId("simulator")},
+        Admission{now()});
+  }
   if (intent_ == Intent::stop) {
     stop_deadline_ = timeline_.wall_time() + stop_grace;
   }

@@ -42,6 +42,16 @@ class TickObserver {
   virtual void observe(const Tick& tick) noexcept = 0;
 };
 
+/// Is shown each tick as its digest is taken, before any other event at its time has run.
+class DigestObserver {
+ public:
+  virtual ~DigestObserver() = default;
+
+  /// `written` are the first words of the ParameterStore: those that the digest covers.
+  virtual void observe(std::int64_t tick_index, std::uint64_t digest,
+                       std::span<const Word> written) noexcept = 0;
+};
+
 /// Drives one run. One thread loads it, runs it and destroys it, and is called the scheduler
 /// thread; others reach it through a Gate.
 ///
@@ -68,14 +78,30 @@ class SimulationMaster final : MasterTimeline::Host {
   void delegate_to(std::unique_ptr<Delegate> delegate) { delegate_ = std::move(delegate); }
   void use_emulator(std::unique_ptr<Emulator> emulator);
   void observe(TickObserver& observer) { observers_.push_back(&observer); }
+  void observe_digests(DigestObserver& observer) { digest_observers_.push_back(&observer); }
+
+  /// For a replay: the run goes flat out, and opens no link and no device.
+  void leave_bench();
+
+  /// Time stops at `time`, though no event is there, for `on_arrival`, which gives the next such
+  /// time or `never`.
+  void set_landmark(SimTime time, std::function<SimTime()> on_arrival) {
+    landmark_ = time;
+    on_landmark_ = std::move(on_arrival);
+  }
 
   /// `attend` is called every few milliseconds of a wait, and cancels it by returning false. It may
   /// read the stores and call stop(), but change nothing else.
   void while_waiting(std::function<bool()> attend) { attend_ = std::move(attend); }
 
   /// Ends loading: starts the emulator and the models, opens the links and the devices, asks the
-  /// host for what the tick source needs, and stands by.
-  Result<> initialise();
+  /// host for what the tick source needs, and stands by. `restore` is called when the models are
+  /// ready, and nothing outside has been touched yet.
+  Result<> initialise(const std::function<Result<>()>& restore = nullptr);
+
+  /// For `restore`: runs flat out and unobserved up to `time`, with `source` standing in for all
+  /// that is outside, and admits its inputs at that time too.
+  Result<> replay_until(InputSource& source, SimTime time);
 
   // Running. None of this allocates until the run ends.
 
@@ -109,9 +135,6 @@ class SimulationMaster final : MasterTimeline::Host {
   /// Applies an input before anything else at the present time. A refusal changes nothing.
   Attempt<Admission> admit(const Input& input) noexcept;
 
-  /// Saves or restores the whole state, between two instants and while standing by.
-  Attempt<> transfer(StateArchive& archive);
-
   void show_life() noexcept { ++heartbeat_; }
 
   [[nodiscard]] Simulation& simulation() noexcept { return simulation_; }
@@ -141,14 +164,20 @@ class SimulationMaster final : MasterTimeline::Host {
   /// Null when running flat out.
   [[nodiscard]] const CostMeter* meter() const noexcept { return meter_.get(); }
   [[nodiscard]] const MasterTimeline& timeline() const noexcept { return timeline_; }
+  /// How many of the ParameterStore's words the digest covers.
+  [[nodiscard]] std::size_t digested_words() const noexcept { return digested_words_.value_or(0); }
   [[nodiscard]] const LinkSet& links() const noexcept { return links_; }
   [[nodiscard]] const ModelList& models() const noexcept { return models_; }
   [[nodiscard]] const Simulation& simulation() const noexcept { return simulation_; }
 
  private:
+  friend class MasterState;
+
   [[nodiscard]] SimTime now() const noexcept { return simulation_.scheduler.now(); }
 
   bool may_run(SimTime instant);
+  bool admit_recorded_inputs(SimTime instant);
+  Admission admit_call(const Input& input, ServiceId service);
   bool follow(const Result<Accord>& accord);
   void run_instant();
   void run_tick();
@@ -174,6 +203,8 @@ class SimulationMaster final : MasterTimeline::Host {
 
   Simulation simulation_;
   std::unique_ptr<TickSource> tick_source_;
+  /// The scenario's own, while a replay goes flat out. Links and the timeline still point into it.
+  std::unique_ptr<TickSource> idle_tick_source_;
   MasterTimeline timeline_;
   std::unique_ptr<SyncProtocol> sync_;
   std::unique_ptr<Delegate> delegate_;
@@ -183,7 +214,10 @@ class SimulationMaster final : MasterTimeline::Host {
   LinkSet links_;
   std::unique_ptr<CostMeter> meter_;
   std::vector<TickObserver*> observers_;
+  std::vector<DigestObserver*> digest_observers_;
   std::function<bool()> attend_;
+  SimTime landmark_ = never;
+  std::function<SimTime()> on_landmark_;
   ParameterId sim_time_{};
   std::optional<std::size_t> digested_words_;  ///< Known once all models are there.
   bool initialised_ = false;
@@ -194,6 +228,7 @@ class SimulationMaster final : MasterTimeline::Host {
   std::int64_t ticks_ = 0;
   std::int64_t ticks_exchanged_ = 0;
   std::uint64_t digest_ = 0;
+  bool is_in_instant_ = false;  ///< Or in its gap, or in a service that an input has called.
   bool is_in_tick_ = false;
   bool is_attending_ = false;
   std::string reason_;

@@ -11,7 +11,10 @@ namespace orrery {
 /// An instant may happen now.
 struct Release {
   Duration lateness{};
-  bool waited = false;  ///< The source had to wait for it, so any lateness is the host's.
+  bool waited = false;  ///< The source had to wait for it, so there is no backlog.
+  MonotonicTime due{};
+  Duration wake_up_delay{};  ///< How late the last sleep of that wait ended.
+  bool resumes = false;      ///< Time has stood still since the instant before.
 };
 
 /// An instant's work ended more than a frame after that instant was due.

@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "orrery/core/calendar.hpp"
 #include "orrery/core/event_scheduler.hpp"
 #include "orrery/sim/hal.hpp"
 
@@ -12,6 +13,9 @@ namespace orrery {
 class Timeline : public Hal {
  public:
   [[nodiscard]] virtual SimTime now() const noexcept = 0;
+
+  /// The wall clock. In the master's process, a replay reads what the run read.
+  virtual ZuluTime zulu_time() noexcept { return Calendar::zulu_time(); }
 
   [[nodiscard]] virtual bool is_in_worker() const noexcept { return false; }
 

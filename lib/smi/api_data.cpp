@@ -94,3 +94,10 @@ int SMIGetStartText(const char* name, const char** value) {
                      [](std::string_view given) { return given.data(); });
   });
 }
+
+int SMIDeclareStatePublished() {
+  return smi_call<int>(__func__, SmiPhase::loading, [](const SmiCall& call) {
+    call.model.holdings().is_state_published = true;
+    return 0;
+  });
+}

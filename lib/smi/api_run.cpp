@@ -1,10 +1,9 @@
 // The SMI functions for the four times, the log, failing, and waiting for hardware.
 
-#include <thread>
-
 #include <fmt/core.h>
 
 #include "orrery/smi/smi_call.hpp"
+#include "orrery/system/polling.hpp"
 
 using orrery::Duration;
 using orrery::smi_any_phase;
@@ -20,8 +19,6 @@ constexpr orrery::WarningKind hal_timeout{
       return fmt::format("{} waited {} for hardware in tick {:.0f}, and got no answer", id,
                          orrery::format_rounded(waited), evidence.numbers[1]);
     }};
-
-constexpr Duration hal_poll_interval = std::chrono::microseconds(50);
 
 double tick_number(const orrery::Simulation& simulation) {
   const auto& settings = simulation.settings;
@@ -52,7 +49,10 @@ SMITime SMIGetMissionTime() {
 }
 
 SMITime SMIGetZuluTime() {
-  return (orrery::Calendar::zulu_time() - orrery::epoch_origin).count();
+  auto* model = orrery::SmiEquipment::current();
+  const auto now =
+      model != nullptr ? model->simulation().timeline.zulu_time() : orrery::Calendar::zulu_time();
+  return (now - orrery::epoch_origin).count();
 }
 
 void SMILog(const char* text) {
@@ -108,13 +108,9 @@ int SMIHalWait(const char* what, SMIHalPoll poll, void* context, SMITime timeout
     const auto is_failing = [&] { return model.phase() == SmiPhase::failing; };
     orrery::FixedText on(model.model_id());
     on.append(": ").append(what);
-    const auto outcome = simulation.timeline.wait({on.view(), Duration(timeout)}, [&](auto budget) {
-      if (poll(context) != 0 || is_failing()) {
-        return true;
-      }
-      std::this_thread::sleep_for(std::min(budget, hal_poll_interval));
-      return false;
-    });
+    const auto outcome = simulation.timeline.wait(
+        {on.view(), Duration(timeout)},
+        orrery::polling([&] { return poll(context) != 0 || is_failing(); }));
     if (is_failing()) {
       return SMI_ERROR_FAILED;
     }

@@ -4,7 +4,7 @@
 namespace orrery {
 
 std::unique_ptr<ModelAdapter> read_smi_equipment(const std::string& id, Mapping& entry) {
-  const auto library = entry.required("library").file();
+  const auto library = entry.required("library").ingredient();
   const bool is_jar = library && library->extension() == ".jar";
   const auto class_node = is_jar ? entry.required("class") : entry.optional("class");
   const auto class_name = class_node.text();

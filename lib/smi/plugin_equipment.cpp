@@ -4,6 +4,7 @@
 
 #include "orrery/core/text.hpp"
 #include "orrery/smi/plugin.hpp"
+#include "orrery/system/running_model.hpp"
 
 namespace orrery {
 
@@ -12,12 +13,33 @@ bool PluginEquipment::is_plugin(const std::filesystem::path& library) {
 }
 
 Result<> PluginEquipment::configure(Simulation& simulation, Ports& /*ports*/) {
+  const RunningModel running(model_id());
   auto attached = make_inner().and_then([&] { return inner_->attach(simulation); });
   if (attached) {
     start_.reject_the_rest();
   }
   const auto reported = start_.report(simulation.timeline.is_in_worker());
   return reported ? attached : reported;
+}
+
+Result<> PluginEquipment::power_on(SimTime start_time) {
+  const RunningModel running(model_id());
+  return inner_->initialise(start_time);
+}
+
+void PluginEquipment::on_tick(const Tick& tick) {
+  const RunningModel running(model_id());
+  inner_->on_tick(tick);
+}
+
+void PluginEquipment::teardown() {
+  const RunningModel running(model_id());
+  inner_->teardown();
+}
+
+void PluginEquipment::transfer(StateArchive& archive) {
+  const RunningModel running(model_id());
+  inner_->transfer(archive);
 }
 
 Result<> PluginEquipment::make_inner() {

@@ -18,13 +18,16 @@ class PluginEquipment final : public Equipment {
 
   [[nodiscard]] static bool is_plugin(const std::filesystem::path& library);
 
-  void on_tick(const Tick& tick) override { inner_->on_tick(tick); }
-  void teardown() override { inner_->teardown(); }
-  void transfer(StateArchive& archive) override { inner_->transfer(archive); }
+  void on_tick(const Tick& tick) override;
+  void teardown() override;
+  void transfer(StateArchive& archive) override;
+  [[nodiscard]] Attempt<std::uint32_t> state_version() const noexcept override {
+    return inner_->state_version();
+  }
 
  private:
   Result<> configure(Simulation& simulation, Ports& ports) override;
-  Result<> power_on(SimTime start_time) override { return inner_->initialise(start_time); }
+  Result<> power_on(SimTime start_time) override;
   Result<> make_inner();
 
   std::filesystem::path file_;

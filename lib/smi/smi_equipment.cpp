@@ -5,7 +5,7 @@
 #include <cstdlib>
 #include <mutex>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "orrery/core/text.hpp"
 #include "orrery/sim/guarded.hpp"
@@ -42,15 +42,7 @@ struct Instances {
   std::vector<SmiEquipment*> list;
 };
 
-/// Otherwise a model's exit(0) would pass for a run that had succeeded.
-void refuse_exit_by_a_model() {
-  if (const auto* instance = SmiEquipment::current()) {
-    end_process_for("the model " + instance->model_id(), "called exit()");
-  }
-}
-
 Instances& instances() {
-  [[maybe_unused]] static const int is_guarded = std::atexit(refuse_exit_by_a_model);
   static auto& all = *new Instances;  // Never destroyed: a model's thread may outlive main().
   return all;
 }
@@ -60,7 +52,7 @@ Instances& instances() {
 void end_process_for(std::string_view who, std::string_view deed) {
   Bench::make_all_safe();
   std::fflush(nullptr);
-  fmt::print(stderr, "error: {} {}; in a worker it would end only that\n", who, printable(deed));
+  fmt::print(stderr, "error: {} {}{}", who, printable(deed), advice_to_isolate);
   std::_Exit(static_cast<int>(Blame::run));
 }
 
@@ -79,6 +71,7 @@ SmiEquipment::~SmiEquipment() {
 }
 
 Result<> SmiEquipment::configure(Simulation& simulation, Ports& ports) {
+  const RunningModel running(model_id());
   simulation_ = &simulation;
   if (auto loaded = code_->load(); !loaded) {
     return loaded;
@@ -122,6 +115,13 @@ void SmiEquipment::teardown() {
   run_teardown_hooks(SmiPhase::ending);
   holdings_.data.read_outputs(*this);
   report_stray_calls();
+}
+
+Attempt<std::uint32_t> SmiEquipment::state_version() const noexcept {
+  if (!holdings_.is_state_published) {
+    return refusal("it has not called SMIDeclareStatePublished");
+  }
+  return 1;
 }
 
 // Each hook runs, even after one has failed.

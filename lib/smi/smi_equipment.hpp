@@ -15,6 +15,7 @@
 #include "orrery/sim/simulation.hpp"
 #include "orrery/smi/smi_code.hpp"
 #include "orrery/smi/smi_data.hpp"
+#include "orrery/system/running_model.hpp"
 
 namespace orrery {
 
@@ -69,6 +70,7 @@ class SmiEquipment final : public Equipment {
     std::set<std::string> data_names{};
     std::vector<Callback> teardown_hooks{};
     std::vector<std::unique_ptr<RegisterWindow>> windows{};
+    bool is_state_published = false;
 
     SMIId add(Handle handle) {
       handles.push_back(handle);
@@ -88,6 +90,7 @@ class SmiEquipment final : public Equipment {
   void on_tick(const Tick& tick) override;
   void teardown() override;
   void transfer(StateArchive& archive) override { holdings_.data.transfer(archive); }
+  [[nodiscard]] Attempt<std::uint32_t> state_version() const noexcept override;
 
   /// The instance whose code this thread is running, or null.
   static SmiEquipment* current() noexcept { return current_instance; }
@@ -101,6 +104,7 @@ class SmiEquipment final : public Equipment {
   void enter(const std::string& who, Code code) {
     auto* const outer = std::exchange(current_instance, this);
     try {
+      const RunningModel running(model_id());
       code();
     } catch (...) {
       hold_exception();
@@ -157,6 +161,9 @@ class ModelFailure : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
 };
+
+inline constexpr std::string_view advice_to_isolate =
+    "; a model in a worker ends only that worker\n";
 
 /// For a model that ends the process, and cannot be kept from it: makes the bench safe, says who
 /// did what, and exits as a failed run does.

@@ -16,7 +16,8 @@ namespace {
 
 // Discovery: only masters listen on well-known ports, and participants call those. So participants
 // never discover each other, and the tag hides other sessions altogether. Each announcement renews
-// the lease, so three may be lost in a row.
+// the lease, so three may be lost in a row. Cyclone 0.10 neither takes nor calls the index that
+// MaxAutoParticipantIndex names, so that is a count.
 //
 // Internal: with one sample in flight, no later one reveals a loss. Only a heartbeat does, so those
 // come often. A busy writer asks for acknowledgements only at half its watermark, which thus bounds
@@ -30,7 +31,7 @@ constexpr std::string_view config_template = R"(<CycloneDDS><Domain id="any">
     <ExternalDomainId>{domain}</ExternalDomainId>
     <Tag>orrery-{tag}</Tag>
     <ParticipantIndex>{index}</ParticipantIndex>
-    <MaxAutoParticipantIndex>{last_index}</MaxAutoParticipantIndex>
+    <MaxAutoParticipantIndex>{index_count}</MaxAutoParticipantIndex>
     <Peers>{peers}</Peers>
     <SPDPInterval>450 ms</SPDPInterval>
     <LeaseDuration>2 s</LeaseDuration>
@@ -120,7 +121,7 @@ Result<std::string> cyclone_config(const DdsSettings& settings, const Session& s
                      fmt::arg("domain", settings.domain),
                      fmt::arg("tag", hexadecimal(session.name)),
                      fmt::arg("index", role == Role::master ? "auto" : "none"),
-                     fmt::arg("last_index", most_masters_on_a_host - 1), fmt::arg("peers", peers));
+                     fmt::arg("index_count", most_masters_on_a_host), fmt::arg("peers", peers));
 }
 
 }  // namespace orrery::dds

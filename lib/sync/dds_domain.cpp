@@ -93,7 +93,7 @@ dds_entity_t Domain::create_reader(const std::string& topic, const dds_topic_des
 
 }  // namespace orrery::dds
 
-#ifdef __SANITIZE_THREAD__
+#ifdef ORRERY_TSAN
 /// Cyclone is not instrumented, so the sanitizer sees its calls to libc but not the atomics that
 /// order them. `called_from_lib` would be narrower, but would hide its mutexes too.
 extern "C" const char* __tsan_default_suppressions() {

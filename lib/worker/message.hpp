@@ -15,19 +15,30 @@
 // Both ends are the same release on machines of one byte order, which `hello` makes sure of.
 namespace orrery {
 
-inline constexpr std::uint32_t worker_protocol_version = 2;
+inline constexpr std::uint32_t worker_protocol_version = 3;
+
+/// A model's state may be larger than a message, and crosses in pieces.
+inline constexpr std::size_t state_piece_size = SyncProtocol::max_payload / 2;
+
+inline std::span<const std::byte> state_piece(std::span<const std::byte> state,
+                                              std::size_t offset) {
+  const auto rest = state.subspan(std::min(offset, state.size()));
+  return rest.first(std::min(rest.size(), state_piece_size));
+}
 
 enum class Order : std::uint8_t {
-  hello,       ///< version, Blueprint
-  attach,      ///< a model's id
-  initialise,  ///< Done: inputs, outputs.
-  tick,        ///< inputs. Done: outputs.
-  call,        ///< time, service. It may also come while the worker's own `call` is unanswered.
-  poll,        ///< budget, inside a `wait`. Done: whether the answer is there.
-  save,        ///< Done: state.
-  restore,     ///< state
-  teardown,    ///< time. Done: outputs. The worker then ends.
-  answer,      ///< To a request.
+  hello,        ///< version, Blueprint
+  attach,       ///< a model's id. Done: the version of its state; a refusal, or no text.
+  initialise,   ///< Done: inputs, outputs.
+  tick,         ///< inputs. Done: outputs.
+  call,         ///< time, service. It may also come while the worker's own `call` is unanswered.
+  poll,         ///< budget, inside a `wait`. Done: whether the answer is there.
+  save,         ///< model, offset. Done: the size of its state, the piece at that offset.
+  restore,      ///< model, the size of its state, offset, the piece at that offset
+  fetch_ports,  ///< Done: outputs.
+  set_ports,    ///< inputs, outputs
+  teardown,     ///< time. Done: outputs. The worker then ends.
+  answer,       ///< To a request.
 };
 
 enum class Report : std::uint8_t {

@@ -58,10 +58,11 @@ void RemoteWorker::await_joining(Duration timeout) {
   has_joined_ = true;
 }
 
-void RemoteWorker::attach(const std::string& model_id, Ports& ports) {
+Hosting RemoteWorker::attach(const std::string& model_id, Ports& ports) {
   new_ports_.clear();
   message_.start(Order::attach, model_id);
-  carry_out();
+  auto done = carry_out();
+  Hosting hosting{attached_++, done.get<std::uint32_t>(), std::string(done.text())};
   std::size_t input_words = 0;
   std::size_t output_words = 0;
   for (auto& port : std::exchange(new_ports_, {})) {
@@ -72,6 +73,7 @@ void RemoteWorker::attach(const std::string& model_id, Ports& ports) {
   // The stores take these ports next.
   extend(inputs_, simulation_.commands.slots().words().size(), input_words);
   extend(outputs_, simulation_.parameters.draft().size(), output_words);
+  return hosting;
 }
 
 void RemoteWorker::initialise() {
@@ -92,9 +94,7 @@ void RemoteWorker::publish_tick(const Tick& tick) {
   });
   if (is_stepping_) {
     message_.start(Order::tick);
-    for (const auto& [first, size] : inputs_) {
-      message_.put_bytes(std::as_bytes(simulation_.commands.slots().words().subspan(first, size)));
-    }
+    put_inputs();
     send();
   }
 }
@@ -137,17 +137,34 @@ void RemoteWorker::teardown() {
   child_.reset();
 }
 
-void RemoteWorker::transfer(StateArchive& archive) {
-  std::vector<std::byte> state;
-  if (!archive.restoring()) {
-    message_.start(Order::save);
-    const auto saved = carry_out().rest();
-    state.assign(saved.begin(), saved.end());
+void RemoteWorker::fetch_ports() {
+  message_.start(Order::fetch_ports);
+  auto done = carry_out();
+  read_outputs(done);
+}
+
+void RemoteWorker::send_ports() {
+  message_.start(Order::set_ports);
+  put_inputs();
+  for (const auto& [first, size] : outputs_) {
+    message_.put_bytes(std::as_bytes(simulation_.parameters.draft().subspan(first, size)));
   }
-  archive(state);
-  if (archive.restoring()) {
-    message_.start(Order::restore).put_bytes(state);
-    carry_out();
+  carry_out();
+}
+
+void RemoteWorker::transfer(std::size_t model, StateArchive& archive) {
+  const auto saved = archive.restoring() ? archive.take_rest() : std::span<const std::byte>();
+  for (std::size_t offset = 0, size = saved.size(); offset == 0 || offset < size;
+       offset += state_piece_size) {
+    if (archive.restoring()) {
+      message_.start(Order::restore, model, size, offset).put_bytes(state_piece(saved, offset));
+      carry_out();
+    } else {
+      message_.start(Order::save, model, offset);
+      auto done = carry_out();
+      size = done.get<std::size_t>();
+      archive.append(done.rest());
+    }
   }
 }
 
@@ -344,6 +361,12 @@ ServiceId RemoteWorker::our_service(ServiceId theirs) const {
     MessageReader::throw_malformed();
   }
   return services_[index].ours;
+}
+
+void RemoteWorker::put_inputs() {
+  for (const auto& [first, size] : inputs_) {
+    message_.put_bytes(std::as_bytes(simulation_.commands.slots().words().subspan(first, size)));
+  }
 }
 
 void RemoteWorker::read_outputs(MessageReader& message) {

@@ -27,6 +27,13 @@ struct WorkerPlan {
   std::string input{};  ///< For that command.
 };
 
+/// What a worker says of a model that it has loaded.
+struct Hosting {
+  std::size_t index = 0;  ///< Among that worker's.
+  std::uint32_t state_version = 0;
+  std::string why_not_saved{};
+};
+
 /// One worker, as the master sees it. Every wait for it is bounded; when one fails, or the worker
 /// does, an Interruption names it and the tick.
 class RemoteWorker {
@@ -45,7 +52,7 @@ class RemoteWorker {
   [[nodiscard]] bool is_lost() const { return is_busy_; }
 
   /// Has the worker load a model, and takes over that model's ports, services and events.
-  void attach(const std::string& model_id, Ports& ports);
+  Hosting attach(const std::string& model_id, Ports& ports);
 
   void initialise();
   void publish_tick(const Tick& tick);
@@ -53,7 +60,10 @@ class RemoteWorker {
   bool wait_for_ready();
   Result<> check_health();
   void teardown();
-  void transfer(StateArchive& archive);
+  void fetch_ports();
+  void send_ports();
+  /// Saves the same bytes as that model would in the master, and restores from them.
+  void transfer(std::size_t model, StateArchive& archive);
 
  private:
   /// Neighbouring words of one of the master's stores.
@@ -85,6 +95,7 @@ class RemoteWorker {
   void serve_wait(MessageReader& message);
   [[nodiscard]] ServiceId our_service(ServiceId theirs) const;
 
+  void put_inputs();
   void read_outputs(MessageReader& message);
   [[nodiscard]] std::string occasion() const;
   [[nodiscard]] std::string obituary();
@@ -102,6 +113,7 @@ class RemoteWorker {
   std::deque<RemoteService> services_;
   std::vector<ServiceLink> links_;  ///< Ours, by the worker's.
   std::vector<PortDefinition> new_ports_;
+  std::size_t attached_ = 0;
   WarningRelay warnings_;
 
   MessageWriter message_;

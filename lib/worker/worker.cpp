@@ -84,7 +84,10 @@ Result<> Worker::carry_out(Order order, MessageReader& message) {
     case Order::hello:
       return greet(message).map([&] { done(); });
     case Order::attach:
-      return attach(std::string(message.text())).map([&] { done(); });
+      return attach(std::string(message.text())).map([&] {
+        const auto version = models_[models_.size() - 1].state_version();
+        done().put(version.value_or(0), version ? std::string_view() : version.error());
+      });
     case Order::initialise:
       return models_.initialise()
           .and_then([&] { return hooks_.prepare(simulation_.notices); })
@@ -97,17 +100,26 @@ Result<> Worker::carry_out(Order order, MessageReader& message) {
       now_ = message.get<SimTime>();
       return models_.teardown().map([&] { done().put_bytes(outputs()); });
     case Order::save: {
-      StateArchive archive;
-      transfer(archive);
-      done().put_bytes(archive.bytes());
+      const auto model = read_model(message);
+      const auto offset = message.get<std::size_t>();
+      if (offset == 0) {
+        StateArchive archive;
+        models_.transfer(model, archive);
+        state_ = archive.bytes();
+      }
+      done().put(state_.size()).put_bytes(state_piece(state_, offset));
       return {};
     }
-    case Order::restore: {
-      StateArchive archive({message.rest().begin(), message.rest().end()});
-      transfer(archive);
+    case Order::restore:
+      return restore(message).map([&] { done(); });
+    case Order::fetch_ports:
+      done().put_bytes(outputs());
+      return {};
+    case Order::set_ports:
+      message.get_bytes(std::as_writable_bytes(simulation_.commands.slots().words()));
+      message.get_bytes(std::as_writable_bytes(simulation_.parameters.draft()));
       done();
-      return archive.fitted() ? Result<>() : failure("the saved state is of other models");
-    }
+      return {};
     default:
       MessageReader::throw_malformed();
   }
@@ -183,10 +195,23 @@ Result<> Worker::call(MessageReader& message) {
   return {};
 }
 
-void Worker::transfer(StateArchive& archive) {
-  simulation_.parameters.transfer(archive);
-  simulation_.commands.transfer(archive);
-  models_.transfer(archive);
+std::size_t Worker::read_model(MessageReader& message) const {
+  return message.get_up_to(models_.size() - 1);
+}
+
+Result<> Worker::restore(MessageReader& message) {
+  const auto model = read_model(message);
+  const auto size = message.get<std::size_t>();
+  state_.resize(message.get_up_to(state_.size()));
+  state_.insert(state_.end(), message.rest().begin(), message.rest().end());
+  if (state_.size() < size) {
+    return {};
+  }
+  StateArchive archive(std::exchange(state_, {}));
+  models_.transfer(model, archive);
+  return archive.fitted()
+             ? Result<>()
+             : failure("the saved state of " + models_[model].model_id() + " does not fit it");
 }
 
 Attempt<EventId> Worker::add(const EventPlan& plan) {

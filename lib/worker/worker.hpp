@@ -62,7 +62,8 @@ class Worker final : Timeline {
   Result<> attach(const std::string& id);
   Result<> step(MessageReader& message);
   Result<> call(MessageReader& message);
-  void transfer(StateArchive& archive);
+  std::size_t read_model(MessageReader& message) const;
+  Result<> restore(MessageReader& message);
   void announce_ports(const SlotTable& slots, std::size_t first);
   void announce_services();
   void pass_on_notices();
@@ -76,6 +77,7 @@ class Worker final : Timeline {
   SyncParticipant* master_ = nullptr;
   Hooks hooks_;
   MessageWriter message_;
+  std::vector<std::byte> state_;  ///< Of the model that is crossing.
   std::int64_t tick_ = 0;
   bool is_alone_ = false;
   std::size_t announced_services_ = 0;

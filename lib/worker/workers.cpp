@@ -13,17 +13,26 @@ class StandIn final : public Equipment {
       : Equipment(std::move(model_id)), worker_(worker) {}
 
   void on_tick(const Tick& /*tick*/) override {}
+  void transfer(StateArchive& archive) override { worker_.transfer(hosting_.index, archive); }
+
+  [[nodiscard]] Attempt<std::uint32_t> state_version() const noexcept override {
+    if (!hosting_.why_not_saved.empty()) {
+      return refusal(hosting_.why_not_saved);
+    }
+    return hosting_.state_version;
+  }
 
  private:
   Result<> configure(Simulation& simulation, Ports& ports) override {
     services_ = &simulation.services;
-    worker_.attach(model_id(), ports);
+    hosting_ = worker_.attach(model_id(), ports);
     return {};
   }
 
   Result<> power_on(SimTime /*start_time*/) override { return services_->check_links(model_id()); }
 
   RemoteWorker& worker_;
+  Hosting hosting_;
   const ServiceTable* services_ = nullptr;
 };
 
@@ -105,9 +114,15 @@ Result<> Workers::teardown() {
   return outcome;
 }
 
-void Workers::transfer(StateArchive& archive) {
+void Workers::fetch_ports() {
   for (auto& worker : workers_) {
-    worker.transfer(archive);
+    worker.fetch_ports();
+  }
+}
+
+void Workers::send_ports() {
+  for (auto& worker : workers_) {
+    worker.send_ports();
   }
 }
 

@@ -27,7 +27,8 @@ class Workers final : public Delegate {
   void wait_for_ready(CostMeter* meter) override;
   Result<> check_health() override;
   Result<> teardown() override;
-  void transfer(StateArchive& archive) override;
+  void fetch_ports() override;
+  void send_ports() override;
 
  private:
   std::deque<RemoteWorker> workers_;

@@ -1,6 +1,7 @@
 #include "bus/bus_fixture.hpp"
 #include "control/heap_watch.hpp"
 #include "orrery/sim/native_equipment.hpp"
+#include "support/saved_state.hpp"
 
 namespace orrery::mil1553 {
 namespace {
@@ -202,20 +203,30 @@ TEST(Mapping, ARunIsRestoredInTheMiddleOfARetry) {
   WheelOnABus unbroken;
   load_busily(unbroken);
   unbroken.run(500'040us);
-  StateArchive saved;
-  ASSERT_TRUE(unbroken.master.transfer(saved));
+  const auto saved = state_of(unbroken.master);
   unbroken.traffic.clear();
   unbroken.run(2s);
 
   WheelOnABus restored;
   load_busily(restored);
-  StateArchive archive(saved.bytes());
-  ASSERT_TRUE(restored.master.transfer(archive));
-  EXPECT_TRUE(archive.fitted());
+  or_throw(MasterState::restore(restored.master, saved));
   restored.run(2s);
   EXPECT_THAT(restored.traffic.at(1), testing::StartsWith("500024-500110 B"));
   EXPECT_EQ(restored.traffic, unbroken.traffic);
   EXPECT_EQ(restored.master.progress().digest, unbroken.master.progress().digest);
+}
+
+TEST(Mapping, SavingARunDoesNotAllocate) {
+  WheelOnABus rig;
+  load_busily(rig, false);
+  rig.run(500'040us);
+  auto state = MasterState::blank(rig.master);
+  watch_heap_on_this_thread();
+  const auto before = watched_heap_calls();
+  const bool is_saved = MasterState::save(rig.master, state).has_value();
+  EXPECT_EQ(watched_heap_calls(), before);
+  EXPECT_TRUE(is_saved);
+  EXPECT_GT(state.parts.back().size, 0U);
 }
 
 TEST(Mapping, ARunningBusDoesNotAllocate) {

@@ -203,6 +203,27 @@ TEST_P(SchedulerThread, LeavesTheHeapAloneWhateverClientsAndModelsAsk) {
   EXPECT_EQ(kinds.contains("overrun"), is_paced);
 }
 
+TEST_P(SchedulerThread, LeavesTheHeapAloneWhileAProcedureHoldsTheBench) {
+  const Json conditions{{{"name", "probe.echo"}, {"equals", "on"}},
+                        {{"name", "probe.order"}, {"below", 1}}};
+  for (int procedure = 0; procedure < 2; ++procedure) {
+    auto client = connect();
+    ask(client, "bench.hold");
+    ask(client, "faults.inject", {{"target", "probe.order"}, {"kind", "fail"}});
+    ask(client, "events.schedule", {{"service", "busy.idle"}, {"cycle", "700us"}});
+    ask(client, "inject", {{"name", "probe.mode"}, {"value", "on"}});
+    EXPECT_EQ(ask(client, "bench.check", {{"conditions", conditions}, {"within", 1}})["passed"],
+              true);
+    ask(client, "inject", {{"name", "probe.mode"}, {"value", "off"}});
+    EXPECT_EQ(ask(client, "bench.check", {{"conditions", conditions}, {"during", 1}})["passed"],
+              false);
+    ask(client, "bench.wait", {{"duration", "5ms"}});
+    ask(client, "bench.get", {{"names", {"probe.echo"}}});
+    ask(client, "bench.release");
+  }
+  EXPECT_EQ(heap_calls(), 0);
+}
+
 TEST_P(SchedulerThread, IsCaughtWhenAModelAllocates) {
   auto client = connect();
   ask(client, "events.schedule", {{"service", "busy.allocate"}, {"cycle", "1ms"}});

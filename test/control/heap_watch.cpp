@@ -17,7 +17,7 @@ void count() noexcept {
 
 }  // namespace
 
-#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+#ifdef ORRERY_SANITIZED
 
 // A sanitizer has replaced the allocator already, and offers hooks.
 int install_hooks(void (*on_malloc)(const void*, std::size_t),

@@ -73,7 +73,7 @@ RC_GTEST_PROP(Time, ReadsBackAsItWasWritten, (std::int64_t count)) {
 TEST(Calendar, ReadsDatesAsUnixTimeCountsThem) {
   const ZuluTime new_year_2026(1'767'225'600s);
   for (const auto* text : {"2026-01-01T00:00:00Z", "2026-01-01", "2026-01-01 01:30:00+01:30",
-                           "2025-12-31T19:00-05:00"}) {
+                           "2025-12-31T19:00-05:00", "2026-01-01T01:30:00+0130"}) {
     EXPECT_EQ(or_throw(parse_date(text)), new_year_2026) << text;
   }
   EXPECT_EQ(format_date(new_year_2026 + 61500ms), "2026-01-01T00:01:01.5Z");

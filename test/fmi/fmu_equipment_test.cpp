@@ -9,6 +9,7 @@
 #include "orrery/sim/guarded.hpp"
 #include "orrery/sim/simulation_master.hpp"
 #include "orrery/sim/software_tick_source.hpp"
+#include "support/saved_state.hpp"
 
 namespace orrery {
 namespace {
@@ -34,12 +35,6 @@ struct FmuRun {
     return std::get<T>(master.simulation().parameters.read(port)->value);
   }
 
-  std::vector<std::byte> save() {
-    StateArchive archive;
-    EXPECT_TRUE(master.transfer(archive));
-    return archive.bytes();
-  }
-
   SimulationMaster master{{.dt = 100ms}, std::make_unique<SoftwareTickSource>()};
 };
 
@@ -56,13 +51,12 @@ TEST_P(EachStandard, ARestoredRunEndsAsTheUnbrokenOneDoes) {
   FmuRun unbroken(GetParam(), settings);
   prepare(unbroken);
   unbroken.run_until(800ms);
-  StateArchive saved(unbroken.save());
+  const auto saved = state_of(unbroken.master);
   unbroken.run_until(1s);
 
   FmuRun restored(GetParam(), settings);
   prepare(restored);
-  ASSERT_TRUE(restored.master.transfer(saved));
-  ASSERT_TRUE(saved.fitted());
+  or_throw(MasterState::restore(restored.master, saved));
   restored.run_until(1s);
 
   EXPECT_NEAR(restored.value("fmu.x"), 1 - std::pow(0.9, 5) * std::pow(0.8, 5), 1e-12);
@@ -73,7 +67,8 @@ TEST_P(EachStandard, ARestoredRunEndsAsTheUnbrokenOneDoes) {
 TEST(FmuEquipmentTest, SaysWhyAnFmuCannotBeSaved) {
   FmuRun run("Echo");
   run.run_until(1s);
-  EXPECT_THAT([&] { run.save(); }, ThrowsMessage<Interruption>(HasSubstr("canSerializeFMUState")));
+  EXPECT_THAT(MasterState::obstacles(run.master, state_of(run.master)),
+              testing::ElementsAre(HasSubstr("canSerializeFMUState")));
 }
 
 TEST(FmuEquipmentTest, RefusesAWrongNameThatNoScenarioHasChecked) {

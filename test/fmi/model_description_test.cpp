@@ -45,6 +45,7 @@ TEST(ModelDescriptionTest, AFlawIsNamedWithItsLine) {
   for (const auto& [variables, flaw] : std::vector<std::pair<std::string, std::string>>{
            {R"(<Float64 name="a"/>)", "<Float64> lacks valueReference"},
            {R"(<Float64 name="a" valueReference="-1"/>)", "valueReference cannot be \"-1\""},
+           {R"(<Float64 name="" valueReference="0"/>)", "name is empty"},
            {R"(<Float46 name="a" valueReference="0"/>)", "did you mean \"Float64\"?"},
            {R"(<Int8 name="a" valueReference="0" causality="in"/>)", "\"in\" is not a word"},
            {R"(<Int8 name="a" valueReference="0" start="x"/>)", "the start of \"a\""},

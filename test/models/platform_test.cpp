@@ -11,6 +11,7 @@
 #include "orrery/models/solar_array.hpp"
 #include "orrery/models/star_tracker.hpp"
 #include "orrery/models/transponder.hpp"
+#include "support/saved_state.hpp"
 
 namespace orrery {
 namespace {
@@ -52,13 +53,10 @@ TEST(Platform, ARestoredRunEndsWithTheDigestOfTheUnbrokenOne) {
   for (const Duration at : {0ms, 1100ms, 5000ms, 12'030ms}) {
     BusyPlatform first;
     first.run(at);
-    StateArchive saved;
-    ASSERT_TRUE(first.master.transfer(saved));
+    const auto saved = state_of(first.master);
 
     BusyPlatform second;
-    StateArchive restored(saved.bytes());
-    ASSERT_TRUE(second.master.transfer(restored));
-    ASSERT_TRUE(restored.fitted());
+    or_throw(MasterState::restore(second.master, saved));
     second.run(15s);
     EXPECT_EQ(second.master.progress().digest, unbroken.master.progress().digest) << at.count();
   }

@@ -5,6 +5,7 @@
 #include "orrery/chapter10/writer.hpp"
 #include "orrery/sim/simulation_master.hpp"
 #include "orrery/sim/software_tick_source.hpp"
+#include "support/saved_state.hpp"
 #include "support/temporary_folder.hpp"
 
 namespace orrery {
@@ -66,15 +67,12 @@ TEST(Player, GoesOnFromARestoredStateWithAMessageInFlight) {
   const auto file = folder.write("a.c10", numbered_recording());
   Playback unbroken(file);
   or_throw(unbroken.master.run(SimTime(120ms + 30us)));
-  StateArchive saved;
-  ASSERT_TRUE(unbroken.master.transfer(saved));
+  const auto saved = state_of(unbroken.master);
   or_throw(unbroken.master.run());
   EXPECT_EQ(unbroken.heard, heard_from(0));
 
   Playback restored(file);
-  StateArchive archive(saved.bytes());
-  ASSERT_TRUE(restored.master.transfer(archive));
-  ASSERT_TRUE(archive.fitted());
+  or_throw(MasterState::restore(restored.master, saved));
   or_throw(restored.master.run());
   EXPECT_EQ(restored.heard, heard_from(4));
 }

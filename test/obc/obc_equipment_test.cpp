@@ -8,6 +8,7 @@
 #include "orrery/pus/hex.hpp"
 #include "orrery/sim/simulation_master.hpp"
 #include "orrery/sim/software_tick_source.hpp"
+#include "support/saved_state.hpp"
 
 namespace orrery {
 namespace {
@@ -93,13 +94,10 @@ TEST(Obc, ARestoredRunGoesOnWithTheSameDigestAndTheSamePackets) {
   first.send(are_you_alive);
   or_throw(first.master.run(SimTime(2s)));  // Its reply waits for the TTC.
   first.send(set_parameters, {1, 0, 2, 0x3F, 0x50, 0, 0, 0, 0, 0, 0});
-  StateArchive saved;
-  ASSERT_TRUE(first.master.transfer(saved));
+  const auto saved = state_of(first.master);
 
   Avionics second;
-  StateArchive restored(saved.bytes());
-  ASSERT_TRUE(second.master.transfer(restored));
-  ASSERT_TRUE(restored.fitted());
+  or_throw(MasterState::restore(second.master, saved));
   for (auto* each : {&first, &second}) {
     each->telemetry();
     or_throw(each->master.run(SimTime(10s)));

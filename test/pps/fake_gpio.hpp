@@ -62,7 +62,7 @@ struct FakeGpio final : GpioLibrary {
 
   std::optional<GpioChipInfo> inspect(const std::string& chip) override {
     if (!chips.contains(chip) || chip.ends_with(forbidden)) {
-      errno = chips.contains(chip) ? EACCES : ENOENT;
+      errno = chips.contains(chip) ? refusal : ENOENT;
       return std::nullopt;
     }
     return chips[chip];
@@ -82,6 +82,7 @@ struct FakeGpio final : GpioLibrary {
   TemporaryFolder folder;
   std::map<std::string, GpioChipInfo> chips;
   std::string forbidden = "none";
+  int refusal = EACCES;
   bool is_unplugged = false;
   GpioRequest last_request{};
 

@@ -28,6 +28,13 @@ TEST(GpioAddress, FindsAChipByNumberNamePathOrLabelAndALineByNumberOrName) {
   }
 }
 
+TEST(GpioAddress, SaysWhatTheKernelLacksForThisLibgpiod) {
+  FakeGpio gpio;
+  gpio.forbidden = "gpiochip0";
+  gpio.refusal = EINVAL;
+  EXPECT_THAT(refusal_of({"0", "PPS_IN"}, gpio.host()), HasSubstr("CONFIG_GPIO_CDEV_V1"));
+}
+
 TEST(GpioAddress, FindsANamedLineOnAnyChipThatItMayOpen) {
   FakeGpio gpio;
   gpio.forbidden = "gpiochip0";

@@ -19,7 +19,7 @@
 namespace orrery {
 
 /// The sanitizers replace mlock and mlockall with functions that do nothing.
-#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+#ifdef ORRERY_SANITIZED
 inline constexpr bool locking_is_real = false;
 #else
 inline constexpr bool locking_is_real = true;

@@ -113,13 +113,9 @@ TEST_F(RealBench, LetsGoOfTheOthersWhenOneDeviceIsMissing) {
   EXPECT_FALSE(first.is_open);
 }
 
-TEST_F(RealBench, RefusesAnotherSpeedAndARestore) {
+TEST_F(RealBench, RefusesAnotherSpeed) {
   ASSERT_TRUE(load());
   EXPECT_THAT(std::string(master.set_speed(2).error()), HasSubstr("real hardware"));
-  StateArchive saved;
-  ASSERT_TRUE(master.transfer(saved));
-  StateArchive restoring(saved.bytes());
-  EXPECT_THAT(std::string(master.transfer(restoring).error()), HasSubstr("real hardware"));
 }
 
 }  // namespace

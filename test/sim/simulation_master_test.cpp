@@ -9,6 +9,7 @@
 #include "orrery/models/ideal_wheel.hpp"
 #include "orrery/sim/native_equipment.hpp"
 #include "orrery/sim/software_tick_source.hpp"
+#include "support/saved_state.hpp"
 #include "support/scripted_model.hpp"
 
 namespace orrery {
@@ -463,6 +464,7 @@ class BareCounter final : public ModelAdapter {
   }
   void on_tick(const Tick& tick) override { store_->write(id_, ++steps_, tick.t); }
   void transfer(StateArchive& archive) override { archive(steps_); }
+  Attempt<std::uint32_t> state_version() const noexcept override { return 1; }
 
  private:
   ParameterStore* store_ = nullptr;
@@ -519,19 +521,36 @@ struct BusyDesk : Desk {
   }
 };
 
+TEST(SavedState, APartOfAnotherVersionIsNamedAndNothingIsRestored) {
+  BusyDesk first;
+  first.run(1s);
+  auto saved = state_of(first.master);
+  std::ranges::find(saved.parts, "bare", &SavedPart::name)->version = 7;
+
+  BusyDesk second;
+  EXPECT_EQ(MasterState::restore(second.master, saved).error().message,
+            "bare: its state is of version 7, and is now of version 1");
+  EXPECT_EQ(second.master.simulation().scheduler.now(), SimTime());
+}
+
+TEST(SavedState, AModelThatHasDeclaredNothingIsNotTakenToHaveNoState) {
+  Desk desk;
+  or_throw(desk.master.add(scripted("silent", [](const Tick& /*tick*/) {})));
+  or_throw(desk.master.initialise());
+  EXPECT_THAT(MasterState::obstacles(desk.master, state_of(desk.master)),
+              testing::ElementsAre(testing::StartsWith("silent: it has not declared")));
+}
+
 TEST(Digest, ARunRestoredIntoAFreshMasterEndsLikeTheUnbrokenOne) {
   BusyDesk unbroken;
   unbroken.run();
   for (const auto at : {0ms, 680ms, 1000ms, 1030ms}) {
     BusyDesk first;
     first.run(at);
-    StateArchive saved;
-    first.master.transfer(saved);
+    const auto saved = state_of(first.master);
 
     BusyDesk second;
-    StateArchive restored(saved.bytes());
-    second.master.transfer(restored);
-    ASSERT_TRUE(restored.fitted());
+    or_throw(MasterState::restore(second.master, saved));
     EXPECT_EQ(second.time(), first.time());
     for (auto* desk : {&first, &second}) {
       desk->run();

@@ -1,13 +1,17 @@
-orrery_test(Orrery::smi)
+# The bindings refer to the functions of smi_1553.h, which the bus has.
+orrery_test(Orrery::smi Orrery::bus)
 target_compile_definitions(smi_test PRIVATE MODELS="${CMAKE_CURRENT_BINARY_DIR}")
 
-# One model in four languages, which uses all of its binding. The system tests load these too.
-orrery_add_model(tour_cpp models/tour.cpp)
-orrery_add_model(tour_fortran models/tour.f90 OPTIONAL OPTIONS -std=f2018 -fcheck=bounds)
-orrery_add_model(tour_ada models/tour.adb models/tour.ads OPTIONAL)
-orrery_add_model(tour_java models/Tour.java OPTIONAL)
-foreach(tour tour_cpp tour_fortran tour_ada tour_java)
-  if(TARGET ${tour})
-    add_dependencies(smi_test ${tour})
-  endif()
+# Two models in four languages, which use all of each binding. The system tests load these too.
+foreach(model Tour Talker)
+  string(TOLOWER ${model} name)
+  orrery_add_model(${name}_cpp models/${name}.cpp)
+  orrery_add_model(${name}_fortran models/${name}.f90 OPTIONAL OPTIONS -std=f2018 -fcheck=bounds)
+  orrery_add_model(${name}_ada models/${name}.adb models/${name}.ads OPTIONAL)
+  orrery_add_model(${name}_java models/${model}.java OPTIONAL)
+  foreach(language cpp fortran ada java)
+    if(TARGET ${name}_${language})
+      add_dependencies(smi_test ${name}_${language})
+    endif()
+  endforeach()
 endforeach()

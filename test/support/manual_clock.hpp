@@ -24,13 +24,23 @@ struct ManualClock final : Clock {
     return time = std::max(time, deadline);
   }
 
+  std::optional<ThreadUsage> usage() noexcept override {
+    time += usage_cost;
+    ++usage_reads;
+    return used;
+  }
+
   MonotonicTime time{std::chrono::hours(1)};
 
+  std::optional<ThreadUsage> used;
+
   Duration read_cost{};
+  Duration usage_cost{};
   Duration wake_up_delay{};       ///< Of every sleep.
   Duration next_wake_up_delay{};  ///< Of the next sleep only, on top of that.
 
   std::int64_t reads = 0;
+  std::int64_t usage_reads = 0;
   Duration spun{};
 };
 

@@ -1,7 +1,9 @@
 #include <cstdlib>
+#include <deque>
 #include <thread>
 
 #include <malloc.h>
+#include <unistd.h>
 
 #include "orrery/config/documents.hpp"
 #include "orrery/sync/dds_config.hpp"
@@ -73,6 +75,18 @@ TEST(Dds, DomainsAreApart) {
   open(master, {aocs});
   EXPECT_EQ(or_throw(DdsSyncProtocol(session).join(aocs, 10 * a_moment)), nullptr);
   EXPECT_NE(or_throw(DdsSyncProtocol(session, {.domain = 1}).join(aocs, patience)), nullptr);
+}
+
+TEST(Dds, AWorkerFindsTheLastOfTheMastersThatAHostCanHave) {
+  // A domain to itself, below the ports that the kernel hands out.
+  const DdsSettings settings{.domain = 10 + getpid() % 90};
+  std::deque<DdsSyncProtocol> masters;
+  Session session;
+  for (int count = 0; count < dds::most_masters_on_a_host; ++count) {
+    session = unique_session(true);
+    open(masters.emplace_back(session, settings), {aocs});
+  }
+  EXPECT_NE(or_throw(DdsSyncProtocol(session, settings).join(aocs, patience)), nullptr);
 }
 
 TEST(Dds, ModelIdsThatShareATopicDoNotShareAnswers) {

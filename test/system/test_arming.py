@@ -2,8 +2,9 @@
 
 import signal
 import unittest
+from pathlib import Path
 
-from harness import BUILD, SANITIZED, TORQUE, SystemTest, compile_model, wheel
+from harness import BUILD, SANITIZED, TORQUE, Client, SystemTest, compile_model, wheel
 
 STANDIN = BUILD / "test/card/libaim_standin.so"
 
@@ -23,23 +24,82 @@ static void end(void* context) {
 }
 
 int SMIModelInit(const char* instance) {
-  return SMIExtScheduleEvent(SMIPublishService("end", end, NULL), 0, 250000000) < 0;
+  return SMIExtScheduleEvent(SMIPublishService("end", end, NULL), 0, NANOSECONDS) < 0;
 }
 """
+
+SLOW_TO_LOAD = """
+#include <unistd.h>
+
+int SMIModelInit(const char* instance) {
+  for (;;) pause();
+}
+"""
+
+
+def fatal_model(deed, nanoseconds):
+    return compile_model(FATAL_MODEL, f"-DDEED={deed}", f"-DNANOSECONDS={nanoseconds}")
+
+
+def rack(deed):
+    """At 0.25 s a model does the deed, and never returns."""
+    card = {"type": "aim", "library": str(STANDIN)}
+    mapping = {"rt": 5, "sa": 1, "parameter": TORQUE, "direction": "BC_to_RT"}
+    scenario = wheel(
+        stop_time=1,
+        buses=[{"id": "platform", "type": "mil1553", "mappings": [mapping]}],
+        bench={"buses": {"platform": {"card": card, "timing": "wait", "timeout": 30}}},
+    )
+    scenario["equipment"].append({"id": "fatal", "library": fatal_model(deed, 250_000_000)})
+    return scenario
+
+
+class AProcessThatIsToldToEnd(SystemTest):
+    def assert_is_silenced_by(self, number, prepare, *equipment):
+        log = self.write("card.log", "")
+        scenario = rack("(void)context")
+        scenario["equipment"] += equipment
+        daemon = self.daemon(scenario, env={"AIM_STANDIN_LOG": log})
+        daemon.call("arm")
+        daemon.call("step")
+        prepare(daemon.client)
+        before = log.read_text()
+        daemon.stop(number)
+        self.assertIn("halt terminals", log.read_text().removeprefix(before))
+
+    def test_while_it_is_paused(self):
+        self.assert_is_silenced_by(signal.SIGINT, lambda client: None)
+
+    def test_while_a_model_is_stuck(self):
+        def get_stuck(client):
+            client.call("start")
+            client.wait_for(waiting_on="fatal.end")
+
+        self.assert_is_silenced_by(signal.SIGTERM, get_stuck)
+
+    def test_while_it_waits_for_a_worker(self):
+        def wait(client):
+            client.call("start")
+            client.wait_for(state="waiting", waiting_on="worker w")
+
+        slow = {"id": "slow", "library": fatal_model("(void)0", 150_000_000), "worker": "w"}
+        self.assert_is_silenced_by(signal.SIGTERM, wait, slow)
+
+    def test_while_it_loads_another_scenario(self):
+        def load(client):
+            slow = wheel(equipment=[{"id": "slow", "library": compile_model(SLOW_TO_LOAD)}])
+            other = Client(Path(client.socket.getpeername()))
+            self.addCleanup(other.close)
+            other.send("load", path=str(self.scenario_file(slow)))
+            client.wait_for(loading=True)
+
+        self.assert_is_silenced_by(signal.SIGTERM, load)
 
 
 @unittest.skipIf(SANITIZED, "a sanitizer reports these ends as defects")
 class ADyingProcess(SystemTest):
     def assert_is_silenced_by(self, deed, number):
-        card = {"type": "aim", "library": str(STANDIN)}
-        mapping = {"rt": 5, "sa": 1, "parameter": TORQUE, "direction": "BC_to_RT"}
-        scenario = wheel(
-            stop_time=1,
-            buses=[{"id": "platform", "type": "mil1553", "mappings": [mapping]}],
-            bench={"buses": {"platform": {"card": card, "timing": "wait", "timeout": 30}}},
-        )
-        library = compile_model(FATAL_MODEL, f"-DDEED={deed}")
-        scenario["equipment"].append({"id": "fatal", "library": library})
+        scenario = rack(deed)
         log = self.write("card.log", "")
         self.orrery(
             *("run", self.scenario_file(scenario), "--arm"),

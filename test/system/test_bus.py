@@ -24,7 +24,7 @@ def bus(**keys):
 
 
 def terminal_model(**keys):
-    library = compile_model("bus_terminal.c", f"-I{ROOT}/hal/bus/include")
+    library = compile_model("bus_terminal.c")
     return {"id": "unit", "library": library, **keys}
 
 

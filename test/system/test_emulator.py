@@ -115,6 +115,10 @@ class OnEachBoard:
         self.summary(scenario)
         self.assertIn("FLIGHT software is up", (self.folder / "uart.txt").read_text())
 
+    def test_check_says_what_the_processor_will_run(self):
+        said = self.orrery("check", self.scenario_file(self.scenario(1))).stdout
+        self.assertRegex(said, rf"emulator: the {self.board} runs .*\.elf\n  RAM at {self.ram:#010x}")
+
     def test_a_client_follows_the_console_and_reads_memory(self):
         daemon = self.daemon(self.demo)
         subscription = daemon.call("emulator.console")["subscription"]
@@ -191,7 +195,8 @@ class OnEachBoard:
     def test_a_missing_emulator_names_its_package_and_is_no_mistake_in_the_file(self):
         scenario = self.scenario(1, {"emulator": {"program": "absent"}}, console="uart.txt")
         self.write("uart.txt", "the last run's")
-        self.assertTrue(self.check(scenario)["ok"])
+        [note] = self.check(scenario)["notes"]
+        self.assertIn(f"install the package {self.package}", note)
         run = self.orrery("run", self.scenario_file(scenario), status=3)
         self.assertIn(f"install the package {self.package}", run.stderr)
         self.assertEqual((self.folder / "uart.txt").read_text(), "the last run's")

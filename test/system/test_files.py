@@ -101,6 +101,13 @@ class Files(SystemTest):
             ("name: x\n", 1, "simulation"),
             ("simulation: {dt: 1}\nversion: 2\n", 2, "upgrade"),
             ("simulation: {dt: 1}\nwiring: absent.yaml\n", 2, "absent.yaml"),
+            ("simulation: {dt: 1}\nwiring: rack\\wiring.yaml\n", 2, "folders with /"),
+            ('// A rack\n{"simulation": {"dt": 1}}', 1, "comment begins with #"),
+            ('{"name": "a", /* A rack */\n"simulation": {"dt": 1}}', 1, "comment begins with #"),
+            ("name: a\n<<<<<<< HEAD\nversion: 1\n=======\n>>>>>>> b\n", 2, "merge conflict"),
+            ("simulation: {dt: \u201c1ms\u201d}\n", 1, "typographic quote"),
+            ("simulation: {dt: 1, start_time: \u22121}\n", 1, "typographic minus"),
+            ("simulation: {dt: 1}\n\ufeffname: a\n", 2, "byte order mark"),
         ]:
             with self.subTest(text):
                 (error,) = self.check(text, status=2)["errors"]
@@ -147,6 +154,24 @@ class Srdb(SystemTest):
             },
         )
         self.assertEqual(run.stderr.count("outside its valid range"), 3)
+
+    def test_a_name_that_only_looks_right_is_refused(self) -> None:
+        for name, cause in [
+            (f"{SPEED}\u00a0", "no-break space"),
+            (f"\u200b{SPEED}", "zero-width space"),
+            (f'"{SPEED} "', "ends with a space"),
+        ]:
+            with self.subTest(cause):
+                self.write("srdb.yaml", f"parameters:\n  {name}: {{dtype: float, classification: TM}}")
+                (error,) = self.check(wheel(srdb={"baseline": "srdb.yaml"}), status=2)["errors"]
+                self.assertEqual(error["line"], 2)
+                self.assertIn(cause, error["message"])
+
+    def test_a_folder_gives_its_files_whatever_the_case_of_their_extension(self) -> None:
+        for name in ["a.yaml", "B.YAML", "c.Yml"]:
+            parameters = {name: {"dtype": "int", "classification": "TM"}}
+            self.write(f"srdb/{name}", {"parameters": parameters})
+        self.assertEqual(self.check(wheel(srdb={"baseline": "srdb"}))["srdb"], {"tm": 3, "tc": 0})
 
     def opensvf(self) -> Json:
         if not os.environ.get("ORRERY_TEST_DATA"):

@@ -4,10 +4,11 @@ import os
 import signal
 import struct
 import subprocess
+import unittest
 import zipfile
 from unittest import mock
 
-from harness import BUILD, SystemTest, values, warning_counts
+from harness import BUILD, SANITIZED, SystemTest, values, warning_counts
 
 LAG2, LAG3, ECHO = (str(BUILD / f"test/fmi/{name}.fmu") for name in ("Lag2", "Lag3", "Echo"))
 DESCRIPTION = "modelDescription.xml"
@@ -220,6 +221,16 @@ class Ending(FmuTest):
         self.assertIn("lag called exit()", self.orrery("run", file, status=1).stderr)
         self.check(scenario(lag()))  # It clears up.
 
+    @unittest.skipIf(SANITIZED, "a sanitizer reports a crash as a defect")
+    def test_one_that_crashes_is_named_wherever_it_runs(self):
+        in_a_shell = ("sh", "-c", 'ulimit -c 0; "$@"; exit $?', "sh")
+        for place, status in ({}, 128 + signal.SIGSEGV), ({"worker": "w"}, 1):
+            pair = lag(id="sound", **place), lag(start={"mishap": "crash"}, **place)
+            file = self.scenario_file(scenario(*pair))
+            run = self.orrery("run", file, prefix=in_a_shell, status=status)
+            self.assertIn("error: the model lag crashed with SIGSEGV", run.stderr)
+        self.check(scenario(lag()))  # It clears up.
+
     def test_what_a_killed_process_left_is_removed_but_not_what_is_in_use(self):
         alive, killed = self.daemon(scenario(lag())), self.daemon(self.folder / "scenario.yaml")
         alive.call("status")
@@ -280,6 +291,12 @@ class Mistakes(FmuTest):
             self.assert_refused(lag(fmu, start={"mishap": "fail_to_start"}), "no steady state")
         self.assert_refused(lag(start={"gain": 13}, worker="w"), 'start of "gain"', "unlucky")
         self.assert_refused(lag(self.edited("{lag}", "{other}")), "gave no instance", "wrong token")
+
+    def test_one_that_needs_its_tool_and_gives_no_instance_says_so(self):
+        files = contents()
+        flagged = files[DESCRIPTION].replace(b"<CoSimulation", b'<CoSimulation needsExecutionTool="1"')
+        files[DESCRIPTION] = flagged.replace(b"{lag}", b"{other}")
+        self.assert_refused(lag(self.pack(files)), "its tool is installed")
 
     def test_what_is_not_an_fmu_for_co_simulation(self):
         nested = {f"Lag/{name}": content for name, content in contents().items()}

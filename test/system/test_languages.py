@@ -51,6 +51,19 @@ class Bindings(LanguageTest):
                     self.assertEqual(run.json["warnings"], [])
                     self.assertIn("a: toured", run.stderr)
 
+    def test_each_binding_is_a_controller_and_a_terminal_of_a_bus(self) -> None:
+        bus = {"id": "platform", "type": "mil1553", "terminals": [19], "controller": "model"}
+        # Words of 20 us, 6 us of silence before a status word, and 2 us between the messages.
+        asked = [86_000, 0x9C22, 0x9900, 1, 0x8001, 1]
+        told = [154_000, 0x9821, 0x9900, 0, 0x8001, 1]
+        for language, tour in TOURS.items():
+            with self.subTest(language):
+                library = self.built("test/smi/" + tour.replace("tour", "talker"))
+                entry = {"id": "t", "library": str(library)}
+                entry |= {"class": "Talker"} if language == "Java" else {}
+                got = values(self.summary(scenario(entry) | {"buses": [bus]})["parameters"])
+                self.assertEqual([got[f"t.seen[{index}]"] for index in range(12)], asked + told)
+
     def test_what_goes_wrong_fails_one_run_and_the_daemon_loads_the_next(self) -> None:
         common = {"throws": "seized", "fails": "failed: worn out", "refused": "time is negative"}
         special = {
@@ -113,6 +126,12 @@ class Java(LanguageTest):
         for cause, error in zip(cases, errors):
             self.assertIn(cause, error["message"])
 
+    def test_a_model_can_declare_its_state_published(self) -> None:
+        models = scenario(self.tour("Java", "declares"), self.tour("Java", "silent"))
+        self.summary(models, "--set=checkpoints=[{at: 0, file: a.ckpt}]")
+        unsaved = self.orrery("checkpoint", "show", "a.ckpt", "--json").json["unsaved"]
+        self.assertEqual([each["part"] for each in unsaved], ["silent"])
+
     def test_a_model_that_halts_the_jvm_does_not_pass_for_a_success(self) -> None:
         run = self.orrery("run", self.scenario_file(scenario(self.tour("Java", "halts"))), status=1)
         self.assertIn("a Java model ended the JVM with status 0", run.stderr)
@@ -140,7 +159,11 @@ class Examples(LanguageTest):
         self.assertIn("recorder_b: dumped 183 MB", run.stderr)
 
         moves = [f"--set=equipment[{index}].worker=w{index % 3}" for index in (0, 2, 3, 4, 6, 8)]
-        self.assertEqual(self.summary(file, *moves)["digest"], run.json["digest"])
+        save = f"--set=checkpoints=[{{at: 12.5, file: {self.folder / 'a.ckpt'}}}]"
+        self.assertEqual(self.summary(file, *moves, save)["digest"], run.json["digest"])
+        # The recorder keeps a count to itself. All the others declare their state published.
+        unsaved = self.orrery("checkpoint", "show", "a.ckpt", "--json").json["unsaved"]
+        self.assertEqual([each["part"] for each in unsaved], ["recorder_a", "recorder_b"])
 
     def test_a_heritage_model_runs_behind_a_shim(self) -> None:
         summary = self.summary(BUILD / "examples/heritage/heritage.yaml")

@@ -76,7 +76,9 @@ class Reading(MonitorTest):
     def test_dump_filters_and_prints_a_line_for_each_message(self):
         self.assertEqual(len(self.messages(SAMPLE)), 475)
         self.assertEqual(len(self.messages(SAMPLE, "--channel", 4)), 98)
-        self.assertEqual(self.messages(SAMPLE, "--channel", 9), [])
+        absent = self.orrery("bus", "dump", SAMPLE, "--json", "--channel", 9)
+        self.assertEqual(absent.json["messages"], [])
+        self.assertIn("no message on channel 9; its channels are 2, 3, 4, 5", absent.stderr)
         self.assertEqual(self.orrery("bus", "dump", SAMPLE).stdout.count("\n"), 475)
         first = self.orrery("bus", "dump", SAMPLE, "--errors", "--count", 1, "--dates").stdout
         self.assertRegex(first, r"^343:16:47:12.375563 +ch3 +A .* RT26 sa29 -> BC +TIME-OUT\n$")

@@ -5,6 +5,7 @@ import socket
 import struct
 import sys
 import time
+from pathlib import Path
 
 from harness import (
     ORRERY,
@@ -541,6 +542,17 @@ class FreeRunning(PeerTest):
                     a.stop(signal.SIGKILL)
                     self.await_value(b, "peer.a.connected", False)
                 self.assertEqual(self.warnings(b)["peer_disconnected", "a"], 2)
+
+    def test_an_idle_connection_is_probed_so_that_a_host_which_restarts_gets_back_in(self):
+        port = self.port()
+        self.daemon(simulator("a", listens("s", port, timing="realtime")))
+        self.supplier(port, timing=peer.REALTIME)
+
+        def has_keepalive_timer():
+            rows = (line.split() for line in Path("/proc/net/tcp").read_text().splitlines())
+            return any(row[1].endswith(f":{port:04X}") and row[5][:2] == "02" for row in rows)
+
+        wait_until(has_keepalive_timer)
 
     def test_a_mismatch_is_a_warning_with_its_cause(self):
         port = self.port()

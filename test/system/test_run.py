@@ -4,10 +4,12 @@ import os
 import pty
 import resource
 import shutil
+import time
 
 from harness import (
     BUILD,
     ORRERY,
+    PATIENCE,
     ROOT,
     SANITIZED,
     SPEED,
@@ -35,8 +37,9 @@ class TimeAndOrder(SystemTest):
         expected |= {"realtime": False, "warnings": []}
         self.assertEqual({key: summary[key] for key in expected}, expected)
         self.assertRegex(summary["digest"], "^[0-9a-f]{16}$")
-        lateness = {"p50": 0, "p99": 0, "p999": 0, "max": 0}
-        self.assertEqual(summary["timing"], {"lateness_ns": lateness, "overruns": 0, "paused": "0"})
+        zeros = {"p50": 0, "p99": 0, "p999": 0, "max": 0}
+        timing = {"lateness_ns": zeros, "work_ns": zeros, "overruns": 0, "paused": "0"}
+        self.assertEqual(summary["timing"], timing)
         self.assertEqual(summary["parameters"][SPEED], {"value": 9, "t": "1.9", "model_id": "rw_x"})
         self.assertEqual(summary["parameters"]["svf.sim_time"]["value"], 1.9)
 
@@ -133,7 +136,11 @@ class Pacing(SystemTest):
     def test_a_stall_is_counted_and_named_and_drops_no_tick(self) -> None:
         for policy in ["catch_up", "slip", "skip"]:
             with self.subTest(policy):
-                summary = self.summary(self.stalling(policy))
+                # A crowded host may keep the thread away for longer still, and is then named.
+                for _ in range(5):
+                    summary = self.summary(self.stalling(policy))
+                    if ("overrun", "slow.sleep") in warning_counts(summary):
+                        break
                 self.assertEqual((summary["result"], summary["ticks"]), ("completed", 20))
                 self.assertGreater(summary["timing"]["overruns"], 0)
                 self.assertIn(("overrun", "slow.sleep"), warning_counts(summary))
@@ -187,6 +194,17 @@ class Host(SystemTest):
         summary = self.summary(self.paced(False), prefix=self.denying("sys_nice", "--rtprio=0"))
         self.assertEqual((summary["result"], summary["realtime"]), ("completed", False))
         self.assertIn("not_realtime", [each["kind"] for each in summary["warnings"]])
+
+    def test_steps_of_the_calendar_clock_neither_hurry_nor_stall_a_paced_run(self) -> None:
+        options = {"prefix": self.denying("sys_nice", "--rtprio=0")}
+        options["env"] = {"LD_PRELOAD": compile_model("leaping_calendar.c")}
+        daemon = self.daemon(wheel("20ms", bench={"tick": "realtime"}), **options)
+        days = {daemon.call("status")["zulu_time"][:10] for _ in range(3)}
+        self.assertGreater(len(days), 1)
+        began = time.monotonic()
+        status = daemon.call("step", ticks=11)
+        self.assertGreaterEqual(time.monotonic() - began, 0.2)
+        self.assertLess(status["timing"]["lateness_ns"]["max"], PATIENCE * 1e9)
 
     def test_required_real_time_is_refused_with_the_fix(self) -> None:
         prefix = self.denying("sys_nice", "--rtprio=0")

@@ -174,7 +174,8 @@ class BadModels(SystemTest):
             'SMIExtScheduleEvent(self = SMIPublishService("run", run, 0), 0, 0);',
             "static SMIId self; static void run(void* c) { SMIExtScheduleEvent(self, 0, 0); }",
         )
-        self.assertIn("m.run", self.summary(scenario(library), status=1)["reason"])
+        patient = "--set=simulation.sync_timeout=100"
+        self.assertIn("m.run", self.summary(scenario(library), patient, status=1)["reason"])
 
     def test_a_full_pool_of_events_refuses_more(self) -> None:
         library = model(

@@ -201,6 +201,22 @@ class Data(SystemTest):
             error = self.refusal(client, "inject", name=f"p.{port}_in", value=sent)
             self.assertEqual(error.code, INVALID_PARAMS)
 
+    def test_they_stay_exact_as_far_as_the_reports(self) -> None:
+        procedure = """export default async function (sim) {
+          await sim.inject("p.wide_in", 2n ** 53n + 1n);
+          await sim.inject("p.real_in", NaN);
+          await sim.wait(1);
+          await sim.expect("p.wide", { equals: 0 }).catch(() => {});
+          await sim.expect("p.real", { equals: 0 });
+        }"""
+        files = self.scenario_file(probe()), self.write("exact.mjs", procedure)
+        self.orrery("test", *files, "--out", "out", status=1)
+        for name in ["report.json", "report.html", "junit.xml"]:
+            report = (self.folder / "out" / name).read_text(encoding="utf-8")
+            self.assertIn("9007199254740993", report, name)
+            self.assertNotIn("9007199254740992", report, name)
+            self.assertIn("NaN", report, name)
+
     def test_samples_come_every_so_many_ticks_until_unsubscribed(self) -> None:
         client = self.daemon(wheel()).client
         client.call("inject", name=TORQUE, value=0.1)

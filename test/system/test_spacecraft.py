@@ -1,10 +1,12 @@
 """The demo spacecraft flies, and survives what goes wrong."""
 
 import math
+import unittest
 
-from harness import BUILD, ROOT, Daemon, Json, SystemTest, values
+from harness import BUILD, ROOT, SANITIZED, Daemon, Json, SystemTest, values
 
 DEMO = ROOT / "config/scenarios/demo.yaml"
+CAMPAIGN = ROOT / "config/campaigns/demo.yaml"
 SAFE, DETUMBLE, POINTING, IDLE = range(4)
 MODE = "dhs.obc.mode"
 
@@ -165,3 +167,29 @@ class Failures(SystemTest):
             with self.subTest(assignment):
                 errors = self.check(DEMO, *sets(assignment), status=2)["errors"]
                 self.assertIn(message, "\n".join(error["message"] for error in errors))
+
+
+@unittest.skipIf(SANITIZED, "its hours of flight would take minutes")
+class ShippedCampaign(SystemTest):
+    def report(self, *arguments: str, status: int) -> Json:
+        # Recording every tick would take longer than the cases.
+        options = ["--out", "results", "--json", "--jobs", "1", *sets("record.period=1min")]
+        return self.orrery("campaign", CAMPAIGN, *options, *arguments, status=status).json
+
+    def test_every_procedure_passes_and_every_requirement_is_covered(self) -> None:
+        report = self.report(status=0)
+        self.assertEqual(report["totals"]["PASS"], len(list(CAMPAIGN.parent.glob("*/[!_]*/*.mjs"))))
+        self.assertEqual({each["verdict"] for each in report["requirements"]}, {"PASS"})
+
+    def test_a_spacecraft_with_a_defect_fails(self) -> None:
+        for procedure, defect, name in [
+            ("undervoltage", "equipment.pcdu.start.uvlo_voltage=3.05", "eps.pcdu.uvlo_active"),
+            ("wheel_spin_up", "equipment.rw_x.start.coulomb_friction=0.0005", "aocs.rw_x.speed"),
+            ("parity_errors", "buses.platform.retries=0", "bus"),
+            ("loss_of_signal", "equipment.sbt.start.hysteresis=1", "ttc.ttc.has_lock"),
+            ("wheel_loss", "equipment.obc.wheel_timeout=2s", MODE),
+        ]:
+            with self.subTest(defect):
+                (case,) = self.report("--filter", procedure, *sets(defect), status=1)["cases"]
+                self.assertEqual(case["verdict"], "FAIL", case["reasons"])
+                self.assertIn(f": {name}", case["reasons"][0])

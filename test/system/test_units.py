@@ -55,7 +55,7 @@ class Units(unittest.TestCase):
             with self.subTest(prefix=name):
                 install(self.folder / name)
                 verify = subprocess.run(
-                    ["systemd-analyze", "verify", *units],
+                    ["systemd-analyze", "verify", "--man=no", *units],
                     cwd=self.folder / name / UNIT_FOLDER,
                     stdout=subprocess.PIPE,
                     stderr=subprocess.STDOUT,

@@ -199,6 +199,12 @@ class Workers(SystemTest):
         [error] = self.check(wheel(equipment=hosted), status=2)["errors"]
         self.assertIn("SIGABRT while loading", error["message"])
 
+    def test_how_a_worker_ended_is_known_though_the_master_was_told_to_ignore_sigchld(self):
+        library = compile_model("#include <unistd.h>\nint SMIModelInit(const char* id) { _exit(7); }")
+        file = self.scenario_file(wheel(equipment=[{"id": "a", "library": library, "worker": "w"}]))
+        run = self.orrery("run", file, prefix=("env", "--ignore-signal=CHLD"), status=2)
+        self.assertIn("exited with status 7", run.stderr)
+
     def test_a_worker_attaches_before_or_after_its_master_and_only_once(self):
         expected = self.summary(rack({}))["digest"]
         scenario = rack({"a": "w"}, session=session(), workers={"w": {"attach": True}})

@@ -7,6 +7,7 @@
 #include "orrery/models/ideal_wheel.hpp"
 #include "orrery/sim/software_tick_source.hpp"
 #include "orrery/worker/workers.hpp"
+#include "support/saved_state.hpp"
 
 namespace orrery {
 namespace {
@@ -65,15 +66,12 @@ TEST(Worker, IsSavedAndRestoredWithItsMaster) {
   Bench unbroken(make_ideal_wheel("rw_y"));
   unbroken.load_wired();
   or_throw(unbroken.master->run(SimTime(1500ms)));
-  StateArchive saved;
-  unbroken.master->transfer(saved);
+  const auto saved = state_of(*unbroken.master);
   or_throw(unbroken.master->run());
 
   Bench restored(make_ideal_wheel("rw_y"));
   restored.load_wired();
-  StateArchive archive(saved.bytes());
-  restored.master->transfer(archive);
-  ASSERT_TRUE(archive.fitted());
+  or_throw(MasterState::restore(*restored.master, saved));
   or_throw(restored.master->run());
   EXPECT_EQ(restored.master->progress().digest, unbroken.master->progress().digest);
 }

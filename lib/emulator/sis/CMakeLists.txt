@@ -36,5 +36,7 @@ target_include_directories(orrery-erc32 SYSTEM PRIVATE ${sis} ${headers})
 target_compile_definitions(orrery-erc32 PRIVATE FAST_UART)
 # SIS reads floats as integers, lets sums overflow, and changes the rounding mode.
 target_compile_options(orrery-erc32 PRIVATE -fno-strict-aliasing -fwrapv -frounding-math)
+# host.c includes a source of SIS, whose variables have short names.
+target_compile_options(orrery-erc32 PRIVATE -Wno-shadow)
 target_link_libraries(orrery-erc32 PRIVATE m)
 orrery_back_end(orrery-erc32)

@@ -395,12 +395,19 @@ Status ApiCmdDataQueueOpen(Handle handle, U32 queue, U32*) {
 }
 
 Status ApiCmdDataQueueControl(Handle handle, U32 queue, U32 action) {
-  return monitor_step(__func__, handle, 5, queue == queue_of(handle) && action == 0);
+  if (action == 0) {
+    return monitor_step(__func__, handle, 5, queue == queue_of(handle));
+  }
+  return on_channel(__func__, handle, [&](auto& channel) {
+    channel.flushed_at = standin().now();
+    channel.is_queue_stopped = action == 1;
+    return queue == queue_of(handle) && (action == 1 || action == 3);
+  });
 }
 
 Status ApiCmdDataQueueRead(Handle handle, QueueRead* request, QueueStatus* status) {
   return on_channel(__func__, handle, [&](auto& channel) {
-    const auto entries = channel.take_entries(standin().now(), request->bytes / sizeof(U32));
+    const auto entries = channel.take_entries(channel.flushed_at, request->bytes / sizeof(U32));
     std::ranges::copy(entries, static_cast<U32*>(request->buffer));
     *status = {.flags = setting("AIM_STANDIN_FAIL") == "overflow" ? 0x8000'0001 : 0x8000'0000,
                .bytes_read = static_cast<U32>(entries.size() * sizeof(U32))};
@@ -416,7 +423,9 @@ Status ApiCmdBMHalt(Handle handle, U8) {
 }
 
 Status ApiCmdDataQueueClose(Handle handle, U32 queue) {
-  return on_channel(__func__, handle, [&](auto&) { return queue == queue_of(handle); });
+  return on_channel(__func__, handle, [&](auto& channel) {
+    return queue == queue_of(handle) && channel.is_queue_stopped;
+  });
 }
 }
 // NOLINTEND(readability-identifier-naming,readability-named-parameter)

@@ -59,6 +59,8 @@ struct StandinChannel {
   bool may_retry = false;
   bool are_terminals_started = false;
   int monitor_steps = 0;  ///< Of the five that start it, in their order.
+  SimTime flushed_at;     ///< As on most boards, the queue has only what had ended by then.
+  bool is_queue_stopped = false;
   std::array<Coupling, 2> couplings{};
   Timing timing;
   std::map<unsigned, Terminal> terminals;

@@ -62,6 +62,8 @@ static int misbehave(Lag* lag) {
     exit(0);
   } else if (mishap == lag_die) {
     raise(SIGKILL);
+  } else if (mishap == lag_crash) {
+    raise(SIGSEGV);
   } else if (mishap <= lag_fatal) {
     lag->log(lag, mishap, "the cell is 100% flat\n");
     lag->log(lag, lag_ok, "leaving the step");

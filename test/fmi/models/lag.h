@@ -19,7 +19,7 @@ enum {
 enum { lag_ok, lag_warning, lag_discard, lag_error, lag_fatal };
 
 /* The mishaps. Those before these are to return that status. */
-enum { lag_ask_to_end = 5, lag_return_early, lag_fail_to_start, lag_exit, lag_die };
+enum { lag_ask_to_end = 5, lag_return_early, lag_fail_to_start, lag_exit, lag_die, lag_crash };
 
 typedef enum { lag_fresh, lag_initialising, lag_stepping, lag_ended, lag_corrupt } LagPhase;
 

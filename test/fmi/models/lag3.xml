@@ -18,6 +18,7 @@
       <Item name="fail_to_start" value="7"/>
       <Item name="exit" value="8"/>
       <Item name="die" value="9"/>
+      <Item name="crash" value="10"/>
     </EnumerationType>
   </TypeDefinitions>
   <LogCategories>

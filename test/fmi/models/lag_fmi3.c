@@ -33,7 +33,8 @@ fmi3Status fmi3DoStep(fmi3Instance instance, double time, double step, bool neve
                       double* time_reached) {
   const int outcome = lag_step(instance, time, step);
   *needs_event_mode = false;
-  *terminate = outcome == lag_ask_to_end;
+  /* After a discard the outputs are undefined. */
+  *terminate = outcome == lag_ask_to_end || outcome == lag_discard;
   *returned_early = outcome == lag_return_early;
   *time_reached = time + step;
   return outcome > lag_fatal ? lag_ok : outcome;

@@ -33,6 +33,9 @@ public class Tour implements Smi.Registers {
     found = smi.findService(smi.instance() + ".mark");
     mark = smi.service("mark", () -> out.set(10 * out.get() + smi.simulationTime().toSeconds()));
     smi.service("run", this::run).after(SECOND);
+    if (smi.instance().equals("declares")) {
+      smi.declareStatePublished();
+    }
     smi.onTeardown(() -> out.set(7, 1));
     if (smi.instance().equals("device")) {
       smi.serveRegisters(0x80000500, 8, this);

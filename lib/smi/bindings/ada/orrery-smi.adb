@@ -302,6 +302,11 @@ package body Orrery.SMI is
       C.Log (Text & NUL);
    end Log;
 
+   procedure Declare_State_Published is
+   begin
+      Check (C.Declare_State_Published);
+   end Declare_State_Published;
+
    procedure Finish_Run is
    begin
       Check (C.Finish);

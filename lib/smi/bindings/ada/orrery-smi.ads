@@ -4,7 +4,7 @@
 --  publishes; it is finalised when the run ends. orrery-build-ada makes the shared library.
 --  A refused call raises SMI_Error. An exception out of a callback fails the run.
 
-with Interfaces;
+with Interfaces.C;
 with System.Storage_Elements;
 
 package Orrery.SMI is
@@ -90,6 +90,9 @@ package Orrery.SMI is
    function Zulu_Time return Duration
      with Import, Convention => C, External_Name => "SMIGetZuluTime";
 
+   --  Promises that all that changes is published, so that a checkpoint can save this model.
+   procedure Declare_State_Published;
+
    procedure Log (Text : String);
    procedure Finish_Run;
    procedure Fail (Reason : String) with No_Return;
@@ -122,5 +125,9 @@ private
 
    type Service is new Interfaces.Integer_64 with Default_Value => 0;
    type Event is new Interfaces.Integer_64 with Default_Value => 0;
+
+   --  These raise SMI_Error for a negative result.
+   function Checked (Result : Interfaces.Integer_64) return Interfaces.Integer_64;
+   procedure Check (Result : Interfaces.C.int);
 
 end Orrery.SMI;

@@ -51,6 +51,8 @@ private package Orrery.SMI_C is
      with Import, Convention => C, External_Name => "SMIExtDeleteEvent";
    function Call_Service (Service : Id) return int
      with Import, Convention => C, External_Name => "SMICallService";
+   function Declare_State_Published return int
+     with Import, Convention => C, External_Name => "SMIDeclareStatePublished";
    function Finish return int
      with Import, Convention => C, External_Name => "SMIFinish";
    procedure Fail (Reason : String)

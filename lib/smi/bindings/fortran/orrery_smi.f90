@@ -69,7 +69,7 @@ module orrery_smi
             smi_set_cycle, smi_set_repeats, smi_set_time, smi_delete, smi_simulation_time, &
             smi_epoch_time, smi_mission_time, smi_zulu_time, smi_log, smi_fail, smi_last_error, &
             smi_hal_wait, smi_raise_interrupt, smi_read_memory, smi_write_memory, &
-            smi_serve_registers, smi_finish
+            smi_serve_registers, smi_finish, smi_declare_state_published
 
 contains
 
@@ -84,23 +84,6 @@ contains
     call c_f_pointer(instance, name)
     call smi_model_init(name)
     model_init = 0
-  end function
-
-  subroutine check(result, stat)
-    integer(c_int), intent(in) :: result
-    integer, intent(out), optional :: stat
-    if (present(stat)) then
-      stat = min(result, 0)
-    else if (result < 0) then
-      call smi_fail(smi_last_error())
-    end if
-  end subroutine
-
-  integer(c_int64_t) function checked(id, stat)
-    integer(c_int64_t), intent(in) :: id
-    integer, intent(out), optional :: stat
-    call check(int(min(id, 0_c_int64_t), c_int), stat)
-    checked = id
   end function
 
   ! Data
@@ -337,6 +320,12 @@ contains
     call SMILog(to_c(text))
   end subroutine
 
+  ! Promises that all that changes is published, so that a checkpoint can save this model.
+  subroutine smi_declare_state_published(stat)
+    integer, intent(out), optional :: stat
+    call check(SMIDeclareStatePublished(), stat)
+  end subroutine
+
   subroutine smi_finish(stat)
     integer, intent(out), optional :: stat
     call check(SMIFinish(), stat)
@@ -350,10 +339,7 @@ contains
 
   function smi_last_error() result(sentence)
     character(:), allocatable :: sentence
-    character(256) :: buffer
-    integer(c_size_t) :: length
-    length = SMIGetLastError(buffer, len(buffer, c_size_t))
-    sentence = buffer(:length)
+    sentence = last_error()
   end function
 
   subroutine smi_hal_wait(what, poll, timeout, stat)

@@ -118,6 +118,9 @@ module orrery_smi_c
       import
       integer(c_int64_t), value :: service
     end function
+    integer(c_int) function SMIDeclareStatePublished() bind(c, name="SMIDeclareStatePublished")
+      import
+    end function
     integer(c_int) function SMIFinish() bind(c, name="SMIFinish")
       import
     end function
@@ -164,6 +167,31 @@ module orrery_smi_c
   end interface
 
 contains
+
+  subroutine check(result, stat)
+    integer(c_int), intent(in) :: result
+    integer, intent(out), optional :: stat
+    if (present(stat)) then
+      stat = min(result, 0)
+    else if (result < 0) then
+      call SMIFail(to_c(last_error()))
+    end if
+  end subroutine
+
+  integer(c_int64_t) function checked(id, stat)
+    integer(c_int64_t), intent(in) :: id
+    integer, intent(out), optional :: stat
+    call check(int(min(id, 0_c_int64_t), c_int), stat)
+    checked = id
+  end function
+
+  function last_error() result(sentence)
+    character(:), allocatable :: sentence
+    character(256) :: buffer
+    integer(c_size_t) :: length
+    length = SMIGetLastError(buffer, len(buffer, c_size_t))
+    sentence = buffer(:length)
+  end function
 
   pure function to_c(text)
     character(*), intent(in) :: text

@@ -1,5 +1,6 @@
 // The native methods of orrery.smi.Native, and the calls back into a model's objects.
 
+#include <algorithm>
 #include <array>
 #include <cstring>
 #include <mutex>
@@ -7,6 +8,7 @@
 #include <vector>
 
 #include <orrery/smi.h>
+#include <orrery/smi_1553.h>
 
 #include "bridge.hpp"
 #include "jvm.hpp"
@@ -183,6 +185,42 @@ jint write_memory(JNIEnv* env, jclass /*native*/, jint address, jbyteArray array
   return SMIWriteMemory(address, bytes.data(), bytes.size());
 }
 
+/// Returns how many there are. Bus1553 has seen to it that they fit.
+std::size_t copy_words(JNIEnv* env, jintArray array, std::uint16_t* words) {
+  std::array<jint, 32> wide{};
+  const auto count = env->GetArrayLength(array);
+  env->GetIntArrayRegion(array, 0, count, wide.data());
+  std::ranges::transform(wide, words, [](jint word) { return static_cast<std::uint16_t>(word); });
+  return count;
+}
+
+jint bus_get_message(JNIEnv* env, jclass /*native*/, jlong bus, jlongArray array) {
+  SMI1553Message got{};
+  const int status = SMI1553GetMessage(bus, &got);
+  std::array<jlong, 55> fields{
+      got.time,      got.end,       got.response_time[0], got.response_time[1], got.transfer,
+      got.status[0], got.status[1], got.command,          got.transmit_command, got.errors,
+      got.line,      got.attempt,   got.is_last_attempt,  got.has_succeeded,    got.count};
+  std::ranges::copy(got.data, fields.end() - std::size(got.data));
+  env->SetLongArrayRegion(array, 0, fields.size(), fields.data());
+  return status;
+}
+
+jlong bus_send(JNIEnv* env, jclass /*native*/, jlong bus, jint flags, jint command,
+               jint transmit_command, jintArray data) {
+  SMI1553Transfer transfer{static_cast<std::uint32_t>(flags), static_cast<std::uint16_t>(command),
+                           static_cast<std::uint16_t>(transmit_command)};
+  copy_words(env, data, transfer.data);
+  return SMI1553Send(bus, &transfer);
+}
+
+jint bus_load(JNIEnv* env, jclass /*native*/, jlong bus, jint address, jint subaddress,
+              jintArray array) {
+  std::array<std::uint16_t, 32> words{};
+  const auto count = copy_words(env, array, words.data());
+  return SMI1553Load(bus, address, subaddress, words.data(), count);
+}
+
 template <class Function>
 JNINativeMethod method(const char* name, const char* signature, Function* function) {
   return {const_cast<char*>(name), const_cast<char*>(signature), reinterpret_cast<void*>(function)};
@@ -216,6 +254,7 @@ bool register_natives(JNIEnv* env) {
       method("getMissionTime", "()J", Plain<SMIGetMissionTime>::call),
       method("getZuluTime", "()J", Plain<SMIGetZuluTime>::call),
       method("callService", "(J)I", Plain<SMICallService>::call),
+      method("declareStatePublished", "()I", Plain<SMIDeclareStatePublished>::call),
       method("finish", "()I", Plain<SMIFinish>::call),
       method("fail", "([B)V", with_text<SMIFail>),
       method("lastError", "()[B", last_error),
@@ -223,7 +262,13 @@ bool register_natives(JNIEnv* env) {
       method("halWait", "([BLjava/util/function/BooleanSupplier;J)I", hal_wait),
       method("raiseInterrupt", "(I)I", Plain<SMIRaiseInterrupt>::call),
       method("readMemory", "(I[B)I", read_memory),
-      method("writeMemory", "(I[B)I", write_memory)};
+      method("writeMemory", "(I[B)I", write_memory),
+      method("busOpen", "([B)J", with_text<SMI1553Open>),
+      method("busListen", "(JIJ)I", Plain<SMI1553Listen>::call),
+      method("busGetMessage", "(J[J)I", bus_get_message),
+      method("busSend", "(JIII[I)J", bus_send),
+      method("busLoad", "(JII[I)I", bus_load),
+      method("busSetStatus", "(JICC)I", Plain<SMI1553SetStatus>::call)};
   return env->RegisterNatives(known.native, methods.data(), methods.size()) == JNI_OK;
 }
 

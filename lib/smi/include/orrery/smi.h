@@ -84,6 +84,10 @@ SMIId SMIPublishData(const char* name, SMIType type, void* address, size_t count
 
 int SMISetUnit(SMIId data, const char* unit);
 
+/* Promises that every variable which changes after SMIModelInit is published. A checkpoint then
+ * saves those and the model's events. Without this, it is restored by replaying the run. */
+int SMIDeclareStatePublished(void);
+
 /* Each reads a value under `start` in the scenario and returns 1, or leaves `value` as it is and
  * returns 0. An item of a list is name[0] and so on. A text lasts as long as the model. */
 int SMIGetStartReal(const char* name, double* value);

@@ -184,6 +184,11 @@ void on_teardown(Function function) {
   detail::checked(SMIOnTeardown(detail::run<Function>, detail::keep(std::move(function))));
 }
 
+/// Every variable that changes is published, so a checkpoint can save this model.
+inline void declare_state_published() {
+  detail::checked(SMIDeclareStatePublished());
+}
+
 // The run.
 
 inline Time simulation_time() {

@@ -69,6 +69,7 @@ final class Native {
   static native long getMissionTime();
   static native long getZuluTime();
   static native int callService(long service);
+  static native int declareStatePublished();
   static native int finish();
   static native void fail(byte[] reason);
   static native byte[] lastError();
@@ -77,4 +78,10 @@ final class Native {
   static native int raiseInterrupt(int level);
   static native int readMemory(int address, byte[] bytes);
   static native int writeMemory(int address, byte[] bytes);
+  static native long busOpen(byte[] id);
+  static native int busListen(long bus, int address, long service);
+  static native int busGetMessage(long bus, long[] fields);
+  static native long busSend(long bus, int flags, int command, int transmitCommand, int[] data);
+  static native int busLoad(long bus, int address, int subaddress, int[] words);
+  static native int busSetStatus(long bus, int address, char flags, char vector);
 }

@@ -4,7 +4,7 @@ import java.time.Duration;
 
 /** A service that was published, or found. Only the model's own can be scheduled. */
 public final class Service {
-  private final long id;
+  final long id;
 
   Service(long id) {
     this.id = id;

@@ -168,6 +168,11 @@ public final class Smi {
     Native.log(Native.encode(text));
   }
 
+  /** Promises that all that changes is published, so that a checkpoint can save this model. */
+  public void declareStatePublished() {
+    Native.check(Native.declareStatePublished());
+  }
+
   /** Completes the run, once the present instant has run. */
   public void finish() {
     Native.check(Native.finish());
@@ -185,6 +190,11 @@ public final class Smi {
     return status != SmiException.Code.TIMEOUT.value()
         && status != SmiException.Code.CANCELLED.value()
         && Native.check(status) == 0;
+  }
+
+  /** A MIL-STD-1553 bus of the scenario. */
+  public Bus1553 bus1553(String id) {
+    return new Bus1553(Native.check(Native.busOpen(Native.encode(id))));
   }
 
   // The emulated processor. An address is its 32 bits, as in 0x80000500.

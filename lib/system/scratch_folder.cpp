@@ -1,4 +1,4 @@
-#include "orrery/fmi/scratch_folder.hpp"
+#include "orrery/system/scratch_folder.hpp"
 
 #include <cerrno>
 #include <cstdlib>
@@ -16,7 +16,7 @@ namespace orrery {
 namespace {
 
 /// Nobody would choose this name for a folder of their own, which sweep() would remove.
-constexpr std::string_view scratch_prefix = "orrery-fmu-scratch.";
+constexpr std::string_view scratch_prefix = "orrery-scratch.";
 
 std::filesystem::path scratch_parent() {
   const char* chosen = std::getenv("TMPDIR");

@@ -1,0 +1,208 @@
+#include "orrery/control/hold.hpp"
+
+#include <fmt/core.h>
+
+#include "orrery/control/conversation.hpp"
+#include "orrery/core/pool.hpp"
+
+namespace orrery {
+namespace {
+
+static_assert(checks::Heard().size() == Feeds::max_subscriptions);
+
+std::string why_undecided(const SimulationMaster& master, const checks::Trial& trial) {
+  const auto [state, time, ticks, digest] = master.progress();
+  const auto stop_time = master.simulation().settings.stop_time;
+  if (state == RunState::stopped || state == RunState::failed) {
+    return fmt::format("the run has {} at {} s: {}", state == RunState::failed ? "failed" : "ended",
+                       format_seconds(time), master.reason());
+  }
+  if (state == RunState::completed && time < stop_time) {
+    return fmt::format("a model has ended the run at {} s", format_seconds(time));
+  }
+  return std::string(trial.interruption);
+}
+
+}  // namespace
+
+void Hold::join(Call& call, std::string name, const checks::Disturbances& budget) {
+  auto& run = call.run();
+  judge_ = run.watcher().make_judge();
+  name_ = std::move(name);
+  budget_ = budget;
+  generation_ = supervisor_.generation();
+  subscriptions_ = {};
+  last_trial_.reset();
+  mark_.reset();
+
+  const auto cursor = std::make_shared<SimTime>();
+  const bool is_in_lock_step = judge_->is_in_lock_step();
+  run.submit({[&watcher = run.watcher(), judge = judge_, former = judge_,
+               cursor](SimulationMaster& /*master*/) mutable {
+                watcher.seat(former);
+                *cursor = judge->cursor();
+                return Attempt<>();
+              },
+              [self = shared_from_this(), call = call.shared_from_this(), cursor,
+               is_in_lock_step](const Result<Progress>& outcome) {
+                if (!outcome) {
+                  call->conversation().let_go();
+                  call->fail(rpc_error(outcome.error()));
+                  return;
+                }
+                call->reply({{"time", time_json(is_in_lock_step ? outcome->time : *cursor)},
+                             {"lock_step", is_in_lock_step}});
+              },
+              is_in_lock_step ? Job::Kind::halts : Job::Kind::changes});
+}
+
+void Hold::release(const std::function<void(const Result<Progress>&)>& done) {
+  if (pending_) {
+    give_up({RpcCode::refused, "the bench has been released"});
+  }
+  auto* run = supervisor_.run();
+  if (run == nullptr) {
+    done(Progress());
+    return;
+  }
+  // Once this job is back, so is every input that was still on its way.
+  run->submit({[&watcher = run->watcher(),
+                former = std::shared_ptr<checks::Judge>()](SimulationMaster& /*master*/) mutable {
+                 watcher.seat(former);
+                 return Attempt<>();
+               },
+               [self = shared_from_this(), done](const Result<Progress>& outcome) {
+                 if (outcome) {
+                   self->tidy(done);
+                 } else {
+                   done(outcome);
+                 }
+               }});
+}
+
+void Hold::tidy(const std::function<void(const Result<Progress>&)>& done) {
+  const auto work = [self = shared_from_this()](SimulationMaster& master) {
+    // What has already expired is refused, which changes nothing.
+    const SourceId source("end of a procedure");
+    for (const auto fault : self->faults_) {
+      master.admit({FaultClearing{fault}, source});
+    }
+    for (const auto& [id, service] : self->events_) {
+      if (const auto event = master.simulation().scheduler.find(id);
+          event && event->service == service) {
+        master.admit({EventDeletion{id}, source});
+      }
+    }
+    return Attempt<>();
+  };
+  supervisor_.run()->submit({work, done});
+}
+
+std::shared_ptr<checks::Judge> Hold::judge() const {
+  return generation_ == supervisor_.generation() ? judge_ : nullptr;
+}
+
+void Hold::remember(const Input& input, const Admission& admission) {
+  if (std::holds_alternative<FaultInjection>(input.action)) {
+    faults_.push_back(admission.fault);
+  } else if (const auto* creation = std::get_if<EventCreation>(&input.action)) {
+    events_.emplace_back(admission.event, creation->service);
+  }
+}
+
+std::size_t Hold::vacant_stream(const Conversation& holder) const {
+  const auto vacant = std::ranges::find_if_not(
+      subscriptions_, [&](std::int64_t subscription) { return holder.feeds().has(subscription); });
+  return static_cast<std::size_t>(vacant - subscriptions_.begin());
+}
+
+void Hold::name_stream(std::size_t stream, std::int64_t subscription) {
+  subscriptions_.at(stream) = subscription;
+}
+
+void Hold::conduct(Call& call, checks::Trial trial, Report report) {
+  trial.results.resize(trial.conditions.size());
+  for (auto& result : trial.results) {
+    reserve_pool(result.samples, judge_->is_in_lock_step() ? 0 : checks::Trial::max_samples);
+  }
+  pending_ = {call.shared_from_this(), std::make_shared<checks::Trial>(std::move(trial)),
+              std::move(report)};
+  pursue();
+}
+
+void Hold::mark_start_of(const checks::Trial& trial) {
+  mark_ = Mark{trial.from.value_or(trial.end), trial.before};
+}
+
+checks::Trial Hold::from_mark(checks::Trial trial) const {
+  if (mark_) {
+    trial.disturbances = trial.disturbances - (mark_->before - trial.before);
+    trial.before = mark_->before;
+    trial.from = mark_->time;
+  }
+  return trial;
+}
+
+void Hold::poll() {
+  if (!pending_ || pending_->has_job) {
+    return;
+  }
+  if (!judge()) {
+    give_up({RpcCode::refused, "the run has been unloaded"});
+  } else if (judge_->is_in_lock_step()) {
+    // The run may have halted only so that its notifications can be sent.
+    auto& holder = pending_->call->conversation();
+    holder.write_samples(Conversation::max_backlog);
+    if (holder.output().size() < Conversation::max_backlog) {
+      pursue();
+    }
+  } else if (judge_->has_decided() ||
+             supervisor_.run()->master().progress().state != RunState::executing) {
+    pursue();
+  }
+}
+
+void Hold::pursue() {
+  pending_->has_job = true;
+  const auto is_over = std::make_shared<std::atomic<bool>>(false);
+  supervisor_.run()->submit(
+      {[judge = judge_, trial = pending_->trial, is_over](SimulationMaster& master) mutable {
+         is_over->store(judge->pursue(master, trial) == checks::Trial::Stage::over);
+         return Attempt<>();
+       },
+       [self = shared_from_this(), is_over](const Result<Progress>& outcome) {
+         self->after_job(outcome, is_over->load());
+       },
+       judge_->is_in_lock_step() ? Job::Kind::halts : Job::Kind::changes});
+}
+
+void Hold::after_job(const Result<Progress>& outcome, bool is_over) {
+  if (!pending_) {
+    return;
+  }
+  pending_->has_job = false;
+  const auto& run = *supervisor_.run();
+  if (!outcome) {
+    give_up(rpc_error(outcome.error()));
+  } else if (run.stall() && run.stall()->is_past_timeout && !is_over &&
+             outcome->state == RunState::executing) {
+    give_up({RpcCode::refused, "the simulation is stuck: " + run.stall()->describe()});
+  } else if (!is_over) {
+    poll();
+  } else if (const auto trial = pending_->trial; !trial->interruption.empty()) {
+    give_up(
+        {RpcCode::refused, why_undecided(run.master(), *trial), {{"time", time_json(trial->end)}}});
+  } else {
+    const auto [call, judged, report, has_job] = *std::exchange(pending_, std::nullopt);
+    last_trial_ = judged;
+    call->conversation().write_samples(Conversation::max_backlog);
+    call->reply(report(*judged));
+  }
+}
+
+void Hold::give_up(RpcError error) {
+  last_trial_.reset();
+  std::exchange(pending_, std::nullopt)->call->fail(std::move(error));
+}
+
+}  // namespace orrery

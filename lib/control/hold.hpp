@@ -1,0 +1,89 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "orrery/control/call.hpp"
+#include "orrery/control/judge.hpp"
+
+namespace orrery {
+
+/// A procedure's hold on the bench, as the I/O thread sees it. While it lasts, others may watch but
+/// not command. It ends with its connection, and takes its faults and events with it.
+class Hold : public std::enable_shared_from_this<Hold> {
+ public:
+  using Report = std::function<Json(const checks::Trial&)>;
+
+  explicit Hold(Supervisor& supervisor) : supervisor_(supervisor) {}
+
+  /// Puts the cursor at the present of the run that is loaded now, and replies.
+  void join(Call& call, std::string name, const checks::Disturbances& budget);
+
+  /// Ends the hold. `done` gets where the run stood, once it has been tidied.
+  void release(const std::function<void(const Result<Progress>&)>& done);
+
+  /// "wheel_spin (uid 1000)"
+  [[nodiscard]] const std::string& name() const { return name_; }
+  [[nodiscard]] const checks::Disturbances& budget() const { return budget_; }
+
+  /// Null if the run has been replaced since join().
+  [[nodiscard]] std::shared_ptr<checks::Judge> judge() const;
+
+  /// Notes what an input has left behind.
+  void remember(const Input& input, const Admission& admission);
+
+  // Each subscription that counts its notifications has a place in checks::Heard.
+
+  [[nodiscard]] std::size_t vacant_stream(const Conversation& holder) const;
+  void name_stream(std::size_t stream, std::int64_t subscription);
+  [[nodiscard]] const auto& subscriptions() const { return subscriptions_; }
+
+  /// Sees a trial through, and replies with what `report` makes of it.
+  void conduct(Call& call, checks::Trial trial, Report report);
+
+  /// The last trial that was seen through, or null.
+  [[nodiscard]] const checks::Trial* last_trial() const { return last_trial_.get(); }
+
+  /// For a check that looks back on what has come since then.
+  void mark_start_of(const checks::Trial& trial);
+
+  /// The trial as if it had begun at the mark, if there is one.
+  [[nodiscard]] checks::Trial from_mark(checks::Trial trial) const;
+
+  /// To be called after each wake.
+  void poll();
+
+ private:
+  struct Pending {
+    std::shared_ptr<Call> call;
+    std::shared_ptr<checks::Trial> trial;
+    Report report;
+    bool has_job = false;
+  };
+
+  struct Mark {
+    SimTime time;
+    checks::Disturbances before;
+  };
+
+  void pursue();
+  void after_job(const Result<Progress>& outcome, bool is_over);
+  void give_up(RpcError error);
+  void tidy(const std::function<void(const Result<Progress>&)>& done);
+
+  Supervisor& supervisor_;
+  std::string name_;
+  checks::Disturbances budget_;
+  std::uint64_t generation_ = 0;
+  std::shared_ptr<checks::Judge> judge_;
+  std::array<std::int64_t, checks::Heard().size()> subscriptions_{};
+  std::vector<FaultId> faults_;
+  std::vector<std::pair<EventId, ServiceId>> events_;
+  std::optional<Pending> pending_;
+  std::shared_ptr<const checks::Trial> last_trial_;
+  std::optional<Mark> mark_;
+};
+
+}  // namespace orrery

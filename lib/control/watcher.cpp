@@ -1,0 +1,32 @@
+#include "orrery/control/watcher.hpp"
+
+#include "orrery/control/judge.hpp"
+
+namespace orrery {
+
+Watcher::Watcher(SimulationMaster& master, std::function<void()> wake)
+    : master_(master), wake_(std::move(wake)) {
+  master.observe(*this);
+}
+
+std::shared_ptr<checks::Judge> Watcher::make_judge() const {
+  return std::make_shared<checks::Judge>(master_, wake_);
+}
+
+void Watcher::seat(std::shared_ptr<checks::Judge>& judge) noexcept {
+  if (judge_) {
+    judge_->close(master_);
+  }
+  judge_.swap(judge);
+  if (judge_) {
+    judge_->open(master_);
+  }
+}
+
+void Watcher::observe(const Tick& tick) noexcept {
+  if (judge_) {
+    judge_->observe(master_, tick);
+  }
+}
+
+}  // namespace orrery

@@ -1,0 +1,37 @@
+#include "orrery/data/qualified_name.hpp"
+
+#include <algorithm>
+
+namespace orrery {
+namespace {
+
+struct QualifiedName {
+  explicit QualifiedName(std::string_view name)
+      : model_id(name.substr(0, name.find('.'))),
+        port(name.substr(std::min(model_id.size() + 1, name.size()))) {}
+
+  std::string_view model_id;
+  std::string_view port;
+};
+
+}  // namespace
+
+std::optional<ParameterId> find_qualified(const ParameterStore& store, std::string_view name) {
+  const QualifiedName qualified(name);
+  const auto id = store.find(qualified.port);
+  return id && store.slots()[index_of(*id)].model_id == qualified.model_id ? id : std::nullopt;
+}
+
+std::optional<InputId> find_qualified(const CommandStore& store, std::string_view name) {
+  const QualifiedName qualified(name);
+  if (const auto command = store.find(qualified.port); command && !qualified.model_id.empty()) {
+    for (const auto input : store.inputs(*command)) {
+      if (store.slots()[index_of(input)].model_id == qualified.model_id) {
+        return input;
+      }
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace orrery

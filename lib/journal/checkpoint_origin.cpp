@@ -1,0 +1,192 @@
+#include "orrery/journal/checkpoint_origin.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include <fmt/format.h>
+
+#include "orrery/core/text.hpp"
+#include "orrery/journal/input_player.hpp"
+
+namespace orrery {
+namespace {
+
+constexpr WarningKind before_checkpoint{
+    "before_checkpoint", [](std::string_view /*subject*/, const Evidence& evidence) {
+      return fmt::format(
+          "the scenario has commands or faults before the checkpoint's time, {} s, that the saved "
+          "run did not have; they have no effect",
+          format_real(evidence.numbers[0]));
+    }};
+
+std::filesystem::file_time_type time_of_writing(const std::filesystem::path& path) {
+  std::error_code unknown;
+  return last_write_time(path, unknown);
+}
+
+std::string list_briefly(const std::vector<std::string>& clauses) {
+  const auto shown = std::span(clauses).first(std::min<std::size_t>(clauses.size(), 8));
+  const auto more = clauses.size() - shown.size();
+  return printable(fmt::format("{}{}", fmt::join(shown, "; "),
+                               more > 0 ? fmt::format("; and {} more", more) : ""));
+}
+
+/// Nothing else keeps a bus from being saved.
+bool had_a_real_card(const SavedState& state, const Simulation& simulation) {
+  return std::ranges::any_of(state.parts, [&](const SavedPart& part) {
+    return !part.obstacle.empty() &&
+           std::ranges::count(simulation.buses, part.name, &Bus::model_id) > 0;
+  });
+}
+
+}  // namespace
+
+Origin::Origin(const ScenarioSource& source, SimulationMaster& master)
+    : master_(master), agenda_(ResolvedAgenda::of(master.simulation())) {
+  Mistakes none;
+  if (const auto root = source.documents->open(source.file, none, source.overrides)) {
+    written_terms_ = written_terms(*root);
+  }
+  for (const auto& [key, path] : source.documents->ingredients()) {
+    ingredients_.push_back({key, path, time_of_writing(path)});
+  }
+}
+
+Result<> Origin::check_fit(const StoredCheckpoint& stored) const {
+  const auto& simulation = master_.simulation();
+  const auto time = stored.checkpoint.state.progress.time;
+  auto cause = difference_of(stored.checkpoint.terms, terms());
+  if (!cause && time > simulation.settings.stop_time) {
+    cause = fmt::format("it is at {} s, after simulation.stop_time ({} s)", format_seconds(time),
+                        format_seconds(simulation.settings.stop_time));
+  }
+  for (const auto* bus : simulation.buses) {
+    if (!cause && !bus->state_version()) {
+      cause = bus->model_id() + " is on a real card, and what is on its wire cannot be put back";
+    }
+  }
+  if (cause) {
+    return failure(fmt::format("the checkpoint {} does not fit this scenario: {}",
+                               printable(stored.file.path().string()), *cause));
+  }
+  return {};
+}
+
+Result<> Origin::restore(const StoredCheckpoint& stored) {
+  const auto& checkpoint = stored.checkpoint;
+  const auto name = printable(stored.file.path().string());
+  auto& notices = master_.simulation().notices;
+
+  auto reasons = changed_files(checkpoint);
+  std::ranges::move(MasterState::obstacles(master_, checkpoint.state), std::back_inserter(reasons));
+  const auto how = reasons.empty() ? "" : fmt::format(" by replay ({})", list_briefly(reasons));
+  notices.mute(true);  // What happens in a replay has been logged once already.
+  const auto restored =
+      reasons.empty() ? MasterState::restore(master_, checkpoint.state) : replay(stored);
+  notices.mute(false);
+  if (!restored) {
+    return failure(fmt::format("the checkpoint {} cannot be restored{}: {}", name, how,
+                               restored.error().message));
+  }
+  notices.set_time(checkpoint.state.progress.time);
+  notices.inherit(checkpoint.warnings);
+  notices.say("checkpoint", fmt::format("restored {}{}", name, how));
+  adopt_agenda(checkpoint);
+  return {};
+}
+
+void Origin::describe(Checkpoint& checkpoint) const {
+  checkpoint.terms = terms();
+  checkpoint.ingredients = hash_ingredients();
+  checkpoint.agendas =
+      history_.empty() ? std::vector{agenda_.by_names(master_.simulation())} : history_;
+}
+
+std::vector<Term> Origin::terms() const {
+  auto all = built_terms(master_);
+  all.insert(all.end(), written_terms_.begin(), written_terms_.end());
+  return all;
+}
+
+std::vector<Checkpoint::Ingredient> Origin::hash_ingredients() const {
+  std::map<std::filesystem::path, std::string> hashes;  // Many models may share a library.
+  std::vector<Checkpoint::Ingredient> hashed;
+  for (const auto& [key, path, written] : ingredients_) {
+    if (!hashes.contains(path)) {
+      hashes[path] = time_of_writing(path) == written ? hash_of_file(path).value_or("")
+                                                      : "changed since it was loaded";
+    }
+    hashed.push_back({key, hashes[path]});
+  }
+  return hashed;
+}
+
+std::vector<std::string> Origin::changed_files(const Checkpoint& checkpoint) const {
+  std::map<std::string_view, std::string_view> saved;
+  for (const auto& file : checkpoint.ingredients) {
+    saved[file.key] = file.hash;
+  }
+  std::vector<std::string> changed;
+  const auto present = hash_ingredients();
+  for (std::size_t index = 0; index < present.size(); ++index) {
+    const auto& [key, hash] = present[index];
+    if (const auto then = saved.find(key); then != saved.end() && then->second != hash) {
+      changed.push_back(
+          fmt::format("{}: {} has changed", key, ingredients_[index].path.filename().string()));
+    }
+  }
+  return changed;
+}
+
+Result<> Origin::replay(const StoredCheckpoint& stored) {
+  const auto& checkpoint = stored.checkpoint;
+  const auto& goal = checkpoint.state.progress;
+  auto& simulation = master_.simulation();
+  for (auto agenda = checkpoint.agendas.begin(); agenda != checkpoint.agendas.end(); ++agenda) {
+    const auto resolved = ResolvedAgenda::of(*agenda, simulation);
+    if (!resolved) {
+      return failure(resolved.error());
+    }
+    resolved->adopt(agenda->from, simulation);
+    const auto next = agenda + 1;
+    const bool is_last = next == checkpoint.agendas.end();
+    InputPlayer player(stored.file, master_, agenda->first_input,
+                       is_last ? checkpoint.inputs : next->first_input);
+    if (auto played = master_.replay_until(player, is_last ? goal.time : next->from); !played) {
+      return played;
+    }
+    if (player.refused() > 0) {
+      return failure(player.first_refusal());
+    }
+  }
+  if (master_.progress().digest != goal.digest) {
+    return failure(fmt::format(
+        "at {} s the digest is {:016x}, and was {:016x}; {}", format_seconds(goal.time),
+        master_.progress().digest, goal.digest,
+        had_a_real_card(checkpoint.state, simulation)
+            ? "a virtual bus does not do what the card did, so look into that run with orrery "
+              "replay --until"
+            : "use the models, and the kind of PPS, that it was saved with"));
+  }
+  return {};
+}
+
+// The past is the checkpoint's, and what is still to come is this scenario's.
+void Origin::adopt_agenda(const Checkpoint& checkpoint) {
+  auto& simulation = master_.simulation();
+  auto own = agenda_.by_names(simulation);
+  own.from = checkpoint.state.progress.time;
+  own.first_input = checkpoint.inputs;
+  history_ = checkpoint.agendas;
+  if (own.commands == history_.back().commands && own.faults == history_.back().faults) {
+    return;
+  }
+  if (const auto missed = count_missed(own, history_); missed > 0) {
+    simulation.notices.warn(before_checkpoint, "(scenario)",
+                            {.numbers = {to_seconds(own.from.time_since_epoch())}}, missed);
+  }
+  agenda_.adopt(own.from, simulation);
+  history_.push_back(std::move(own));
+}
+
+}  // namespace orrery

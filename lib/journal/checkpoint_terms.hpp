@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "orrery/config/node.hpp"
+#include "orrery/sim/simulation_master.hpp"
+
+namespace orrery {
+
+/// One thing that a scenario has to have in common with a checkpoint.
+struct Term {
+  /// A difference in an earlier one is the cause of those in later ones.
+  enum class Section : std::uint8_t { simulation, equipment, order, settings, ports, wires };
+
+  Section section{};
+  std::string subject;  ///< "simulation.dt", "the wire from A to B"
+  std::string value{};
+};
+
+/// The terms that only the scenario's text shows: what its models and buses are set to.
+std::vector<Term> written_terms(const Node& root);
+
+/// The terms that the simulation shows. For any thread, once loading has ended.
+std::vector<Term> built_terms(const SimulationMaster& master);
+
+/// What a scenario takes over from a checkpoint, since the run's past was made with it.
+struct Legacy {
+  struct Change {
+    std::string key;
+    std::string message;
+  };
+
+  std::vector<std::string> overrides;  ///< None if the scenario has it all already.
+  std::vector<Change> changes;
+};
+
+/// The start time, the seed and the dates in `saved`, for a scenario with these settings.
+Legacy legacy_of(std::span<const Term> saved, const SimulationSettings& settings);
+
+/// The first difference, as a clause.
+std::optional<std::string> difference_of(std::vector<Term> saved, std::vector<Term> present);
+
+}  // namespace orrery

@@ -1,0 +1,293 @@
+#include "orrery/journal/diff.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <unordered_map>
+
+#include <fmt/core.h>
+
+#include "orrery/core/text.hpp"
+#include "orrery/journal/diff_context.hpp"
+#include "orrery/journal/sample_cursor.hpp"
+
+namespace orrery {
+namespace {
+
+/// Wide enough for every integer and every double. Nothing for a text or a boolean.
+std::optional<long double> magnitude_of(const Value& value) {
+  if (const auto* integer = std::get_if<std::int64_t>(&value)) {
+    return static_cast<long double>(*integer);
+  }
+  const auto* real = std::get_if<double>(&value);
+  return real != nullptr ? std::optional<long double>(*real) : std::nullopt;
+}
+
+double allowance_for(std::string_view name, const std::vector<DiffOptions::Allowance>& allowances) {
+  double amount = 0;
+  for (const auto& allowance : allowances) {
+    amount = matches(allowance.pattern, name) ? allowance.amount : amount;
+  }
+  return amount;
+}
+
+/// One of the two runs, as the comparison walks it.
+struct DiffSide {
+  const RunReader& reader;
+  std::vector<std::size_t> parameters{};  ///< Those that both have, in the same order.
+  std::optional<SampleCursor> cursor{};
+  bool has_sample = false;
+  // Its samples that have no partner.
+  std::int64_t unmatched = 0;
+  TimeRange unmatched_range{};
+
+  [[nodiscard]] const RunInfo& info() const { return reader.info(); }
+  [[nodiscard]] std::string title() const { return printable(reader.path().string()); }
+  [[nodiscard]] const RecordedParameter& parameter(std::size_t item) const {
+    return info().parameters[parameters[item]];
+  }
+  [[nodiscard]] SimTime time() const { return has_sample ? cursor->time() : never; }
+  [[nodiscard]] std::span<const Word> words(std::size_t item, SimTime now) const {
+    return time() == now ? cursor->words(item) : std::span<const Word>();
+  }
+
+  Result<> advance() {
+    return cursor->next().map([this](bool found) { has_sample = found; });
+  }
+
+  void count_unmatched(SimTime now) {
+    unmatched_range = {unmatched++ == 0 ? now : unmatched_range.from, now};
+  }
+};
+
+class RunComparison {
+ public:
+  RunComparison(const RunReader& a, const RunReader& b, const DiffOptions& options)
+      : a_{a}, b_{b}, options_(options) {}
+
+  Result<Diff> run() {
+    return check_patterns()
+        .and_then([this] {
+          pair_parameters();
+          return walk();
+        })
+        .and_then([this] {
+          note_what_is_lacking(a_, b_, diff_.only_in_a);
+          note_what_is_lacking(b_, a_, diff_.only_in_b);
+          return compare_digests();
+        })
+        .and_then([this] { return compare_context(a_.reader, b_.reader, options_.range); })
+        .map([this](std::vector<std::string> context) { return conclude(std::move(context)); });
+  }
+
+ private:
+  struct Pair {
+    ValueType type_in_a;
+    ValueType type_in_b;
+    Tolerance tolerance;
+    bool was_compared = false;
+    std::optional<std::size_t> divergence{};
+  };
+
+  [[nodiscard]] Result<> check_patterns() const {
+    const std::array runs{&a_.info(), &b_.info()};
+    auto checked = options_.choice.check(runs);
+    for (const auto* allowances : {&options_.absolute, &options_.relative}) {
+      for (const auto& allowance : *allowances) {
+        checked = checked.and_then([&] { return check_pattern(allowance.pattern, runs); });
+      }
+    }
+    return checked;
+  }
+
+  void pair_parameters() {
+    auto in_a = options_.choice.in(a_.info());
+    const auto in_b = options_.choice.in(b_.info());
+    std::ranges::sort(in_a);
+    std::unordered_map<std::string_view, std::size_t> unpaired;
+    for (const auto index : in_b) {
+      unpaired[b_.info().parameters[index].name] = index;
+    }
+    for (const auto index : in_a) {
+      const auto& parameter = a_.info().parameters[index];
+      const auto partner = unpaired.extract(parameter.name);
+      if (partner.empty()) {
+        diff_.only_in_a.push_back(parameter.name);
+        continue;
+      }
+      a_.parameters.push_back(index);
+      b_.parameters.push_back(partner.mapped());
+      pairs_.push_back({parameter.type,
+                        b_.info().parameters[partner.mapped()].type,
+                        {allowance_for(parameter.name, options_.absolute),
+                         allowance_for(parameter.name, options_.relative)}});
+    }
+    for (const auto index : in_b) {
+      if (const auto& name = b_.info().parameters[index].name; unpaired.contains(name)) {
+        diff_.only_in_b.push_back(name);
+      }
+    }
+  }
+
+  Result<> walk() {
+    a_.cursor.emplace(a_.reader, a_.parameters, options_.range);
+    b_.cursor.emplace(b_.reader, b_.parameters, options_.range);
+    auto read = a_.advance().and_then([this] { return b_.advance(); });
+    while (read && (a_.has_sample || b_.has_sample)) {
+      const auto now = std::min(a_.time(), b_.time());
+      compare_at(now);
+      for (auto* side : {&a_, &b_}) {
+        if (read && side->time() == now) {
+          read = side->advance();
+        }
+      }
+    }
+    return read;
+  }
+
+  void compare_at(SimTime now) {
+    bool has_compared = false;
+    for (std::size_t item = 0; item < pairs_.size(); ++item) {
+      const auto in_a = a_.words(item, now);
+      const auto in_b = b_.words(item, now);
+      if (in_a.empty() != in_b.empty()) {
+        (in_a.empty() ? b_ : a_).count_unmatched(now);
+      } else if (!in_a.empty()) {
+        auto& pair = pairs_[item];
+        has_compared = pair.was_compared = true;
+        if (pair.type_in_a != pair.type_in_b || in_a.size() > 1 || in_a[0] != in_b[0]) {
+          compare_values(item, decode(pair.type_in_a, in_a.data()),
+                         decode(pair.type_in_b, in_b.data()));
+        }
+      }
+    }
+    diff_.ticks += has_compared ? 1 : 0;
+  }
+
+  void compare_values(std::size_t item, const Value& a, const Value& b) {
+    auto& pair = pairs_[item];
+    if (agree(a, b, pair.tolerance)) {
+      has_tolerated_ = has_tolerated_ || type_of(a) != ValueType::text;
+      return;
+    }
+    if (!pair.divergence) {
+      const auto& parameter = a_.parameter(item);
+      pair.divergence = diff_.divergences.size();
+      diff_.divergences.push_back(
+          {parameter.name, parameter.unit, parameter.model_id, a_.cursor->tick(), a_.time(), a, b});
+    }
+    auto& divergence = diff_.divergences[*pair.divergence];
+    ++divergence.samples;
+    const auto x = magnitude_of(a);
+    const auto y = magnitude_of(b);
+    if (x && y && std::isfinite(*x) && std::isfinite(*y)) {
+      divergence.largest =
+          std::max(divergence.largest.value_or(0), static_cast<double>(std::abs(*x - *y)));
+    }
+  }
+
+  void note_what_is_lacking(const DiffSide& side, const DiffSide& other,
+                            const std::vector<std::string>& own_names) {
+    auto& sentences = diff_.not_compared;
+    if (!own_names.empty()) {
+      sentences.push_back(fmt::format("only {} has {}", side.title(), some_of(own_names)));
+    }
+    if (side.unmatched > 0) {
+      sentences.push_back(fmt::format(
+          "only {} has {} of its samples from {} s to {} s", side.title(), side.unmatched,
+          format_seconds(side.unmatched_range.from), format_seconds(side.unmatched_range.to)));
+    }
+    const auto end = side.info().end.time;
+    if (end < other.info().end.time && end <= options_.range.to) {
+      sentences.push_back(fmt::format("{} ends at {} s, and {} goes on to {} s", side.title(),
+                                      format_seconds(end), other.title(),
+                                      format_seconds(other.info().end.time)));
+    }
+    for (const auto& shortfall :
+         shortfalls(side.info(), streams_of(side.info(), side.parameters), options_.range)) {
+      sentences.push_back(side.title() + ": " + shortfall);
+    }
+  }
+
+  void remark_on(std::string_view what, std::string_view in_a, std::string_view in_b) {
+    if (in_a != in_b && !in_a.empty() && !in_b.empty()) {
+      diff_.remarks.push_back(fmt::format("{} is {} in {}, and {} in {}", what, printable(in_a),
+                                          a_.title(), printable(in_b), b_.title()));
+    }
+  }
+
+  /// Whether all was asked for and nothing has told the runs apart, so that their digests can.
+  [[nodiscard]] bool should_share_a_digest() const {
+    const auto& a = a_.info();
+    const auto& b = b_.info();
+    return options_.choice.names.empty() && options_.choice.ignored.empty() &&
+           options_.range.from == TimeRange().from && options_.range.to == TimeRange().to &&
+           diff_.divergences.empty() && !has_tolerated_ && a.dt == b.dt &&
+           a.end.ticks == b.end.ticks && a.end.ticks > 0;
+  }
+
+  Result<> compare_digests() {
+    if (!should_share_a_digest()) {
+      return {};
+    }
+    diff_.has_one_digest = a_.info().end.digest == b_.info().end.digest;
+    if (diff_.has_one_digest) {
+      return {};
+    }
+    return where_digests_part(a_.reader, b_.reader).map([this](const std::string& place) {
+      diff_.not_compared.push_back(fmt::format(
+          "the digests differ{}, so the runs differ in something that was not compared; orrery "
+          "replay FILE --record OUT records a run in full",
+          place));
+    });
+  }
+
+  Diff conclude(std::vector<std::string> context) {
+    diff_.remarks = std::move(context);
+    remark_on("the result", a_.info().result, b_.info().result);
+    for (std::size_t item = 0; item < pairs_.size(); ++item) {
+      const auto& parameter = a_.parameter(item);
+      remark_on("the unit of " + printable(parameter.name), parameter.unit,
+                b_.parameter(item).unit);
+      diff_.parameters += pairs_[item].was_compared ? 1 : 0;
+    }
+    const bool has_evidence = diff_.ticks > 0 || diff_.has_one_digest;
+    if (!diff_.divergences.empty()) {
+      diff_.verdict = Diff::Verdict::different;
+    } else if (!has_evidence || (!diff_.not_compared.empty() && !options_.only_common)) {
+      diff_.verdict = Diff::Verdict::incomplete;
+    }
+    return std::move(diff_);
+  }
+
+  DiffSide a_;
+  DiffSide b_;
+  const DiffOptions& options_;
+  std::vector<Pair> pairs_;
+  bool has_tolerated_ = false;  ///< Two numbers have agreed that are not the same bits.
+  Diff diff_;
+};
+
+}  // namespace
+
+bool agree(const Value& a, const Value& b, const Tolerance& tolerance) {
+  const auto x = magnitude_of(a);
+  const auto y = magnitude_of(b);
+  if (!x || !y) {
+    return a == b;
+  }
+  if (!std::isfinite(*x) || !std::isfinite(*y)) {
+    return *x == *y || (std::isnan(*x) && std::isnan(*y));
+  }
+  if (tolerance.absolute == 0 && tolerance.relative == 0) {
+    return *x == *y && std::signbit(*x) == std::signbit(*y);
+  }
+  return std::abs(*x - *y) <=
+         tolerance.absolute + tolerance.relative * std::max(std::abs(*x), std::abs(*y));
+}
+
+Result<Diff> diff_runs(const RunReader& a, const RunReader& b, const DiffOptions& options) {
+  return RunComparison(a, b, options).run();
+}
+
+}  // namespace orrery

@@ -1,0 +1,72 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "orrery/journal/parameter_choice.hpp"
+
+namespace orrery {
+
+/// Two numbers agree if they are at most `absolute + relative * max(|a|, |b|)` apart.
+struct Tolerance {
+  double absolute = 0;
+  double relative = 0;
+};
+
+/// NaN agrees only with NaN, an infinity only with itself, and 0 with -0 only given a tolerance.
+/// Texts and booleans have to be equal.
+bool agree(const Value& a, const Value& b, const Tolerance& tolerance);
+
+struct DiffOptions {
+  struct Allowance {
+    std::string pattern;
+    double amount;
+  };
+
+  ParameterChoice choice;
+  TimeRange range;
+  /// A parameter goes by the last that it matches.
+  std::vector<Allowance> absolute;
+  std::vector<Allowance> relative;
+  /// What only one run holds is still named, but does not keep them from being the same.
+  bool only_common = false;
+};
+
+/// How one parameter differs.
+struct Divergence {
+  std::string name;
+  std::string unit;
+  std::string model_id;
+  // The first time.
+  std::int64_t tick = 0;  ///< In the first run.
+  SimTime time;
+  Value a;
+  Value b;
+
+  std::int64_t samples = 0;         ///< That differ.
+  std::optional<double> largest{};  ///< Of the differences between finite numbers.
+};
+
+struct Diff {
+  enum class Verdict {
+    same,
+    different,
+    incomplete,  ///< What could be compared agrees, but that was not all, or was nothing.
+  };
+
+  Verdict verdict = Verdict::same;
+  std::size_t parameters = 0;           ///< That were compared at least once.
+  std::int64_t ticks = 0;               ///< Likewise.
+  bool has_one_digest = false;          ///< False too if the digests were not compared.
+  std::vector<Divergence> divergences;  ///< The earliest first; within a tick, in the run's order.
+  std::vector<std::string> only_in_a;
+  std::vector<std::string> only_in_b;
+  std::vector<std::string> not_compared;  ///< A sentence for each thing, those names among them.
+  std::vector<std::string> remarks;       ///< What else sets the runs apart.
+};
+
+/// Compares the samples that have the same name and simulation time, in flat memory.
+Result<Diff> diff_runs(const RunReader& a, const RunReader& b, const DiffOptions& options);
+
+}  // namespace orrery

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "orrery/config/node.hpp"
+#include "orrery/sim/assembly.hpp"
+#include "orrery/sim/simulation.hpp"
+
+namespace orrery {
+
+/// What the scenario's key `record` asks for. Without that, it is everything at every tick.
+struct RecordPlan {
+  struct Choice {
+    std::string pattern;
+    std::int64_t every = 1;
+  };
+
+  /// A parameter goes by the first that it matches.
+  std::vector<Choice> parameters{{"*"}};
+  bool has_buses = true;
+  std::int64_t digest_every = 1;  ///< In ticks.
+
+  /// The parameters to sample, by the number of ticks between two samples, in the stores' order.
+  [[nodiscard]] std::map<std::int64_t, std::vector<const Slot*>> slots_by_rate(
+      const Simulation& simulation) const;
+};
+
+/// `check_name` is shown the node of each pattern.
+RecordPlan read_record_plan(const Node& node, Duration dt,
+                            const std::function<void(const Node&)>& check_name = {});
+
+/// The scenario's part `record`. It only finds the mistakes: a Journal reads the plan.
+void read_record(const Node& node, const Node& bench, Assembly& assembly);
+
+}  // namespace orrery

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "orrery/journal/run_reader.hpp"
+
+// The files that a recorded run was made from, as they are now. Its YAML is in the run file; its
+// models, images and recordings to play are not.
+namespace orrery {
+
+/// By the key that names each in the scenario.
+using FilesByKey = std::map<std::string, std::filesystem::path>;
+
+/// Looks in `folders`, then where the run had them, then beside the run file, then in the current
+/// folder. In a folder, a file is found by any tail of its path. One that is nowhere is left out.
+FilesByKey locate_files(const RunReader& run, std::span<const std::filesystem::path> folders);
+
+/// The overrides that lead the recorded scenario to those files.
+std::vector<std::string> overrides_for(const RunInfo& run, const FilesByKey& files);
+
+/// A file whose bytes are not what the run had.
+struct ChangedFile {
+  std::filesystem::path path;
+  std::filesystem::path recorded_path;
+
+  /// As a sentence.
+  [[nodiscard]] std::string describe() const;
+};
+
+/// Each once.
+std::vector<ChangedFile> changed_among(const RunInfo& run, const FilesByKey& files);
+
+/// The run's YAML files that are still on the disk, and have been edited since.
+std::vector<std::filesystem::path> edited_documents(const RunInfo& run);
+
+}  // namespace orrery

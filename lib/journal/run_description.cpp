@@ -1,0 +1,90 @@
+#include "orrery/journal/run_description.hpp"
+
+#include <fmt/core.h>
+#include <sys/utsname.h>
+
+#include "orrery/core/text.hpp"
+
+namespace orrery {
+namespace {
+
+std::string describe_host() {
+  utsname host{};
+  uname(&host);
+  return fmt::format("{} ({} {}, {})", host.nodename, host.sysname, host.release, host.machine);
+}
+
+std::map<std::string, std::string> facts_of(const ScenarioSource& source,
+                                            const Scenario& scenario) {
+  const auto& settings = scenario.master->simulation().settings;
+  const auto speed = scenario.master->tick_source().speed();
+  std::error_code unknown;
+  return {{"version", ORRERY_VERSION},
+          {"created", format_date(Calendar::zulu_time())},
+          {"host", describe_host()},
+          {"name", scenario.name},
+          {"scenario", source.file.string()},
+          {"directory", std::filesystem::current_path(unknown).string()},
+          {"dt", format_seconds(settings.dt)},
+          {"start_time", format_seconds(settings.start_time)},
+          {"stop_time", settings.stop_time == never ? "" : format_seconds(settings.stop_time)},
+          {"seed", std::to_string(settings.seed)},
+          {"epoch", format_date(settings.calendar.epoch)},
+          {"speed", speed ? format_real(*speed) : ""}};
+}
+
+std::vector<SourceFile> files_of(const Documents& documents) {
+  std::vector<SourceFile> files;
+  for (const auto& [path, text] : documents.texts()) {
+    files.push_back({"", path, hash_of_bytes(text), text});
+  }
+  std::map<std::filesystem::path, std::string> hashes;  // Many models may share a library.
+  for (const auto& [key, path] : documents.ingredients()) {
+    if (!hashes.contains(path)) {
+      hashes[path] = hash_of_file(path).value_or("");
+    }
+    files.push_back({key, path, hashes[path]});
+  }
+  return files;
+}
+
+std::vector<RecordedUnit> units_of_run(const Scenario& scenario) {
+  const auto& master = *scenario.master;
+  std::vector<RecordedUnit> units;
+  for (std::size_t index = 0; index < master.models().size(); ++index) {
+    const auto& id = master.models()[index].model_id();
+    const auto worker = scenario.placement.find(id);
+    units.push_back({id, "model", false, worker != scenario.placement.end() ? worker->second : ""});
+  }
+  for (const auto* device : master.simulation().bench.devices()) {
+    units.push_back({device->name(), "device", true});
+    for (auto& id : device->real_units()) {
+      units.push_back({std::move(id), "hardware", true});
+    }
+  }
+  for (const auto& link : master.links().status()) {
+    units.push_back({link.id, "link", true});
+  }
+  return units;
+}
+
+}  // namespace
+
+Batch describe_run(const ScenarioSource& source, const Scenario& scenario) {
+  return {.facts = facts_of(source, scenario),
+          .overrides = source.overrides,
+          .files = files_of(*source.documents),
+          .units = units_of_run(scenario)};
+}
+
+ScenarioSource source_of(const RunInfo& info) {
+  ScenarioSource source{info.scenario, info.overrides};
+  for (const auto& file : info.files) {
+    if (file.text) {
+      source.documents->substitute(file.path, *file.text);
+    }
+  }
+  return source;
+}
+
+}  // namespace orrery

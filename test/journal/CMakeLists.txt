@@ -1,0 +1,1 @@
+orrery_test(Orrery::journal Orrery::models Orrery::realtime)

@@ -1,0 +1,4 @@
+--  As talker.cpp.
+
+package Talker with Elaborate_Body is
+end Talker;
