@@ -39,6 +39,7 @@ add_subdirectory(hal/ground)
 add_subdirectory(lib/scenario)
 add_subdirectory(lib/journal)
 add_subdirectory(lib/control)
+add_subdirectory(lib/testing)
 add_subdirectory(daemon)
 add_subdirectory(examples)
 

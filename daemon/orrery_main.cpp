@@ -41,7 +41,7 @@ std::vector<Subcommand> all_commands() {
   std::vector<Subcommand> commands{run_command(), check_command(), doctor_command(),
                                    worker_command()};
   for (auto more :
-       {replay_commands(), run_file_commands(), trace_commands(),
+       {campaign_commands(), replay_commands(), run_file_commands(), trace_commands(),
         bus_commands(), card_commands(), fmu_commands(), verb_commands(),
         emulator_commands(), packet_commands(), checkpoint_commands()}) {
     std::ranges::move(more, std::back_inserter(commands));

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <filesystem>
+#include <span>
+
+#include "orrery/testing/report.hpp"
+
+namespace orrery::campaign {
+
+/// Writes one report for the shards in `folders`, with their cases' files beside it. Shards that do
+/// not belong together, or one given twice, are refused. The cases of one that is missing are
+/// ERROR.
+Result<Report> merge(std::span<const std::filesystem::path> folders,
+                     const std::filesystem::path& out);
+
+}  // namespace orrery::campaign

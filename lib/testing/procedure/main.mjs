@@ -1,0 +1,114 @@
+// Runs one procedure against one daemon: `node main.mjs CASE_JSON`. What happens goes to descriptor
+// 3 as the events of events.d.ts, and whoever started this gives the verdict. However the script
+// ends, it ends with an `error` event unless it returned, or a check of its own failed.
+
+import { Misuse, checkOptions, nearest } from "./arguments.mjs";
+import { pathToFileURL } from "./builtins.mjs";
+import { Connection } from "./connection.mjs";
+import { Session, emit } from "./session.mjs";
+import { makeSim } from "./sim.mjs";
+import { placeOf, placeOfSyntaxError } from "./source.mjs";
+import { show } from "./values.mjs";
+
+const EXPORTS = ["default", "requirements", "description", "budget"];
+const BUDGET_KEYS = ["overruns", "holdover", "gaps", "foreign_commands"];
+
+/** How long what a script has left under way is given to show that it was not awaited. */
+const GRACE_MS = 1000;
+
+/** @type {import("./events.js").Case} */
+const testCase = JSON.parse(process.argv[2]);
+const session = new Session(new Connection(testCase.socket), testCase);
+let hasEnded = false;
+
+/** Imports the script, and checks what it exports. */
+async function load() {
+  let script;
+  try {
+    script = await import(pathToFileURL(testCase.procedure).href);
+  } catch (error) {
+    if (error instanceof SyntaxError && !placeOf(error)) {
+      session.report(error, await placeOfSyntaxError(testCase.procedure));
+    }
+    throw error;
+  }
+  const { default: run, requirements = [], description = "" } = script;
+  if (!Array.isArray(requirements) || !requirements.every((id) => typeof id === "string")) {
+    throw new Misuse('requirements is a list of strings, such as ["AOCS-12"]');
+  }
+  const budget = { ...testCase.budget, ...script.budget };
+  emit({ event: "begin", requirements, description: String(description), budget });
+  checkOptions(script.budget, BUDGET_KEYS, "budget");
+  for (const name of Object.keys(script)) {
+    const meant = nearest(name, EXPORTS);
+    if (meant && !(meant in script)) {
+      throw new Misuse(`the procedure exports "${name}"; did you mean "${meant}"?`);
+    }
+  }
+  if (typeof run !== "function") {
+    throw new Misuse("a procedure begins with: export default async function (sim) {");
+  }
+  return { run, budget };
+}
+
+async function runProcedure() {
+  const { run, budget } = await load();
+  await session.holdBench(budget);
+  await run(makeSim(session, testCase));
+  session.checkNothingIsPending("the procedure ended");
+}
+
+/** Lets the script's timers, reads and children finish. False if they do not in time. */
+function awaitLeftovers() {
+  return new Promise((resolve) => {
+    process.once("beforeExit", () => resolve(true));
+    setTimeout(resolve, GRACE_MS, false).unref();
+  });
+}
+
+/** @param {unknown[]} errors What has ended the script, if it did not return. */
+async function end(...errors) {
+  errors.forEach((error) => session.report(error));
+  if (hasEnded) {
+    return;
+  }
+  hasEnded = true;
+  session.hasReturned = errors.length === 0;
+  const digest = await session.releaseBench();
+  if (!session.hasReturned) {
+    // A promise that was rejected in the script's last moment is reported only in the next turn.
+    await new Promise((resolve) => setImmediate(resolve));
+  } else if (!(await awaitLeftovers())) {
+    const text = "the procedure left a timer, a connection or a process behind, which was cut off";
+    emit({ event: "note", text, time: session.time });
+  }
+  if (process.exitCode) {
+    session.report(new Misuse(`the procedure set process.exitCode to ${process.exitCode}`));
+  }
+  emit({ event: "end", time: session.time, digest });
+  process.exit(0);
+}
+
+// Node.js's own only prints.
+console.assert = (isTrue, ...data) => {
+  if (!isTrue) {
+    session.report(new Misuse(["console.assert has failed", ...data.map(show)].join(": ")));
+  }
+};
+
+process.on("uncaughtException", (error) => end(error));
+process.on("unhandledRejection", (error) => end(error));
+process.on("beforeExit", () => {
+  if (!hasEnded) {
+    const error = new Misuse("the procedure awaits a promise that nothing is left to settle");
+    session.report(error, session.lastPlace);
+    end(error);
+  }
+});
+process.on("exit", (status) => {
+  if (!hasEnded) {
+    session.report(new Misuse(`the procedure called process.exit(${status}); return instead`));
+  }
+});
+
+runProcedure().then(() => end(), end);

@@ -1,0 +1,213 @@
+// The types of a test procedure. An editor completes `sim` after this comment:
+//
+//   /** @param {import("/usr/share/orrery/procedure/orrery.js").Sim} sim */
+//   export default async function (sim) {
+
+/** An integer beyond 2^53 is a bigint. */
+export type Value = number | bigint | boolean | string;
+
+/** Simulated seconds, or a string with a unit: `0.1`, `"100ms"`, `"5min"`. */
+export type Time = number | string;
+
+type Limit = number | bigint;
+
+export type Condition =
+  | { /** Exactly. `NaN` equals `NaN`. */ equals: Value }
+  | { near: Limit; /** To either side, ends included. */ tolerance: Limit }
+  | { /** Ends included. */ between: [low: Limit, high: Limit] }
+  | { /** Strictly. */ above: Limit; /** Strictly. */ below?: Limit }
+  | { /** Strictly. */ below: Limit };
+
+export interface Freshness {
+  /**
+   * How old the value may be. By default its model may not have missed a step. `false` takes any
+   * age, and a value that has never been written.
+   */
+  fresh?: Time | boolean;
+}
+
+export interface Span {
+  /** Passes at the first tick at which the condition is met, and fails if there is none. */
+  within?: Time;
+  /** Fails at the first tick at which the condition is not met. */
+  during?: Time;
+}
+
+/** What the bench may do wrong during one check, before that is `INVALID`. Each is 0 by default. */
+export interface Budget {
+  overruns?: number;
+  holdover?: Time;
+  gaps?: number;
+  foreign_commands?: number;
+}
+
+export interface Reading {
+  value: Value;
+  type: "float" | "int" | "bool" | "string";
+  /** When it was written, in decimal seconds. Null for an initial value. */
+  t: string | null;
+}
+
+/** The fields that matter, each as a value, a condition, a regular expression or a function. */
+export type Pattern<T> =
+  | ((item: T) => boolean)
+  | (T extends (infer Element)[]
+      ? Pattern<Element>[]
+      : T extends object
+        ? { [Key in keyof T]?: Pattern<T[Key]> }
+        : T | Condition | RegExp);
+
+export interface Packet {
+  time: string;
+  service: number;
+  subtype: number;
+  name: string;
+  apid: number;
+  sequence: number;
+  /** `request`, `failure`, `structure`, `event`, `mode`, `terminal`, and parameters by name. */
+  fields: Record<string, Value>;
+  hex: string;
+}
+
+export interface Telecommand {
+  /** The `request` in the fields of its verification reports. */
+  sequence: number;
+  hex: string;
+  /** Why it did not reach the OBC, if it did not. */
+  lost: string | null;
+}
+
+export interface BusMessage {
+  time: string;
+  end: string;
+  bus: string;
+  /** Of the first command word. */
+  rt: number;
+  sa: number;
+  line: "A" | "B";
+  format: string;
+  /** Retries count from 1. */
+  attempt: number;
+  errors: string[];
+  commands: {
+    word: number;
+    rt: number;
+    transmit: boolean;
+    sa: number;
+    count: number;
+    mode_code?: number;
+  }[];
+  statuses: { word: number; flags: string[]; response_ns: number }[];
+  data: number[];
+  values: Record<string, Value>;
+  units: Record<string, string>;
+}
+
+export interface ConsoleLine {
+  time: string;
+  text: string;
+}
+
+export interface Stream<Item, Like = Pattern<Item>> {
+  /**
+   * Checks that such an item has come since the last action; or, with `within`, since the last
+   * action or wait, or else comes within that time. An item meets only one expectation.
+   */
+  expect(pattern: Like, options?: { within?: Time }): Promise<Item>;
+  /** Checks that no such item has come since the last action or wait, nor comes in that time. */
+  expectNone(pattern: Like, options: { during: Time }): Promise<void>;
+}
+
+export interface BusWatch extends Stream<BusMessage> {
+  close(): Promise<void>;
+}
+
+/** Await each call before making the next. A check that fails throws, and fails the case. */
+export interface Sim {
+  /** The cursor, in seconds of simulation time. */
+  readonly time: number;
+  /** Whether the run is paced, and so goes on by itself. */
+  readonly live: boolean;
+  /** The campaign's values for this case. */
+  readonly parameters: Readonly<Record<string, any>>;
+
+  /** Names the part of the procedure that follows. */
+  step(name: string): void;
+  /** Puts a remark in the report. */
+  note(text: unknown): void;
+
+  /** The value at the cursor. */
+  get(name: string): Promise<any>;
+  get<Name extends string>(names: Name[]): Promise<Record<Name, any>>;
+  /** The value at the cursor, with when and by whom it was written. */
+  read(name: string): Promise<Reading & { unit: string; model_id: string }>;
+  /** What an IN port holds at present, and from whom. */
+  peek(name: string): Promise<Reading & { pending: boolean; source: string; source_id: string }>;
+  /** Commands every IN port of that name, for its model's next step. */
+  inject(name: string, value: Value): Promise<void>;
+
+  /** Lets simulation time pass. */
+  wait(time: Time): Promise<void>;
+  /** Moves the cursor to the present of a live run, after slow work outside it. */
+  catchUp(): Promise<void>;
+
+  /** Checks a parameter, at the cursor or at every tick from there. Gives its last value. */
+  expect(name: string, condition: Condition & Freshness & Span): Promise<any>;
+  /** Checks up to 16 parameters, all at the same ticks. */
+  expect<Name extends string>(
+    conditions: Record<Name, Condition & Freshness>,
+    span?: Span,
+  ): Promise<Record<Name, any>>;
+  /** Checks a value of the script's own; without a condition, that it is `true`. */
+  verify(label: string, value: Value, condition?: Condition): void;
+
+  /** Begins a fault on a port, `BUS.rtN` or `BUS`, and gives its id. It ends with the case. */
+  fault(
+    target: string,
+    kind: "stuck" | "bias" | "scale" | "noise" | "fail" | "silent" | "no_response" | (string & {}),
+    options?: { value?: Value; line?: "A" | "B"; duration?: Time },
+  ): Promise<number>;
+  /** Ends one fault, or all. */
+  clearFaults(id?: number): Promise<void>;
+
+  /** Calls a published service, `INSTANCE.name`. */
+  call(service: string): Promise<void>;
+  /** Runs a service after `delta`, and then every `cycle`, until the case ends. Gives an id. */
+  schedule(service: string, options?: { delta?: Time; cycle?: Time }): Promise<number | bigint>;
+  unschedule(id: number | bigint): Promise<void>;
+
+  /** Sends a telecommand. `data` is bytes, or hexadecimal digits. */
+  send(
+    service: number,
+    subtype: number,
+    options?: { data?: Uint8Array | number[] | string; apid?: number; ack?: number },
+  ): Promise<Telecommand>;
+  /** Sends bytes as they are, good or bad. */
+  sendRaw(packet: Uint8Array | number[] | string): Promise<Telecommand>;
+  /** Sets an on-board parameter by TC(20,3). */
+  setOnBoard(name: string, value: Value): Promise<Telecommand>;
+  readonly telemetry: Stream<Packet>;
+
+  /** Follows bus messages from now on. `errors: true` keeps only errors, refusals and retries. */
+  watchBus(filter?: {
+    bus?: string;
+    rt?: number;
+    sa?: number;
+    errors?: boolean;
+  }): Promise<BusWatch>;
+
+  /** What the flight software prints. A string matches a line that has it anywhere. */
+  readonly console: Stream<ConsoleLine, string | RegExp | Pattern<ConsoleLine>>;
+  /** The emulated processor's memory at present, as a Buffer. */
+  readMemory(
+    address: number,
+    size: number,
+  ): Promise<Uint8Array & Record<`read${string}`, (offset?: number) => any>>;
+
+  readonly checkpoint: {
+    /** Saves the run in the case's folder, and gives the file's path. */
+    save(name: string): Promise<string>;
+    /** Goes back to one that this case has saved, or to a file relative to the procedure. */
+    restore(name: string): Promise<void>;
+  };
+}

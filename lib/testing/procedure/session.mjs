@@ -1,0 +1,381 @@
+// A procedure's hold on the bench, and the record of what it does there.
+
+import { Misuse, unknown } from "./arguments.mjs";
+import { writeSync } from "./builtins.mjs";
+import { Refusal } from "./connection.mjs";
+import { callingPlace, placeOf } from "./source.mjs";
+import { show } from "./values.mjs";
+
+/** @typedef {import("./events.js").Place} Place */
+/** @typedef {import("./events.js").Span} Span */
+/** @typedef {import("./events.js").Finding} Finding */
+
+const EVENTS_DESCRIPTOR = 3;
+
+/** How long a holder that has just died is given to be noticed. */
+const HOLD_ATTEMPTS = 20;
+const HOLD_PAUSE_MS = 50;
+
+/**
+ * Writes at once, so that the event outlasts whatever ends the process.
+ * @param {import("./events.js").Event} event
+ */
+export function emit(event) {
+  const bytes = Buffer.from(`${JSON.stringify(event)}\n`);
+  for (let written = 0; written < bytes.length;) {
+    try {
+      written += writeSync(EVENTS_DESCRIPTOR, bytes, written);
+    } catch (error) {
+      if (/** @type {NodeJS.ErrnoException} */ (error).code !== "EAGAIN") {
+        throw error;
+      }
+    }
+  }
+}
+
+/** Ends the script. It has been recorded, so catching it changes no verdict. */
+export class CheckFailed extends Error {
+  name = "CheckFailed";
+}
+
+/**
+ * A promise that knows whether anyone has waited for it.
+ * @extends {Promise<any>}
+ */
+class WatchedPromise extends Promise {
+  isAwaited = false;
+
+  /** @type {Promise<any>["then"]} */
+  then(onFulfilled, onRejected) {
+    this.isAwaited = true;
+    return super.then(onFulfilled, onRejected);
+  }
+}
+
+/**
+ * The latest call that has to be awaited.
+ * @typedef {object} Operation
+ * @property {string} name
+ * @property {Place | null} place
+ * @property {WatchedPromise} promise
+ * @property {boolean} isSettled
+ */
+
+export class Session {
+  /** The cursor, in decimal seconds. */
+  time = "0";
+  /** @type {string | null} */
+  step = null;
+  isInLockStep = true;
+  /** @type {Place | null} Of the script's latest call. */
+  lastPlace = null;
+  /** @type {Set<import("./stream.mjs").Stream>} Those that are open. */
+  streams = new Set();
+  /** @type {{telemetry?: number, console?: number}} Those that the scenario has. */
+  subscriptions = {};
+  /** How many checkpoints have been restored. Each begins another run. */
+  run = 0;
+  /** From then on, a call can only be from something that the script did not await. */
+  hasReturned = false;
+
+  #testCase;
+  #budget = {};
+  #holdsBench = false;
+  #hasJustActed = false;
+  /** @type {Operation | null} */
+  #operation = null;
+  #reported = new Set();
+  /** @type {Set<string>} About the ticks that have been read since the last `verify`. */
+  #doubtsOfReadings = new Set();
+
+  /**
+   * @param {import("./connection.mjs").Connection} connection
+   * @param {import("./events.js").Case} testCase
+   */
+  constructor(connection, testCase) {
+    this.connection = connection;
+    this.#testCase = testCase;
+  }
+
+  /**
+   * Also puts the cursor at the present, after the run has been replaced.
+   * @param {object} budget
+   */
+  async holdBench(budget = this.#budget) {
+    this.#budget = budget;
+    const name = this.#testCase.name ?? this.#testCase.procedure.replace(/^.*\/|\.mjs$/g, "");
+    // As text: JSON would turn Infinity into null, and so into no budget.
+    const texts = Object.entries(budget).map(([key, most]) => [key, String(most)]);
+    const request = { name, ...Object.fromEntries(texts) };
+    let hold;
+    for (let attempt = 1; !hold; ++attempt) {
+      hold = await this.connection.call("bench.hold", request).catch((error) => {
+        if (!error.data?.held_by || attempt === HOLD_ATTEMPTS) {
+          throw error;
+        }
+        return new Promise((resolve) => setTimeout(resolve, HOLD_PAUSE_MS));
+      });
+    }
+    this.#holdsBench = true;
+    this.isInLockStep = hold.lock_step;
+
+    const subscribe = (/** @type {string} */ method) =>
+      this.connection.call(method).then(
+        (reply) => reply.subscription,
+        () => undefined, // The scenario has none. Whatever needs it says so.
+      );
+    const [telemetry, console, span] = await Promise.all([
+      subscribe("packets.subscribe"),
+      subscribe("emulator.console"),
+      this.connection.call("bench.wait", { duration: 0, mark: true }),
+    ]);
+    this.subscriptions = { telemetry, console };
+    this.time = span.time;
+  }
+
+  /**
+   * Closing the connection releases the bench too, without waiting for what is under way.
+   * @returns {Promise<string | null>} The digest.
+   */
+  async releaseBench() {
+    if (!this.#holdsBench || this.connection.isBusy) {
+      return null;
+    }
+    try {
+      return (await this.connection.call("bench.release")).digest;
+    } catch (error) {
+      this.report(error);
+      return null;
+    }
+  }
+
+  /**
+   * Makes a function of the API that answers at once.
+   * @param {string} name
+   * @param {(...args: any[]) => void} body It takes as many arguments as it declares.
+   */
+  immediate(name, body) {
+    return (/** @type {any[]} */ ...args) => {
+      const place = (this.lastPlace = callingPlace());
+      try {
+        return this.#invoke(body, args);
+      } catch (error) {
+        throw this.#blame(error, name, place);
+      }
+    };
+  }
+
+  /**
+   * Makes a function of the API that has to be awaited before the next is called.
+   * @param {string} name
+   * @param {(...args: any[]) => Promise<any>} body It takes as many arguments as it declares.
+   */
+  operation(name, body) {
+    return (/** @type {any[]} */ ...args) => {
+      this.checkNothingIsPending(`${name} was called`);
+      const place = (this.lastPlace = callingPlace());
+      const run = async () => {
+        try {
+          return await this.#invoke(body, args);
+        } catch (error) {
+          throw this.#blame(error, name, place);
+        } finally {
+          // Not at once: wrong arguments get here before `operation` has been made.
+          await null;
+          operation.isSettled = true;
+        }
+      };
+      const promise = new WatchedPromise((resolve, reject) => run().then(resolve, reject));
+      const operation = { name, place, promise, isSettled: false };
+      this.#operation = operation;
+      return promise;
+    };
+  }
+
+  /**
+   * Makes a misspelt member an error, even where the script would catch or ignore it.
+   * @template {object} T
+   * @param {T} api
+   * @returns {T}
+   */
+  sealed(api) {
+    return new Proxy(Object.freeze(api), {
+      get: (target, key) => {
+        if (typeof key === "string" && !(key in target) && !["then", "toJSON"].includes(key)) {
+          const error = unknown("member", key, Object.keys(target));
+          this.report(error);
+          throw error;
+        }
+        return Reflect.get(target, key);
+      },
+    });
+  }
+
+  /** @param {string} occasion */
+  checkNothingIsPending(occasion) {
+    const operation = this.#operation;
+    this.#operation = null;
+    if (operation && !(operation.promise.isAwaited && operation.isSettled)) {
+      const error = new Misuse(
+        `${operation.name} had not been awaited when ${occasion}; put await before each call, ` +
+          "and make one at a time",
+      );
+      this.report(error, operation.place);
+      throw error;
+    }
+  }
+
+  /**
+   * Calls a method that moves the cursor on.
+   * @param {"bench.wait" | "bench.check"} method
+   * @param {object} params
+   * @param {"wait" | "check"} cause After a wait, older packets no longer count as coming `within`.
+   */
+  async advance(method, params, cause) {
+    const span = await this.connection.call(method, params);
+    this.#hasJustActed = false;
+    this.#follow(span, cause);
+    return span;
+  }
+
+  /**
+   * Calls a method that puts the cursor where it takes effect, and records that.
+   * @param {string} text For the record.
+   * @param {string} method
+   * @param {object} params
+   */
+  async act(text, method, params) {
+    // Several actions in a row are one stimulus, though a live run moves on between them.
+    const isFirst = !this.#hasJustActed;
+    const [reply, span] = await Promise.all([
+      this.connection.call(method, params),
+      this.connection.call("bench.wait", { duration: 0, mark: isFirst }),
+    ]);
+    this.#follow(span, isFirst ? "action" : "check");
+    this.#hasJustActed = true;
+    this.recordAction(reply.lost ? `${text}, which is lost: ${reply.lost}` : text);
+    return reply;
+  }
+
+  /**
+   * Reads parameters at the cursor. The next `verify` answers for the bench at that tick.
+   * @param {string[]} names
+   */
+  async read(names) {
+    const [entries, span] = await Promise.all([
+      this.connection.call("bench.get", { names }),
+      this.connection.call("bench.wait", { duration: 0 }),
+    ]);
+    for (const doubt of span.invalid_because) {
+      this.#doubtsOfReadings.add(doubt);
+    }
+    return entries;
+  }
+
+  takeDoubtsOfReadings() {
+    const doubts = [...this.#doubtsOfReadings];
+    this.#doubtsOfReadings.clear();
+    return doubts;
+  }
+
+  /** @param {string} text */
+  recordAction(text) {
+    emit({ event: "action", text, time: this.time, ...this.#located(this.lastPlace) });
+  }
+
+  /**
+   * Records the findings of one check, and throws if any has failed.
+   * @param {Finding[]} findings
+   * @param {{from: string, time: string, invalid_because: string[]}} span
+   */
+  judge(findings, { from, time, invalid_because }) {
+    for (const { passed, ...finding } of findings) {
+      const raw = passed ? "PASS" : "FAIL";
+      emit({
+        event: "check",
+        verdict: invalid_because.length > 0 ? "INVALID" : raw,
+        raw,
+        ...finding,
+        from,
+        time,
+        ...this.#located(this.lastPlace),
+        step: this.step,
+        run: this.run,
+        invalid_because,
+      });
+    }
+    const failure = findings.find((finding) => !finding.passed);
+    if (failure) {
+      const error = new CheckFailed(failure.message);
+      this.#reported.add(error);
+      throw error;
+    }
+  }
+
+  /**
+   * Records an error, once.
+   * @param {unknown} error
+   * @param {Place | null} place
+   */
+  report(error, place = placeOf(error)) {
+    if (this.#reported.has(error)) {
+      return;
+    }
+    this.#reported.add(error);
+    let message = `the procedure threw ${show(error)}`;
+    if (error instanceof Error) {
+      const isOwn = error instanceof Misuse || error instanceof Refusal;
+      message = isOwn ? error.message : `${error.name}: ${error.message}`;
+    }
+    emit({ event: "error", message, ...this.#located(place), time: this.time });
+  }
+
+  /**
+   * @template T
+   * @param {(...args: any[]) => T} body
+   * @param {unknown[]} args
+   */
+  #invoke(body, args) {
+    if (this.hasReturned) {
+      throw new Misuse("it was called after the procedure had ended; an await is missing");
+    }
+    const most = body.length;
+    if (args.length > most) {
+      throw new Misuse(`it takes ${most} argument${most === 1 ? "" : "s"}, not ${args.length}`);
+    }
+    // As with an option, it comes of a misspelt name, and would loosen or widen the call.
+    if (args.includes(undefined)) {
+      throw new Misuse(`argument ${args.indexOf(undefined) + 1} is undefined`);
+    }
+    return body(...args);
+  }
+
+  /**
+   * @param {unknown} error
+   * @param {string} name
+   * @param {Place | null} place
+   */
+  #blame(error, name, place) {
+    if ((error instanceof Misuse || error instanceof Refusal) && !this.#reported.has(error)) {
+      error.message = `${name}: ${error.message}`;
+      this.time = (error instanceof Refusal && error.data.time) || this.time;
+      this.report(error, place);
+    }
+    this.report(error);
+    return error;
+  }
+
+  /**
+   * @param {Span} span
+   * @param {"action" | "wait" | "check"} cause
+   */
+  #follow(span, cause) {
+    this.time = span.time;
+    this.streams.forEach((stream) => stream.follow(span, cause));
+  }
+
+  /** @param {Place | null} place */
+  #located(place) {
+    return place ?? { file: this.#testCase.procedure, line: null };
+  }
+}

@@ -1,0 +1,308 @@
+// The object that a procedure is given. orrery.d.ts describes it.
+
+import { Misuse, checkOptions, checkText, timeText } from "./arguments.mjs";
+import { dirname, resolve } from "./builtins.mjs";
+import { expectParameters, verifyValue } from "./expect.mjs";
+import { emit } from "./session.mjs";
+import { KINDS, Stream } from "./stream.mjs";
+import { checkValue, fromJson, hexText, show, valueText } from "./values.mjs";
+
+/** @typedef {import("./session.mjs").Session} Session */
+/** @typedef {import("./events.js").Case} Case */
+/** @typedef {Record<string, (...args: any[]) => Promise<any>>} Operations */
+
+const TIME_OPTIONS = ["duration", "delta", "cycle"];
+
+/**
+ * @param {Session} session
+ * @param {Case} testCase
+ * @returns {import("./orrery.js").Sim}
+ */
+export function makeSim(session, testCase) {
+  /** @type {Stream | undefined} */
+  let telemetry;
+  /** @type {Stream | undefined} */
+  let console;
+  const listen = () => {
+    const { subscriptions } = session;
+    telemetry = openStream(session, "telemetry", "telemetry", subscriptions.telemetry);
+    console = openStream(session, "console", "console", subscriptions.console);
+  };
+  listen();
+  const ofTelemetry = expectations(() => telemetry, "the scenario has no TTC");
+  const ofConsole = expectations(() => console, "the scenario has no emulator");
+
+  const sim = {
+    parameters: Object.freeze({ ...testCase.parameters }),
+    get time() {
+      return Number(session.time);
+    },
+    get live() {
+      return !session.isInLockStep;
+    },
+    ...record(session),
+    ...wrap(session, "sim", { ...data(session), ...stimuli(session), ...packets(session) }),
+    ...wrap(session, "sim", { watchBus: (filter) => watchBus(session, filter) }),
+    telemetry: session.sealed(wrap(session, "sim.telemetry", ofTelemetry)),
+    console: session.sealed(wrap(session, "sim.console", ofConsole)),
+    checkpoint: session.sealed(
+      wrap(session, "sim.checkpoint", checkpoints(session, testCase, listen)),
+    ),
+  };
+  return /** @type {any} */ (session.sealed(sim));
+}
+
+/**
+ * @param {Session} session
+ * @param {string} owner
+ * @param {Operations} operations
+ */
+function wrap(session, owner, operations) {
+  return Object.fromEntries(
+    Object.entries(operations).map(([name, body]) => [
+      name,
+      session.operation(`${owner}.${name}`, body),
+    ]),
+  );
+}
+
+/**
+ * @param {Session} session
+ * @param {"telemetry" | "console" | "bus"} kind
+ * @param {string} name
+ * @param {number | undefined} subscription
+ */
+function openStream(session, kind, name, subscription) {
+  return subscription === undefined
+    ? undefined
+    : new Stream(session, name, KINDS[kind], subscription);
+}
+
+/**
+ * Options as the daemon takes them.
+ * @param {unknown} options
+ * @param {string[]} known
+ */
+function optionTexts(options, known) {
+  const entries = Object.entries(checkOptions(options, known));
+  return Object.fromEntries(
+    entries.map(([key, value]) => [
+      key,
+      TIME_OPTIONS.includes(key) ? timeText(value, key) : valueText(checkValue(value, key)),
+    ]),
+  );
+}
+
+/** @param {object | undefined} options */
+const shown = (options) => (options ? ` ${show(options)}` : "");
+
+/** @param {Session} session */
+function record(session) {
+  return {
+    step: session.immediate("sim.step", (/** @type {unknown} */ name) => {
+      session.step = checkText(name, "the name of a step");
+      emit({ event: "step", name: session.step, time: session.time });
+    }),
+    note: session.immediate("sim.note", (/** @type {unknown} */ text) => {
+      emit({
+        event: "note",
+        text: typeof text === "string" ? text : show(text),
+        time: session.time,
+      });
+    }),
+    verify: session.immediate("sim.verify", (label, value, condition) => {
+      session.checkNothingIsPending("sim.verify was called");
+      verifyValue(session, label, value, condition);
+    }),
+  };
+}
+
+/**
+ * @param {Session} session
+ * @returns {Operations}
+ */
+function data(session) {
+  const { connection } = session;
+  const exact = (/** @type {any} */ entry) => ({
+    ...entry,
+    value: fromJson(entry.value, entry.type),
+  });
+  const read = async (/** @type {unknown[]} */ names) =>
+    session.read(names.map((name) => checkText(name, "a name")));
+  return {
+    async get(names) {
+      if (!Array.isArray(names)) {
+        return exact((await read([names]))[names]).value;
+      }
+      const entries = await read(names);
+      return Object.fromEntries(names.map((name) => [name, exact(entries[name]).value]));
+    },
+    read: async (name) => exact((await read([name]))[name]),
+    peek: async (name) =>
+      exact(await connection.call("peek", { name: checkText(name, "the name") })),
+    async inject(name, value) {
+      const params = {
+        name: checkText(name, "the name"),
+        value: valueText(checkValue(value, "the value")),
+      };
+      if (!(await session.act(`inject ${name} = ${show(value)}`, "inject", params)).heard) {
+        throw new Misuse(`"${name}" is in the SRDB, but no equipment has an IN port of that name`);
+      }
+    },
+    async wait(duration) {
+      await session.advance("bench.wait", { duration: timeText(duration, "the time") }, "wait");
+    },
+    async catchUp() {
+      await session.act("catch up with the run", "bench.catch_up", {});
+    },
+    expect: (subject, options) => expectParameters(session, subject, options),
+    async readMemory(address, size) {
+      const params = optionTexts({ address, size }, ["address", "size"]);
+      return Buffer.from((await connection.call("emulator.read", params)).data, "hex");
+    },
+  };
+}
+
+/**
+ * @param {Session} session
+ * @returns {Operations}
+ */
+function stimuli(session) {
+  const idText = (/** @type {unknown} */ id) => valueText(checkValue(id, "the id"));
+  return {
+    async fault(target, kind, options) {
+      const params = {
+        target: checkText(target, "the target"),
+        kind: checkText(kind, "the kind"),
+        ...optionTexts(options, ["value", "line", "duration"]),
+      };
+      const text = `fault ${target}: ${kind}${shown(options)}`;
+      return (await session.act(text, "faults.inject", params)).id;
+    },
+    async clearFaults(id) {
+      const [text, params] =
+        id === undefined ? ["clear all faults", {}] : [`clear fault ${id}`, { id: idText(id) }];
+      await session.act(text, "faults.clear", params);
+    },
+    async call(service) {
+      await session.act(`call ${checkText(service, "the service")}`, "services.call", { service });
+    },
+    async schedule(service, options) {
+      const text = `schedule ${checkText(service, "the service")}${shown(options)}`;
+      const params = { service, ...optionTexts(options, ["delta", "cycle"]) };
+      return fromJson((await session.act(text, "events.schedule", params)).id);
+    },
+    async unschedule(id) {
+      await session.act(`delete event ${idText(id)}`, "events.delete", { id: idText(id) });
+    },
+  };
+}
+
+/**
+ * @param {Session} session
+ * @returns {Operations}
+ */
+function packets(session) {
+  return {
+    async send(service, subtype, options) {
+      const { data = "", ...header } = checkOptions(options, ["data", "apid", "ack"]);
+      const hex = hexText(data, "data");
+      const params = optionTexts({ service, subtype, ...header }, [
+        "service",
+        "subtype",
+        "apid",
+        "ack",
+      ]);
+      const text = `send TC(${service},${subtype}) ${hex}`.trim();
+      return session.act(text, "packets.send", { ...params, data: hex });
+    },
+    async sendRaw(packet) {
+      const hex = hexText(packet, "the packet");
+      return session.act(`send ${hex}`, "packets.raw", { hex });
+    },
+    async setOnBoard(name, value) {
+      const params = {
+        name: checkText(name, "the name"),
+        value: valueText(checkValue(value, "the value")),
+      };
+      return session.act(`send TC(20,3) ${name} = ${show(value)}`, "packets.set", params);
+    },
+  };
+}
+
+/**
+ * @param {() => Stream | undefined} current
+ * @param {string} whyNone
+ * @returns {Operations}
+ */
+function expectations(current, whyNone) {
+  const stream = () => {
+    const found = current();
+    if (!found?.isOpen) {
+      throw new Misuse(whyNone);
+    }
+    return found;
+  };
+  return {
+    expect: (pattern, options) => stream().expect(pattern, options),
+    expectNone: (pattern, options) => stream().expectNone(pattern, options),
+  };
+}
+
+/**
+ * @param {Session} session
+ * @param {any} filter
+ */
+async function watchBus(session, filter) {
+  const params = optionTexts(filter, ["bus", "rt", "sa", "errors"]);
+  const { subscription } = await session.act(`watch the bus${shown(filter)}`, "bus.watch", params);
+  const stream = openStream(session, "bus", params.bus ?? "bus", subscription);
+  const checks = expectations(() => stream, "the watch has been closed, or a restore has ended it");
+  const close = async () => {
+    if (stream?.isOpen) {
+      stream.close();
+      await session.connection.call("unsubscribe", { subscription });
+    }
+  };
+  return session.sealed(wrap(session, "watch", { ...checks, close }));
+}
+
+/**
+ * @param {Session} session
+ * @param {Case} testCase
+ * @param {() => void} listen Follows the subscriptions of the restored run.
+ * @returns {Operations}
+ */
+function checkpoints(session, testCase, listen) {
+  const { connection } = session;
+  /** @type {Map<string, string>} The paths of those that this case has saved. */
+  const saved = new Map();
+  return {
+    async save(name) {
+      if (!/^[\w-][\w.-]*$/.test(checkText(name, "the name"))) {
+        throw new Misuse(
+          "a name is made of letters, digits, _, - and .; the file goes to the case's folder",
+        );
+      }
+      const path = resolve(testCase.folder, name.endsWith(".ckpt") ? name : `${name}.ckpt`);
+      await connection.call("checkpoint.save", { path, overwrite: true });
+      saved.set(name, path);
+      session.recordAction(`save the checkpoint ${name}`);
+      return path;
+    },
+    async restore(name) {
+      const path =
+        saved.get(checkText(name, "the name")) ?? resolve(dirname(testCase.procedure), name);
+      if (!session.isInLockStep) {
+        await connection.call("pause");
+      }
+      await connection.call("checkpoint.restore", { path });
+      ++session.run;
+      session.streams.forEach((stream) => stream.close());
+      await connection.call("unsubscribe");
+      await session.holdBench();
+      listen();
+      session.recordAction(`restore the checkpoint ${name}`);
+    },
+  };
+}
