@@ -40,6 +40,7 @@ add_subdirectory(lib/scenario)
 add_subdirectory(lib/journal)
 add_subdirectory(lib/control)
 add_subdirectory(lib/testing)
+add_subdirectory(lib/console)
 add_subdirectory(daemon)
 add_subdirectory(examples)
 

@@ -42,7 +42,7 @@ std::vector<Subcommand> all_commands() {
                                    worker_command()};
   for (auto more :
        {campaign_commands(), replay_commands(), run_file_commands(), trace_commands(),
-        bus_commands(), card_commands(), fmu_commands(), verb_commands(),
+        console_commands(), bus_commands(), card_commands(), fmu_commands(), verb_commands(),
         emulator_commands(), packet_commands(), checkpoint_commands()}) {
     std::ranges::move(more, std::back_inserter(commands));
   }

@@ -1,0 +1,58 @@
+// The selected parameter in full, and what can be done to it.
+
+import { command } from "./command.js";
+import { isUnderWay, onCommand } from "./controls.js";
+import { find, write } from "./dom.js";
+import { prepareFault } from "./faults_panel.js";
+import { togglePlot } from "./plots.js";
+import { describeLimits, describeReading } from "./reading.js";
+import { on, session, want } from "./session.js";
+
+/** @import { Parameter } from "./types.js" */
+
+/** @type {Parameter | undefined} */
+let inspected;
+
+function draw() {
+  find("#inspector").hidden = !inspected;
+  if (!inspected) {
+    return;
+  }
+  const { name, unit, description, direction, type, model_id, takesCommands } = inspected;
+  const exact = session.readings.get(name)?.value;
+  const limits = describeLimits(inspected);
+  const port = [
+    `${type} ${direction.toUpperCase()}${model_id && ` of ${model_id}`}`,
+    limits && `limits ${limits}`,
+  ];
+  write(find("#inspector h2"), name);
+  write(find("#inspector output"), `${exact ?? ""} ${unit}`, describeReading(inspected).tone);
+  write(find("#inspector p"), [description, ...port].filter(Boolean).join(" · "));
+  write(find("#plot"), session.plotted.includes(name) ? "Remove plot" : "Plot");
+  find("#inject").hidden = !takesCommands;
+}
+
+/** @param {Parameter | undefined} parameter */
+export function inspect(parameter) {
+  if (parameter?.name !== inspected?.name) {
+    find("#inject", HTMLFormElement).reset(); // A value meant for one port must not reach another.
+  }
+  inspected = parameter;
+  draw();
+}
+
+export function showInspector() {
+  find("#inspector output").ariaLive = "off";
+  want(() => (inspected ? [inspected.name] : []));
+  on("readings", draw);
+  on("plotted", draw);
+  find("#plot").addEventListener("click", () => inspected && togglePlot(inspected.name));
+  find("#fault").addEventListener("click", () => inspected && prepareFault(inspected.name));
+  onCommand("inject", isUnderWay, (fields) => {
+    const name = inspected?.name;
+    return command("inject", { name, value: "", ...fields }, ({ value, time, at, heard }) => {
+      const unheard = heard ? "" : " No model takes it.";
+      return `${name} = ${value} ${at ? `is scheduled for ${at}` : `at ${time}`} s.${unheard}`;
+    });
+  });
+}

@@ -1,0 +1,130 @@
+// What the console's server answers. Times are decimal strings of seconds.
+
+export type Value = number | string | boolean;
+export type Tone = "" | "quiet" | "well" | "caution" | "alarm";
+
+/** A time and a value. NaN breaks the line. */
+export type Point = [number, number];
+export type Span = [from: number, to: number];
+
+export interface About {
+  live: boolean;
+  read_only: boolean;
+  path: string;
+}
+
+export interface Quantiles {
+  p50: number;
+  p99: number;
+  max: number;
+}
+
+export interface Status {
+  state: "empty" | "standby" | "executing" | "waiting" | "finished" | "failed" | "recorded";
+  time: string;
+  ticks: number;
+  warnings: { kind: string; name: string; count: number; message: string }[];
+  name?: string;
+  dt?: string;
+  start_time?: string;
+  stop_time?: string | null;
+  result?: string | null;
+  reason?: string | null;
+  loading?: boolean;
+  waiting_on?: string | null;
+  stalled_for?: string;
+  held_by?: string | null;
+  armed?: boolean;
+  realtime?: boolean;
+  cpu?: number | null;
+  speed?: number | null;
+  timing?: { lateness_ns: Quantiles; overruns: number };
+  hardware?: { name: string; has_outputs: boolean }[];
+  recording?: { bytes: number; closed: boolean; error: string | null; gaps: unknown[] } | null;
+  gaps?: { stream: string; from: string; to: string; count: number; cause: string }[];
+  links?: { id: string; timing: string; connected: boolean; age: string | null }[];
+}
+
+export interface Port {
+  name: string;
+  model_id: string;
+  direction: string;
+  type: string;
+  unit: string;
+  description?: string;
+  valid_range?: [Value, Value];
+}
+
+/** All the ports of one name. */
+export interface Parameter extends Port {
+  takesCommands: boolean;
+}
+
+export interface Reading {
+  /** Null where a run file has no sample. */
+  value: Value | null;
+  t: string | null;
+}
+
+export interface Equipment {
+  id: string;
+  period: string;
+  worker: string | null;
+  cost_ns: Quantiles | null;
+}
+
+export interface Fault {
+  id: number;
+  target: string;
+  kind: string;
+  line: string | null;
+  value: string | null;
+  at: string;
+  until: string | null;
+  active: boolean;
+}
+
+export interface BusMessage {
+  time: string;
+  bus: string;
+  line: string;
+  attempt?: number;
+  dropped?: number;
+  commands: { rt: number; sa: number; transmit: boolean; mode_code?: number }[];
+  statuses: { word: number; flags: string[] }[];
+  errors: string[];
+  data: number[];
+  values?: Record<string, Value>;
+  units?: Record<string, string>;
+}
+
+export interface Trouble {
+  tone: Tone;
+  title: string;
+  detail: string;
+}
+
+/** One of the tabs. */
+export interface Panel {
+  title: string;
+  element: HTMLElement;
+  /** Called now and then while it is shown. */
+  refresh?: () => Promise<void> | void;
+}
+
+/** Where the plots get their points. */
+export interface History {
+  extent: () => Span;
+  /** Its JSON changes whenever points() might answer differently. */
+  version: () => unknown;
+  note: () => string;
+  points: (name: string, span: Span, buckets: number) => Promise<Point[]>;
+}
+
+declare global {
+  interface Window {
+    trustedTypes?: {
+      createPolicy: (name: string, rules: { createHTML: (text: string) => string }) => void;
+    };
+  }
+}
