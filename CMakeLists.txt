@@ -45,6 +45,7 @@ add_subdirectory(daemon)
 add_subdirectory(examples)
 
 add_subdirectory(systemd)
+add_subdirectory(packaging)
 install(DIRECTORY config/ DESTINATION ${CMAKE_INSTALL_DATADIR}/orrery)
 
 if(ORRERY_TESTS)

@@ -114,6 +114,8 @@ def add_checks(root: Root) -> None:
     checks = shutil.copytree(HERE / "guest", root.folder / "rig")
     (checks / "init").rename(root.folder / "init")
     (checks / "rig.service").rename(root.place(UNITS / "rig.service"))
+    for script in ["postinst", "prerm"]:
+        shutil.copy(HERE.parent.parent / "packaging/debian" / script, checks)
     # Compiling is quick here, and slow there.
     tool("/usr/bin/python3", "-m", "compileall", "-s", root.folder, "-p", "/", checks)
     include = root.folder / "usr/local/include"

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Makes a /dev/ppsN of one line of the rig's chip. The kernel's pps-gpio would do that on a board
  * whose firmware describes the line; QEMU's PC has no such firmware. It is never unloaded. */
 
