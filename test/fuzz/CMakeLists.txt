@@ -1,0 +1,16 @@
+file(GLOB sources CONFIGURE_DEPENDS targets/*.cpp)
+add_library(fuzz_targets STATIC EXCLUDE_FROM_ALL ${sources})
+target_include_directories(fuzz_targets PUBLIC ..)
+target_link_libraries(fuzz_targets PUBLIC orrery_daemon)
+target_compile_definitions(fuzz_targets PUBLIC SOURCE_FOLDER="${PROJECT_SOURCE_DIR}")
+target_compile_options(fuzz_targets PRIVATE -O0)
+
+orrery_test(fuzz_targets)
+
+add_library(fuzz_entry OBJECT EXCLUDE_FROM_ALL fuzzer/entry.cpp)
+target_link_libraries(fuzz_entry PUBLIC fuzz_targets)
+if(ORRERY_SANITIZE MATCHES fuzzer-no-link)
+  add_executable(fuzzer)
+  target_link_libraries(fuzzer PRIVATE fuzz_entry)
+  target_link_options(fuzzer PRIVATE -fsanitize=fuzzer)
+endif()
