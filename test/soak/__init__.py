@@ -1,0 +1,1 @@
+"""Long runs, crowds of clients, and processes that die. docs/soak.md is the manual."""
