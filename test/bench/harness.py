@@ -7,7 +7,7 @@ import subprocess
 import tempfile
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -101,6 +101,12 @@ class Bench:
         file = self.scratch / "scenario.yaml"
         file.write_text(json.dumps(scenario, indent=1))  # JSON is YAML.
         return run(self.build / "bin" / "orrery", "run", file, "--json")
+
+    def run_alone(self, *command: object) -> Finished:
+        """As run(), for a small program: a child's peak memory would include this process's."""
+        memory = self.scratch / "memory.txt"
+        finished = run("time", "-f", "%M", "-o", memory, *command)
+        return replace(finished, peak_mib=int(memory.read_text()) / 1024)
 
     def interleave(self, *sides: Callable[[], Sample]) -> list[list[Sample]]:
         """Each side's samples. They take turns, so that a slow spell of the host hits them all."""

@@ -23,6 +23,14 @@ def wheel_pairs(wheels: int, ticks: int) -> Json:
     }
 
 
+def unlike_wheel_pairs(wheels: int, ticks: int) -> Json:
+    """Each pair has its own torque, since equal values would compress to nothing."""
+    scenario = wheel_pairs(wheels, ticks)
+    for number, command in enumerate(scenario["commands"]):
+        command["value"] *= (number + 1) ** 0.5
+    return scenario
+
+
 def final_speeds(finished: Finished, wheels: int) -> list[float]:
     parameters = finished.json()["parameters"]
     return [parameters[f"aocs.w{index}.speed"]["value"] for index in range(wheels)]
