@@ -17,7 +17,6 @@ function(orrery_layer name)
   target_compile_features(${target} PUBLIC cxx_std_20)
   target_link_libraries(${target} PUBLIC ${arg_PUBLIC} PRIVATE ${arg_PRIVATE})
 
-  install(TARGETS ${target})
   install(DIRECTORY ./ DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/orrery/${name}
           FILES_MATCHING PATTERN "*.hpp" PATTERN include EXCLUDE PATTERN bindings EXCLUDE)
 endfunction()

@@ -106,8 +106,6 @@ def add_orrery(root: Root, build: Path) -> None:
     install: list[str | Path] = ["cmake", "--install", build, "--prefix", "/usr/local", "--strip"]
     tool("env", f"DESTDIR={root.folder}", *install)
     root.borrow_libraries([build / "bin/orreryd", build / "bin/orrery", *build.glob("libexec/*/*")])
-    for archive in list(root.folder.glob("usr/local/**/*.a")):
-        archive.unlink()  # Large, and only for linking.
 
 
 def add_checks(root: Root) -> None:
