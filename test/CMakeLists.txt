@@ -13,20 +13,25 @@ if(ORRERY_SANITIZE STREQUAL thread)
   list(APPEND passed_over languages)
 endif()
 
-# orrery_test(LIBRARY...): the program FOLDER_test, from the C++ files of the current folder.
+# Properties of a test that takes SCHED_FIFO: two of them at once could starve a small machine.
+set(takes_a_core RESOURCE_LOCK realtime)
+
+# orrery_test(LIBRARY... [PROPERTIES NAME VALUE...]): the program FOLDER_test, from the C++ files of
+# the current folder.
 function(orrery_test)
+  cmake_parse_arguments(PARSE_ARGV 0 arg "" "" PROPERTIES)
   cmake_path(GET CMAKE_CURRENT_SOURCE_DIR FILENAME folder)
   file(GLOB sources CONFIGURE_DEPENDS *.cpp)
   add_executable(${folder}_test ${sources})
   target_include_directories(${folder}_test PRIVATE ..)
-  target_link_libraries(${folder}_test PRIVATE ${ARGN} GTest::gmock_main rapidcheck)
+  target_link_libraries(${folder}_test PRIVATE ${arg_UNPARSED_ARGUMENTS} GTest::gmock_main rapidcheck)
   # Optimising test bodies doubles the build time and shows nothing more.
   target_compile_options(${folder}_test PRIVATE -O0)
   if(folder IN_LIST passed_over)
     set_target_properties(${folder}_test PROPERTIES EXCLUDE_FROM_ALL ON)
   else()
     gtest_discover_tests(${folder}_test DISCOVERY_MODE PRE_TEST TEST_PREFIX ${folder}.
-                         PROPERTIES TIMEOUT 300 ENVIRONMENT RC_PARAMS=seed=1)
+                         PROPERTIES TIMEOUT 300 ENVIRONMENT RC_PARAMS=seed=1 ${arg_PROPERTIES})
   endif()
 endfunction()
 

@@ -1,1 +1,1 @@
-orrery_test(Orrery::realtime)
+orrery_test(Orrery::realtime PROPERTIES ${takes_a_core})

@@ -1,1 +1,1 @@
-orrery_test(Orrery::sync Orrery::system Orrery::realtime)
+orrery_test(Orrery::sync Orrery::system Orrery::realtime PROPERTIES ${takes_a_core})

@@ -14,9 +14,9 @@ foreach(suite IN LISTS suites)
     system.${name}
     PROPERTIES TIMEOUT 600 ENVIRONMENT
                "ORRERY_BUILD=${PROJECT_BINARY_DIR};ORRERY_SANITIZE=${ORRERY_SANITIZE}")
-  # Two real-time runs at once could starve a small machine, and DDS shares its ports.
+  # DDS shares its ports, so its suites take turns too.
   file(STRINGS ${suite} paced REGEX "realtime|dds|\"pps\"|wheels.yaml")
   if(NOT paced STREQUAL "")
-    set_tests_properties(system.${name} PROPERTIES RESOURCE_LOCK realtime)
+    set_tests_properties(system.${name} PROPERTIES ${takes_a_core})
   endif()
 endforeach()
