@@ -24,6 +24,9 @@ struct PortDefinition {
   /// What an integer port can hold, where the model keeps it in fewer than 64 bits.
   std::int64_t least = std::numeric_limits<std::int64_t>::min();
   std::int64_t most = std::numeric_limits<std::int64_t>::max();
+  /// The range that the model declares for a float port. A value beyond it still arrives.
+  double low = -std::numeric_limits<double>::infinity();
+  double high = std::numeric_limits<double>::infinity();
 };
 
 }  // namespace orrery
