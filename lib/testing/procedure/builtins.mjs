@@ -3,10 +3,10 @@
 
 import { createRequire } from "node:module";
 
-const require = createRequire(import.meta.url);
+export const require = createRequire(import.meta.url);
 
 /** @type {typeof import("node:fs")} */
-export const { writeSync } = require("node:fs");
+export const fs = require("node:fs");
 /** @type {typeof import("node:net")} */
 export const { createConnection } = require("node:net");
 /** @type {typeof import("node:path")} */

@@ -14,6 +14,7 @@ export interface Case {
 }
 
 export interface Place {
+  /** The procedure, or the helper file in which the call or the error is. */
   file: string;
   line: number | null;
 }
@@ -31,7 +32,9 @@ interface Measurement {
   high?: JsonValue;
   /** Null if nothing came. */
   actual: JsonValue | null;
-  /** The extremes of a check that took time. */
+  /** Of a check of a parameter that took time. */
+  span?: "within" | "during";
+  /** The extremes of a check that took time, over every tick that it has judged. */
   least?: JsonValue;
   most?: JsonValue;
   unit: string;
@@ -57,18 +60,31 @@ interface Check extends Measurement, Place {
   invalid_because: string[];
 }
 
+export type LogEntry =
+  | { event: "step"; name: string }
+  | { event: "action"; text: string }
+  | { event: "note"; text: string; /** Whoever reads the verdict has to know it. */ qualifies?: true };
+
+interface End {
+  event: "end";
+  time: string;
+  digest: string | null;
+  /** Absolute and sorted: the procedure, all that it has imported, and the files that it has read. */
+  files: string[];
+  /** The keys of the case's `parameters` that the script has looked at. */
+  parameters_read: string[];
+}
+
 /**
  * One to a line, on descriptor 3. A case has passed only if it has an `end`, a `check`, no `error`,
  * and no verdict but PASS.
  */
 export type Event =
   | { event: "begin"; requirements: string[]; description: string; budget: Budget }
-  | { event: "step"; name: string; time: string }
-  | { event: "note"; text: string; time: string }
-  | ({ event: "action"; text: string; time: string } & Place)
+  | (LogEntry & Place & { time: string })
   | Check
   | ({ event: "error"; message: string; time: string } & Place)
-  | { event: "end"; time: string; digest: string | null };
+  | End;
 
 /** The daemon's reply to `bench.wait`. */
 export interface Span {

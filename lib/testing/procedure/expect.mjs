@@ -73,11 +73,9 @@ export async function expectParameters(session, subject, options) {
   // A check that a tick has decided is dated by that tick, and not by the cursor after it.
   const isDecidedByTick = reply.passed === Boolean(span.within) && reply.time !== reply.from;
   const time = isDecidedByTick ? reply.tick : reply.time;
-  const spanWords = span.within
-    ? ` within ${span.within}`
-    : span.during
-      ? ` during ${span.during}`
-      : "";
+  /** @type {"within" | "during" | undefined} */
+  const spanName = span.within ? "within" : span.during ? "during" : undefined;
+  const spanWords = spanName ? ` ${spanName} ${span[spanName]}` : "";
   /** @type {any[]} */
   const results = reply.conditions;
   const findings = results.map((result, index) => {
@@ -92,7 +90,7 @@ export async function expectParameters(session, subject, options) {
       ...conditions[index].limits,
       actual: value,
       unit,
-      ...(spanWords && { least, most }),
+      ...(spanName && { span: spanName, least, most }),
       samples,
       message: `${describe(result, time)}${range}; expected ${expected}`,
     };

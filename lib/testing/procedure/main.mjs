@@ -5,6 +5,7 @@
 import { Misuse, checkOptions, nearest } from "./arguments.mjs";
 import { pathToFileURL } from "./builtins.mjs";
 import { Connection } from "./connection.mjs";
+import { Inputs } from "./inputs.mjs";
 import { Session, emit } from "./session.mjs";
 import { makeSim } from "./sim.mjs";
 import { placeOf, placeOfSyntaxError } from "./source.mjs";
@@ -19,6 +20,7 @@ const GRACE_MS = 1000;
 /** @type {import("./events.js").Case} */
 const testCase = JSON.parse(process.argv[2]);
 const session = new Session(new Connection(testCase.socket), testCase);
+const inputs = new Inputs(testCase);
 let hasEnded = false;
 
 /** Imports the script, and checks what it exports. */
@@ -54,7 +56,7 @@ async function load() {
 async function runProcedure() {
   const { run, budget } = await load();
   await session.holdBench(budget);
-  await run(makeSim(session, testCase));
+  await run(makeSim(session, testCase, inputs));
   session.checkNothingIsPending("the procedure ended");
 }
 
@@ -80,12 +82,13 @@ async function end(...errors) {
     await new Promise((resolve) => setImmediate(resolve));
   } else if (!(await awaitLeftovers())) {
     const text = "the procedure left a timer, a connection or a process behind, which was cut off";
-    emit({ event: "note", text, time: session.time });
+    session.log({ event: "note", text }, null);
   }
   if (process.exitCode) {
     session.report(new Misuse(`the procedure set process.exitCode to ${process.exitCode}`));
   }
-  emit({ event: "end", time: session.time, digest });
+  const { files, parametersRead } = inputs;
+  emit({ event: "end", time: session.time, digest, files, parameters_read: parametersRead });
   process.exit(0);
 }
 

@@ -143,8 +143,11 @@ export interface Sim {
   read(name: string): Promise<Reading & { unit: string; model_id: string }>;
   /** What an IN port holds at present, and from whom. */
   peek(name: string): Promise<Reading & { pending: boolean; source: string; source_id: string }>;
-  /** Commands every IN port of that name, for its model's next step. */
-  inject(name: string, value: Value): Promise<void>;
+  /**
+   * Commands every IN port of that name, for its model's next step. A value beyond the port's limits
+   * is noted in the report, and reaches a real unit only with `force`.
+   */
+  inject(name: string, value: Value, options?: { force?: boolean }): Promise<void>;
 
   /** Lets simulation time pass. */
   wait(time: Time): Promise<void>;

@@ -1,7 +1,7 @@
 // A procedure's hold on the bench, and the record of what it does there.
 
 import { Misuse, unknown } from "./arguments.mjs";
-import { writeSync } from "./builtins.mjs";
+import { fs } from "./builtins.mjs";
 import { Refusal } from "./connection.mjs";
 import { callingPlace, placeOf } from "./source.mjs";
 import { show } from "./values.mjs";
@@ -24,7 +24,7 @@ export function emit(event) {
   const bytes = Buffer.from(`${JSON.stringify(event)}\n`);
   for (let written = 0; written < bytes.length;) {
     try {
-      written += writeSync(EVENTS_DESCRIPTOR, bytes, written);
+      written += fs.writeSync(EVENTS_DESCRIPTOR, bytes, written);
     } catch (error) {
       if (/** @type {NodeJS.ErrnoException} */ (error).code !== "EAGAIN") {
         throw error;
@@ -278,9 +278,17 @@ export class Session {
     return doubts;
   }
 
+  /**
+   * @param {import("./events.js").LogEntry} entry
+   * @param {Place | null} place
+   */
+  log(entry, place = this.lastPlace) {
+    emit({ ...entry, time: this.time, ...this.#located(place) });
+  }
+
   /** @param {string} text */
   recordAction(text) {
-    emit({ event: "action", text, time: this.time, ...this.#located(this.lastPlace) });
+    this.log({ event: "action", text });
   }
 
   /**

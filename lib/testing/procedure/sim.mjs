@@ -3,7 +3,6 @@
 import { Misuse, checkOptions, checkText, timeText } from "./arguments.mjs";
 import { dirname, resolve } from "./builtins.mjs";
 import { expectParameters, verifyValue } from "./expect.mjs";
-import { emit } from "./session.mjs";
 import { KINDS, Stream } from "./stream.mjs";
 import { checkValue, fromJson, hexText, show, valueText } from "./values.mjs";
 
@@ -16,9 +15,10 @@ const TIME_OPTIONS = ["duration", "delta", "cycle"];
 /**
  * @param {Session} session
  * @param {Case} testCase
+ * @param {import("./inputs.mjs").Inputs} inputs
  * @returns {import("./orrery.js").Sim}
  */
-export function makeSim(session, testCase) {
+export function makeSim(session, testCase, inputs) {
   /** @type {Stream | undefined} */
   let telemetry;
   /** @type {Stream | undefined} */
@@ -33,7 +33,7 @@ export function makeSim(session, testCase) {
   const ofConsole = expectations(() => console, "the scenario has no emulator");
 
   const sim = {
-    parameters: Object.freeze({ ...testCase.parameters }),
+    parameters: inputs.parameters,
     get time() {
       return Number(session.time);
     },
@@ -46,7 +46,7 @@ export function makeSim(session, testCase) {
     telemetry: session.sealed(wrap(session, "sim.telemetry", ofTelemetry)),
     console: session.sealed(wrap(session, "sim.console", ofConsole)),
     checkpoint: session.sealed(
-      wrap(session, "sim.checkpoint", checkpoints(session, testCase, listen)),
+      wrap(session, "sim.checkpoint", checkpoints(session, testCase, inputs, listen)),
     ),
   };
   return /** @type {any} */ (session.sealed(sim));
@@ -101,14 +101,10 @@ function record(session) {
   return {
     step: session.immediate("sim.step", (/** @type {unknown} */ name) => {
       session.step = checkText(name, "the name of a step");
-      emit({ event: "step", name: session.step, time: session.time });
+      session.log({ event: "step", name: session.step });
     }),
     note: session.immediate("sim.note", (/** @type {unknown} */ text) => {
-      emit({
-        event: "note",
-        text: typeof text === "string" ? text : show(text),
-        time: session.time,
-      });
+      session.log({ event: "note", text: typeof text === "string" ? text : show(text) });
     }),
     verify: session.immediate("sim.verify", (label, value, condition) => {
       session.checkNothingIsPending("sim.verify was called");
@@ -140,13 +136,19 @@ function data(session) {
     read: async (name) => exact((await read([name]))[name]),
     peek: async (name) =>
       exact(await connection.call("peek", { name: checkText(name, "the name") })),
-    async inject(name, value) {
+    async inject(name, value, options) {
       const params = {
         name: checkText(name, "the name"),
         value: valueText(checkValue(value, "the value")),
+        ...optionTexts(options, ["force"]),
       };
-      if (!(await session.act(`inject ${name} = ${show(value)}`, "inject", params)).heard) {
+      const text = `inject ${name} = ${show(value)}${shown(options)}`;
+      const { heard, beyond_limits } = await session.act(text, "inject", params);
+      if (!heard) {
         throw new Misuse(`"${name}" is in the SRDB, but no equipment has an IN port of that name`);
+      }
+      if (beyond_limits) {
+        session.log({ event: "note", text: `${text}: ${beyond_limits}`, qualifies: true });
       }
     },
     async wait(duration) {
@@ -270,10 +272,11 @@ async function watchBus(session, filter) {
 /**
  * @param {Session} session
  * @param {Case} testCase
+ * @param {import("./inputs.mjs").Inputs} inputs
  * @param {() => void} listen Follows the subscriptions of the restored run.
  * @returns {Operations}
  */
-function checkpoints(session, testCase, listen) {
+function checkpoints(session, testCase, inputs, listen) {
   const { connection } = session;
   /** @type {Map<string, string>} The paths of those that this case has saved. */
   const saved = new Map();
@@ -297,6 +300,7 @@ function checkpoints(session, testCase, listen) {
         await connection.call("pause");
       }
       await connection.call("checkpoint.restore", { path });
+      inputs.addFile(path);
       ++session.run;
       session.streams.forEach((stream) => stream.close());
       await connection.call("unsubscribe");
