@@ -1,7 +1,8 @@
-// The SMI functions for the four times, the log, failing, and waiting for hardware.
+// The SMI functions for the four times, the seed, the log, failing, and waiting for hardware.
 
 #include <fmt/core.h>
 
+#include "orrery/sim/model_seed.hpp"
 #include "orrery/smi/smi_call.hpp"
 #include "orrery/system/polling.hpp"
 
@@ -53,6 +54,12 @@ SMITime SMIGetZuluTime() {
   const auto now =
       model != nullptr ? model->simulation().timeline.zulu_time() : orrery::Calendar::zulu_time();
   return (now - orrery::epoch_origin).count();
+}
+
+uint64_t SMIGetSeed() {
+  return smi_call<uint64_t>(__func__, smi_any_phase, [](const SmiCall& call) {
+    return orrery::model_seed(call.model.simulation().settings.seed, call.model.model_id());
+  });
 }
 
 void SMILog(const char* text) {

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "orrery/core/text.hpp"
+#include "orrery/sim/model_seed.hpp"
 #include "orrery/smi/plugin.hpp"
 #include "orrery/system/running_model.hpp"
 
@@ -14,6 +15,7 @@ bool PluginEquipment::is_plugin(const std::filesystem::path& library) {
 
 Result<> PluginEquipment::configure(Simulation& simulation, Ports& /*ports*/) {
   const RunningModel running(model_id());
+  start_.set_seed(model_seed(simulation.settings.seed, model_id()));
   auto attached = make_inner().and_then([&] { return inner_->attach(simulation); });
   if (attached) {
     start_.reject_the_rest();

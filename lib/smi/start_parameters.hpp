@@ -27,6 +27,10 @@ class StartParameters {
   /// It lasts as long as this object, and a zero follows it.
   std::optional<std::string_view> text(const std::string& name);
 
+  /// This instance's own seed for its random numbers, from `simulation.seed` and its id.
+  [[nodiscard]] std::uint64_t seed() const { return seed_; }
+  void set_seed(std::uint64_t seed) { seed_ = seed; }
+
   /// Records a mistake at the line of `name`, if it is there.
   void reject(const std::string& name, std::string message);
 
@@ -54,6 +58,7 @@ class StartParameters {
 
   std::map<std::string, Entry> entries_;
   std::vector<std::string> asked_;
+  std::uint64_t seed_ = 0;
 };
 
 }  // namespace orrery

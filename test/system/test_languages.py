@@ -51,6 +51,18 @@ class Bindings(LanguageTest):
                     self.assertEqual(run.json["warnings"], [])
                     self.assertIn("a: toured", run.stderr)
 
+    def test_each_binding_gets_the_seed_that_cpp_gets(self) -> None:
+        def seeds(language: str) -> Json:
+            plan = scenario(self.tour(language, "a"), self.tour(language, "b"))
+            got = values(self.summary(plan)["parameters"])
+            return got["a.seed"], got["b.seed"]
+
+        expected = seeds("C++")
+        self.assertNotEqual(*expected)
+        for language in TOURS:
+            with self.subTest(language):
+                self.assertEqual(seeds(language), expected)
+
     def test_each_binding_is_a_controller_and_a_terminal_of_a_bus(self) -> None:
         bus = {"id": "platform", "type": "mil1553", "terminals": [19], "controller": "model"}
         # Words of 20 us, 6 us of silence before a status word, and 2 us between the messages.

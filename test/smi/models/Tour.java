@@ -25,6 +25,7 @@ public class Tour implements Smi.Registers {
       throw new IllegalStateException("seized");
     }
     out = smi.integer("out", Smi.Access.OUT, "m", new long[8]);
+    smi.integer("seed", Smi.Access.STATE, "", smi.seed() >>> 32);
     smi.text("label", Smi.Access.STATE, smi.startText("name").orElse(""));
     out.set(5, (long) (2 * smi.startReal("gain").orElse(0)));
     out.set(6, smi.startBool("loud").orElse(false) ? 1 : 0);

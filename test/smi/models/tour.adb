@@ -1,4 +1,5 @@
 with Ada.Strings.Fixed;
+with Interfaces;
 with Orrery.SMI; use Orrery.SMI;
 
 package body Tour is
@@ -7,12 +8,14 @@ package body Tour is
 
    type Numbers is array (0 .. 7) of Long_Long_Integer;
    procedure Publish is new Generic_Publish (Numbers, Int_64);
+   procedure Publish is new Generic_Publish (Long_Long_Integer, Int_64);
 
    Seizure : exception;
 
    function Act return String is (Instance);
 
    Results : aliased Numbers := (others => 0);
+   Half    : aliased Long_Long_Integer := Long_Long_Integer (Interfaces.Shift_Right (Seed, 32));
    Label   : String (1 .. 16) := Ada.Strings.Fixed.Head (Start_Text ("name", ""), 16);
    Gap     : constant Duration := Start_Time ("gap", 1.0);
    Steps   : constant Count := Count (Start_Integer ("steps", 0));
@@ -83,6 +86,7 @@ begin
       raise Seizure with "seized";
    end if;
    Publish ("out", Results'Access, Output, "m");
+   Publish ("seed", Half'Access, State);
    Publish_Text ("label", Label, State);
    Results (5) := Long_Long_Integer (2.0 * Start_Real ("gain", 0.0));
    Results (6) := Boolean'Pos (Start_Boolean ("loud", False));

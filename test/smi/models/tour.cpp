@@ -13,6 +13,7 @@ class Tour {
       throw std::runtime_error("seized");
     }
     smi::out("out", out_, "m");
+    smi::state("seed", seed_);
     smi::state("label", label_);
     smi::start<std::string>("name").value_or("").copy(label_.data(), label_.size() - 1);
     out_[5] = static_cast<std::int64_t>(2 * smi::start<double>("gain").value_or(0));
@@ -64,6 +65,7 @@ class Tour {
   std::string act_;
   std::array<std::int64_t, 8> out_{};
   std::array<char, 16> label_{};
+  std::int64_t seed_ = static_cast<std::int64_t>(smi::seed() >> 32U);
   std::uint32_t latch_ = 0;
   smi::Time gap_ = smi::start<smi::Time>("gap").value_or(1s);
   std::int64_t steps_ = smi::start<std::int64_t>("steps").value_or(0);

@@ -5,7 +5,7 @@ module tour
   implicit none
 
   character(64) :: act
-  integer(c_int64_t), target :: out(0:7) = 0
+  integer(c_int64_t), target :: out(0:7) = 0, seed = 0
   character(16), target :: label = ""
   integer(c_int32_t) :: latch = 0, polls = 0
   integer(c_int64_t) :: steps = 0, gap = smi_second
@@ -95,6 +95,8 @@ subroutine smi_model_init(instance)
   act = instance
   if (act == "stillborn") stop "seized"
   call smi_publish("out", out, smi_out, "m")
+  seed = shiftr(smi_seed(), 32)
+  call smi_publish("seed", seed, smi_state)
   call smi_publish("label", label, smi_state)
   call smi_get_start("name", name, is_named)
   if (is_named) label = name

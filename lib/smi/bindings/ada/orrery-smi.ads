@@ -90,6 +90,10 @@ package Orrery.SMI is
    function Zulu_Time return Duration
      with Import, Convention => C, External_Name => "SMIGetZuluTime";
 
+   --  This instance's own seed for its random numbers.
+   function Seed return Interfaces.Unsigned_64
+     with Import, Convention => C, External_Name => "SMIGetSeed";
+
    --  Promises that all that changes is published, so that a checkpoint can save this model.
    procedure Declare_State_Published;
 

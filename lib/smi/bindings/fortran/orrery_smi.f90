@@ -69,7 +69,7 @@ module orrery_smi
             smi_set_cycle, smi_set_repeats, smi_set_time, smi_delete, smi_simulation_time, &
             smi_epoch_time, smi_mission_time, smi_zulu_time, smi_log, smi_fail, smi_last_error, &
             smi_hal_wait, smi_raise_interrupt, smi_read_memory, smi_write_memory, &
-            smi_serve_registers, smi_finish, smi_declare_state_published
+            smi_serve_registers, smi_finish, smi_declare_state_published, smi_seed
 
 contains
 

@@ -114,6 +114,10 @@ module orrery_smi_c
     integer(c_int64_t) function smi_zulu_time() bind(c, name="SMIGetZuluTime")
       import
     end function
+    ! All 64 bits count, so it may be negative.
+    integer(c_int64_t) function smi_seed() bind(c, name="SMIGetSeed")
+      import
+    end function
     integer(c_int) function SMICallService(service) bind(c, name="SMICallService")
       import
       integer(c_int64_t), value :: service

@@ -253,6 +253,7 @@ bool register_natives(JNIEnv* env) {
       method("getEpochTime", "()J", Plain<SMIGetEpochTime>::call),
       method("getMissionTime", "()J", Plain<SMIGetMissionTime>::call),
       method("getZuluTime", "()J", Plain<SMIGetZuluTime>::call),
+      method("getSeed", "()J", Plain<SMIGetSeed>::call),
       method("callService", "(J)I", Plain<SMICallService>::call),
       method("declareStatePublished", "()I", Plain<SMIDeclareStatePublished>::call),
       method("finish", "()I", Plain<SMIFinish>::call),

@@ -142,6 +142,9 @@ SMITime SMIGetZuluTime(void);
 
 /* ---- The run ---- */
 
+/* This instance's own seed for its random numbers, from simulation.seed and its id. */
+uint64_t SMIGetSeed(void);
+
 /* Runs a service that was found or published, and returns when it has. */
 int SMICallService(SMIId service);
 

@@ -204,6 +204,11 @@ inline Time zulu_time() {
   return Time(SMIGetZuluTime());
 }
 
+/// This instance's own seed for its random numbers.
+inline std::uint64_t seed() {
+  return SMIGetSeed();
+}
+
 inline void log(const char* text) {
   SMILog(text);
 }

@@ -68,6 +68,7 @@ final class Native {
   static native long getEpochTime();
   static native long getMissionTime();
   static native long getZuluTime();
+  static native long getSeed();
   static native int callService(long service);
   static native int declareStatePublished();
   static native int finish();

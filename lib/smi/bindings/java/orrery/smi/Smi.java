@@ -164,6 +164,11 @@ public final class Smi {
     return ORIGIN.plusNanos(Native.getZuluTime());
   }
 
+  /** This instance's own seed for its random numbers. All 64 bits count, so it may be negative. */
+  public long seed() {
+    return Native.getSeed();
+  }
+
   public void log(String text) {
     Native.log(Native.encode(text));
   }
