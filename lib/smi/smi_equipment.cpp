@@ -51,6 +51,9 @@ Instances& instances() {
 
 void end_process_for(std::string_view who, std::string_view deed) {
   Bench::make_all_safe();
+  if (before_ending_process != nullptr) {
+    before_ending_process(fmt::format("{} {}", who, printable(deed)));
+  }
   std::fflush(nullptr);
   fmt::print(stderr, "error: {} {}{}", who, printable(deed), advice_to_isolate);
   std::_Exit(static_cast<int>(Blame::run));

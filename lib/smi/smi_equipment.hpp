@@ -169,6 +169,9 @@ inline constexpr std::string_view advice_to_isolate =
 /// did what, and exits as a failed run does.
 [[noreturn]] void end_process_for(std::string_view who, std::string_view deed);
 
+/// Is told why by end_process_for(), once the bench is safe. For the program to set as it starts.
+inline void (*before_ending_process)(std::string_view reason) noexcept = nullptr;
+
 /// Reads an entry of `equipment` that has the key `library`: an SMI model or a plug-in.
 std::unique_ptr<ModelAdapter> read_smi_equipment(const std::string& id, Mapping& entry);
 

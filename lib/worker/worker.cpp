@@ -347,6 +347,7 @@ void Worker::announce_services() {
 
 void Worker::pass_on_notices() {
   auto& notices = simulation_.notices;
+  hooks_.before_report(notices);
   while (const auto notice = notices.next()) {
     if (notice->kind == nullptr) {
       message_.start(Report::say, notice->subject, notice->text.view());

@@ -26,6 +26,8 @@ class Worker final : Timeline {
     std::function<Result<>(Notices&)> prepare = [](Notices& /*notices*/) { return Result<>(); };
     /// Asked now and then. True ends serving.
     std::function<bool()> is_stopping = [] { return false; };
+    /// Called before the worker's warnings go to the master: the time to raise the host's.
+    std::function<void(Notices&)> before_report = [](Notices& /*notices*/) {};
   };
 
   /// Carries out the master's orders until its run ends. It is an error to lose the master, or to
