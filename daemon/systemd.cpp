@@ -26,7 +26,7 @@ std::string describe(const Run& run) {
                   state_name(progress.state), format_seconds(progress.time), progress.ticks);
   if (const auto* meter = master.meter()) {
     text += fmt::format(", {} overruns{}", meter->overruns(),
-                        master.realtime_cpu() ? "" : ", not real-time");
+                        run.is_realtime() ? "" : ", not real-time");
   }
   if (const auto on = master.timeline().waiting_on(); !on.view().empty()) {
     text += "; waiting on " + printable(on.view());

@@ -125,7 +125,7 @@ Json outcome_json(const Run* run, const Progress& progress) {
       json["reason"] = master.reason();
     }
     json["name"] = run->scenario().name;
-    json["realtime"] = master.realtime_cpu().has_value();
+    json["realtime"] = run->is_realtime();
     json["cpu"] = or_null(master.realtime_cpu());
     json["speed"] = or_null(master.speed());
     json["hardware"] = hardware_json(master.simulation().bench);

@@ -10,6 +10,7 @@
 #include "orrery/core/text.hpp"
 #include "orrery/journal/checkpoint_track.hpp"
 #include "orrery/journal/replay.hpp"
+#include "orrery/realtime/priority_guard.hpp"
 #include "orrery/sim/guarded.hpp"
 
 namespace orrery {
@@ -160,6 +161,7 @@ void Run::live(bool bench_is_taken) {
     scenario_.error = loaded.error();
   }
   if (scenario_.is_sound()) {
+    was_granted_realtime_ = master().realtime_cpu().has_value();
     enter(Phase::ready);
     gate_.attend(*scenario_.master);
     scenario_.master->stop("stopped by unloading");
@@ -332,8 +334,19 @@ Progress Run::progress() const {
   return progress;
 }
 
+bool Run::is_realtime() const {
+  return master().realtime_cpu() && master().simulation().notices.count(not_realtime.name) == 0;
+}
+
 std::vector<WarningCount> Run::warnings() const {
-  return journal_->all_warnings();
+  auto all = journal_->all_warnings();
+  // A scheduler thread that is stuck cannot warn of its own demotion.
+  if (was_granted_realtime_ && !master().realtime_cpu() &&
+      std::ranges::count(all, not_realtime.name, &WarningCount::kind) == 0) {
+    all.push_back({std::string(not_realtime.name), "(host)", 1,
+                   not_realtime.explain({}, {.words = {PriorityGuard::demotion_cause}})});
+  }
+  return all;
 }
 
 void Run::submit(Job job) {

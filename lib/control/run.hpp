@@ -143,6 +143,9 @@ class Run {
   /// The master's, but still `executing` while the run file is being closed.
   [[nodiscard]] Progress progress() const;
 
+  /// Whether the scheduler thread and the workers have had SCHED_FIFO all along.
+  [[nodiscard]] bool is_realtime() const;
+
   /// The simulation's and the journal's.
   [[nodiscard]] std::vector<WarningCount> warnings() const;
 
@@ -194,6 +197,7 @@ class Run {
   std::atomic<Phase> phase_{Phase::loading};
   Scenario scenario_;
 
+  bool was_granted_realtime_ = false;
   std::optional<Journal> journal_;
   std::optional<Sampler> sampler_;
   std::optional<Watcher> watcher_;

@@ -114,7 +114,7 @@ Result<> ChildEmulator::start() {
 
 Result<> ChildEmulator::complete_loading() {
   image_.reset();
-  if (bench_.cpu && !process_.pin(*bench_.cpu)) {
+  if (bench_.cpu && !process_.place_on(*bench_.cpu)) {
     return failure(fmt::format("the emulator cannot run on CPU {}, which does not exist or is not "
                                "allowed; change bench.emulator.cpu",
                                *bench_.cpu),
@@ -145,17 +145,15 @@ Result<> ChildEmulator::check_health() {
 /// The two take turns, so the processor can have the scheduler thread's own CPU. It gets a lower
 /// priority, so that a hung emulator cannot keep that thread from noticing.
 void ChildEmulator::follow_scheduler_thread() noexcept {
-  const auto cpu = master_.realtime_cpu();
-  if (sched_param own{}; cpu && sched_getparam(0, &own) == 0) {
-    const int priority = std::min(bench_.priority.value_or(99), own.sched_priority - 1);
+  if (auto* guard = PriorityGuard::of_this_thread()) {
+    const int priority = std::min(bench_.priority.value_or(99), guard->priority() - 1);
     errno = 0;
-    if (priority < 1 || !process_.pin(bench_.cpu.value_or(*cpu)) ||
-        !process_.set_fifo_priority(priority)) {
+    if (priority < 1 || !process_.follow(*guard, priority)) {
       simulation_.notices.warn(emulator_not_realtime, board_.name(),
                                {{static_cast<double>(errno)}});
     }
   }
-  const bool may_spin = !cpu && !master_.speed();
+  const bool may_spin = !master_.speed();
   process_.channel()->spin_ns = may_spin ? static_cast<std::int32_t>(flat_out_spin.count()) : 0;
 }
 

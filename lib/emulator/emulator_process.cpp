@@ -63,6 +63,9 @@ Result<> EmulatorProcess::start(std::vector<std::string> command, std::string_vi
 
 void EmulatorProcess::kill() noexcept {
   is_listening_ = false;
+  if (auto* guard = PriorityGuard::of_this_thread()) {
+    guard->dismiss(thread_id_);
+  }
   child_.reset();
 }
 
@@ -90,10 +93,14 @@ Message EmulatorProcess::exchange(const Message& request) {
 
 /// A child's death counts as an answer.
 WaitOutcome EmulatorProcess::await_turn(Duration timeout) {
+  auto* guard = PriorityGuard::of_this_thread();
   if (channel_is_with(channel_.get(), side_parent)) {
     return WaitOutcome::answered;
   }
-  const auto poll = [this](Duration budget) {
+  const auto poll = [this, guard](Duration budget) {
+    if (guard != nullptr) {
+      guard->look_if_due();
+    }
     const timespec time{.tv_sec = budget / 1s, .tv_nsec = (budget % 1s).count()};
     return channel_await(channel_.get(), side_parent, &time) || child_->fate();
   };
@@ -135,9 +142,13 @@ bool EmulatorProcess::pin(int cpu) const noexcept {
   return sched_setaffinity(thread_id_, sizeof cpus, &cpus) == 0;
 }
 
-bool EmulatorProcess::set_fifo_priority(int priority) const noexcept {
-  const sched_param parameters{.sched_priority = priority};
-  return sched_setscheduler(thread_id_, SCHED_FIFO | SCHED_RESET_ON_FORK, &parameters) == 0;
+bool EmulatorProcess::place_on(int cpu) {
+  return pin(cpu) && canary_.emplace().start(cpu);
+}
+
+bool EmulatorProcess::follow(PriorityGuard& guard, int priority) noexcept {
+  return (canary_ || pin(guard.cpu())) &&
+         guard.lead({thread_id_, priority, canary_ ? &*canary_ : nullptr});
 }
 
 }  // namespace orrery

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "orrery/emulator/protocol.h"
+#include "orrery/realtime/priority_guard.hpp"
 #include "orrery/sim/timeline.hpp"
 #include "orrery/system/child_process.hpp"
 #include "orrery/system/descriptor.hpp"
@@ -19,6 +20,9 @@ class EmulatorProcess {
   /// `name` is as in "the leon3 emulator".
   EmulatorProcess(std::string name, Timeline& timeline, Duration timeout)
       : name_(std::move(name)), timeline_(timeline), timeout_(timeout) {}
+  EmulatorProcess(const EmulatorProcess&) = delete;
+  EmulatorProcess& operator=(const EmulatorProcess&) = delete;
+  ~EmulatorProcess() { kill(); }
 
   /// Returns once the processor stands at reset.
   Result<> start(std::vector<std::string> command, std::string_view image);
@@ -40,14 +44,18 @@ class EmulatorProcess {
 
   // These are about the thread that runs the processor. False, with errno set, if refused.
 
-  [[nodiscard]] bool pin(int cpu) const noexcept;
-  [[nodiscard]] bool set_fifo_priority(int priority) const noexcept;
+  /// For loading only: gives it a CPU of its own.
+  [[nodiscard]] bool place_on(int cpu);
+
+  /// It is real-time whenever the guarded thread is, and on that one's CPU unless it has its own.
+  [[nodiscard]] bool follow(PriorityGuard& guard, int priority) noexcept;
 
  private:
   struct Unmap {
     void operator()(Channel* channel) const noexcept;
   };
 
+  [[nodiscard]] bool pin(int cpu) const noexcept;
   WaitOutcome await_turn(Duration timeout);
   [[nodiscard]] std::string describe_death();
 
@@ -58,6 +66,7 @@ class EmulatorProcess {
   Descriptor output_;
   std::optional<ChildProcess> child_;
   int thread_id_ = 0;
+  std::optional<Canary> canary_;  ///< If it has a CPU of its own.
   Spinner spinner_{};
   bool is_listening_ = false;
   std::string failure_;

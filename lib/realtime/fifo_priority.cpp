@@ -9,6 +9,7 @@
 #include <sched.h>
 
 #include "orrery/realtime/resource_limit.hpp"
+#include "orrery/system/descriptor.hpp"
 
 namespace orrery {
 namespace {
@@ -63,6 +64,7 @@ Granted explain_refusal(int priority, rlim_t limit, const KernelFiles& files) {
 }  // namespace
 
 FifoPriority::~FifoPriority() {
+  guard_.stop();
   if (before_) {
     schedule(before_->policy, before_->priority);
   }
@@ -82,6 +84,11 @@ Granted FifoPriority::acquire(int priority, const KernelFiles& files) {
     return explain_refusal(priority, limit, files);
   }
   before_ = before;
+  if (!guard_.start(priority)) {
+    return denial("SCHED_FIFO cannot be kept from starving the host: " + errno_text(),
+                  "allow one more thread and timer_create (TasksMax=, LimitSIGPENDING= and "
+                  "SystemCallFilter= in a systemd unit)");
+  }
   return {};
 }
 

@@ -4,11 +4,13 @@
 
 #include "orrery/realtime/denial.hpp"
 #include "orrery/realtime/kernel_files.hpp"
+#include "orrery/realtime/priority_guard.hpp"
 
 namespace orrery {
 
 /// Holds the calling thread at SCHED_FIFO, from acquire() until it ends on the same thread.
-/// Threads and processes that it starts meanwhile get normal priority.
+/// Threads and processes that it starts meanwhile get normal priority. This is the one place where
+/// the priority is taken, and it never comes without a PriorityGuard.
 class FifoPriority {
  public:
   FifoPriority() = default;
@@ -18,6 +20,8 @@ class FifoPriority {
 
   Granted acquire(int priority, const KernelFiles& files);
 
+  [[nodiscard]] PriorityGuard& guard() { return guard_; }
+
  private:
   struct Scheduling {
     int policy;
@@ -25,6 +29,7 @@ class FifoPriority {
   };
 
   std::optional<Scheduling> before_;
+  PriorityGuard guard_;
 };
 
 /// A cgroup with no real-time budget refuses SCHED_FIFO even to root. Only cgroup v1 shows it.

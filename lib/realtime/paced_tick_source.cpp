@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "orrery/realtime/priority_guard.hpp"
 #include "orrery/realtime/system_clock.hpp"
 
 namespace orrery {
@@ -22,10 +23,7 @@ constexpr Duration comfortable_slack = 300us;
 /// Far enough to mean never, and near enough to be added to a clock reading.
 constexpr Duration horizon = Duration::max() / 4;
 
-constexpr WarningKind not_realtime{
-    "not_realtime", [](std::string_view /*subject*/, const Evidence& evidence) {
-      return "this run is paced, but not real-time: " + std::string(evidence.words[0]);
-    }};
+constexpr std::string_view host_subject = "(host)";
 
 Duration scaled(Duration duration, long double factor) {
   const auto count = static_cast<long double>(duration.count()) * factor;
@@ -43,10 +41,13 @@ Result<> PacedTickSource::prepare(Duration dt, Notices& notices) {
   }
   dt_ = dt;
   adopt_speed(options_.speed);
-  return promote("(host)", notices);
+  notices_ = &notices;
+  return promote(host_subject, notices);
 }
 
 Result<> PacedTickSource::prepare_worker(const WorkerPlacement& placement, Notices& notices) {
+  dt_ = placement.dt;
+  adopt_speed(options_.speed);
   if (auto& request = options_.request) {
     // Below the master, so that a worker which never yields cannot keep it from timing out.
     request->priority = placement.priority.value_or(std::max(request->priority - 1, 1));
@@ -63,6 +64,7 @@ Result<> PacedTickSource::promote(std::string_view who, Notices& notices) {
   auto thread = RealtimeThread::promote(*options_.request);
   if (thread) {
     thread_.emplace(std::move(*thread));
+    thread_->guard().set_frame(frame_);
   } else if (options_.required) {
     return failure("real time is required, but " + thread.error().message, Blame::host);
   } else {
@@ -83,6 +85,7 @@ void PacedTickSource::start(SimTime now) noexcept {
 }
 
 void PacedTickSource::stop(SimTime now) noexcept {
+  report_demotions();
   if (marks_) {
     marks_->fall();
   }
@@ -165,6 +168,7 @@ bool PacedTickSource::give_marks_before(SimTime instant) noexcept {
 }
 
 std::optional<Overrun> PacedTickSource::review(SimTime instant, SimTime next) noexcept {
+  report_demotions();
   const auto now = clock_->now();
   const auto excess = settle_excess(instant, now);
   excused_ = 0ns;
@@ -215,7 +219,14 @@ Attempt<> PacedTickSource::set_speed(double factor, SimTime now) noexcept {
 }
 
 std::optional<int> PacedTickSource::realtime_cpu() const noexcept {
-  return thread_ ? std::optional(thread_->cpu()) : std::nullopt;
+  return thread_ && thread_->guard().demotions() == 0 ? std::optional(thread_->cpu())
+                                                      : std::nullopt;
+}
+
+void PacedTickSource::report_demotions() noexcept {
+  if (thread_ && notices_ != nullptr) {
+    thread_->guard().report(host_subject, *notices_);
+  }
 }
 
 Duration PacedTickSource::on_the_wall(Duration simulated) const noexcept {
@@ -226,6 +237,9 @@ void PacedTickSource::adopt_speed(double factor) noexcept {
   options_.speed = factor;
   frame_ = std::max(on_the_wall(dt_), 1ns);
   margin_.set_frame(frame_);
+  if (thread_) {
+    thread_->guard().set_frame(frame_);
+  }
 }
 
 }  // namespace orrery

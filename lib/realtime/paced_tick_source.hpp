@@ -76,11 +76,13 @@ class PacedTickSource : public TickSource {
   MonotonicTime sleep_until(MonotonicTime wake_up) noexcept;
   bool give_marks_before(SimTime instant) noexcept;
   Duration settle_excess(SimTime instant, MonotonicTime now) noexcept;
+  void report_demotions() noexcept;
   void adopt_speed(double factor) noexcept;
 
   RealtimeOptions options_;
   std::unique_ptr<Clock> clock_;
   std::optional<RealtimeThread> thread_;
+  Notices* notices_ = nullptr;
   std::string denial_;
   Duration dt_{};
   Duration frame_{};

@@ -71,6 +71,10 @@ int RealtimeThread::cpu() const {
   return *grants_->pin.cpu();
 }
 
+PriorityGuard& RealtimeThread::guard() const {
+  return grants_->priority.guard();
+}
+
 void keep_off_cpu(int cpu) {
   CpuSet others = starting_cpus();
   others.erase(cpu);

@@ -7,6 +7,8 @@
 
 namespace orrery {
 
+class PriorityGuard;
+
 /// What a paced thread asks of the host.
 struct RealtimeRequest {
   int priority = 80;       ///< SCHED_FIFO, 1 to 99.
@@ -25,6 +27,7 @@ class RealtimeThread {
   ~RealtimeThread();
 
   [[nodiscard]] int cpu() const;
+  [[nodiscard]] PriorityGuard& guard() const;
 
  private:
   struct Grants;

@@ -28,6 +28,7 @@ struct WorkerPlacement {
   std::string name;
   std::optional<int> cpu{};
   std::optional<int> priority{};
+  Duration dt{};  ///< The run's, which says how long its work may rightly take.
 };
 
 inline Attempt<> check_speed(double factor) noexcept {
@@ -89,7 +90,8 @@ class TickSource {
   /// What it paces by. Null when running flat out.
   [[nodiscard]] virtual Clock* clock() const noexcept { return nullptr; }
 
-  /// The CPU on which the thread was granted SCHED_FIFO, if it was. Fixed after prepare().
+  /// The CPU on which the thread was granted SCHED_FIFO, if it was and has never had to give it up.
+  /// For any thread, after prepare().
   [[nodiscard]] virtual std::optional<int> realtime_cpu() const noexcept { return std::nullopt; }
 };
 

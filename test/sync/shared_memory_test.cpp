@@ -37,9 +37,12 @@ bool keep_to_one_cpu() {
   return sched_setaffinity(0, sizeof cpus, &cpus) == 0;
 }
 
+/// The priority has to be inherited, which FifoPriority forbids. The kernel kills whichever of the
+/// processes has had a second of processor time, so a defect cannot keep the CPU.
 bool become_fifo() {
   const sched_param lowest{.sched_priority = 1};
-  return sched_setscheduler(0, SCHED_FIFO, &lowest) == 0;
+  const rlimit seconds{.rlim_cur = 1, .rlim_max = 1};
+  return setrlimit(RLIMIT_CPU, &seconds) == 0 && sched_setscheduler(0, SCHED_FIFO, &lowest) == 0;
 }
 
 /// Only the calling process sees it.
