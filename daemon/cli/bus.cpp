@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include "daemon/cli/bus_views.hpp"
+#include "daemon/cli/confined.hpp"
 #include "daemon/cli/verb.hpp"
 #include "daemon/console_log.hpp"
 #include "daemon/registry.hpp"
@@ -266,8 +267,12 @@ std::vector<Subcommand> bus_commands() {
         {"--dates", Count::flag, "Show dates, rather than the recorder's seconds"},
         {"--scenario", Count::optional, "Decode values by its mappings", "SCENARIO"},
         {"--bus", Count::optional, "Which of its buses, if it has several", "BUS"},
-        set_argument},
-       dump_recording},
+        set_argument,
+        allow_io_argument},
+       [](const Arguments& arguments, Output& output) {
+         return arguments.has("--scenario") ? run_confined(dump_recording, arguments, output)
+                                            : dump_recording(arguments, output);
+       }},
   };
 }
 

@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include "daemon/cli/confined.hpp"
 #include "daemon/cli/output.hpp"
 #include "daemon/cli/subcommand.hpp"
 #include "daemon/cli/table.hpp"
@@ -122,8 +123,8 @@ int check(const Arguments& arguments, Output& output) {
 Subcommand check_command() {
   return {"check",
           "Find every mistake in a scenario, without touching hardware",
-          {scenario_argument, set_argument},
-          check};
+          {scenario_argument, set_argument, allow_io_argument},
+          std::bind_front(run_confined, check)};
 }
 
 }  // namespace orrery

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "daemon/cli/confined.hpp"
 #include "daemon/cli/output.hpp"
 #include "daemon/cli/subcommand.hpp"
 #include "daemon/cli/table.hpp"
@@ -157,8 +158,9 @@ int fmu_info(const Arguments& arguments, Output& output) {
 std::vector<Subcommand> fmu_commands() {
   return {{"fmu info",
            "Show what is inside an FMU, and whether it can run here",
-           {{"FILE", Argument::Count::one, "An .fmu file, or the folder of an unpacked one"}},
-           fmu_info}};
+           {{"FILE", Argument::Count::one, "An .fmu file, or the folder of an unpacked one"},
+            allow_io_argument},
+           std::bind_front(run_confined, fmu_info)}};
 }
 
 }  // namespace orrery

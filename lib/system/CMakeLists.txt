@@ -1,1 +1,2 @@
-orrery_layer(system PUBLIC Orrery::core)
+pkg_check_modules(seccomp REQUIRED IMPORTED_TARGET libseccomp)
+orrery_layer(system PUBLIC Orrery::core PRIVATE PkgConfig::seccomp)
