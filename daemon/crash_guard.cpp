@@ -8,6 +8,7 @@
 #include <tuple>
 
 #include <poll.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "orrery/core/fixed_text.hpp"
@@ -46,7 +47,8 @@ void on_fatal_signal(int signal, siginfo_t* cause, void* /*context*/) {
   alarm(2);
   Bench::make_all_safe();
   alarm(0);
-  Journal::close_before_dying(signal);
+  Journal::close_before_dying(
+      FixedText("the process died of SIG").append(sigabbrev_np(signal)).view());
   name_the_culprit(signal, *cause);
   // A fault happens again on return, so that a debugger or a sanitizer sees the real one.
   if (cause->si_code <= 0 || std::ranges::count(fault_signals, signal) == 0) {
@@ -65,19 +67,53 @@ void guard_against(int signal) {
   }
 }
 
-/// Otherwise a model's exit(0) would pass for a run that had succeeded.
-void refuse_exit_by_a_model() {
-  if (const auto* model = RunningModel::id()) {
-    end_process_for("the model " + *model, "called exit()");
+pid_t guarded_process = 0;  ///< This one, but no copy of it that a model has forked.
+thread_local bool is_ending_process = false;
+
+/// Otherwise a model's exit(0) would pass for a run that had succeeded. Orrery itself ends only on
+/// its main thread, so any other is a model's.
+void refuse_exit_by_a_model(std::string_view function) {
+  const auto* model = RunningModel::id();
+  if (getpid() == guarded_process && !is_ending_process &&
+      (model != nullptr || gettid() != getpid())) {
+    end_process_for(model != nullptr ? "the model " + *model : "a model's thread",
+                    "called " + std::string(function));
+  }
+}
+
+void close_recording(std::string_view reason) noexcept {
+  is_ending_process = true;
+  Journal::close_before_dying(reason);
+}
+
+[[noreturn]] void exit_at_once(int status) {
+  refuse_exit_by_a_model("_exit()");
+  for (;;) {
+    syscall(SYS_exit_group, status);
   }
 }
 
 }  // namespace
 
 void guard_against_crashes() {
-  std::ignore = std::atexit(refuse_exit_by_a_model);
+  guarded_process = getpid();
+  before_ending_process = close_recording;
+  std::ignore = std::atexit([] { refuse_exit_by_a_model("exit()"); });
+  std::ignore = std::at_quick_exit([] { refuse_exit_by_a_model("quick_exit()"); });
   std::ranges::for_each(fault_signals, guard_against);
   std::ranges::for_each(other_fatal_signals, guard_against);
 }
 
 }  // namespace orrery
+
+// These run no handlers, so the program has its own, which a library finds ahead of the C
+// library's.
+// NOLINTBEGIN(readability-identifier-naming,readability-inconsistent-declaration-parameter-name)
+extern "C" [[gnu::visibility("default")]] void _exit(int status) {
+  orrery::exit_at_once(status);
+}
+
+extern "C" [[gnu::visibility("default")]] void _Exit(int status) noexcept {
+  orrery::exit_at_once(status);
+}
+// NOLINTEND(readability-identifier-naming,readability-inconsistent-declaration-parameter-name)

@@ -1,7 +1,6 @@
 #include "orrery/journal/journal.hpp"
 
 #include <algorithm>
-#include <cstring>
 #include <ctime>
 
 #include <fmt/core.h>
@@ -61,8 +60,10 @@ Journal::Journal(const ScenarioSource& source, const Scenario& scenario,
       target_(std::move(target)),
       is_paced_(master().tick_source().speed().has_value()) {
   sem_init(&doorbell_, 0, 0);
+  auto description = describe_run(source, scenario);
+  source_files_ = description.files;
   if (target_) {
-    first_ = describe_run(source, scenario);
+    first_ = std::move(description);
   }
   if (target_ && !target_->is_whole) {
     read_key("record", [this](const Node& node) {
@@ -199,9 +200,12 @@ std::vector<WarningCount> Journal::all_warnings() const {
   return all;
 }
 
-void Journal::close_before_dying(int signal) noexcept {
+void Journal::close_before_dying(std::string_view cause) noexcept {
   if (auto* journal = newest_journal.load()) {
-    journal->fatal_signal_ = signal;
+    if (!journal->has_cause_of_death_.test_and_set()) {
+      journal->cause_of_death_ = FixedText(cause);
+      journal->is_dying_ = true;
+    }
     journal->wake();
     // The thread that died may hold a lock that the journal's needs.
     sleep_until_true([&] { return journal->is_closed(); }, 1s);
@@ -211,7 +215,7 @@ void Journal::close_before_dying(int signal) noexcept {
 void Journal::work() {
   Batch batch;
   auto next_flush = std::chrono::steady_clock::now() + flush_interval;
-  const auto is_over = [this] { return is_finishing() || fatal_signal_ != 0; };
+  const auto is_over = [this] { return is_finishing() || is_dying_; };
   for (nap(drain_interval); !is_over(); nap(drain_interval)) {
     const auto progress = master().progress();
     drain(batch);
@@ -290,9 +294,9 @@ void Journal::close(Batch& batch) {
       end = std::move(end_);  // Nobody writes to it any more.
     } else {
       const auto* culprit = master().busy_with();
-      end = {"failed", fmt::format("the process died of SIG{} at {} s{}",
-                                   sigabbrev_np(fatal_signal_), format_seconds(progress.time),
-                                   culprit != nullptr ? ", in " + *culprit : "")};
+      end = {"failed",
+             fmt::format("{} at {} s{}", cause_of_death_.view(), format_seconds(progress.time),
+                         culprit != nullptr ? ", in " + *culprit : "")};
     }
     batch.events.push_back({progress.time, Calendar::zulu_time(), "end", "",
                             end.reason.empty() ? end.result : printable(end.reason)});

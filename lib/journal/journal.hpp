@@ -58,6 +58,8 @@ class Journal {
   [[nodiscard]] const Scenario& scenario() const { return scenario_; }
   [[nodiscard]] SimulationMaster& master() const { return *scenario_.master; }
   [[nodiscard]] const RecordPlan& plan() const { return plan_; }
+  /// What the run was made from, as it was when the run was loaded. For any thread.
+  [[nodiscard]] const std::vector<SourceFile>& source_files() const { return source_files_; }
   [[nodiscard]] bool is_recorded() const { return target_.has_value(); }
   [[nodiscard]] bool is_paced() const { return is_paced_; }
 
@@ -134,8 +136,9 @@ class Journal {
   /// The simulation's, and then those.
   [[nodiscard]] std::vector<WarningCount> all_warnings() const;
 
-  /// For the handler of a fatal signal: gives the newest journal a second to close its file.
-  static void close_before_dying(int signal) noexcept;
+  /// For a process that is about to end, even in a signal's handler: gives the newest journal a
+  /// second to close its file. The run's reason is `cause`, and then its time and the model.
+  static void close_before_dying(std::string_view cause) noexcept;
 
  private:
   void work();
@@ -150,6 +153,7 @@ class Journal {
   const std::optional<RecordingTarget> target_;
   const bool is_paced_;
   RecordPlan plan_;
+  std::vector<SourceFile> source_files_;
   Batch first_;
   std::vector<std::unique_ptr<Track>> tracks_;
   std::unique_ptr<Scribe> scribe_;  ///< Null if there is no file.
@@ -171,7 +175,9 @@ class Journal {
   std::atomic<bool> is_finishing_{false};
   std::atomic<bool> is_closed_{false};
   std::atomic<bool> is_stopping_{false};
-  std::atomic<int> fatal_signal_{0};
+  FixedText cause_of_death_;  ///< Written once, before `is_dying_` is set.
+  std::atomic_flag has_cause_of_death_;
+  std::atomic<bool> is_dying_{false};
   std::optional<BackgroundThread> thread_;
 };
 
