@@ -319,10 +319,13 @@ class RecordedSource final : public Source {
     }
     if (quick.contains(method)) {
       const std::scoped_lock lock(mutex_);
+      if (const auto unreplaced = reader_.check_unreplaced(); !unreplaced) {
+        throw RpcError{RpcCode::host_unfit, unreplaced.error().message};
+      }
       return quick.at(method)({reader_, params, is_ending_});
     }
     if (slow.contains(method)) {
-      return slow.at(method)({accepted(RunReader::open(path_)), params, is_ending_});
+      return slow.at(method)({accepted(reader_.open_again()), params, is_ending_});
     }
     throw RpcError{RpcCode::unknown_method, "a run file does not offer " + quoted(method)};
   }

@@ -30,6 +30,7 @@ void Batch::append(Batch&& later) {
   move_rows(later.overrides, overrides);
   move_rows(later.files, files);
   move_rows(later.units, units);
+  move_rows(later.outputs, outputs);
   move_rows(later.parameters, parameters);
   move_rows(later.marks, marks);
   move_rows(later.events, events);
@@ -52,6 +53,9 @@ std::vector<Gap> Batch::shed(std::string_view cause, bool vital_too) {
     }
     events.clear();
     marks.clear();
+    if (facts.contains("result")) {
+      declare_incomplete(facts["result"], facts["reason"]);
+    }
   }
   auto all = lost;
   for (const auto& gap : gaps) {
@@ -74,7 +78,8 @@ std::size_t Batch::size() const {
 
 bool Batch::empty() const {
   return facts.empty() && warnings.empty() && overrides.empty() && files.empty() && units.empty() &&
-         parameters.empty() && marks.empty() && events.empty() && gaps.empty() && blocks.empty();
+         outputs.empty() && parameters.empty() && marks.empty() && events.empty() && gaps.empty() &&
+         blocks.empty();
 }
 
 void merge_gap(std::vector<Gap>& gaps, const Gap& gap) {

@@ -18,7 +18,7 @@ struct Batch {
   void append(Batch&& later);
 
   /// Gives up the blocks that are not vital; with `vital_too`, all blocks, events and marks.
-  /// Returns the gaps that this has added.
+  /// A last batch then says that its file is incomplete. Returns the gaps that this has added.
   std::vector<Gap> shed(std::string_view cause, bool vital_too);
 
   /// Roughly, in bytes, of the rows that keep coming.
@@ -30,6 +30,7 @@ struct Batch {
   std::vector<std::string> overrides;
   std::vector<SourceFile> files;
   std::vector<RecordedUnit> units;
+  std::vector<RecordedOutput> outputs;
   std::vector<RecordedParameter> parameters;
   std::vector<Mark> marks;
   std::vector<RecordedEvent> events;
@@ -42,8 +43,5 @@ void merge_gap(std::vector<Gap>& gaps, const Gap& gap);
 
 /// The gap that a block leaves.
 Gap gap_of(const Block& block, std::string_view cause);
-
-/// What a gap in the table `events` has as its stream.
-inline constexpr std::string_view events_stream = "events";
 
 }  // namespace orrery

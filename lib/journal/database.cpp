@@ -127,6 +127,10 @@ std::int64_t Database::number(const char* sql, Cells cells) {
   return value;
 }
 
+void Database::forget_pages() noexcept {
+  sqlite3_db_release_memory(connection_.get());
+}
+
 void Database::roll_back() noexcept {
   if (sqlite3_get_autocommit(connection_.get()) == 0) {
     sqlite3_exec(connection_.get(), "ROLLBACK", nullptr, nullptr, nullptr);

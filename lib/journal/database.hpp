@@ -77,6 +77,9 @@ class Database {
   /// The first column of the last row, or zero.
   std::int64_t number(const char* sql, Cells cells = {});
 
+  /// Empties the cache. SQLite would keep it for another file that has had as many commits.
+  void forget_pages() noexcept;
+
   /// Ends the transaction, if one is open.
   void roll_back() noexcept;
 

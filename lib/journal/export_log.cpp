@@ -205,7 +205,7 @@ class AsRunLog {
                  fmt::format("{} x {}: {}", warning.count, warning.kind, warning.message));
     }
     write_fact("overruns", std::to_string(info_.end.overruns));
-    write_fact("record", info_.gaps.empty() && info_.is_closed() ? "whole" : "NOT whole");
+    write_fact("record", info_.gaps.empty() && info_.has_its_end() ? "whole" : "NOT whole");
     write_fact("time", fmt::format("{} s, after {} ticks", format_seconds(info_.end.time),
                                    info_.end.ticks));
     write_fact("digest", fmt::format("{:016x}", info_.end.digest));

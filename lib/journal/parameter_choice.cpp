@@ -39,6 +39,12 @@ Result<> ParameterChoice::check(std::span<const RunInfo* const> runs) const {
   return {};
 }
 
+bool ParameterChoice::includes(std::string_view name) const {
+  const auto is_met = [&](const std::string& pattern) { return matches(pattern, name); };
+  return (names.empty() || std::ranges::any_of(names, is_met)) &&
+         std::ranges::none_of(ignored, is_met);
+}
+
 std::vector<std::size_t> ParameterChoice::in(const RunInfo& run) const {
   std::vector<std::size_t> chosen;
   std::vector<bool> is_decided(run.parameters.size());
@@ -74,6 +80,9 @@ std::vector<std::string> shortfalls(const RunInfo& run, std::span<const std::str
     sentences.push_back(fmt::format(
         "the file stops at about {} s without an end: the run is going on, or was killed",
         format_seconds(run.end.time)));
+  } else if (!run.has_its_end() && run.end.time <= range.to) {
+    sentences.push_back(fmt::format("incomplete from {} s on: {}", format_seconds(run.end.time),
+                                    printable(run.reason)));
   }
   return sentences;
 }

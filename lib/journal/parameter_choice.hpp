@@ -16,6 +16,8 @@ struct ParameterChoice {
   /// Refuses a pattern that matches nothing in any of the runs.
   [[nodiscard]] Result<> check(std::span<const RunInfo* const> runs) const;
 
+  [[nodiscard]] bool includes(std::string_view name) const;
+
   /// Indexes into the run's parameters: in the order of `names`, and each once.
   [[nodiscard]] std::vector<std::size_t> in(const RunInfo& run) const;
 };
@@ -23,7 +25,7 @@ struct ParameterChoice {
 Result<> check_pattern(std::string_view pattern, std::span<const RunInfo* const> runs);
 
 /// A sentence for each stretch of `range` of which the file lacks what `streams` should hold: its
-/// gaps, and its end if it was never closed.
+/// gaps, and its end if that was never written.
 std::vector<std::string> shortfalls(const RunInfo& run, std::span<const std::string> streams,
                                     TimeRange range);
 

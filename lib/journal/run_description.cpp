@@ -4,6 +4,8 @@
 #include <sys/utsname.h>
 
 #include "orrery/core/text.hpp"
+#include "orrery/journal/needed_libraries.hpp"
+#include "orrery/journal/outputs.hpp"
 
 namespace orrery {
 namespace {
@@ -38,12 +40,12 @@ std::vector<SourceFile> files_of(const Documents& documents) {
   for (const auto& [path, text] : documents.texts()) {
     files.push_back({"", path, hash_of_bytes(text), text});
   }
-  std::map<std::filesystem::path, std::string> hashes;  // Many models may share a library.
+  IngredientCache cache;
   for (const auto& [key, path] : documents.ingredients()) {
-    if (!hashes.contains(path)) {
-      hashes[path] = hash_of_file(path).value_or("");
+    files.push_back({key, path, cache.hash_of(path)});
+    for (const auto& library : cache.needs_of(path)) {
+      files.push_back({library.key_under(key), library.path, cache.hash_of(library.path)});
     }
-    files.push_back({key, path, hashes[path]});
   }
   return files;
 }
@@ -74,7 +76,8 @@ Batch describe_run(const ScenarioSource& source, const Scenario& scenario) {
   return {.facts = facts_of(source, scenario),
           .overrides = source.overrides,
           .files = files_of(*source.documents),
-          .units = units_of_run(scenario)};
+          .units = units_of_run(scenario),
+          .outputs = outputs_of(*scenario.master)};
 }
 
 ScenarioSource source_of(const RunInfo& info) {

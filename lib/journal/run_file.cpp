@@ -160,4 +160,34 @@ Result<std::string> hash_of_file(const std::filesystem::path& file) {
   return spell_hash(XXH3_128bits_digest(state.get()));
 }
 
+std::string hash_of_ingredient(const std::filesystem::path& path) {
+  std::error_code error;
+  if (!is_directory(path, error)) {
+    return hash_of_file(path).value_or("");
+  }
+  std::map<std::string, std::string> hashes;
+  for (std::filesystem::recursive_directory_iterator entry(path, error), end;
+       !error && entry != end; entry.increment(error)) {
+    if (const auto hash = hash_of_file(entry->path())) {
+      hashes[entry->path().lexically_relative(path).string()] = *hash;
+    }
+  }
+  std::string list;
+  for (const auto& [name, hash] : hashes) {
+    list += fmt::format("{}  {}\n", hash, name);
+  }
+  return error ? "" : hash_of_bytes(list);
+}
+
+void declare_incomplete(std::string& result, std::string& reason) {
+  if (result != incomplete_result) {
+    const auto ending = reason.starts_with(result) ? reason
+                        : reason.empty()           ? result
+                                                   : result + ": " + reason;
+    reason = fmt::format("the file lacks the last part of the run, which could not be written ({})",
+                         ending);
+    result = incomplete_result;
+  }
+}
+
 }  // namespace orrery

@@ -43,6 +43,16 @@ bool is_being_written(const std::filesystem::path& file);
 std::string hash_of_bytes(std::string_view bytes);
 Result<std::string> hash_of_file(const std::filesystem::path& file);
 
+/// As hash_of_file(), but it also takes a folder, such as an unpacked FMU. The hash is then that of
+/// its files' paths and hashes. Empty if it cannot be read.
+std::string hash_of_ingredient(const std::filesystem::path& path);
+
+/// The result of a run whose end could not be written.
+inline constexpr std::string_view incomplete_result = "incomplete";
+
+/// Makes that the result among a run's facts. The reason keeps how the run did end.
+void declare_incomplete(std::string& result, std::string& reason);
+
 /// Both ends belong to it.
 struct TimeRange {
   SimTime from = SimTime::min();
@@ -68,6 +78,16 @@ struct RecordedUnit {
   std::string kind;  ///< model, device, link, or the hardware behind a device
   bool is_real = false;
   std::string worker{};
+};
+
+/// One of the values that the digest covers. The digest is of their bits alone, in this order.
+struct RecordedOutput {
+  std::string name;
+  std::string type;  ///< As value_type_names spells it.
+  std::string unit;
+  std::string model_id;
+
+  bool operator==(const RecordedOutput&) const = default;
 };
 
 struct RecordedParameter {
@@ -111,6 +131,9 @@ inline constexpr std::string_view write_failed = "write_failed";
 inline constexpr std::string_view over_budget = "over_budget";
 inline constexpr std::string_view trimmed = "trimmed";  ///< Old, and taken out to stay in budget.
 }  // namespace gap_cause
+
+/// What a gap in the table `events` has as its stream.
+inline constexpr std::string_view events_stream = "events";
 
 /// `count` records of a stream, from `first_time` to `last_time`, are not in the file.
 struct Gap {

@@ -4,6 +4,7 @@
 #include <charconv>
 
 #include <fmt/core.h>
+#include <sys/stat.h>
 
 #include "orrery/core/calendar.hpp"
 #include "orrery/core/text.hpp"
@@ -119,6 +120,11 @@ void read_tables(Database& database, RunInfo& info) {
   database.query("SELECT id, kind, is_real, worker FROM units ORDER BY rowid", {}, [&](Row row) {
     info.units.push_back({row.text(0), row.text(1), row.integer(2) != 0, row.text(3)});
   });
+  if (database.number("SELECT count(*) FROM sqlite_schema WHERE name = 'outputs'") > 0) {
+    database.query("SELECT name, type, unit, model FROM outputs ORDER BY rowid", {}, [&](Row row) {
+      info.outputs.push_back({row.text(0), row.text(1), row.text(2), row.text(3)});
+    });
+  }
   database.query(
       "SELECT name, type, unit, model, stream, first_column, every, description, low, high"
       " FROM parameters ORDER BY rowid",
@@ -148,8 +154,48 @@ void interpret_facts(RunInfo& info) {
   info.dt = parse_duration(info.fact("dt")).value_or(Duration());
   info.start_time = SimTime(parse_duration(info.fact("start_time")).value_or(Duration()));
   info.epoch = parse_date(info.fact("epoch")).value_or(epoch_origin);
+  info.first_time = SimTime(
+      parse_duration(info.fact("restored_at")).value_or(info.start_time.time_since_epoch()));
+  // The first release wrote the run's result even if the end's event and mark were lost.
+  if (!info.fact("result").empty() && std::ranges::any_of(info.gaps, [&](const Gap& gap) {
+        return gap.stream == events_stream && gap.is_loss() && gap.last_time >= info.end.time;
+      })) {
+    declare_incomplete(info.facts["result"], info.facts["reason"]);
+  }
   info.result = info.fact("result");
   info.reason = info.fact("reason");
+}
+
+/// What changes whenever a file is written. All zero if there is no such file.
+struct FileStamp {
+  ino_t inode = 0;
+  off_t size = 0;
+  std::pair<time_t, long> changed{};
+
+  static FileStamp of(const fs::path& file) {
+    struct stat status {};
+    return stat(file.c_str(), &status) == 0
+               ? FileStamp{status.st_ino,
+                           status.st_size,
+                           {status.st_ctim.tv_sec, status.st_ctim.tv_nsec}}
+               : FileStamp();
+  }
+
+  bool operator==(const FileStamp&) const = default;
+};
+
+/// A run's file only grows, and the time of its making is given to the nanosecond.
+bool holds_the_run(Database& database, const RunInfo& run) {
+  std::string created;
+  database.forget_pages();
+  database.query("SELECT value FROM facts WHERE name = 'created'", {},
+                 [&](const Database::Row& row) { created = row.text(0); });
+  return created == run.fact("created") &&
+         database.number("SELECT ticks FROM marks ORDER BY rowid DESC LIMIT 1") >= run.end.ticks;
+}
+
+Error replaced(const fs::path& file) {
+  return error_about(file, "has been replaced since it was opened; open it again");
 }
 
 /// Why the file is not worth opening, or nothing.
@@ -202,8 +248,10 @@ Result<std::size_t> RunInfo::find_parameter(std::string_view wanted) const {
 
 struct RunReader::File {
   fs::path path;
+  FileStamp stamp;  ///< From when it was last known to hold the run.
   Database database;
   RunInfo info{};
+  bool is_replaced = false;
 };
 
 Result<RunReader> RunReader::open(const fs::path& file, FileKind kind) {
@@ -211,8 +259,9 @@ Result<RunReader> RunReader::open(const fs::path& file, FileKind kind) {
     return failure(error_about(file, unfitness));
   }
   try {
-    auto opened = std::make_shared<File>(File{file, connect_recovering(file)});
-    auto& [path, database, info] = *opened;
+    auto opened = std::make_shared<File>(File{file, FileStamp::of(file), connect_recovering(file)});
+    auto& database = opened->database;
+    auto& info = opened->info;
     database.script("BEGIN");
     read_tables(database, info);
     database.roll_back();
@@ -220,10 +269,35 @@ Result<RunReader> RunReader::open(const fs::path& file, FileKind kind) {
     if (kind == FileKind::run && info.dt <= Duration::zero()) {
       return failure(error_about(file, "is damaged: it does not give the run's dt"));
     }
-    return RunReader(std::move(opened));
+    RunReader reader(std::move(opened));
+    return reader.check_unreplaced().map([&] { return reader; });
   } catch (const Database::Failure& cause) {
     return failure(error_about(file, cause));
   }
+}
+
+Result<RunReader> RunReader::open_again() const {
+  auto again = open(path());
+  if (again && (again->info().fact("created") != info().fact("created") ||
+                again->info().end.ticks < info().end.ticks)) {
+    return failure(replaced(path()));
+  }
+  return again;
+}
+
+Result<> RunReader::check_unreplaced() const {
+  // A file that has only lost its name is still the one that is open.
+  if (const auto stamp = FileStamp::of(path());
+      !file_->is_replaced && stamp.inode == file_->stamp.inode && stamp != file_->stamp) {
+    try {
+      file_->is_replaced = !holds_the_run(file_->database, info());
+      file_->stamp = stamp;
+    } catch (const Database::Failure& cause) {
+      return failure(cause.kind == DatabaseFault::damaged ? replaced(path())
+                                                          : error_about(path(), cause));
+    }
+  }
+  return file_->is_replaced ? failure(replaced(path())) : Result<>();
 }
 
 const fs::path& RunReader::path() const {
@@ -281,12 +355,14 @@ Error RunReader::damage(std::string_view what) const {
 }
 
 Result<> RunReader::read(const std::function<void(Database&)>& reading) const {
+  Result<> outcome;
   try {
     reading(file_->database);
-    return {};
   } catch (const Database::Failure& cause) {
-    return failure(error_about(path(), cause));
+    outcome = failure(error_about(path(), cause));
   }
+  // Afterwards, as a copy may begin at any moment: cp takes no lock.
+  return check_unreplaced().and_then([&] { return outcome; });
 }
 
 Result<std::optional<Block>> BlockCursor::next() {

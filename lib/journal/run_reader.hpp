@@ -23,9 +23,11 @@ struct RunInfo {
   std::vector<std::string> overrides;
   Duration dt{};  ///< Positive in a run file.
   SimTime start_time;
-  ZuluTime epoch;  ///< The date at simulation time zero.
+  SimTime first_time;  ///< Later than that if the run was restored.
+  ZuluTime epoch;      ///< The date at simulation time zero.
 
-  /// completed, stopped or failed. Empty if the run is going on, or its process was killed.
+  /// completed, stopped, failed or incomplete. Empty if the run is going on, or its process was
+  /// killed.
   std::string result;
   std::string reason;
   Mark end;  ///< The last one: how far the file goes.
@@ -34,6 +36,7 @@ struct RunInfo {
   std::map<std::string, std::string, std::less<>> facts;
   std::vector<SourceFile> files;
   std::vector<RecordedUnit> units;
+  std::vector<RecordedOutput> outputs;  ///< None in a file of the first release.
   std::vector<RecordedParameter> parameters;
   std::vector<WarningCount> warnings;
   std::vector<Gap> gaps;
@@ -42,6 +45,8 @@ struct RunInfo {
   /// Empty if there is none of that name.
   [[nodiscard]] std::string fact(std::string_view wanted) const;
   [[nodiscard]] bool is_closed() const { return !result.empty(); }
+  [[nodiscard]] bool has_its_end() const { return is_closed() && result != incomplete_result; }
+  [[nodiscard]] bool is_empty() const { return end.time <= first_time; }
   [[nodiscard]] bool has_lost_anything() const;
 
   /// The index in `parameters`, or an error with a suggestion.
@@ -52,13 +57,19 @@ class BlockCursor;
 
 /// Reads a run file or a checkpoint, even while it is written: it holds no lock between two calls.
 /// Copies and cursors share one connection, so they are for one thread at a time. Errors name the
-/// file.
+/// file. If another run is copied over the file, every later reading fails.
 ///
 /// SampleCursor and MessageCursor read the samples and the bus traffic.
 class RunReader {
  public:
   /// Refuses a file that is cut, damaged, foreign, newer or of the other kind, and says which.
   static Result<RunReader> open(const std::filesystem::path& file, FileKind kind = FileKind::run);
+
+  /// A reader of the same run with a connection of its own. Any thread may ask for it.
+  [[nodiscard]] Result<RunReader> open_again() const;
+
+  /// Fails if the file has been given other contents since it was opened.
+  [[nodiscard]] Result<> check_unreplaced() const;
 
   [[nodiscard]] const std::filesystem::path& path() const;
   [[nodiscard]] const RunInfo& info() const;

@@ -19,6 +19,7 @@ CREATE TABLE facts(name TEXT PRIMARY KEY, value TEXT);
 CREATE TABLE overrides(assignment TEXT);
 CREATE TABLE files(key TEXT, path TEXT, hash TEXT, text BLOB);
 CREATE TABLE units(id TEXT, kind TEXT, is_real INTEGER, worker TEXT);
+CREATE TABLE outputs(name TEXT, type TEXT, unit TEXT, model TEXT);
 CREATE TABLE parameters(name TEXT, type TEXT, unit TEXT, model TEXT, stream TEXT,
   first_column INTEGER, every INTEGER, description TEXT, low REAL, high REAL);
 CREATE TABLE marks(ticks INTEGER, time INTEGER, digest TEXT, wall INTEGER, overruns INTEGER,
@@ -214,6 +215,9 @@ void RunWriter::insert_description(const Batch& batch) {
   }
   for (const auto& [id, kind, is_real, worker] : batch.units) {
     database_.run("INSERT INTO units VALUES (?, ?, ?, ?)", {id, kind, is_real ? 1 : 0, worker});
+  }
+  for (const auto& [name, type, unit, model_id] : batch.outputs) {
+    database_.run("INSERT INTO outputs VALUES (?, ?, ?, ?)", {name, type, unit, model_id});
   }
   for (const auto& [name, type, unit, model_id, stream, column, every, description, range] :
        batch.parameters) {

@@ -15,6 +15,10 @@ function mostPressing() {
   if (status.state === "failed" || status.result === "failed") {
     return { tone: "alarm", title: "The run has failed", detail: asSentence(status.reason ?? "") };
   }
+  if (status.result === "incomplete") {
+    const detail = asSentence(status.reason ?? "");
+    return { tone: "alarm", title: "The recording is incomplete", detail };
+  }
   if (status.gaps?.some(({ cause }) => cause !== "trimmed")) {
     return { tone: "caution", title: "The recording has gaps", detail: "See the panel Gaps." };
   }
