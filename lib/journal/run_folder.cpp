@@ -3,11 +3,14 @@
 #include <algorithm>
 #include <cctype>
 #include <cmath>
+#include <numeric>
 #include <vector>
+
+#include <fmt/core.h>
 
 #include "orrery/core/calendar.hpp"
 #include "orrery/core/text.hpp"
-#include "orrery/journal/run_file.hpp"
+#include "orrery/journal/run_reader.hpp"
 
 namespace orrery {
 namespace {
@@ -15,16 +18,47 @@ namespace {
 constexpr std::string_view run_extension = ".orr";
 constexpr std::size_t longest_run_name = 40;
 
+constexpr std::string_view date_form = "00000000T000000Z-";
+
 bool is_named_by_date(std::string_view name) {
-  constexpr std::string_view form = "00000000T000000Z-";
   const auto fits = [](char wanted, unsigned char found) {
     return wanted == '0' ? std::isdigit(found) != 0 : wanted == static_cast<char>(found);
   };
-  return name.size() > form.size() && name.ends_with(run_extension) &&
-         std::equal(form.begin(), form.end(), name.begin(), fits);
+  return name.size() > date_form.size() && name.ends_with(run_extension) &&
+         std::equal(date_form.begin(), date_form.end(), name.begin(), fits);
+}
+
+std::string as_part_of_file_name(std::string_view name) {
+  std::string part;
+  for (const char c : name.substr(0, longest_run_name)) {
+    part += std::isalnum(static_cast<unsigned char>(c)) != 0 || c == '-' ? c : '_';
+  }
+  return part;
+}
+
+/// Whether somebody has added to the name that the file was given, to keep it or a copy of it. The
+/// writer adds only a number.
+bool is_renamed(const std::filesystem::path& file, const RunInfo& run) {
+  const auto name = file.stem().string().substr(date_form.size());
+  const auto given = as_part_of_file_name(run.name);
+  const auto numbered = given + '-';
+  return !given.empty() && name != given &&
+         !(name.starts_with(numbered) && parse_integer(name.substr(numbered.size())));
+}
+
+/// In the order in which they make way.
+enum class Worth { empty, ordinary, failure };
+
+/// A run that has no proper end may have crashed the host.
+Worth worth_of(const RunInfo& run) {
+  if (run.result != "failed" && run.is_empty()) {
+    return Worth::empty;
+  }
+  return run.result == "completed" || run.result == "stopped" ? Worth::ordinary : Worth::failure;
 }
 
 struct KeptRun {
+  Worth worth;
   std::filesystem::file_time_type written;
   std::filesystem::path path;
   std::uint64_t size;
@@ -32,7 +66,7 @@ struct KeptRun {
   auto operator<=>(const KeptRun&) const = default;
 };
 
-/// The oldest first.
+/// By their headers alone, so their worth is not known yet.
 std::vector<KeptRun> list_other_runs(const std::filesystem::path& own) {
   std::vector<KeptRun> runs;
   std::error_code error;
@@ -46,11 +80,57 @@ std::vector<KeptRun> list_other_runs(const std::filesystem::path& own) {
     const auto header = read_file_header(path);
     const auto size = entry->file_size(gone);
     if (header && header->kind == FileKind::run && !gone) {
-      runs.push_back({entry->last_write_time(gone), path, size});
+      runs.push_back({Worth::failure, entry->last_write_time(gone), path, size});
     }
   }
-  std::sort(runs.begin(), runs.end());
   return runs;
+}
+
+/// Opens each, to put first what goes first. Those that are somebody else's by now are taken out.
+void weigh(std::vector<KeptRun>& runs) {
+  std::vector<KeptRun> ours;
+  for (auto& run : runs) {
+    if (!is_being_written(run.path)) {
+      const auto reader = RunReader::open(run.path);
+      if (reader && is_renamed(run.path, reader->info())) {
+        continue;
+      }
+      run.worth = reader ? worth_of(reader->info()) : run.worth;
+    }
+    ours.push_back(std::move(run));
+  }
+  std::sort(ours.begin(), ours.end());
+  runs = std::move(ours);
+}
+
+/// Removes runs that are worth at most `dearest`, until the others take at most `room` bytes.
+void remove_runs(const RunFolder& folder, const std::filesystem::path& own, std::uint64_t room,
+                 Worth dearest) {
+  auto runs = list_other_runs(own);
+  const auto total_size = [&] {
+    return std::transform_reduce(runs.begin(), runs.end(), std::uint64_t{0}, std::plus(),
+                                 std::mem_fn(&KeptRun::size));
+  };
+  if (total_size() <= room && runs.size() < RunFolder::max_runs) {
+    return;
+  }
+  weigh(runs);
+  auto size = total_size();
+  auto count = runs.size();
+  for (const auto& run : runs) {
+    if ((size <= room && count < RunFolder::max_runs) || run.worth > dearest) {
+      return;
+    }
+    if (std::error_code error; !is_being_written(run.path) && remove(run.path, error)) {
+      std::filesystem::remove(run.path.string() + "-journal", error);
+      const std::scoped_lock lock(folder.removals->mutex);
+      folder.removals->sentences.push_back(fmt::format(
+          "removed {} ({} bytes), to stay within {}", printable(run.path.string()), run.size,
+          size > room ? "--record-budget" : fmt::format("{} runs", RunFolder::max_runs)));
+      size -= run.size;
+      --count;
+    }
+  }
 }
 
 }  // namespace
@@ -58,29 +138,20 @@ std::vector<KeptRun> list_other_runs(const std::filesystem::path& own) {
 std::filesystem::path RunFolder::file_for(std::string_view name, ZuluTime now) const {
   auto file = format_date(std::chrono::floor<std::chrono::seconds>(now));
   std::erase_if(file, [](char c) { return c == '-' || c == ':'; });
-  file += '-';
-  for (const char c : name.substr(0, longest_run_name)) {
-    file += std::isalnum(static_cast<unsigned char>(c)) != 0 || c == '-' ? c : '_';
-  }
-  return path / file.append(run_extension);
+  return path / (file + '-' + as_part_of_file_name(name)).append(run_extension);
 }
 
 void RunFolder::make_room(const std::filesystem::path& own, std::uint64_t size) const {
-  const auto runs = list_other_runs(own);
-  auto count = runs.size() + 1;
-  for (const auto& run : runs) {
-    size += run.size;
-  }
-  for (const auto& run : runs) {
-    if (size <= budget && count <= max_runs) {
-      return;
-    }
-    if (std::error_code error; !is_being_written(run.path) && remove(run.path, error)) {
-      std::filesystem::remove(run.path.string() + "-journal", error);
-      size -= run.size;
-      --count;
-    }
-  }
+  remove_runs(*this, own, budget - std::min(size, budget), Worth::failure);
+}
+
+void RunFolder::make_room_for_empty_run(const std::filesystem::path& own) const {
+  remove_runs(*this, own, UINT64_MAX, Worth::empty);
+}
+
+std::vector<std::string> RunFolder::take_removals() const {
+  const std::scoped_lock lock(removals->mutex);
+  return std::exchange(removals->sentences, {});
 }
 
 Result<std::uint64_t> parse_budget(std::string_view text) {

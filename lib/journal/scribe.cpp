@@ -17,10 +17,14 @@ class Scribe::Desk {
       : target_(std::move(target)),
         is_precious_(is_precious),
         max_backlog_(max_backlog),
+        first_time_(first.marks.empty() ? SimTime::min() : first.marks.front().time),
         in_hand_(std::move(first)) {}
 
   void work(const std::atomic<bool>& is_ending) {
     create();
+    if (writer_ && target_.folder) {
+      target_.folder->make_room_for_empty_run(writer_->path());
+    }
     for (bool is_done = !writer_; !is_done;) {
       const bool is_last = take_batches();
       is_done = write_what_is_in_hand(is_last) ? is_last : is_ending.load();
@@ -160,7 +164,10 @@ class Scribe::Desk {
 
   /// Ahead of need, so that the folder is listed only a few times in a run.
   void make_room_in_folder() {
-    if (const auto& folder = target_.folder) {
+    const auto is_later = [this](const Mark& mark) { return mark.time > first_time_; };
+    const bool has_run = room_made_ > 0 || std::ranges::any_of(in_hand_.marks, is_later) ||
+                         !std::ranges::all_of(in_hand_.blocks, &Block::is_vital);
+    if (const auto& folder = target_.folder; folder && has_run) {
       const auto need = std::min(writer_->size() + in_hand_.size(), folder->share_of_one_run());
       if (need > room_made_) {
         room_made_ = std::min(need + folder->budget / 16, folder->share_of_one_run());
@@ -172,6 +179,7 @@ class Scribe::Desk {
   const RecordingTarget target_;
   const bool is_precious_;
   const std::size_t max_backlog_;
+  const SimTime first_time_;
 
   // The thread's own.
   std::optional<RunWriter> writer_;
