@@ -5,6 +5,7 @@
 
 #include <fmt/format.h>
 
+#include "daemon/cli/confined.hpp"
 #include "daemon/cli/output.hpp"
 #include "daemon/cli/subcommand.hpp"
 #include "daemon/console_log.hpp"
@@ -47,7 +48,7 @@ Json verdict_json(const ReplayVerdict& verdict, bool is_enough) {
   auto json = verdict.departure ? departure_json(*verdict.departure) : Json::object();
   json["identical"] = verdict.departure ? Json(false) : is_enough ? Json(true) : Json();
   json["ticks"] = verdict.ticks;
-  if (!verdict.departure && !verdict.is_whole()) {
+  if (!verdict.departure && !verdict.is_whole) {
     json["recorded_ticks"] = verdict.recorded_ticks;
   }
   if (verdict.has_failed_again) {
@@ -92,7 +93,10 @@ std::string describe_departure(const Departure& departure) {
 }
 
 std::string describe_sameness(const ReplayVerdict& verdict, bool is_enough) {
-  if (verdict.is_whole()) {
+  if (verdict.ticks == 0 && !is_enough) {
+    return "no verdict: no tick was compared\n";
+  }
+  if (verdict.is_whole && is_enough) {
     return fmt::format("identical: {} tick{}\n", verdict.ticks, verdict.ticks == 1 ? "" : "s");
   }
   return fmt::format("{}: {} of {} ticks are known to be the same\n",
@@ -129,8 +133,19 @@ class ReplayCommand {
       request.record = arguments_.one("--record");
     }
     supervisor_.on_ended = [this](const Run& /*run*/) { on_ended(); };
-    supervisor_.load(std::move(request),
-                     [this](const LoadOutcome& outcome) { on_loaded(outcome); });
+    for (const auto& file : replay_->changed_files()) {
+      ConsoleLog().write(
+          {Severity::warning, "about to load a file that has changed since the run: " +
+                                  printable(file.path.string())});
+    }
+    // The scheduler thread starts here, and so is confined. This one stays free for the socket.
+    const auto loading = confinement_.run([&] {
+      supervisor_.load(std::move(request),
+                       [this](const LoadOutcome& outcome) { on_loaded(outcome); });
+    });
+    if (!loading) {
+      return output_.fail(rpc_error(loading.error()));
+    }
     supervisor_.forbid_loading("this is orrery replay, which has one run; start it again");
 
     const bool is_clean = process_.run([this](MonotonicTime now) { on_poll(now); });
@@ -150,8 +165,23 @@ class ReplayCommand {
   /// same.
   [[nodiscard]] bool is_enough(const ReplayVerdict& verdict) const {
     const auto progress = master().progress();
-    return verdict.is_whole() ||
-           (until_ && progress.time >= *until_ && verdict.ticks >= progress.ticks);
+    return verdict.has_evidence && (verdict.is_whole || (until_ && progress.time >= *until_ &&
+                                                         verdict.ticks >= progress.ticks));
+  }
+
+  [[nodiscard]] ReplayVerdict verdict_so_far() const {
+    auto verdict = replay_->verdict(master());
+    if (const auto sentence = confinement_.describe_blocked()) {
+      verdict.notes.push_back(*sentence);
+    }
+    return verdict;
+  }
+
+  /// For a replay that ends without a verdict, which may be why.
+  void warn_of_blocked() {
+    if (const auto sentence = confinement_.describe_blocked()) {
+      log_.write({Severity::warning, *sentence});
+    }
   }
 
   void on_loaded(const LoadOutcome& outcome) {
@@ -159,9 +189,7 @@ class ReplayCommand {
       return;
     }
     if (!outcome) {
-      for (const auto& file : replay_->changed_files()) {
-        log_.write({Severity::warning, file.describe()});
-      }
+      warn_of_blocked();
       give_up(rpc_error(outcome.error()));
     } else if (until_ && *until_ < master().progress().time) {
       give_up(rpc_error(Error{fmt::format("--until: the recorded run began later, at {} s",
@@ -185,7 +213,7 @@ class ReplayCommand {
     has_arrived_ = true;
     waits_for_signal_ = has_ended(progress.state);
     log_.show_progress("");
-    const auto verdict = replay_->verdict(master());
+    const auto verdict = verdict_so_far();
     std::istringstream so_far(describe_verdict(verdict, is_enough(verdict)));
     for (std::string line; std::getline(so_far, line);) {
       log_.write({.message = line});
@@ -220,6 +248,7 @@ class ReplayCommand {
     }
     // With --until, a model may well be standing at a breakpoint.
     if (run->stall() && run->stall()->is_past_timeout && !has_arrived_) {
+      warn_of_blocked();
       exit_status_ = output_.fail(rpc_error(
           Error{fmt::format("the replay is stuck at {} s: {}",
                             format_seconds(master().progress().time), run->stall()->describe()),
@@ -252,11 +281,14 @@ class ReplayCommand {
       exit_status_ = output_.fail(rpc_error(*error));
       return;
     }
-    const auto verdict = replay_->verdict(master());
+    const auto verdict = verdict_so_far();
     const bool suffices = is_enough(verdict);
+    auto json = verdict_json(verdict, suffices);
+    if (const auto blocked = confinement_.blocked(); !blocked.empty()) {
+      json["blocked"] = blocked;
+    }
     exit_status_ = output_.report(
-        verdict_json(verdict, suffices),
-        [&](const Json& /*json*/) { return describe_verdict(verdict, suffices); },
+        json, [&](const Json& /*json*/) { return describe_verdict(verdict, suffices); },
         !verdict.departure && suffices ? 0 : static_cast<int>(Blame::run));
   }
 
@@ -271,6 +303,7 @@ class ReplayCommand {
   std::optional<SimTime> until_;
   std::optional<ScratchFolder> scratch_;
   std::filesystem::path socket_;
+  ModelConfinement confinement_{arguments_};
   ConsoleLog log_{ConsoleLog::Mode::never_waits};
   SimulatorProcess process_{log_};
   Supervisor& supervisor_ = process_.supervisor();
@@ -315,7 +348,8 @@ std::vector<Subcommand> replay_commands() {
             set_argument,
             {"--until", Count::optional, "Stand by at this time, and serve the socket", "TIME"},
             {"--record", Count::optional, "Write a new run file, with every parameter", "FILE"},
-            {"--overwrite", Count::flag, "Let that file replace another"}},
+            {"--overwrite", Count::flag, "Let that file replace another"},
+            allow_io_argument},
            replay_run_file}};
 }
 

@@ -1,5 +1,7 @@
 #include "daemon/cli/run_file_views.hpp"
 
+#include <algorithm>
+
 #include <fmt/format.h>
 
 #include "daemon/cli/table.hpp"
@@ -86,6 +88,10 @@ std::string run_file(const Json& info) {
   facts.add({"recorded", fmt::format("{} by orrery {} on {}", cell(info["created"]),
                                      cell(info["version"]), cell(info["host"]))});
   facts.add({"result", how_it_ended(info)});
+  if (!info["complete"] && info["result"] != "incomplete") {
+    facts.add({"record",
+               info["result"].is_null() ? "incomplete: it has no end" : "incomplete: it has gaps"});
+  }
   facts.add({"time", fmt::format("{} s to {} s, {} ticks of {} s", cell(info["start_time"]),
                                  cell(info["time"]), cell(info["ticks"]), cell(info["dt"]))});
   facts.add({"digest", cell(info["digest"])});
@@ -128,12 +134,17 @@ std::string diff(const Json& diff) {
   const bool has_samples = diff["compared"]["ticks"] != 0;
   const auto agreement = has_samples ? compared + " agree" : "the digests agree";
   std::string text;
-  if (diff["result"] == "different") {
+  if (!diff["first"].is_null()) {
     text = fmt::format("{}\n\n{}\ncompared: {}\n", first_difference(diff["first"]),
                        table_of_differences(diff["differences"]), compared);
+  } else if (diff["result"] == "different") {
+    text = has_samples || diff["one_digest"] ? "different, although " + agreement + '\n'
+                                             : "different\n";
   } else if (diff["same"]) {
     text = fmt::format("same{}: {}\n", diff["not_compared"].empty() ? "" : " in what both hold",
                        agreement);
+  } else if (diff["other_digest"]) {
+    text = "incomplete: the runs differ, but the files have no samples that show it\n";
   } else if (has_samples || diff["one_digest"]) {
     text =
         fmt::format("incomplete: {}, but that is not all; narrow it, or add --common\n", agreement);
@@ -144,7 +155,9 @@ std::string diff(const Json& diff) {
     text += "not compared: " + cell(sentence) + '\n';
   }
   for (const auto& sentence : diff["remarks"]) {
-    text += "note: " + cell(sentence) + '\n';
+    const auto& deciding = diff["other_differences"];
+    const bool decides = std::find(deciding.begin(), deciding.end(), sentence) != deciding.end();
+    text += (decides ? "differs: " : "note: ") + cell(sentence) + '\n';
   }
   return text;
 }

@@ -3,12 +3,15 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <set>
 #include <unordered_map>
 
 #include <fmt/core.h>
 
 #include "orrery/core/text.hpp"
 #include "orrery/journal/diff_context.hpp"
+#include "orrery/journal/message_cursor.hpp"
+#include "orrery/journal/outputs.hpp"
 #include "orrery/journal/sample_cursor.hpp"
 
 namespace orrery {
@@ -35,6 +38,7 @@ double allowance_for(std::string_view name, const std::vector<DiffOptions::Allow
 struct DiffSide {
   const RunReader& reader;
   std::vector<std::size_t> parameters{};  ///< Those that both have, in the same order.
+  FinalValues finals{reader.info()};
   std::optional<SampleCursor> cursor{};
   bool has_sample = false;
   // Its samples that have no partner.
@@ -63,7 +67,11 @@ struct DiffSide {
 class RunComparison {
  public:
   RunComparison(const RunReader& a, const RunReader& b, const DiffOptions& options)
-      : a_{a}, b_{b}, options_(options) {}
+      : a_{a}, b_{b}, options_(options) {
+    for (const auto* run : {&a, &b}) {
+      std::ranges::copy(recorded_buses(run->info()), std::inserter(buses_, buses_.end()));
+    }
+  }
 
   Result<Diff> run() {
     return check_patterns()
@@ -74,8 +82,12 @@ class RunComparison {
         .and_then([this] {
           note_what_is_lacking(a_, b_, diff_.only_in_a);
           note_what_is_lacking(b_, a_, diff_.only_in_b);
-          return compare_digests();
+          compare_descriptions();
+          compare_endings();
+          return compare_buses();
         })
+        .and_then([this] { return compare_digests(); })
+        .map([this] { compare_final_values(); })
         .and_then([this] { return compare_context(a_.reader, b_.reader, options_.range); })
         .map([this](std::vector<std::string> context) { return conclude(std::move(context)); });
   }
@@ -91,7 +103,16 @@ class RunComparison {
 
   [[nodiscard]] Result<> check_patterns() const {
     const std::array runs{&a_.info(), &b_.info()};
-    auto checked = options_.choice.check(runs);
+    // A bus is chosen or ignored by the name of its stream.
+    auto choice = options_.choice;
+    for (auto* patterns : {&choice.names, &choice.ignored}) {
+      std::erase_if(*patterns, [&](const std::string& pattern) {
+        return std::ranges::any_of(buses_, [&](const std::string& bus) {
+          return matches(pattern, std::string(bus_stream_prefix) + bus);
+        });
+      });
+    }
+    auto checked = choice.check(runs);
     for (const auto* allowances : {&options_.absolute, &options_.relative}) {
       for (const auto& allowance : *allowances) {
         checked = checked.and_then([&] { return check_pattern(allowance.pattern, runs); });
@@ -117,10 +138,8 @@ class RunComparison {
       }
       a_.parameters.push_back(index);
       b_.parameters.push_back(partner.mapped());
-      pairs_.push_back({parameter.type,
-                        b_.info().parameters[partner.mapped()].type,
-                        {allowance_for(parameter.name, options_.absolute),
-                         allowance_for(parameter.name, options_.relative)}});
+      pairs_.push_back({parameter.type, b_.info().parameters[partner.mapped()].type,
+                        tolerance_for(parameter.name)});
     }
     for (const auto index : in_b) {
       if (const auto& name = b_.info().parameters[index].name; unpaired.contains(name)) {
@@ -209,31 +228,110 @@ class RunComparison {
     }
   }
 
-  void remark_on(std::string_view what, std::string_view in_a, std::string_view in_b) {
-    if (in_a != in_b && !in_a.empty() && !in_b.empty()) {
-      diff_.remarks.push_back(fmt::format("{} is {} in {}, and {} in {}", what, printable(in_a),
-                                          a_.title(), printable(in_b), b_.title()));
+  void note_difference(std::string_view what, std::string_view in_a, std::string_view in_b) {
+    if (in_a != in_b) {
+      const auto shown = [](std::string_view text) {
+        return text.empty() ? "none" : printable(text);
+      };
+      diff_.other_differences.push_back(fmt::format("{} is {} in {}, and {} in {}", printable(what),
+                                                    shown(in_a), a_.title(), shown(in_b),
+                                                    b_.title()));
     }
+  }
+
+  /// The names, types and units of the outputs and of all that was sampled.
+  void compare_descriptions() {
+    const auto in_a = described_ports(a_.info());
+    const auto in_b = described_ports(b_.info());
+    for (const auto& [name, port] : in_a) {
+      if (const auto other = in_b.find(name);
+          other != in_b.end() && options_.choice.includes(name)) {
+        note_difference("the type of " + name, port.type, other->second.type);
+        note_difference("the unit of " + name, port.unit, other->second.unit);
+      }
+    }
+    const auto& outputs_of_a = a_.info().outputs;
+    const auto& outputs_of_b = b_.info().outputs;
+    has_one_layout_ =
+        !outputs_of_a.empty() && !outputs_of_b.empty()
+            ? std::ranges::equal(outputs_of_a, outputs_of_b, {}, &RecordedOutput::name,
+                                 &RecordedOutput::name)
+            : a_.finals.empty() || b_.finals.empty() || a_.finals.names() == b_.finals.names();
+  }
+
+  /// Who stopped a run is no difference, but why it failed is.
+  void compare_endings() {
+    const auto& a = a_.info();
+    const auto& b = b_.info();
+    if (a.has_its_end() && b.has_its_end() &&
+        std::min(a.end.time, b.end.time) <= options_.range.to) {
+      note_difference("the result", a.result, b.result);
+      if (a.result == "failed" && b.result == "failed") {
+        note_difference("the cause of the failure", quoted(a.reason), quoted(b.reason));
+      }
+    }
+  }
+
+  Result<> compare_buses() {
+    for (const auto& bus : buses_) {
+      const std::array stream{std::string(bus_stream_prefix) + bus};
+      if (!options_.choice.includes(stream[0])) {
+        continue;
+      }
+      auto range = options_.range;
+      for (const auto* side : {&a_, &b_}) {
+        if (std::ranges::count(side->info().streams, stream[0]) == 0) {
+          diff_.not_compared.push_back(side->title() + " has no traffic of " + printable(bus));
+          range.to = SimTime::min();
+        }
+        for (const auto& gap : side->info().gaps) {
+          if (gap.stream == stream[0] && options_.range.meets(gap.first_time, gap.last_time)) {
+            diff_.not_compared.push_back(fmt::format("{}: {}, so its traffic from there on",
+                                                     side->title(), describe_gap(gap)));
+            range.to = std::min(range.to, gap.first_time - Duration(1));
+          }
+        }
+      }
+      const auto unlike = compare_traffic(a_.reader, b_.reader, bus, range);
+      if (!unlike) {
+        return failure(unlike.error());
+      }
+      if (*unlike) {
+        diff_.other_differences.push_back(**unlike);
+      }
+    }
+    return {};
   }
 
   /// Whether all was asked for and nothing has told the runs apart, so that their digests can.
   [[nodiscard]] bool should_share_a_digest() const {
-    const auto& a = a_.info();
-    const auto& b = b_.info();
     return options_.choice.names.empty() && options_.choice.ignored.empty() &&
            options_.range.from == TimeRange().from && options_.range.to == TimeRange().to &&
-           diff_.divergences.empty() && !has_tolerated_ && a.dt == b.dt &&
-           a.end.ticks == b.end.ticks && a.end.ticks > 0;
+           diff_.divergences.empty() && !has_tolerated_ && have_the_same_ticks();
+  }
+
+  [[nodiscard]] bool have_the_same_ticks() const {
+    const auto& a = a_.info();
+    const auto& b = b_.info();
+    return a.dt == b.dt && a.end.ticks == b.end.ticks && a.end.ticks > 0;
   }
 
   Result<> compare_digests() {
+    const bool are_equal = a_.info().end.digest == b_.info().end.digest;
+    if (!has_one_layout_) {
+      note_other_outputs();
+    }
     if (!should_share_a_digest()) {
+      if (!have_the_same_ticks() || !are_equal) {
+        note_unsampled_outputs();
+      }
       return {};
     }
-    diff_.has_one_digest = a_.info().end.digest == b_.info().end.digest;
-    if (diff_.has_one_digest) {
+    if (are_equal) {
+      diff_.has_one_digest = has_one_layout_;
       return {};
     }
+    diff_.has_other_digest = has_one_layout_;
     return where_digests_part(a_.reader, b_.reader).map([this](const std::string& place) {
       diff_.not_compared.push_back(fmt::format(
           "the digests differ{}, so the runs differ in something that was not compared; orrery "
@@ -242,19 +340,77 @@ class RunComparison {
     });
   }
 
+  /// Of what was asked for.
+  [[nodiscard]] std::vector<std::string> output_names(const DiffSide& side) const {
+    auto names = side.info().outputs.empty() ? side.finals.names() : std::vector<std::string>();
+    for (const auto& output : side.info().outputs) {
+      names.push_back(output.name);
+    }
+    std::erase_if(names, [this](const auto& name) { return !options_.choice.includes(name); });
+    return names;
+  }
+
+  void note_other_outputs() {
+    if (output_names(a_) != output_names(b_) && diff_.only_in_a.empty() &&
+        diff_.only_in_b.empty()) {
+      diff_.not_compared.emplace_back(
+          "the digests, as the runs do not have the same outputs in the same order");
+    }
+  }
+
+  /// With no digest to vouch for them, nothing is known of those.
+  void note_unsampled_outputs() {
+    std::set<std::string_view> sampled;
+    for (const auto* side : {&a_, &b_}) {
+      for (const auto& parameter : side->info().parameters) {
+        sampled.insert(parameter.name);
+      }
+    }
+    auto names = output_names(a_);
+    std::erase_if(names, [&](const auto& name) { return sampled.contains(name); });
+    if (!names.empty()) {
+      diff_.not_compared.push_back("neither file has samples of " + some_of(names));
+    }
+  }
+
+  /// They show what was set after the last tick, and which output is which in a file with no
+  /// samples.
+  void compare_final_values() {
+    const auto& end = a_.info().end;
+    if (end.time != b_.info().end.time || !options_.range.contains(end.time) ||
+        diff_.has_other_digest) {
+      return;
+    }
+    std::set<std::string> diverged;
+    for (const auto& divergence : diff_.divergences) {
+      diverged.insert(divergence.name);
+    }
+    const auto ports = described_ports(a_.info());
+    for (const auto& name : output_names(a_)) {
+      const auto port = ports.contains(name) ? ports.at(name) : RecordedOutput();
+      const auto in_a = a_.finals.value(name, port.type);
+      const auto in_b = b_.finals.value(name, port.type);
+      if (in_a && in_b && !diverged.contains(name) && !agree(*in_a, *in_b, tolerance_for(name))) {
+        diff_.divergences.push_back(
+            {name, port.unit, *a_.finals.model_of(name), end.ticks, end.time, *in_a, *in_b, 1});
+      }
+    }
+  }
+
+  [[nodiscard]] Tolerance tolerance_for(std::string_view name) const {
+    return {allowance_for(name, options_.absolute), allowance_for(name, options_.relative)};
+  }
+
   Diff conclude(std::vector<std::string> context) {
     diff_.remarks = std::move(context);
-    remark_on("the result", a_.info().result, b_.info().result);
-    for (std::size_t item = 0; item < pairs_.size(); ++item) {
-      const auto& parameter = a_.parameter(item);
-      remark_on("the unit of " + printable(parameter.name), parameter.unit,
-                b_.parameter(item).unit);
-      diff_.parameters += pairs_[item].was_compared ? 1 : 0;
-    }
+    std::ranges::copy(diff_.other_differences, std::back_inserter(diff_.remarks));
+    diff_.parameters =
+        static_cast<std::size_t>(std::ranges::count(pairs_, true, &Pair::was_compared));
     const bool has_evidence = diff_.ticks > 0 || diff_.has_one_digest;
-    if (!diff_.divergences.empty()) {
+    if (!diff_.divergences.empty() || !diff_.other_differences.empty()) {
       diff_.verdict = Diff::Verdict::different;
-    } else if (!has_evidence || (!diff_.not_compared.empty() && !options_.only_common)) {
+    } else if (!has_evidence || diff_.has_other_digest ||
+               (!diff_.not_compared.empty() && !options_.only_common)) {
       diff_.verdict = Diff::Verdict::incomplete;
     }
     return std::move(diff_);
@@ -263,7 +419,10 @@ class RunComparison {
   DiffSide a_;
   DiffSide b_;
   const DiffOptions& options_;
+  std::set<std::string> buses_;  ///< That either has recorded.
   std::vector<Pair> pairs_;
+  bool has_one_layout_ =
+      true;  ///< As far as the files tell, their digests are of the same outputs.
   bool has_tolerated_ = false;  ///< Two numbers have agreed that are not the same bits.
   Diff diff_;
 };

@@ -56,17 +56,22 @@ struct Diff {
   };
 
   Verdict verdict = Verdict::same;
-  std::size_t parameters = 0;           ///< That were compared at least once.
-  std::int64_t ticks = 0;               ///< Likewise.
-  bool has_one_digest = false;          ///< False too if the digests were not compared.
+  std::size_t parameters = 0;   ///< That were compared at least once.
+  std::int64_t ticks = 0;       ///< Likewise.
+  bool has_one_digest = false;  ///< False too if the digests were not compared.
+  bool has_other_digest =
+      false;  ///< Of the same outputs, so something differs that has no samples.
   std::vector<Divergence> divergences;  ///< The earliest first; within a tick, in the run's order.
+  /// A sentence for each difference that is not one of values: types, units, traffic, the ending.
+  std::vector<std::string> other_differences;
   std::vector<std::string> only_in_a;
   std::vector<std::string> only_in_b;
   std::vector<std::string> not_compared;  ///< A sentence for each thing, those names among them.
-  std::vector<std::string> remarks;       ///< What else sets the runs apart.
+  std::vector<std::string> remarks;       ///< Possible causes, and then `other_differences`.
 };
 
-/// Compares the samples that have the same name and simulation time, in flat memory.
+/// Compares the samples that have the same name and simulation time, the outputs, the traffic and
+/// the endings, in flat memory.
 Result<Diff> diff_runs(const RunReader& a, const RunReader& b, const DiffOptions& options);
 
 }  // namespace orrery

@@ -52,8 +52,11 @@ std::vector<std::string> circumstances_of(const RunInfo& run) {
 struct Occurrence {
   SimTime time;
   std::string text;
+  SimTime end = time;
 
-  bool operator==(const Occurrence&) const = default;
+  bool operator==(const Occurrence& other) const {
+    return time == other.time && text == other.text;
+  }
 };
 
 using NextOccurrence = Result<std::optional<Occurrence>>;
@@ -76,92 +79,64 @@ auto messages_in(const RunReader& run, const std::string& bus, TimeRange range) 
       if (!message) {
         return std::nullopt;
       }
-      return Occurrence{message->time,
-                        fmt::format("{:04X} on line {}{}",
-                                    fmt::join(std::span(message->words).first(message->size), " "),
-                                    message->line == mil1553::Line::a ? 'A' : 'B',
-                                    message->errors != 0 ? ", with an error" : "")};
+      return Occurrence{
+          message->time,
+          fmt::format(
+              "{:04X} on line {}{}", fmt::join(std::span(message->words).first(message->size), " "),
+              message->line == mil1553::Line::a ? 'A' : 'B',
+              message->errors != 0 ? fmt::format(", with the errors {:04X}", message->errors) : ""),
+          message->end};
     });
   };
 }
 
-class ContextComparison {
- public:
-  ContextComparison(const RunReader& a, const RunReader& b, TimeRange range)
-      : a_(a), b_(b), range_(range) {
-    // That one run is longer is said elsewhere.
-    if (a.info().end.time != b.info().end.time) {
-      range_.to = std::min({range.to, a.info().end.time, b.info().end.time});
+/// The stretch that both runs have. That one is longer is said elsewhere.
+TimeRange shared_part(TimeRange range, const RunInfo& a, const RunInfo& b) {
+  return {a.first_time != b.first_time ? std::max({range.from, a.first_time, b.first_time})
+                                       : range.from,
+          a.end.time != b.end.time ? std::min({range.to, a.end.time, b.end.time}) : range.to};
+}
+
+/// The first two that are unlike. One is missing if its run has no more, and both if all are alike.
+using UnlikePair = std::pair<std::optional<Occurrence>, std::optional<Occurrence>>;
+
+template <class Next>
+Result<UnlikePair> find_first_unlike(Next next_in_a, Next next_in_b) {
+  for (;;) {
+    auto in_a = next_in_a();
+    auto in_b = next_in_b();
+    if (!in_a || !in_b) {
+      return failure(in_a ? in_b.error() : in_a.error());
+    }
+    if (*in_a != *in_b || !*in_a) {
+      return UnlikePair(std::move(*in_a), std::move(*in_b));
     }
   }
+}
 
-  Result<std::vector<std::string>> run() {
-    if (const auto names = files_that_differ(a_.info(), b_.info()); !names.empty()) {
-      sentences_.push_back("the runs were made from different versions of " + some_of(names));
-    }
-    note_circumstances(a_, b_);
-    note_circumstances(b_, a_);
-    auto read = note_first_unlike("inputs", actions_in(a_, range_), actions_in(b_, range_));
-    const auto buses_in_b = recorded_buses(b_.info());
-    for (const auto& bus : recorded_buses(a_.info())) {
-      if (read && std::ranges::count(buses_in_b, bus) > 0 &&
-          is_whole_in_both(std::string(bus_stream_prefix) + bus)) {
-        read = note_first_unlike("messages of " + printable(bus), messages_in(a_, bus, range_),
-                                 messages_in(b_, bus, range_));
-      }
-    }
-    return read.map([this] { return std::move(sentences_); });
+std::string describe_unlike(std::string_view what, const RunReader& a, const RunReader& b,
+                            const UnlikePair& pair) {
+  const auto describe = [](const RunReader& run, const std::optional<Occurrence>& found) {
+    const auto title = printable(run.path().string());
+    return found ? fmt::format("{} has \"{}\" at {} s", title, found->text,
+                               format_seconds(found->time))
+                 : title + " has no more";
+  };
+  return fmt::format("the {} first differ where {}, and {}", what, describe(a, pair.first),
+                     describe(b, pair.second));
+}
+
+void note_circumstances(const RunReader& run, const RunReader& other,
+                        std::vector<std::string>& sentences) {
+  auto own = circumstances_of(run.info());
+  for (const auto& shared : circumstances_of(other.info())) {
+    std::erase(own, shared);
   }
-
- private:
-  [[nodiscard]] bool is_whole_in_both(std::string_view stream) const {
-    const auto is_in_the_way = [&](const Gap& gap) {
-      return gap.stream == stream && range_.meets(gap.first_time, gap.last_time);
-    };
-    return std::ranges::none_of(a_.info().gaps, is_in_the_way) &&
-           std::ranges::none_of(b_.info().gaps, is_in_the_way);
+  if (!own.empty()) {
+    sentences.push_back(
+        fmt::format("only {} had {}", printable(run.path().string()), some_of(own)));
   }
-
-  void note_circumstances(const RunReader& run, const RunReader& other) {
-    auto own = circumstances_of(run.info());
-    for (const auto& shared : circumstances_of(other.info())) {
-      std::erase(own, shared);
-    }
-    if (!own.empty()) {
-      sentences_.push_back(
-          fmt::format("only {} had {}", printable(run.path().string()), some_of(own)));
-    }
-  }
-
-  template <class Next>
-  Result<> note_first_unlike(const std::string& what, Next next_in_a, Next next_in_b) {
-    const auto describe = [](const RunReader& run, const std::optional<Occurrence>& found) {
-      const auto title = printable(run.path().string());
-      return found ? fmt::format("{} has \"{}\" at {} s", title, found->text,
-                                 format_seconds(found->time))
-                   : title + " has no more";
-    };
-    for (;;) {
-      const auto in_a = next_in_a();
-      const auto in_b = next_in_b();
-      if (!in_a || !in_b) {
-        return failure(in_a ? in_b.error() : in_a.error());
-      }
-      if (*in_a != *in_b) {
-        sentences_.push_back(fmt::format("the {} first differ where {}, and {}", what,
-                                         describe(a_, *in_a), describe(b_, *in_b)));
-      }
-      if (*in_a != *in_b || !*in_a) {
-        return {};
-      }
-    }
-  }
-
-  const RunReader& a_;
-  const RunReader& b_;
-  TimeRange range_;
-  std::vector<std::string> sentences_;
-};
+}
 
 Result<std::vector<std::string>> models_that_differ(const RunReader& a, const RunReader& b,
                                                     std::int64_t tick) {
@@ -188,7 +163,39 @@ Result<std::vector<std::string>> models_that_differ(const RunReader& a, const Ru
 
 Result<std::vector<std::string>> compare_context(const RunReader& a, const RunReader& b,
                                                  TimeRange range) {
-  return ContextComparison(a, b, range).run();
+  std::vector<std::string> sentences;
+  if (const auto names = files_that_differ(a.info(), b.info()); !names.empty()) {
+    sentences.push_back("the runs were made from different versions of " + some_of(names));
+  }
+  note_circumstances(a, b, sentences);
+  note_circumstances(b, a, sentences);
+  range = shared_part(range, a.info(), b.info());
+  return find_first_unlike(actions_in(a, range), actions_in(b, range))
+      .map([&](const UnlikePair& pair) {
+        if (pair.first != pair.second) {
+          sentences.push_back(describe_unlike("inputs", a, b, pair));
+        }
+        return std::move(sentences);
+      });
+}
+
+Result<std::optional<std::string>> compare_traffic(const RunReader& a, const RunReader& b,
+                                                   const std::string& bus, TimeRange range) {
+  // A message is recorded once a tick has delivered it, so a run lacks those of its last moments.
+  const auto has_ended_over = [](const RunInfo& run, const RunInfo& other,
+                                 const Occurrence& message) {
+    return run.end.time < other.end.time && message.end > run.end.time - run.dt;
+  };
+  range = shared_part(range, a.info(), b.info());
+  return find_first_unlike(messages_in(a, bus, range), messages_in(b, bus, range))
+      .map([&](const UnlikePair& pair) -> std::optional<std::string> {
+        const auto& [in_a, in_b] = pair;
+        if (in_a == in_b || (!in_a && has_ended_over(a.info(), b.info(), *in_b)) ||
+            (!in_b && has_ended_over(b.info(), a.info(), *in_a))) {
+          return std::nullopt;
+        }
+        return describe_unlike("messages of " + printable(bus), a, b, pair);
+      });
 }
 
 Result<std::string> where_digests_part(const RunReader& a, const RunReader& b) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -8,10 +9,14 @@
 // What two runs differ in besides their samples, in words.
 namespace orrery {
 
-/// Sentences on what may have caused a difference or gone with it: the files, the overrides, the
-/// real units, the first unlike action, and each bus's first unlike message.
+/// Sentences on what may have caused a difference: the files, the overrides, the real units, and
+/// the first unlike action.
 Result<std::vector<std::string>> compare_context(const RunReader& a, const RunReader& b,
                                                  TimeRange range);
+
+/// A sentence on the first unlike message of a bus that both have recorded, or nothing.
+Result<std::optional<std::string>> compare_traffic(const RunReader& a, const RunReader& b,
+                                                   const std::string& bus, TimeRange range);
 
 /// " from tick 12, in rw_x"; with "by" if the files lack the tick before; empty if they do not
 /// tell.

@@ -51,8 +51,14 @@ void InputPlayer::before_instant() {
   if (!ahead_ && reader_.error() && !has_ended(master_.state())) {
     master_.admit({Halt{.has_failed = true, .reason = reader_.error()->message}, {}});
   } else if (now() >= stop_time_) {
+    has_ended_run_ = true;
     master_.stop(stop_reason_);
   }
+}
+
+bool InputPlayer::has_inputs_left() const {
+  const auto is_input = [](const InputRecord& record) { return record.kind != input_kind::halt; };
+  return (ahead_ && is_input(*ahead_)) || std::ranges::any_of(inputs_, is_input);
 }
 
 void InputPlayer::after_tick() {
@@ -168,6 +174,7 @@ Result<InputPlayer::Action> InputPlayer::resolve(const InputRecord& record) {
     return resolve_uplink(record);
   }
   if (kind == input_kind::halt) {
+    has_ended_run_ = true;
     if (is_failure_within_instant(record)) {
       return Halt{.reason = "stopped where the recorded run failed"};
     }

@@ -30,6 +30,12 @@ class InputPlayer final : public InputSource {
   /// a PPS or an overrun.
   [[nodiscard]] bool has_failed_from_outside() const noexcept { return has_failed_from_outside_; }
 
+  /// Whether it has ended the run, by the recorded stop or failure or as stop_at() asked.
+  [[nodiscard]] bool has_ended_run() const noexcept { return has_ended_run_; }
+
+  /// Whether anything but the run's end is still to be played.
+  [[nodiscard]] bool has_inputs_left() const;
+
   /// How many inputs the simulation would not take, as it differs from the recorded one.
   [[nodiscard]] std::uint64_t refused() const noexcept { return refused_; }
   /// The first of them, and why.
@@ -73,6 +79,7 @@ class InputPlayer final : public InputSource {
   SimTime stop_time_ = never;
   std::string_view stop_reason_;
   bool has_failed_from_outside_ = false;
+  bool has_ended_run_ = false;
 
   /// Events and faults are numbered as they are made, so a changed scenario numbers them otherwise.
   std::map<std::int64_t, EventId> events_;

@@ -6,6 +6,8 @@
 
 #include "orrery/core/text.hpp"
 #include "orrery/journal/checkpoint.hpp"
+#include "orrery/journal/diff.hpp"
+#include "orrery/journal/outputs.hpp"
 #include "orrery/journal/run_description.hpp"
 
 namespace orrery {
@@ -31,17 +33,54 @@ SimTime horizon_of(const RunInfo& info) {
   return gap != nullptr ? std::min(end, gap->first_time) : end;
 }
 
-Result<> check_all_found(const RunInfo& info, const FilesByKey& found) {
-  for (const auto& file : info.files) {
-    if (!file.text && !found.contains(file.key)) {
-      return failure(
-          fmt::format("{} ({}) is no longer at {}, nor beside the run file; say where it is with "
-                      "--files FOLDER",
-                      printable(file.path.filename().string()), printable(file.key),
-                      printable((info.directory / file.path).lexically_normal().string())));
+bool has_reached_the_end(const RunInfo& info, const Progress& progress) {
+  return progress.ticks >= info.end.ticks && progress.time >= info.end.time;
+}
+
+/// Why the way in which a replay has ended is not the run's; empty if it is.
+std::string cause_of_other_ending(const RunInfo& info, const SimulationMaster& master) {
+  const auto progress = master.progress();
+  const bool is_at_the_end = has_reached_the_end(info, progress);
+  if (progress.state == RunState::failed) {
+    if (!is_at_the_end || info.result != "failed") {
+      return "the replay failed: " + master.reason();
+    }
+    return master.reason() == info.reason
+               ? ""
+               : "the replay failed for another reason: " + master.reason();
+  }
+  if (is_at_the_end && info.result == "failed") {
+    return "the recorded run failed, and the replay did not";
+  }
+  if (progress.state != RunState::completed) {
+    return "";
+  }
+  if (!is_at_the_end || info.result == "stopped") {
+    return "the replay was complete, and the recorded run went on";
+  }
+  return info.has_its_end() && progress.time > info.end.time ? "the recorded run had ended by then"
+                                                             : "";
+}
+
+/// An event or a teardown may set an output after the last tick, which no digest covers.
+std::optional<Departure> find_other_final_value(const RunInfo& info,
+                                                const SimulationMaster& master) {
+  const FinalValues finals(info);
+  const auto& slots = master.simulation().parameters.slots();
+  for (std::size_t index = 0; index < slots.size() && slots[index].offset < master.digested_words();
+       ++index) {
+    const auto& port = slots[index].port;
+    if (const auto then = finals.value(port.name, name_of(port.type));
+        then && !agree(*then, FinalValues::as_summarised(slots.value(index)), {})) {
+      return Departure{.tick = info.end.ticks,
+                       .time = info.end.time,
+                       .since = info.end.ticks,
+                       .models = {slots[index].model_id},
+                       .parameter = Departure::Parameter{port.name, *then, slots.value(index)},
+                       .cause = "the run ends with other values"};
     }
   }
-  return {};
+  return std::nullopt;
 }
 
 }  // namespace
@@ -62,25 +101,26 @@ Result<std::shared_ptr<Replay>> Replay::open(const std::filesystem::path& file,
   return RunReader::open(file).and_then([&](RunReader reader) -> Result<std::shared_ptr<Replay>> {
     auto replay = std::make_shared<Replay>(std::move(reader), options.stops_at_departure);
     const auto& info = replay->file_.info();
+    auto& source = replay->source_;
     const auto found = locate_files(replay->file_, options.folders);
-    // An override may put something else in the place of a file that is gone.
-    if (const auto checked = check_all_found(info, found); !checked && options.overrides.empty()) {
+    std::ranges::move(overrides_for(info, found), std::back_inserter(source.overrides));
+    std::ranges::copy(options.overrides, std::back_inserter(source.overrides));
+    // An override may have put something else in the place of a file that is gone.
+    const auto to_load = files_named_by(source, info);
+    if (const auto checked = check_all_there(replay->file_, to_load); !checked) {
       return failure(checked.error());
     }
-    auto& overrides = replay->source_.overrides;
-    std::ranges::move(overrides_for(info, found), std::back_inserter(overrides));
-    std::ranges::copy(options.overrides, std::back_inserter(overrides));
-    replay->changed_ = changed_among(info, found);
+    replay->changed_ = changed_among(info, to_load);
     return replay;
   });
 }
 
 void Replay::attach(SimulationMaster& master, const Checkpoint* start) {
-  changed_ = changed_among(file_.info(), source_.documents->ingredients());
+  first_tick_ = start != nullptr ? start->state.progress.ticks : 0;
   player_.emplace(file_, master, start != nullptr ? start->inputs : 0);
   player_->stop_at(horizon_, "stopped where the recording ends");
   master.simulation().intake.draw_on(&*player_);
-  check_.emplace(file_, master, start != nullptr ? start->state.progress.ticks : 0, [this] {
+  check_.emplace(file_, master, first_tick_, [this] {
     if (stops_at_departure_) {
       player_->stop_at(SimTime::min(), "stopped at the first difference");
     }
@@ -88,39 +128,58 @@ void Replay::attach(SimulationMaster& master, const Checkpoint* start) {
 }
 
 ReplayVerdict Replay::verdict(const SimulationMaster& master) const {
-  return {.departure = check_->departure() ? check_->departure() : early_end(master),
-          .ticks = check_->ticks_checked(),
-          .recorded_ticks = file_.info().end.ticks,
-          .has_failed_again = has_failed_again(master),
+  const auto& info = file_.info();
+  const auto progress = master.progress();
+  const auto ticks = check_->ticks_checked();
+  const auto again = has_failed_again(master);
+  const bool is_whole = has_run_its_course(progress) && ticks >= info.end.ticks &&
+                        info.result != incomplete_result && first_gap_in_inputs(info) == nullptr;
+  auto departure = check_->departure() ? check_->departure() : other_ending(master);
+  if (!departure && is_whole && progress.state != RunState::failed) {
+    departure = find_other_final_value(info, master);
+  }
+  return {.departure = std::move(departure),
+          .ticks = ticks,
+          .recorded_ticks = info.end.ticks,
+          .has_failed_again = again,
+          .has_evidence = (ticks > first_tick_ || again == true) && player_->refused() == 0,
+          .is_whole = is_whole,
           .changed_files = changed_,
           .notes = notes(master)};
+}
+
+/// False while it goes on, and if its user has stopped it early.
+bool Replay::has_run_its_course(const Progress& progress) const {
+  if (progress.state != RunState::stopped || player_->has_ended_run()) {
+    return has_ended(progress.state);
+  }
+  // A stop that cancelled a wait comes again as the outcome of that wait.
+  return file_.info().result == "stopped" && has_reached_the_end(file_.info(), progress) &&
+         !player_->has_inputs_left();
 }
 
 std::optional<bool> Replay::has_failed_again(const SimulationMaster& master) const {
   const auto& info = file_.info();
   const auto progress = master.progress();
-  if (info.result != "failed" || !has_ended(progress.state) || progress.time < info.end.time ||
+  if (info.result != "failed" || !has_run_its_course(progress) || progress.time < info.end.time ||
       player_->has_failed_from_outside()) {
     return std::nullopt;
   }
   return progress.state == RunState::failed && master.reason() == info.reason;
 }
 
-/// The replay has ended of itself where the recorded run went on, or has failed where that did not.
-std::optional<Departure> Replay::early_end(const SimulationMaster& master) const {
+std::optional<Departure> Replay::other_ending(const SimulationMaster& master) const {
   const auto& info = file_.info();
   const auto progress = master.progress();
-  const bool has_failed = progress.state == RunState::failed;
-  const bool is_early = progress.ticks < info.end.ticks;
-  if (has_failed ? !is_early && info.result == "failed"
-                 : !is_early || progress.state != RunState::completed) {
+  auto cause = has_run_its_course(progress) ? cause_of_other_ending(info, master) : "";
+  if (cause.empty()) {
     return std::nullopt;
   }
-  return Departure{.tick = progress.ticks,
-                   .time = progress.time,
-                   .since = std::min(check_->ticks_checked(), progress.ticks),
-                   .cause = has_failed ? "the replay failed: " + master.reason()
-                                       : "the replay was complete, and the recorded run went on"};
+  const auto tick = std::min(progress.ticks, info.end.ticks);
+  return Departure{.tick = tick,
+                   .time = std::min(progress.time, info.end.time),
+                   .since = std::min(check_->ticks_checked(), tick),
+                   .cause = std::move(cause)};
 }
 
 std::vector<std::string> Replay::notes(const SimulationMaster& master) const {
@@ -140,7 +199,10 @@ std::vector<std::string> Replay::notes(const SimulationMaster& master) const {
     notes.push_back(
         fmt::format("The run was restored at {} s, and so is the replay.", printable(time)));
   }
-  if (const auto* gap = first_gap_in_inputs(info)) {
+  if (info.result == incomplete_result) {
+    notes.push_back(fmt::format("The recording is incomplete from {} s on: {}.",
+                                format_seconds(info.end.time), printable(info.reason)));
+  } else if (const auto* gap = first_gap_in_inputs(info)) {
     notes.push_back(fmt::format("The file lacks inputs from {} s on, so a replay ends there.",
                                 format_seconds(gap->first_time)));
   } else if (!info.is_closed()) {
@@ -153,6 +215,9 @@ std::vector<std::string> Replay::notes(const SimulationMaster& master) const {
         fmt::format("The run failed, {}: {}",
                     *again ? "and so did the replay" : "but the replay did not fail in that way",
                     printable(info.reason)));
+  } else if (info.result == "failed") {
+    notes.push_back(fmt::format("The run failed at {} s, which the replay has not run: {}",
+                                format_seconds(info.end.time), printable(info.reason)));
   }
   if (progress.state == RunState::failed && check_->departure() && master.reason() != info.reason) {
     notes.push_back("The replay failed: " + printable(master.reason()));

@@ -28,10 +28,13 @@ struct ReplayVerdict {
   std::int64_t recorded_ticks = 0;  ///< That the run had, as far as its file goes.
   /// Whether the run's failure came again, if it had one and the replay has got there.
   std::optional<bool> has_failed_again;
+  /// Something has been compared, and the simulation has taken every input. Else there is no
+  /// verdict.
+  bool has_evidence = false;
+  /// All of the run has been compared, and how it ended too if the file has come that far.
+  bool is_whole = false;
   std::vector<ChangedFile> changed_files;
   std::vector<std::string> notes;  ///< Sentences on what the verdict does not cover.
-
-  [[nodiscard]] bool is_whole() const { return ticks >= recorded_ticks; }
 };
 
 /// A recorded run, run again. It belongs to the scheduler thread from attach() on; another may ask
@@ -46,7 +49,8 @@ class Replay {
   /// To be built with Purpose::replay.
   [[nodiscard]] const ScenarioSource& source() const { return source_; }
 
-  /// The models' files whose bytes are not what the recorded run had.
+  /// The models' files whose bytes are not what the recorded run had. It is known before any
+  /// of them is loaded.
   [[nodiscard]] const std::vector<ChangedFile>& changed_files() const { return changed_; }
 
   /// Before the master is initialised. `start` is the checkpoint that the run began with, or null.
@@ -63,7 +67,8 @@ class Replay {
   Replay(RunReader file, bool stops_at_departure);
 
  private:
-  [[nodiscard]] std::optional<Departure> early_end(const SimulationMaster& master) const;
+  [[nodiscard]] bool has_run_its_course(const Progress& progress) const;
+  [[nodiscard]] std::optional<Departure> other_ending(const SimulationMaster& master) const;
   [[nodiscard]] std::optional<bool> has_failed_again(const SimulationMaster& master) const;
   [[nodiscard]] std::vector<std::string> notes(const SimulationMaster& master) const;
 
@@ -71,6 +76,7 @@ class Replay {
   bool stops_at_departure_;
   /// The file does not hold all the inputs from here on.
   SimTime horizon_ = never;
+  std::int64_t first_tick_ = 0;
   ScenarioSource source_;
   std::vector<ChangedFile> changed_;
   std::optional<InputPlayer> player_;

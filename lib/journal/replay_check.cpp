@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "orrery/journal/outputs.hpp"
 #include "orrery/journal/sample_cursor.hpp"
 
 namespace orrery {
@@ -16,6 +17,13 @@ ReplayCheck::ReplayCheck(RunReader file, SimulationMaster& master, std::int64_t 
       digests_(file_),
       checked_(first_tick) {
   read_marks_in_gaps();
+  if (auto change = find_output_change(file_.info(), master)) {
+    departure_ = {.tick = first_tick,
+                  .time = file_.info().first_time,
+                  .since = first_tick,
+                  .models = std::move(change->models),
+                  .cause = std::move(change->sentence)};
+  }
   master.observe_digests(*this);
   master.observe(*this);
 }

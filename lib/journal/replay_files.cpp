@@ -1,10 +1,13 @@
 #include "orrery/journal/replay_files.hpp"
 
 #include <algorithm>
+#include <array>
+#include <set>
 
 #include <fmt/core.h>
 
 #include "orrery/core/text.hpp"
+#include "orrery/journal/needed_libraries.hpp"
 
 namespace orrery {
 namespace {
@@ -16,31 +19,102 @@ bool is_a_file(const fs::path& path) {
   return is_regular_file(path, absent);
 }
 
-/// "/rack/models/eps.so" is tried as rack/models/eps.so, models/eps.so and eps.so.
-std::optional<fs::path> find_by_tail(const fs::path& folder, const fs::path& original) {
-  const auto whole = original.lexically_normal().relative_path();
-  for (auto first = whole.begin(); first != whole.end(); ++first) {
-    auto candidate = folder;
-    std::for_each(first, whole.end(), [&](const fs::path& part) { candidate /= part; });
-    if (is_a_file(candidate)) {
-      return candidate;
-    }
-  }
-  return std::nullopt;
+bool is_there(const fs::path& path) {
+  std::error_code absent;
+  return exists(path, absent);
 }
 
-std::optional<fs::path> locate_file(const fs::path& original, const RunReader& run,
-                                    std::span<const fs::path> folders) {
+/// Whether a key of the scenario names it.
+bool is_ingredient(const SourceFile& file) {
+  return !file.text && !is_key_of_needed_library(file.key);
+}
+
+fs::path recorded_path_of(const RunInfo& run, const SourceFile& file) {
+  return run.directory / file.path;
+}
+
+/// "/rack/models/eps.so" is tried as rack/models/eps.so, models/eps.so and eps.so.
+std::vector<fs::path> find_by_tail(std::span<const fs::path> folders, const fs::path& original) {
+  std::vector<fs::path> found;
+  const auto whole = original.lexically_normal().relative_path();
   for (const auto& folder : folders) {
-    if (auto found = find_by_tail(folder, original)) {
-      return found;
+    for (auto first = whole.begin(); first != whole.end(); ++first) {
+      auto candidate = folder;
+      std::for_each(first, whole.end(), [&](const fs::path& part) { candidate /= part; });
+      if (is_there(candidate)) {
+        found.push_back(std::move(candidate));
+      }
     }
   }
-  if (std::error_code absent; exists(original, absent)) {
-    return original;
+  return found;
+}
+
+/// Beside the run file, and in the current folder.
+std::vector<fs::path> find_nearby(const RunReader& run, const fs::path& original) {
+  return find_by_tail(std::array{run.path().parent_path(), fs::path()}, original);
+}
+
+/// Holds files against the recorded hashes. Many models may share a library, which is read once.
+class RecordedHashes {
+ public:
+  explicit RecordedHashes(const RunInfo& run) {
+    for (const auto& file : run.files) {
+      recorded_[file.key] = &file;
+    }
   }
-  const auto beside = find_by_tail(run.path().parent_path(), original);
-  return beside ? beside : find_by_tail({}, original);
+
+  /// Null if the run has no hash under that key.
+  [[nodiscard]] const SourceFile* recorded(const std::string& key) const {
+    const auto found = recorded_.find(key);
+    return found != recorded_.end() && !found->second->hash.empty() ? found->second : nullptr;
+  }
+
+  bool matches(const std::string& key, const fs::path& path) {
+    return recorded(key) != nullptr && recorded(key)->hash == files_.hash_of(path);
+  }
+
+  /// The file itself, and the libraries that it would bring along from its own folder.
+  bool vouches_for(const std::string& key, const fs::path& path) {
+    return matches(key, path) && std::ranges::all_of(needs_of(path), [&](const auto& library) {
+             return !library.moves_with_it || matches(library.key_under(key), library.path);
+           });
+  }
+
+  const std::vector<NeededLibrary>& needs_of(const fs::path& path) { return files_.needs_of(path); }
+
+ private:
+  std::map<std::string, const SourceFile*> recorded_;
+  IngredientCache files_;
+};
+
+fs::path locate_file(const SourceFile& file, const RunReader& run,
+                     std::span<const fs::path> folders, RecordedHashes& hashes) {
+  auto original = recorded_path_of(run.info(), file);
+  if (const auto named = find_by_tail(folders, original); !named.empty()) {
+    return named.front();
+  }
+  if (!is_there(original)) {
+    for (const auto& candidate : find_nearby(run, original)) {
+      if (hashes.vouches_for(file.key, candidate)) {
+        return candidate;
+      }
+    }
+  }
+  return original;
+}
+
+void collect_files(const Node& node, const std::set<std::string>& keys, FilesByKey& files) {
+  if (node.is_list()) {
+    for (const auto& item : node.items()) {
+      collect_files(item, keys, files);
+    }
+  } else if (node.is_mapping()) {
+    for (const auto& [key, value] : Mapping(node).entries()) {
+      collect_files(value, keys, files);
+    }
+  } else if (const auto path = keys.contains(node.path()) ? node.file() : std::nullopt) {
+    files[node.path()] = *path;
+  }
 }
 
 std::string as_yaml_text(std::string_view text) {
@@ -55,12 +129,11 @@ std::string as_yaml_text(std::string_view text) {
 }  // namespace
 
 FilesByKey locate_files(const RunReader& run, std::span<const fs::path> folders) {
+  RecordedHashes hashes(run.info());
   FilesByKey found;
   for (const auto& file : run.info().files) {
-    if (const auto path = file.text ? std::nullopt
-                                    : locate_file(run.info().directory / file.path, run, folders)) {
-      std::error_code unknown;
-      found[file.key] = absolute(*path, unknown);
+    if (std::error_code unknown; is_ingredient(file)) {
+      found[file.key] = absolute(locate_file(file, run, folders, hashes), unknown);
     }
   }
   return found;
@@ -78,6 +151,38 @@ std::vector<std::string> overrides_for(const RunInfo& run, const FilesByKey& fil
   return overrides;
 }
 
+FilesByKey files_named_by(const ScenarioSource& source, const RunInfo& run) {
+  std::set<std::string> keys;
+  for (const auto& file : run.files) {
+    keys.insert(file.key);
+  }
+  FilesByKey files;
+  Mistakes found_by_loading;
+  if (const auto root = source.documents->open(source.file, found_by_loading, source.overrides)) {
+    collect_files(*root, keys, files);
+  }
+  return files;
+}
+
+Result<> check_all_there(const RunReader& run, const FilesByKey& files) {
+  for (const auto& file : run.info().files) {
+    const auto original = recorded_path_of(run.info(), file);
+    const auto named = files.find(file.key);
+    if (named == files.end() || named->second != original || is_there(original)) {
+      continue;
+    }
+    const auto others = find_nearby(run, original);
+    return failure(printable(fmt::format(
+        "{} ({}) is no longer at {}, {} with --files FOLDER", file.path.filename().string(),
+        file.key, original.lexically_normal().string(),
+        others.empty() ? "nor beside the run file; say where it is"
+                       : fmt::format("and {} or a library beside it does not have the recorded "
+                                     "hash; if you trust it, name its folder",
+                                     others.front().string()))));
+  }
+  return {};
+}
+
 std::string ChangedFile::describe() const {
   return printable(path.filename() == recorded_path.filename()
                        ? path.string() + " has changed since the run was recorded."
@@ -86,19 +191,19 @@ std::string ChangedFile::describe() const {
 }
 
 std::vector<ChangedFile> changed_among(const RunInfo& run, const FilesByKey& files) {
-  std::map<fs::path, std::string> hashes;  // Many models may share a library.
+  RecordedHashes hashes(run);
   std::vector<ChangedFile> changed;
-  for (const auto& file : run.files) {
-    const auto found = files.find(file.key);
-    if (found == files.end() || file.hash.empty()) {
-      continue;
+  const auto compare = [&](const std::string& key, const fs::path& path) {
+    if (const auto* then = hashes.recorded(key);
+        then != nullptr && is_there(path) && !hashes.matches(key, path) &&
+        std::ranges::count(changed, path, &ChangedFile::path) == 0) {
+      changed.push_back({path, then->path});
     }
-    const auto& path = found->second;
-    if (!hashes.contains(path)) {
-      hashes[path] = hash_of_file(path).value_or("");
-    }
-    if (hashes[path] != file.hash && std::ranges::count(changed, path, &ChangedFile::path) == 0) {
-      changed.push_back({path, file.path});
+  };
+  for (const auto& [key, path] : files) {
+    compare(key, path);
+    for (const auto& library : hashes.needs_of(path)) {
+      compare(library.key_under(key), library.path);
     }
   }
   return changed;

@@ -88,7 +88,7 @@ class ReplayTest(SystemTest):
     def recording(self, scenario: Json, *arguments: Word) -> Daemon:
         return self.daemon(scenario, "--record", RUN, *arguments)
 
-    def replay(self, *arguments: Word, status: int = 0, **options: Json) -> Json:
+    def replay(self, *arguments: Word, status: int | None = 0, **options: Json) -> Json:
         return self.orrery("replay", RUN, "--json", *arguments, status=status, **options).json
 
     def served(self, *arguments: Word) -> Daemon:
@@ -419,7 +419,7 @@ class Endings(ReplayTest):
         report = self.replay()
         self.assert_has(report, identical=True, ticks=failed["ticks"])
         self.assertIn(f"and so did the replay: {failed['reason']}", report["notes"][0])
-        mended = self.replay("--set=commands=[]")
+        mended = self.replay("--set=commands=[]", status=1)
         self.assertEqual((report["failed_again"], mended["failed_again"]), (True, False))
         self.assertIn("did not fail", mended["notes"][0])
         self.assertIn("too hot", self.replay("--set=commands[0].at=0", status=1)["cause"])
@@ -430,13 +430,15 @@ class Endings(ReplayTest):
         peer = {"id": "p", "connect": silent.getsockname()[1], "connect_timeout": "10ms"}
         self.record(wheel(stop_time=1, peers=[peer | {"key_file": "secret"}]), status=1)
         (self.folder / "secret").unlink()
-        self.assertIn("for a cause outside it", self.replay()["notes"][0])
+        report = self.replay(status=1)
+        self.assert_has(report, identical=None, ticks=0)
+        self.assertIn("for a cause outside it", report["notes"][0])
 
     def test_a_run_that_was_killed_replays_as_far_as_its_file_goes(self) -> None:
         rack = self.recording(wheel())
         rack.call("inject", name=TORQUE, value=1)
         rack.call("step", ticks=7)
-        wait_until(lambda: self.replay()["ticks"] == 7)
+        wait_until(lambda: self.replay(status=None)["ticks"] == 7)
         rack.stop(signal.SIGKILL)
         report = self.replay()
         self.assert_has(report, identical=True, ticks=7)
