@@ -89,7 +89,10 @@ HttpResponse Site::answer(const std::string& body) const {
   try {
     reply["result"] = call_source(source_, body);
   } catch (const RpcError& error) {
-    reply = {{"error", {{"code", static_cast<int>(error.code)}, {"message", error.message}}}};
+    reply = {{"error",
+              {{"code", static_cast<int>(error.code)},
+               {"message", error.message},
+               {"data", error.data}}}};
   }
   return {200, "application/json", dump(reply)};
 }

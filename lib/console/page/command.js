@@ -42,21 +42,48 @@ export function confirm({ question, detail, verb, word = "" }) {
   });
 }
 
+/**
+ * Gives a port a value, and asks first if the daemon finds that beyond the limits.
+ * @param {string} method
+ * @param {object} params
+ * @returns {Promise<any>} Nothing if the answer is no.
+ */
+export async function callWithinLimits(method, params) {
+  try {
+    return await call(method, { ...params, strict: true });
+  } catch (error) {
+    const { beyond_limits, real_unit } = callError(error).data ?? {};
+    if (!beyond_limits) {
+      throw error;
+    }
+    const isMeant = await confirm({
+      question: "Go beyond the limits?",
+      detail: `${beyond_limits}.${real_unit ? `\nIt will reach the real ${real_unit}.` : ""}`,
+      verb: "Send",
+      word: real_unit ? "FORCE" : "",
+    });
+    return isMeant ? call(method, { ...params, force: Boolean(real_unit) }) : undefined;
+  }
+}
+
 let commandsGiven = 0;
 
 /**
- * A success is told unless a later command has overtaken it, and a failure always.
+ * A success is told unless a later command has overtaken it, and a failure or an excess always.
  * @param {string} method
  * @param {object} params
  * @param {(result: any) => string} describe
+ * @param {typeof callWithinLimits} [send]
  */
-export async function command(method, params, describe) {
+export async function command(method, params, describe, send = call) {
   const number = ++commandsGiven;
   tell("…");
   try {
-    const result = await call(method, params);
-    if (number === commandsGiven) {
-      tell(describe(result));
+    const result = await send(method, params);
+    if (result?.beyond_limits) {
+      tell(`${describe(result)} ${result.beyond_limits}.`, "caution");
+    } else if (number === commandsGiven) {
+      tell(result === undefined ? "Nothing was sent." : describe(result));
     }
   } catch (error) {
     const { kind, message } = callError(error);

@@ -1,6 +1,6 @@
 // Beginning, listing and clearing faults.
 
-import { command } from "./command.js";
+import { callWithinLimits, command } from "./command.js";
 import { isUnderWay, onCommand } from "./controls.js";
 import { find, make } from "./dom.js";
 import { on, session } from "./session.js";
@@ -57,7 +57,12 @@ export function faultsPanel() {
   target.addEventListener("input", suggestTargets);
   target.addEventListener("focus", suggestTargets);
   onCommand("new-fault", isUnderWay, (fields) =>
-    command("faults.inject", fields, ({ id, at }) => `Fault ${id} begins at ${at} s.`),
+    command(
+      "faults.inject",
+      fields,
+      ({ id, at }) => `Fault ${id} begins at ${at} s.`,
+      callWithinLimits,
+    ),
   );
   return { title: "Faults", element };
 }

@@ -1,6 +1,6 @@
 // The selected parameter in full, and what can be done to it.
 
-import { command } from "./command.js";
+import { callWithinLimits, command } from "./command.js";
 import { isUnderWay, onCommand } from "./controls.js";
 import { find, write } from "./dom.js";
 import { prepareFault } from "./faults_panel.js";
@@ -50,9 +50,11 @@ export function showInspector() {
   find("#fault").addEventListener("click", () => inspected && prepareFault(inspected.name));
   onCommand("inject", isUnderWay, (fields) => {
     const name = inspected?.name;
-    return command("inject", { name, value: "", ...fields }, ({ value, time, at, heard }) => {
+    /** @param {{value: unknown, time: string, at: string | null, heard: boolean}} result */
+    const describe = ({ value, time, at, heard }) => {
       const unheard = heard ? "" : " No model takes it.";
       return `${name} = ${value} ${at ? `is scheduled for ${at}` : `at ${time}`} s.${unheard}`;
-    });
+    };
+    return command("inject", { name, value: "", ...fields }, describe, callWithinLimits);
   });
 }

@@ -8,10 +8,12 @@ export class CallError extends Error {
   /**
    * @param {Cause} kind The first two are about the console's server, the others about its source.
    * @param {string} message
+   * @param {any} [data] What the daemon says beside the message.
    */
-  constructor(kind, message) {
+  constructor(kind, message, data) {
     super(message);
     this.kind = kind;
+    this.data = data;
   }
 }
 
@@ -36,7 +38,7 @@ export async function call(method, params = {}, options = {}) {
   }
   const { result, error } = JSON.parse(text);
   if (error) {
-    throw new CallError(error.code === HOST_UNFIT ? "unfit" : "refused", error.message);
+    throw new CallError(error.code === HOST_UNFIT ? "unfit" : "refused", error.message, error.data);
   }
   return result;
 }

@@ -74,13 +74,29 @@ export async function readCatalogue() {
 }
 
 /**
+ * Each IN port that shares its name, under `EQUIPMENT.PORT`.
+ * @param {Port[]} ports
+ * @returns {Port[]}
+ */
+function namesakes(ports) {
+  /** @type {Map<string, number>} */
+  const counts = new Map();
+  for (const { name } of ports) {
+    counts.set(name, (counts.get(name) ?? 0) + 1);
+  }
+  return ports
+    .filter(({ name, direction }) => direction === "in" && counts.get(name) !== 1)
+    .map((port) => ({ ...port, name: port.qualified_name ?? port.name }));
+}
+
+/**
  * @param {Port[]} ports Of one name, the OUT port comes first.
  * @param {Equipment[]} equipment
  */
 export function setCatalogue(ports, equipment) {
   session.parameters = new Map();
   const { compare } = new Intl.Collator("en", { numeric: true });
-  for (const port of ports.sort((a, b) => compare(a.name, b.name))) {
+  for (const port of [...ports, ...namesakes(ports)].sort((a, b) => compare(a.name, b.name))) {
     const parameter = session.parameters.get(port.name) ?? { ...port, takesCommands: false };
     parameter.takesCommands ||= port.direction === "in";
     session.parameters.set(port.name, parameter);

@@ -47,6 +47,8 @@ export interface Status {
 
 export interface Port {
   name: string;
+  /** A run file has none: it lists a port that shares its name under this one too. */
+  qualified_name?: string;
   model_id: string;
   direction: string;
   type: string;
