@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include <fmt/format.h>
 
 #include "daemon/cli/confined.hpp"
@@ -17,6 +19,19 @@ namespace {
 
 std::string endpoint(const Json& end) {
   return view::cell(end["equipment"]) + '.' + view::cell(end["port"]);
+}
+
+std::string describe_wires(const Json& wires) {
+  const auto converts = [](const Json& wire) { return !wire["conversion"].is_null(); };
+  Table table({"WIRE FROM", "TO", std::ranges::any_of(wires, converts) ? "CONVERTS" : ""});
+  for (const auto& wire : wires) {
+    table.add({endpoint(wire["from"]), endpoint(wire["to"]),
+               converts(wire)
+                   ? fmt::format("{} to {}: {}", view::cell(wire["from"]["unit"]),
+                                 view::cell(wire["to"]["unit"]), view::cell(wire["conversion"]))
+                   : ""});
+  }
+  return table.text();
 }
 
 std::string describe_frames(const Json& bus) {
@@ -70,11 +85,7 @@ std::string describe_check(const Json& report) {
     text += '\n' + view::equipment(report["equipment"]);
   }
   if (!report["wires"].empty()) {
-    Table wires({"WIRE FROM", "TO"});
-    for (const auto& wire : report["wires"]) {
-      wires.add({endpoint(wire["from"]), endpoint(wire["to"])});
-    }
-    text += '\n' + wires.text();
+    text += '\n' + describe_wires(report["wires"]);
   }
   for (const auto& bus : report["buses"]) {
     text += bus["frames"].empty() ? "" : '\n' + describe_frames(bus);

@@ -19,6 +19,7 @@ view::Units units_of(const Simulation& simulation) {
   for (const auto* table : {&simulation.parameters.slots(), &simulation.commands.slots()}) {
     for (const auto& slot : *table) {
       units.try_emplace(slot.port.name, slot.unit());
+      units.try_emplace(slot.qualified_name(), slot.unit());
     }
   }
   return units;

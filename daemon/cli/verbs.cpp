@@ -41,6 +41,7 @@ view::Units units_of(Client& client, const Json& names) {
   view::Units units;
   for (const auto& port : answer_of(client.call("parameters.list", {{"names", names}}))) {
     units.try_emplace(port["name"], port["unit"]);
+    units.try_emplace(port["qualified_name"], port["unit"]);
   }
   return units;
 }
@@ -69,15 +70,21 @@ int watch(Client& client, const Json& params, Output& output) {
   });
 }
 
+std::string excess(const Json& result) {
+  const auto& sentence = result["beyond_limits"];
+  return sentence.is_null() ? "" : "warning: " + printable(view::cell(sentence)) + '\n';
+}
+
 std::string injected(const Json& result) {
   if (!result["heard"]) {
     return "accepted, but it changes nothing: no equipment has an IN port of that name\n";
   }
   const auto value = printable(view::cell(result["value"]));
-  return result["at"].is_null()
-             ? fmt::format("set to {} at {} s, for the next step\n", value,
-                           view::cell(result["time"]))
-             : fmt::format("will be set to {} at {} s\n", value, view::cell(result["at"]));
+  return (result["at"].is_null()
+              ? fmt::format("set to {} at {} s, for the next step\n", value,
+                            view::cell(result["time"]))
+              : fmt::format("will be set to {} at {} s\n", value, view::cell(result["at"]))) +
+         excess(result);
 }
 
 std::string peeked(const Json& result) {
@@ -94,7 +101,8 @@ std::string scheduled(const Json& result) {
 }
 
 std::string faulted(const Json& result) {
-  return fmt::format("fault {}, from {} s\n", view::cell(result["id"]), view::cell(result["at"]));
+  return fmt::format("fault {}, from {} s\n", view::cell(result["id"]), view::cell(result["at"])) +
+         excess(result);
 }
 
 std::string cleared(const Json& result) {
@@ -112,7 +120,8 @@ std::vector<Subcommand> verb_commands() {
   const Argument names{"NAMES", any, "Parameters, exact or with * (quote it); all by default"};
   auto remote_set = set_argument;
   remote_set.help = "Override a key of the scenario; a path starts from the daemon's directory";
-  const Argument port{"NAME", one, "An IN port"};
+  const Argument port{"NAME", one, "An IN port's name, or EQUIPMENT.PORT"};
+  const Argument force{"--force", flag, "Let a value beyond the limits reach a real unit"};
   const Argument service{"SERVICE", one, "INSTANCE.name"};
   return {
       verb("status", "Show where the run stands", {}, call_and_view("status", view::status)),
@@ -143,7 +152,8 @@ std::vector<Subcommand> verb_commands() {
       verb("set", "Command an IN port",
            {port,
             {"VALUE", one, "Read as the port's type; put -- before one like -.5 or -Infinity"},
-            {"--at", optional, "At this simulation time, rather than now", "TIME"}},
+            {"--at", optional, "At this simulation time, rather than now", "TIME"},
+            force},
            call_and_view("inject", injected)),
       verb("peek", "Show what an IN port holds, and from whom", {port},
            call_and_view("peek", peeked)),
@@ -170,7 +180,8 @@ std::vector<Subcommand> verb_commands() {
             {"--line", optional, "On one line only", "A|B"},
             {"--value", optional, "For the kinds that take one", "VALUE"},
             {"--at", optional, "At this simulation time, rather than now", "TIME"},
-            {"--duration", optional, "Until it is cleared, by default", "TIME"}},
+            {"--duration", optional, "Until it is cleared, by default", "TIME"},
+            force},
            call_and_view("faults.inject", faulted)),
       verb("faults", "List the faults that are in force or to come", {},
            call_and_view("faults.list", view::faults)),

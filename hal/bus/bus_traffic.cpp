@@ -167,6 +167,7 @@ void Mil1553Bus::deliver() {
     return;  // A listener has asked, so it is being done.
   }
   catch_up();
+  values_->refuse_changed_integers();
   while (const auto* message = card_->next_message()) {
     take(*message);
     if (!listeners_.empty()) {

@@ -1,6 +1,7 @@
 #include "orrery/bus/encoding.hpp"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cmath>
 #include <limits>
@@ -65,7 +66,15 @@ bool Codec::put(Word value, std::span<std::uint16_t> words) const noexcept {
   const auto [raw, fits] =
       is_exact_ ? raw_of_integer(static_cast<std::int64_t>(value)) : raw_of_real(number_in(value));
   put_raw(raw & mask_, words);
-  return fits;
+  // A float has too few digits for a large integer.
+  const bool may_be_rounded =
+      type_ == ValueType::integer && encoding_.kind == Kind::floating && !is_scaled_;
+  return fits && (!may_be_rounded || get(words).value == value);
+}
+
+bool Codec::fits(Word value) const noexcept {
+  std::array<std::uint16_t, 4> words{};
+  return put(value, words);
 }
 
 Codec::Decoded Codec::get(std::span<const std::uint16_t> words) const noexcept {

@@ -19,6 +19,7 @@ struct Encoding {
   double scale = 1;
   double offset = 0;
   bool is_low_word_first = false;
+  bool is_default = false;  ///< Nobody chose it, so nobody has accepted what it loses.
 };
 
 Result<> check_encoding(const Encoding& encoding);
@@ -40,11 +41,15 @@ class Codec {
 
   [[nodiscard]] Decoded get(std::span<const std::uint16_t> words) const noexcept;
 
+  /// Whether put() would find room for it.
+  [[nodiscard]] bool fits(Word value) const noexcept;
+
   /// Sets the bits that a value takes.
   void mark(std::span<std::uint16_t> words) const noexcept { put_raw(mask_, words); }
 
   [[nodiscard]] unsigned words() const noexcept { return encoding_.words; }
   [[nodiscard]] ValueType type() const noexcept { return type_; }
+  [[nodiscard]] bool is_default() const noexcept { return encoding_.is_default; }
 
   /// For warnings.
   [[nodiscard]] double number_in(Word value) const noexcept;

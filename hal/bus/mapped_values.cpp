@@ -1,11 +1,13 @@
 #include "orrery/bus/mapped_values.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <set>
 
 #include <fmt/core.h>
 
 #include "orrery/core/text.hpp"
+#include "orrery/sim/guarded.hpp"
 
 namespace orrery::mil1553 {
 namespace {
@@ -47,7 +49,8 @@ std::string explain_missing_port(const Error& error, const std::string& name, bo
 
 }  // namespace
 
-Checked<> MappedValues::bind(const ParameterMapping& mapping, const MessageLayout::Place& place) {
+Checked<> MappedValues::bind(const ParameterMapping& mapping, const MessageLayout::Place& place,
+                             TerminalSet real_terminals) {
   fields_.resize(layout_.messages().size());
   auto& commands = simulation_.commands;
   if (place.message->is_transmit) {
@@ -73,7 +76,8 @@ Checked<> MappedValues::bind(const ParameterMapping& mapping, const MessageLayou
         if (commands.find(name)) {
           return flaw("parameter", "there is already an IN port called " + quoted(name));
         }
-        field->relay = relays_.emplace_back(*commands.declare_relay(ports, name, bus_id_));
+        field->relay = relays_.emplace_back(*commands.declare_relay(
+            ports, name, bus_id_, carrier_of(*field, mapping.rt, real_terminals)));
         field->source = commands.slots()[index_of(*field->relay)].offset;
         return {};
       });
@@ -96,12 +100,17 @@ Checked<> MappedValues::bind_output(const ParameterMapping& mapping,
   }
   const auto name = slot_name(mapping.rt, port);
   if (!copies_.contains(name)) {
-    const auto copy = simulation_.parameters.declare(
-        {.name = name, .type = port.port.type, .unit = port.unit()}, bus_id_);
+    const auto copy = simulation_.parameters.declare({.name = name,
+                                                      .type = port.port.type,
+                                                      .unit = port.unit(),
+                                                      .unit_definition = port.port.unit_definition,
+                                                      .is_difference = port.port.is_difference},
+                                                     bus_id_);
     if (!copy) {
       return flaw("parameter", copy.error().message);
     }
     copies_[name] = *copy;
+    simulation_.nan_watch.note_copy(*copy, *source);
   }
   terminals_of_equipment_[port.model_id] |= 1U << mapping.rt;
   fields_[place.message->index].push_back({.codec = Codec(mapping.encoding, port.port.type),
@@ -145,6 +154,16 @@ Checked<MappedValues::Field*> MappedValues::bind_input(std::string_view key,
 
 std::string MappedValues::slot_name(unsigned rt, const Slot& port) const {
   return fmt::format("{}.rt{}.{}", bus_id_, rt, port.port.name);
+}
+
+Carrier MappedValues::carrier_of(const Field& field, unsigned rt, TerminalSet real) const {
+  const TerminalSet reached = rt == broadcast_address ? real : real & (1U << rt);
+  return {reached != 0 ? fmt::format("{}.rt{}", bus_id_, std::countr_zero(reached)) : "",
+          [codec = field.codec](const Value& value) {
+            Word word = 0;
+            encode(value, &word);
+            return codec.fits(word);
+          }};
 }
 
 void MappedValues::seal() {
@@ -197,10 +216,22 @@ void MappedValues::pack(const MappedMessage& message, DataBuffer& words) noexcep
     if (!field.codec.put(value, std::span(words).subspan(field.word))) {
       simulation_.notices.warn(saturated_in_words, field.port->port.name,
                                {.numbers = {field.codec.number_in(value)}, .words = {bus_id_}});
+      if (field.codec.is_default() && field.codec.type() == ValueType::integer) {
+        changed_integer_ = field.port;
+      }
     }
     if (field.relay && commands.pending()[index_of(*field.relay)] != 0) {
       commands.take(*field.relay);
     }
+  }
+}
+
+void MappedValues::refuse_changed_integers() const {
+  if (changed_integer_ != nullptr) {
+    throw Interruption(
+        fmt::format("{} has a value that float32, the default encoding of {}, changes; give its "
+                    "mapping an encoding, such as int32 or int64",
+                    changed_integer_->port.name, bus_id_));
   }
 }
 
@@ -233,11 +264,8 @@ void MappedValues::forward_copies() noexcept {
   if (!std::exchange(has_fresh_copies_, false)) {
     return;
   }
-  const auto& copies = simulation_.parameters.slots();
-  for (const auto& [from, to] : wires_from_copies_) {
-    // The range is checked once a tick, when all wires are applied.
-    simulation_.commands.carry(to, copies.value(index_of(from)), copies.stamps()[index_of(from)],
-                               false);
+  for (const auto& wire : wires_from_copies_) {
+    simulation_.wiring.carry(wire);  // The range is checked once a tick, with all the wires.
   }
 }
 

@@ -21,7 +21,8 @@ class MappedValues {
       : bus_id_(std::move(bus_id)), layout_(layout), simulation_(simulation) {}
 
   /// For loading only. Finds the mapping's ports, and declares the controller's slot for it.
-  Checked<> bind(const ParameterMapping& mapping, const MessageLayout::Place& place);
+  Checked<> bind(const ParameterMapping& mapping, const MessageLayout::Place& place,
+                 TerminalSet real_terminals);
 
   /// Ends loading: every mapping is bound, and every wire is there.
   void seal();
@@ -32,6 +33,9 @@ class MappedValues {
   /// The words of a message: a terminal's outputs, or what the controller has been handed.
   /// A command that was pending for it no longer is.
   void pack(const MappedMessage& message, DataBuffer& words) noexcept;
+
+  /// Throws if pack() has changed an integer, in an encoding that nobody chose.
+  void refuse_changed_integers() const;
 
   /// Gives the data of a message that has ended at `t` to those who took it. What pack() made has
   /// been held against the SRDB already.
@@ -66,6 +70,7 @@ class MappedValues {
   Checked<Field*> bind_input(std::string_view key, const std::string& name,
                              const MappedMessage& message, unsigned word, const Encoding& encoding);
   [[nodiscard]] std::string slot_name(unsigned rt, const Slot& port) const;
+  [[nodiscard]] Carrier carrier_of(const Field& field, unsigned rt, TerminalSet real) const;
   [[nodiscard]] std::span<const Field> fields_at(CommandWord command) const noexcept;
   Value value_in(const Field& field, std::span<const std::uint16_t> data) noexcept;
   static bool lies_within(const Field& field, std::span<const std::uint16_t> data) noexcept {
@@ -82,6 +87,7 @@ class MappedValues {
   std::vector<InputId> unwired_relays_;
   std::vector<Wire> wires_from_copies_;
   bool has_fresh_copies_ = false;
+  const Slot* changed_integer_ = nullptr;
 };
 
 }  // namespace orrery::mil1553

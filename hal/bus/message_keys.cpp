@@ -37,6 +37,7 @@ Encoding read_encoding(Mapping& keys) {
   const auto name = keys.optional("encoding");
   const auto chosen = name.choice(names);
   auto encoding = encodings[chosen.value_or(0)];
+  encoding.is_default = !name;
   encoding.bit = read_count(keys.optional("bit"), 0, 63).value_or(0);
   encoding.width = read_count(keys.optional("width"), 1, 64).value_or(encoding.width);
   encoding.scale = keys.optional("scale").real().value_or(1);

@@ -91,7 +91,7 @@ void Mil1553Bus::bind_mappings() {
     const auto& mapping = plan_.mappings[index];
     const auto bound =
         layout_.add(mapping, index, plan_.terminals).and_then([&](const auto& place) {
-          return values_->bind(mapping, place);
+          return values_->bind(mapping, place, real_terminals());
         });
     if (!bound) {
       flaws_.push_back(

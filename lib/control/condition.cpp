@@ -16,14 +16,11 @@ Result<Probe> Probe::find(const Simulation& simulation, const std::string& name)
   if (name.find('*') != std::string::npos) {
     return failure(quoted(name) + " is a pattern; name one parameter");
   }
-  const auto& commands = simulation.commands;
-  return Selection::resolve(simulation.parameters, commands, std::span(&name, 1))
+  return Selection::resolve(simulation.parameters, simulation.commands, std::span(&name, 1))
       .map([&](const Selection& selection) {
         const auto& found = selection.slot(0);
-        const auto output = simulation.parameters.find(name);
-        const std::size_t place =
-            output ? index_of(*output) : index_of(commands.inputs(*commands.find(name)).front());
-        return Probe{&found, found.port.type, output ? 0U : 1U, place, found.offset};
+        return Probe{&found, found.port.type, found.port.direction == PortDirection::in ? 1U : 0U,
+                     selection.index(0), found.offset};
       });
 }
 

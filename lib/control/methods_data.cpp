@@ -1,6 +1,9 @@
 // The methods that read and command parameters.
 
+#include <unordered_set>
+
 #include "orrery/control/conversation.hpp"
+#include "orrery/control/excess_request.hpp"
 #include "orrery/control/methods.hpp"
 #include "orrery/control/reports.hpp"
 #include "orrery/core/text.hpp"
@@ -41,7 +44,7 @@ void get(Call& call) {
         const auto& [selection, capture] = *reading;
         auto values = Json::object();
         for (std::size_t item = 0; item < selection.size(); ++item) {
-          values[selection.slot(item).port.name] = entry_json(selection.entry(item, capture));
+          values[selection.name(item)] = entry_json(selection.entry(item, capture));
         }
         return values;
       });
@@ -53,10 +56,15 @@ void inject(Call& call) {
   const auto command = Call::accept(simulation.commands.prepare_text(target, call.text("value")));
   const auto at = call.has("at") ? std::optional(SimTime(call.time("at"))) : std::nullopt;
   const bool is_heard = !simulation.commands.slot(target).model_id.empty();
+  if (const auto checked = check_one_unit(simulation.commands, target); !checked) {
+    throw rpc_error(checked.error());
+  }
+  const auto excess = accept_excess(call, find_excess(simulation.commands, command));
   call.admit(Injection{command, at}, [=](const Admission& admission) -> Json {
     return {{"time", time_json(admission.time)},
             {"at", time_json(at)},
             {"heard", is_heard},
+            {"beyond_limits", excess},
             {"value", value_json(command.value)}};
   });
 }
@@ -72,14 +80,15 @@ void peek(Call& call) {
         *found = {commands.current(input), commands.peek(input).has_value()};
         return Attempt<>();
       },
-      [found](const Progress& /*progress*/) -> Json {
+      [found](const Progress& progress) -> Json {
         const auto& [entry, is_pending] = *found;
         return {{"value", value_json(entry.value)},
                 {"type", name_of(type_of(entry.value))},
                 {"t", time_json(entry.t)},
                 {"pending", is_pending},
                 {"source", entry.source.kind_name()},
-                {"source_id", entry.source.id.view()}};
+                {"source_id", entry.source.id.view()},
+                {"time", time_json(progress.time)}};
       });
 }
 
@@ -99,8 +108,7 @@ class SampleFeed final : public Feed {
     const auto& selection = subscription_.selection();
     auto values = Json::object();
     for (std::size_t item = 0; item < selection.size(); ++item) {
-      values[selection.slot(item).port.name] =
-          value_json(selection.entry(item, sample->capture).value);
+      values[selection.name(item)] = value_json(selection.entry(item, sample->capture).value);
     }
     subscription_.release();
     return Json{{"time", time_json(sample->time)},
@@ -131,6 +139,7 @@ void unsubscribe(Call& call) {
 
 Json describe(const Slot& slot) {
   Json json{{"name", slot.port.name},
+            {"qualified_name", slot.qualified_name()},
             {"model_id", slot.model_id},
             {"direction", port_direction_names.at(index_of(slot.port.direction))},
             {"type", name_of(slot.port.type)},
@@ -138,9 +147,9 @@ Json describe(const Slot& slot) {
   if (const auto* definition = slot.definition) {
     json["description"] = definition->description;
     json["classification"] = definition->classification == Classification::tm ? "TM" : "TC";
-    if (const auto range = definition->valid_range) {
-      json["valid_range"] = {value_json(range->low), value_json(range->high)};
-    }
+  }
+  if (slot.range) {
+    json["valid_range"] = {value_json(slot.range->low), value_json(slot.range->high)};
   }
   return json;
 }
@@ -149,15 +158,18 @@ void list_parameters(Call& call) {
   const auto selection = select(call);
   const auto& commands = call.simulation().commands;
   auto list = Json::array();
-  for (std::size_t item = 0; item < selection.size(); ++item) {
-    const auto& slot = selection.slot(item);
-    if (slot.port.direction != PortDirection::in) {
+  std::unordered_set<const Slot*> listed;
+  const auto add = [&](const Slot& slot) {
+    if (listed.insert(&slot).second) {
       list.push_back(describe(slot));
     }
-    const auto target = commands.find(slot.port.name);
+  };
+  for (std::size_t item = 0; item < selection.size(); ++item) {
+    add(selection.slot(item));
+    const auto target = commands.find(selection.name(item));
     if (target && !commands.slot(*target).model_id.empty()) {
       for (const auto input : commands.inputs(*target)) {
-        list.push_back(describe(commands.slots()[index_of(input)]));
+        add(commands.slots()[index_of(input)]);
       }
     }
   }
@@ -174,7 +186,7 @@ std::vector<Method> data_methods() {
   using enum Job::Kind;
   using Type = MethodParameter::Type;
   const MethodParameter names{"names", Type::texts, "Exact, or with `*`; all by default.", false};
-  const MethodParameter port{"name", Type::text, "An IN port."};
+  const MethodParameter port{"name", Type::text, "An IN port's name, or `EQUIPMENT.PORT`."};
   return {
       {"get",
        reads,
@@ -187,14 +199,18 @@ std::vector<Method> data_methods() {
        "Commands every IN port of a name, for its model's next step.",
        {port,
         {"value", Type::value, "Read as the port's type."},
-        {"at", Type::time, "Joins the command schedule for this time instead.", false}},
-       "`{time, at, value, heard}`; `heard` is false if no model has such a port.",
+        {"at", Type::time, "Joins the command schedule for this time instead.", false},
+        force_parameter,
+        strict_parameter},
+       "`{time, at, value, heard, beyond_limits}`; `heard` is false if no model has such a port, "
+       "and "
+       "`beyond_limits` is null or a sentence.",
        inject},
       {"peek",
        reads,
        "Shows what an IN port holds for the next step, and from whom.",
        {port},
-       "`{value, type, t, pending, source, source_id}`",
+       "`{value, type, t, pending, source, source_id, time}`",
        peek},
       {"subscribe",
        reads,
@@ -212,7 +228,8 @@ std::vector<Method> data_methods() {
        reads,
        "Lists ports, with what the SRDB says of them.",
        {names},
-       "A list of `{name, model_id, direction, type, unit}`, with `description`, `classification` "
+       "A list of `{name, qualified_name, model_id, direction, type, unit}`, with `description`, "
+       "`classification` "
        "and `valid_range` if known.",
        list_parameters},
       {"equipment.list",

@@ -1,6 +1,7 @@
 // The methods that make things go wrong on purpose.
 
 #include "orrery/control/conversation.hpp"
+#include "orrery/control/excess_request.hpp"
 #include "orrery/control/methods.hpp"
 #include "orrery/control/real_terminals.hpp"
 #include "orrery/core/pool.hpp"
@@ -26,8 +27,10 @@ void inject_fault(Call& call) {
   if (call.has("duration") && (injection.duration = call.time("duration")) == Duration::zero()) {
     throw RpcError{RpcCode::invalid_params, "duration: must be more than zero"};
   }
-  call.admit(injection, [at = injection.at](const Admission& admission) -> Json {
+  const auto excess = accept_excess(call, call.simulation().find_excess(injection.fault));
+  call.admit(injection, [at = injection.at, excess](const Admission& admission) -> Json {
     return {{"id", admission.fault},
+            {"beyond_limits", excess},
             {"time", time_json(admission.time)},
             {"at", time_json(at.value_or(admission.time))}};
   });
@@ -90,8 +93,10 @@ std::vector<Method> fault_methods() {
         {"line", Type::text, "`A` or `B`; both by default.", false},
         {"value", Type::value, "For the kinds that take one.", false},
         {"at", Type::time, "When it begins; now by default.", false},
-        {"duration", Type::time, "Until it is cleared, by default.", false}},
-       "`{id, time, at}`",
+        {"duration", Type::time, "Until it is cleared, by default.", false},
+        force_parameter,
+        strict_parameter},
+       "`{id, time, at, beyond_limits}`",
        inject_fault},
       {"faults.list",
        reads,

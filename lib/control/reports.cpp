@@ -142,7 +142,7 @@ Json parameters_json(const Simulation& simulation) {
   selection.capture(capture);
   auto json = Json::object();
   for (std::size_t item = 0; item < selection.size(); ++item) {
-    json[selection.slot(item).port.name] = entry_json(selection.entry(item, capture));
+    json[selection.name(item)] = entry_json(selection.entry(item, capture));
   }
   return json;
 }
@@ -176,12 +176,9 @@ Json notes_json(const Simulation& simulation) {
       }
     }
   }
-  for (const auto& wire : simulation.wiring.wires()) {
-    const auto& from = simulation.parameters.slots()[index_of(wire.from)];
-    const auto& to = simulation.commands.slots()[index_of(wire.to)];
-    if (differ(from.unit(), to.unit())) {
-      notes.push_back(fmt::format("{} ({}) is wired to {} ({}); wires do not convert units",
-                                  from.port.name, from.unit(), to.port.name, to.unit()));
+  for (const auto& warning : simulation.notices.warnings()) {
+    if (warning.kind == "unit_mismatch") {
+      notes.push_back(warning.message);
     }
   }
   if (const auto late =
@@ -299,8 +296,11 @@ Json check_json(const Scenario& scenario) {
   json["warnings"] = warnings_json(simulation.notices.warnings());
   auto& wires = json["wires"] = Json::array();
   for (const auto& wire : simulation.wiring.wires()) {
-    wires.push_back({{"from", endpoint_json(simulation.parameters.slots()[index_of(wire.from)])},
-                     {"to", endpoint_json(simulation.commands.slots()[index_of(wire.to)])}});
+    wires.push_back(
+        {{"from", endpoint_json(simulation.parameters.slots()[index_of(wire.from)])},
+         {"to", endpoint_json(simulation.commands.slots()[index_of(wire.to)])},
+         {"conversion",
+          wire.conversion.changes_nothing() ? Json() : Json(wire.conversion.describe())}});
   }
   return json;
 }

@@ -283,8 +283,10 @@ std::optional<RecordingTarget> Run::recording_target() const {
 Result<> Run::begin(std::optional<StoredCheckpoint> start, const Legacy& legacy) {
   auto& master = *scenario_.master;
   journal_.emplace(source(), scenario_, recording_target());
-  for (const auto& [key, message] : legacy.changes) {
-    journal_->warn("from_checkpoint", key, message);
+  for (const auto& change : legacy.changes) {
+    if (change.matters_to(master.simulation())) {
+      journal_->warn("from_checkpoint", change.key, change.message);
+    }
   }
   sampler_.emplace(master);
   watcher_.emplace(master, facilities_.wake);

@@ -31,6 +31,14 @@ class CommandSchedule {
   /// How many wait for `t` or a later time.
   [[nodiscard]] std::size_t count_from(SimTime t) const noexcept;
 
+  /// Calls `visit(at, command, source)` for each that waits, in no order.
+  template <class Visit>
+  void for_each(Visit visit) const {
+    for (const auto& entry : heap_) {
+      visit(entry.at, entry.command, entry.source.id);
+    }
+  }
+
   /// The scenario's own that are still waiting, in its order.
   [[nodiscard]] std::vector<PlannedCommand> plan() const;
 

@@ -35,6 +35,12 @@ constexpr WarningKind saturated{
                          format_real(evidence.numbers[0]), name);
     }};
 
+constexpr WarningKind text_cut{
+    "saturated", [](std::string_view name, const Evidence& evidence) {
+      return fmt::format("a wire carried a text to {}, which holds only its first {} bytes", name,
+                         evidence.integers[0]);
+    }};
+
 }  // namespace
 
 std::string_view CommandSource::kind_name() const noexcept {
@@ -63,13 +69,19 @@ Result<InputId> CommandStore::declare(PortDefinition port, std::string model_id)
     destinations_.emplace_back();
   }
   const auto id = static_cast<InputId>(index);
-  routes_.push_back({id, id});
+  routes_.push_back({id, id, id});
   destinations_[index_of(*target)].push_back(id);
-  return targets_[index_of(*target)].emplace_back(id);
+  auto& namesakes = targets_[index_of(*target)];
+  if (!namesakes.empty()) {
+    for (const auto input : {namesakes.front(), id}) {
+      qualified_names_[input] = slots_[index_of(input)].qualified_name();
+    }
+  }
+  return namesakes.emplace_back(id);
 }
 
 Result<InputId> CommandStore::declare_relay(std::span<const InputId> ports, std::string name,
-                                            std::string bus_id) {
+                                            std::string bus_id, Carrier carrier) {
   const auto& first = slots_[index_of(ports.front())];
   auto definition = first.port;
   definition.name = std::move(name);
@@ -82,6 +94,7 @@ Result<InputId> CommandStore::declare_relay(std::span<const InputId> ports, std:
     }
     destinations.push_back(relay);
     routes_[index_of(relay)].port = ports.front();
+    carriers_[relay] = std::move(carrier);
     return relay;
   });
 }
@@ -99,6 +112,34 @@ std::optional<CommandId> CommandStore::find(std::string_view name) const {
   return found == by_name_.end() ? std::nullopt : std::optional(found->second);
 }
 
+Result<CommandId> CommandStore::only(InputId id) const {
+  const auto& port = slots_[index_of(id)];
+  const auto all = by_name_.at(port.port.name);
+  if (inputs(all).size() == 1) {
+    return all;
+  }
+  for (const auto other : inputs(all)) {
+    if (other != id && entrance(other) == entrance(id)) {
+      return failure(fmt::format(
+          "one mapping of {} carries {} to both {} and {}; command them by that name, or map each "
+          "as EQUIPMENT.PORT",
+          slots_[index_of(entrance(id))].model_id, port.port.name, port.model_id,
+          slots_[index_of(other)].model_id));
+    }
+  }
+  return static_cast<CommandId>(index_of(id) | one_port);
+}
+
+const std::string& CommandStore::name(CommandId id) const noexcept {
+  const auto* route = route_of_one_port(id);
+  return route != nullptr ? qualified_names_.find(route->self)->second : slot(id).port.name;
+}
+
+const Carrier* CommandStore::carrier(InputId id) const {
+  const auto found = carriers_.find(id);
+  return found != carriers_.end() ? &found->second : nullptr;
+}
+
 Result<Command> CommandStore::prepare(CommandId target, const Value& value) const {
   const auto& named = slot(target).port;
   const auto converted = convert(value, named.type);
@@ -106,13 +147,17 @@ Result<Command> CommandStore::prepare(CommandId target, const Value& value) cons
     return failure(fmt::format("{} takes a value of type {}, and {} is not one", named.name,
                                name_of(named.type), format_value(value)));
   }
-  if (const auto* integer = std::get_if<std::int64_t>(&*converted)) {
-    for (const auto input : inputs(target)) {
-      const auto& port = slots_[index_of(input)].port;
-      if (*integer < port.least || *integer > port.most) {
-        return failure(fmt::format("{} holds {} to {}, and {} does not fit", port.name, port.least,
-                                   port.most, *integer));
-      }
+  const auto* integer = std::get_if<std::int64_t>(&*converted);
+  const auto* text = std::get_if<FixedText>(&*converted);
+  for (const auto input : inputs(target)) {
+    const auto& port = slots_[index_of(input)].port;
+    if (integer != nullptr && (*integer < port.least || *integer > port.most)) {
+      return failure(fmt::format("{} holds {} to {}, and {} does not fit", port.name, port.least,
+                                 port.most, *integer));
+    }
+    if (text != nullptr && std::ssize(text->view()) > port.most) {
+      return failure(fmt::format("{} holds {} bytes of text, and {} has {}", port.name, port.most,
+                                 quoted(text->view()), text->view().size()));
     }
   }
   return Command{target, *converted};
@@ -173,6 +218,10 @@ void CommandStore::carry(InputId id, const Value& carried, SimTime t, bool check
       notices_.warn(saturated, sink.port.name, {.numbers = {static_cast<double>(*integer)}});
       *integer = nearest;
     }
+  } else if (auto* text = std::get_if<FixedText>(&value);
+             text != nullptr && std::ssize(text->view()) > sink.port.most) {
+    notices_.warn(text_cut, sink.port.name, {.integers = {sink.port.most}});
+    *text = FixedText(fitted(text->view(), sink.port.most));
   }
   if (check_range) {
     defining_slot(id).check_range(value, notices_);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <span>
 #include <string_view>
@@ -14,7 +15,7 @@ namespace orrery {
 /// One IN port of one model.
 enum class InputId : std::uint32_t {};
 
-/// A name that takes commands: every IN port that is called so.
+/// What takes commands: every IN port of one name, or one port of several that share a name.
 enum class CommandId : std::uint32_t {};
 
 /// "scenario", "uid 1000"
@@ -43,6 +44,12 @@ struct CommandEntry {
   CommandSource source;
 };
 
+/// What lies between a relay and its ports.
+struct Carrier {
+  std::string real_unit;  ///< The one that gets the value, such as "platform.rt5"; or empty.
+  std::function<bool(const Value&)> fits;  ///< Whether a value of the port's type gets across.
+};
+
 /// Telecommands: what each IN port holds for its model's next step. It belongs to the scheduler
 /// thread; other threads prepare commands here, and send them through the gate.
 ///
@@ -64,15 +71,26 @@ class CommandStore {
 
   /// For loading only, before any wire. The ports have one name, and no relay yet.
   Result<InputId> declare_relay(std::span<const InputId> ports, std::string name,
-                                std::string bus_id);
+                                std::string bus_id, Carrier carrier);
 
+  /// By a port's name alone.
   [[nodiscard]] std::optional<CommandId> find(std::string_view name) const;
+
+  /// What commands that port and no other, or why nothing does.
+  [[nodiscard]] Result<CommandId> only(InputId id) const;
+
+  /// The name that finds it again: the ports' own, or `EQUIPMENT.PORT` for one of several.
+  [[nodiscard]] const std::string& name(CommandId id) const noexcept;
+
   [[nodiscard]] std::span<const InputId> inputs(CommandId id) const noexcept {
-    return targets_[index_of(id)];
+    const auto* route = route_of_one_port(id);
+    return route != nullptr ? std::span(&route->self, 1) : std::span(targets_[index_of(id)]);
   }
-  /// Where a command for that name goes: its ports, or their relays.
+  /// Where a command goes: to its ports, or their relays.
   [[nodiscard]] std::span<const InputId> destinations(CommandId id) const noexcept {
-    return destinations_[index_of(id)];
+    const auto* route = route_of_one_port(id);
+    return route != nullptr ? std::span(&route->entrance, 1)
+                            : std::span(destinations_[index_of(id)]);
   }
   /// The port's relay, or else the port.
   [[nodiscard]] InputId entrance(InputId id) const noexcept {
@@ -81,6 +99,8 @@ class CommandStore {
   [[nodiscard]] bool is_relay(InputId id) const noexcept {
     return routes_[index_of(id)].port != id;
   }
+  /// Null unless it is a relay.
+  [[nodiscard]] const Carrier* carrier(InputId id) const;
   /// The slot whose SRDB definition holds for this input: its own, unless it is a relay.
   [[nodiscard]] const Slot& defining_slot(InputId id) const noexcept {
     return slots_[index_of(routes_[index_of(id)].port)];
@@ -133,9 +153,17 @@ class CommandStore {
  private:
   /// Each is the input itself, unless there is a relay.
   struct Route {
+    InputId self;
     InputId entrance;
     InputId port;
   };
+
+  /// Set in the CommandId of one port, beside its InputId.
+  static constexpr std::uint32_t one_port = 1U << 31U;
+
+  [[nodiscard]] const Route* route_of_one_port(CommandId id) const noexcept {
+    return (index_of(id) & one_port) != 0 ? &routes_[index_of(id) - one_port] : nullptr;
+  }
 
   const Srdb& srdb_;
   Notices& notices_;
@@ -148,6 +176,8 @@ class CommandStore {
   std::vector<std::vector<InputId>> targets_;
   std::vector<std::vector<InputId>> destinations_;
   std::unordered_map<std::string_view, CommandId> by_name_;
+  std::unordered_map<InputId, std::string> qualified_names_;  ///< Of ports that share a name.
+  std::unordered_map<InputId, Carrier> carriers_;
 };
 
 }  // namespace orrery

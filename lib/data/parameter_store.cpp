@@ -37,7 +37,7 @@ Result<ParameterId> ParameterStore::declare(PortDefinition port, std::string mod
   const auto index = slots_.add(std::move(port), std::move(model_id), srdb_);
   const auto& slot = slots_[index];
   draft_.resize(slots_.words().size());
-  if (slot.has_range() || is_telecommand(slot)) {
+  if (slot.range || is_telecommand(slot)) {
     rules_.push_back({static_cast<std::uint32_t>(index), slot.offset,
                       is_telecommand(slot) ? RangeCheck() : RangeCheck(slot)});
   }
@@ -114,7 +114,7 @@ bool ParameterStore::is_filtered(std::size_t index) const noexcept {
 
 void ParameterStore::validate(std::size_t index) noexcept {
   const auto& slot = slots_[index];
-  if (slot.has_range() && !RangeCheck(slot).passes(slots_.words()[slot.offset])) {
+  if (slot.range && !RangeCheck(slot).passes(slots_.words()[slot.offset])) {
     slot.check_range(slots_.value(index), notices_);
   }
   if (is_telecommand(slot)) {

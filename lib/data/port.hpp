@@ -21,12 +21,15 @@ struct PortDefinition {
   PortDirection direction = PortDirection::out;
   ValueType type = ValueType::real;
   std::string unit;
-  /// What an integer port can hold, where the model keeps it in fewer than 64 bits.
+  /// What an integer port can hold, where the model keeps it in fewer than 64 bits. Of a text port,
+  /// `most` is the number of bytes.
   std::int64_t least = std::numeric_limits<std::int64_t>::min();
   std::int64_t most = std::numeric_limits<std::int64_t>::max();
   /// The range that the model declares for a float port. A value beyond it still arrives.
   double low = -std::numeric_limits<double>::infinity();
   double high = std::numeric_limits<double>::infinity();
+  std::string unit_definition{};  ///< As in UnitOfMeasure.
+  bool is_difference = false;     ///< Likewise.
 };
 
 }  // namespace orrery

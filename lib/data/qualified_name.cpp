@@ -34,4 +34,10 @@ std::optional<InputId> find_qualified(const CommandStore& store, std::string_vie
   return std::nullopt;
 }
 
+bool shares_its_name(const ParameterStore& parameters, const CommandStore& commands,
+                     const Slot& input) {
+  const auto namesakes = commands.find(input.port.name);
+  return parameters.find(input.port.name) || (namesakes && commands.inputs(*namesakes).size() > 1);
+}
+
 }  // namespace orrery

@@ -8,8 +8,13 @@
 
 namespace orrery {
 
-/// The port that `EQUIPMENT.PORT` names. Wires and faults try that form before a port's name alone.
+/// The port that `EQUIPMENT.PORT` names. Should a port have that very text as its name, wires and
+/// faults take it as qualified, and reads and commands as the name.
 std::optional<ParameterId> find_qualified(const ParameterStore& store, std::string_view name);
 std::optional<InputId> find_qualified(const CommandStore& store, std::string_view name);
+
+/// Whether another port, IN or OUT, has the name of this IN port.
+bool shares_its_name(const ParameterStore& parameters, const CommandStore& commands,
+                     const Slot& input);
 
 }  // namespace orrery

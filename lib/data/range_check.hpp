@@ -15,8 +15,8 @@ class RangeCheck {
 
   /// Passes nothing unless the slot is a number with a range.
   explicit RangeCheck(const Slot& slot) : is_real_(slot.port.type == ValueType::real) {
-    if (slot.has_range() && slot.port.type != ValueType::text) {
-      range_ = *slot.definition->valid_range;
+    if (slot.range && slot.port.type != ValueType::text) {
+      range_ = *slot.range;
     }
   }
 

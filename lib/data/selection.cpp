@@ -4,6 +4,7 @@
 #include <unordered_set>
 
 #include "orrery/core/text.hpp"
+#include "orrery/data/qualified_name.hpp"
 
 namespace orrery {
 namespace {
@@ -11,35 +12,47 @@ namespace {
 struct Readable {
   const SlotTable* table;
   std::size_t index;
-
-  [[nodiscard]] const std::string& name() const { return (*table)[index].port.name; }
+  std::string name;
 };
 
 std::optional<Readable> find(const ParameterStore& parameters, const CommandStore& commands,
                              std::string_view name) {
+  const auto found = [&](const auto& store, auto id) {
+    return Readable{&store.slots(), index_of(id), std::string(name)};
+  };
   if (const auto id = parameters.find(name)) {
-    return Readable{&parameters.slots(), index_of(*id)};
+    return found(parameters, *id);
   }
   if (const auto id = commands.find(name); id && !commands.slot(*id).model_id.empty()) {
-    return Readable{&commands.slots(), index_of(commands.inputs(*id).front())};
+    return found(commands, commands.inputs(*id).front());
   }
-  return std::nullopt;
+  if (const auto id = find_qualified(parameters, name)) {
+    return found(parameters, *id);
+  }
+  const auto id = find_qualified(commands, name);
+  return id ? std::optional(found(commands, *id)) : std::nullopt;
 }
 
 std::vector<Readable> find_all(const ParameterStore& parameters, const CommandStore& commands,
                                std::string_view pattern) {
   std::vector<Readable> found;
-  if (pattern.find('*') == std::string_view::npos) {
-    if (const auto readable = find(parameters, commands, pattern)) {
-      found.push_back(*readable);
+  const auto add = [&](std::string_view name) {
+    if (auto readable = matches(pattern, name) ? find(parameters, commands, name) : std::nullopt) {
+      found.push_back(std::move(*readable));
     }
+  };
+  if (pattern.find('*') == std::string_view::npos) {
+    add(pattern);
     return found;
   }
   for (const auto* table : {&parameters.slots(), &commands.slots()}) {
     for (const auto& slot : *table) {
-      if (matches(pattern, slot.port.name) && !slot.model_id.empty()) {
-        found.push_back(*find(parameters, commands, slot.port.name));
-      }
+      add(slot.port.name);
+    }
+  }
+  for (const auto& slot : commands.slots()) {
+    if (!slot.model_id.empty() && shares_its_name(parameters, commands, slot)) {
+      add(slot.qualified_name());
     }
   }
   return found;
@@ -55,7 +68,8 @@ std::string explain_absence(const ParameterStore& parameters, const CommandStore
   }
   Suggestion suggestion(pattern);
   for (const auto& readable : find_all(parameters, commands, "*")) {
-    suggestion.consider(readable.name());
+    suggestion.consider(readable.name);
+    suggestion.consider((*readable.table)[readable.index].qualified_name());
   }
   return "there is no parameter " + quoted(pattern) + suggestion.hint();
 }
@@ -65,18 +79,19 @@ std::string explain_absence(const ParameterStore& parameters, const CommandStore
 Result<Selection> Selection::resolve(const ParameterStore& parameters, const CommandStore& commands,
                                      std::span<const std::string> patterns) {
   Selection selection;
-  std::unordered_set<const Slot*> chosen;
+  std::unordered_set<std::string> chosen;
   for (const auto& pattern : patterns) {
     const auto found = find_all(parameters, commands, pattern);
     if (found.empty()) {
       return failure(explain_absence(parameters, commands, pattern));
     }
-    for (const auto& [table, index] : found) {
+    for (const auto& [table, index, name] : found) {
       const auto& slot = (*table)[index];
-      if (chosen.insert(&slot).second) {
+      if (chosen.insert(name).second) {
         const auto width = static_cast<std::uint32_t>(width_of(slot.port.type));
         selection.items_.push_back({table, static_cast<std::uint32_t>(index), slot.offset, width,
                                     static_cast<std::uint32_t>(selection.width_)});
+        selection.names_.push_back(name);
         selection.width_ += 1 + width;
       }
     }

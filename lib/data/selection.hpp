@@ -13,13 +13,18 @@ namespace orrery {
 /// thread captures it between two instants, and any thread reads the capture.
 class Selection {
  public:
-  /// Each pattern is a name, or has `*` in it. A name means its OUT port, or else its first IN
-  /// port. An unknown name is an error, and so is a pattern that matches nothing.
+  /// Each pattern is a name, `EQUIPMENT.PORT`, or has `*` in it. A name means its OUT port, or else
+  /// its first IN port. `*` matches names, and `EQUIPMENT.PORT` of each IN port that shares its
+  /// name. An unknown name is an error, and so is a pattern that matches nothing.
   static Result<Selection> resolve(const ParameterStore& parameters, const CommandStore& commands,
                                    std::span<const std::string> patterns);
 
   [[nodiscard]] std::size_t size() const noexcept { return items_.size(); }
   [[nodiscard]] const Slot& slot(std::size_t item) const noexcept;
+  /// Of that slot, in its store.
+  [[nodiscard]] std::size_t index(std::size_t item) const noexcept { return items_[item].index; }
+  /// As it was asked for, or matched.
+  [[nodiscard]] const std::string& name(std::size_t item) const noexcept { return names_[item]; }
 
   /// The number of words in a capture.
   [[nodiscard]] std::size_t width() const noexcept { return width_; }
@@ -38,6 +43,7 @@ class Selection {
   };
 
   std::vector<Item> items_;
+  std::vector<std::string> names_;
   std::size_t width_ = 0;
 };
 

@@ -1,6 +1,8 @@
 #include "orrery/data/slot_table.hpp"
 
+#include <algorithm>
 #include <cassert>
+#include <cmath>
 
 #include <fmt/core.h>
 
@@ -16,15 +18,31 @@ constexpr WarningKind out_of_range{
                          format_real(low), format_real(high));
     }};
 
+std::optional<ValidRange> range_of(const PortDefinition& port,
+                                   const ParameterDefinition* definition) {
+  std::optional<ValidRange> range;
+  if (definition != nullptr && definition->valid_range) {
+    const auto [low, high] = *definition->valid_range;
+    const auto conversion =
+        find_conversion({definition->unit}, {port.unit, port.unit_definition, port.is_difference})
+            .value_or(UnitConversion());
+    range = {conversion.apply(low), conversion.apply(high)};
+  }
+  if (port.direction == PortDirection::in &&
+      (std::isfinite(port.low) || std::isfinite(port.high))) {
+    const auto other = range.value_or(ValidRange{port.low, port.high});
+    range = {std::max(port.low, other.low), std::min(port.high, other.high)};
+  }
+  return range;
+}
+
 }  // namespace
 
 void Slot::check_range(const Value& value, Notices& notices) const noexcept {
   const auto number = number_of(value);
-  if (!has_range() || !number) {
-    return;
-  }
-  if (const auto range = *definition->valid_range; !range.contains(*number)) {
-    notices.warn(out_of_range, definition->name, {.numbers = {*number, range.low, range.high}});
+  if (range && number && !range->contains(*number)) {
+    notices.warn(out_of_range, definition != nullptr ? definition->name : port.name,
+                 {.numbers = {*number, range->low, range->high}});
   }
 }
 
@@ -33,7 +51,8 @@ std::size_t SlotTable::add(PortDefinition port, std::string model_id, const Srdb
   const auto offset = static_cast<std::uint32_t>(words_.size());
   words_.resize(offset + width_of(port.type));
   stamps_.push_back(unwritten);
-  slots_.push_back({std::move(port), std::move(model_id), definition, offset});
+  const auto range = range_of(port, definition);
+  slots_.push_back({std::move(port), std::move(model_id), definition, offset, range});
   return slots_.size() - 1;
 }
 

@@ -11,6 +11,7 @@
 #include "orrery/core/time.hpp"
 #include "orrery/data/port.hpp"
 #include "orrery/data/srdb.hpp"
+#include "orrery/data/units.hpp"
 
 namespace orrery {
 
@@ -20,15 +21,22 @@ struct Slot {
   std::string model_id;
   const ParameterDefinition* definition;  ///< Null if the SRDB does not know the name.
   std::uint32_t offset;                   ///< Of its first word.
+  /// In the port's unit: what the SRDB allows, and for an IN port what its model does too.
+  std::optional<ValidRange> range;
+
+  /// `EQUIPMENT.PORT`
+  [[nodiscard]] std::string qualified_name() const { return model_id + '.' + port.name; }
 
   /// The port's own unit, or else the SRDB's.
   [[nodiscard]] const std::string& unit() const {
     return port.unit.empty() && definition != nullptr ? definition->unit : port.unit;
   }
 
-  [[nodiscard]] bool has_range() const { return definition != nullptr && definition->valid_range; }
+  [[nodiscard]] UnitOfMeasure measure() const {
+    return {unit(), port.unit_definition, port.is_difference};
+  }
 
-  /// Warns of `out_of_range` if the SRDB does not allow `value` here.
+  /// Warns of `out_of_range` if `value` is outside the range.
   void check_range(const Value& value, Notices& notices) const noexcept;
 };
 

@@ -18,6 +18,8 @@ struct ValidRange {
 
   /// False for NaN.
   [[nodiscard]] bool contains(double number) const { return low <= number && number <= high; }
+
+  bool operator==(const ValidRange&) const = default;
 };
 
 struct PusMapping {

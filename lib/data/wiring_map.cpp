@@ -10,6 +10,14 @@
 namespace orrery {
 namespace {
 
+constexpr WarningKind unit_mismatch{
+    "unit_mismatch", [](std::string_view wire, const Evidence& evidence) {
+      return fmt::format(
+          "the wire {} carries the bare number, as {} and {} are not known to be of one kind; "
+          "correct a unit, or give the connection convert: false",
+          wire, evidence.words[0], evidence.words[1]);
+    }};
+
 std::optional<ParameterId> lookup(const ParameterStore& store, std::string_view endpoint) {
   const auto id = find_qualified(store, endpoint);
   return id ? id : store.find(endpoint);
@@ -30,7 +38,7 @@ std::string suggest(const SlotTable& slots, std::string_view endpoint) {
   for (const auto& slot : slots) {
     if (!slot.model_id.empty()) {
       suggestion.consider(slot.port.name);
-      suggestion.consider(slot.model_id + '.' + slot.port.name);
+      suggestion.consider(slot.qualified_name());
     }
   }
   return suggestion.hint();
@@ -43,7 +51,13 @@ bool moves_one_word(const PortDefinition& from, const PortDefinition& to) {
 
 /// A source of the same name is checked against the same range when it is published.
 bool needs_range_check(const Slot& from, const Slot& to) {
-  return to.has_range() && to.definition != from.definition;
+  return to.range && (to.definition != from.definition || to.range != from.range);
+}
+
+std::int64_t convert_integer(std::int64_t value, const UnitConversion& conversion) {
+  using Limits = std::numeric_limits<std::int64_t>;
+  const auto exact = static_cast<long double>(value) * conversion.multiplier + conversion.offset;
+  return static_cast<std::int64_t>(std::clamp<long double>(exact, Limits::min(), Limits::max()));
 }
 
 }  // namespace
@@ -85,7 +99,32 @@ Result<std::vector<InputId>> WiringMap::find_ports(std::string_view endpoint) co
   return failure("there is no IN port " + quoted(endpoint) + suggest(commands_.slots(), endpoint));
 }
 
-Result<> WiringMap::connect(ParameterId from, InputId to) {
+Result<UnitConversion> WiringMap::plan_conversion(const Slot& source, const Slot& sink,
+                                                  bool converts) {
+  if (source.port.type == ValueType::boolean || source.port.type == ValueType::text) {
+    return {};
+  }
+  const auto conversion = find_conversion(source.measure(), sink.measure());
+  has_convertible_wire_ |= conversion && !conversion->changes_nothing();
+  if (!converts) {
+    return {};
+  }
+  if (!conversion) {
+    notices_.warn(unit_mismatch,
+                  mismatched_.emplace_back(source.port.name + " -> " + sink.port.name),
+                  {.words = {source.unit(), sink.unit()}});
+    return {};
+  }
+  if (sink.port.type == ValueType::integer && !conversion->keeps_integers()) {
+    return failure(fmt::format(
+        "{} ({}) cannot be converted for {} ({}), an int, without losing its value; make that a "
+        "float, or give the connection convert: false",
+        source.port.name, source.unit(), sink.port.name, sink.unit()));
+  }
+  return *conversion;
+}
+
+Result<> WiringMap::connect(ParameterId from, InputId to, bool converts) {
   const auto& source = parameters_.slots()[index_of(from)];
   const auto& sink = commands_.slots()[index_of(to)];
   if (commands_.is_wired(to)) {
@@ -103,28 +142,35 @@ Result<> WiringMap::connect(ParameterId from, InputId to) {
                                source.port.name, name_of(source.port.type), sink.port.name,
                                name_of(sink.port.type)));
   }
+  const auto conversion = plan_conversion(source, sink, converts);
+  if (!conversion) {
+    return failure(conversion.error());
+  }
   commands_.mark_wired(to);
-  wires_.push_back({from, to});
+  const auto& wire = wires_.emplace_back(Wire{from, to, *conversion});
+  const auto& limited = commands_.defining_slot(to);
   const PlainWire plain{static_cast<std::uint32_t>(from), source.offset,
                         static_cast<std::uint32_t>(to), sink.offset};
-  if (!moves_one_word(source.port, sink.port)) {
-    careful_.push_back({from, to});
-  } else if (needs_range_check(source, commands_.defining_slot(to))) {
-    checked_.push_back({plain, RangeCheck(commands_.defining_slot(to))});
+  if (!conversion->changes_nothing() && source.port.type == ValueType::real) {
+    converting_.push_back({plain, *conversion, limited.range});
+  } else if (!conversion->changes_nothing() || !moves_one_word(source.port, sink.port)) {
+    careful_.push_back(wire);
+  } else if (needs_range_check(source, limited)) {
+    checked_.push_back({plain, RangeCheck(limited)});
   } else {
     plain_.push_back(plain);
   }
   return {};
 }
 
-Result<> WiringMap::connect(std::string_view from, std::string_view to) {
+Result<> WiringMap::connect(std::string_view from, std::string_view to, bool converts) {
   const auto source = find_source(from);
   const auto destinations = find_destinations(to);
   if (!source || !destinations) {
     return failure(source ? destinations.error() : source.error());
   }
   for (const auto destination : *destinations) {
-    if (auto connected = connect(*source, destination); !connected) {
+    if (auto connected = connect(*source, destination, converts); !connected) {
       return connected;
     }
   }
@@ -137,12 +183,13 @@ void WiringMap::apply() noexcept {
   const auto to_words = commands_.slots().words();
   const auto to_stamps = commands_.slots().stamps();
   const auto pending = commands_.pending();
-  const auto copy = [&](const PlainWire wire) {
+  const auto deliver = [&](const PlainWire wire, Word word) {
     if (pending[wire.to] == 0) {
-      to_words[wire.to_offset] = from_words[wire.from_offset];
+      to_words[wire.to_offset] = word;
       to_stamps[wire.to] = from_stamps[wire.from];
     }
   };
+  const auto copy = [&](const PlainWire wire) { deliver(wire, from_words[wire.from_offset]); };
   std::ranges::for_each(plain_, copy);
   for (const auto& wire : checked_) {
     if (wire.check.passes(from_words[wire.from_offset])) {
@@ -151,18 +198,39 @@ void WiringMap::apply() noexcept {
       apply_with_care({static_cast<ParameterId>(wire.from), static_cast<InputId>(wire.to)});
     }
   }
+  for (const auto& wire : converting_) {
+    const auto value = wire.conversion.apply(decode<double>(&from_words[wire.from_offset]));
+    if (!wire.range || wire.range->contains(value)) {
+      deliver(wire, std::bit_cast<Word>(value));
+    } else {
+      apply_with_care(
+          {static_cast<ParameterId>(wire.from), static_cast<InputId>(wire.to), wire.conversion});
+    }
+  }
   for (const auto& wire : careful_) {
     apply_with_care(wire);
   }
 }
 
-void WiringMap::apply_with_care(const Wire& wire) noexcept {
+Value WiringMap::delivered(const Wire& wire, const Value& value) const noexcept {
+  const auto number = wire.conversion.changes_nothing() ? std::nullopt : number_of(value);
+  if (!number) {
+    return value;
+  }
+  const auto* integer = std::get_if<std::int64_t>(&value);
+  if (integer != nullptr && commands_.slots()[index_of(wire.to)].port.type == ValueType::integer) {
+    return convert_integer(*integer, wire.conversion);
+  }
+  return wire.conversion.apply(*number);
+}
+
+void WiringMap::apply_with_care(const Wire& wire, bool checks_range) noexcept {
   const auto& sources = parameters_.slots();
   const auto& sink = commands_.defining_slot(wire.to);
   const auto stamp = sources.stamps()[index_of(wire.from)];
   const auto& source = sources[index_of(wire.from)];
-  commands_.carry(wire.to, sources.value(index_of(wire.from)), stamp,
-                  written_at(stamp) && needs_range_check(source, sink));
+  commands_.carry(wire.to, delivered(wire, sources.value(index_of(wire.from))), stamp,
+                  checks_range && written_at(stamp) && needs_range_check(source, sink));
 }
 
 }  // namespace orrery

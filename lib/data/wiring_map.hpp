@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <string_view>
 #include <vector>
 
@@ -11,14 +12,15 @@ namespace orrery {
 struct Wire {
   ParameterId from;
   InputId to;
+  UnitConversion conversion{};
 };
 
 /// Point-to-point connections from OUT ports to IN ports.
 /// An endpoint is `EQUIPMENT.PORT`, or a port's name alone.
 class WiringMap {
  public:
-  WiringMap(const ParameterStore& parameters, CommandStore& commands)
-      : parameters_(parameters), commands_(commands) {}
+  WiringMap(const ParameterStore& parameters, CommandStore& commands, Notices& notices)
+      : parameters_(parameters), commands_(commands), notices_(notices) {}
 
   [[nodiscard]] Result<ParameterId> find_source(std::string_view endpoint) const;
 
@@ -29,13 +31,23 @@ class WiringMap {
   [[nodiscard]] Result<std::vector<InputId>> find_ports(std::string_view endpoint) const;
 
   /// For loading only. A wire may widen a value (bool, int, float) but never narrows it.
-  Result<> connect(ParameterId from, InputId to);
-  Result<> connect(std::string_view from, std::string_view to);
+  /// One that `converts` does so between units of one kind, and warns of units of different kinds.
+  Result<> connect(ParameterId from, InputId to, bool converts = true);
+  Result<> connect(std::string_view from, std::string_view to, bool converts = true);
 
   /// Copies each source to its destination, unless a command is pending there.
   void apply() noexcept;
 
+  /// The same for one wire, whose value is not held against a range.
+  void carry(const Wire& wire) noexcept { apply_with_care(wire, false); }
+
+  /// What a value at the wire's start is at its end.
+  [[nodiscard]] Value delivered(const Wire& wire, const Value& value) const noexcept;
+
   [[nodiscard]] const std::vector<Wire>& wires() const { return wires_; }
+
+  /// Whether some wire joins different units of one kind, be they converted or not.
+  [[nodiscard]] bool has_convertible_wire() const noexcept { return has_convertible_wire_; }
 
  private:
   /// A wire that moves one word and needs no check: nearly all of them.
@@ -51,15 +63,26 @@ class WiringMap {
     RangeCheck check;
   };
 
-  void apply_with_care(const Wire& wire) noexcept;
+  /// One that converts a float.
+  struct ConvertingWire : PlainWire {
+    UnitConversion conversion;
+    std::optional<ValidRange> range;
+  };
+
+  Result<UnitConversion> plan_conversion(const Slot& source, const Slot& sink, bool converts);
+  void apply_with_care(const Wire& wire, bool checks_range = true) noexcept;
 
   const ParameterStore& parameters_;
   CommandStore& commands_;
+  Notices& notices_;
 
   std::vector<Wire> wires_;
   std::vector<PlainWire> plain_;
   std::vector<CheckedWire> checked_;
+  std::vector<ConvertingWire> converting_;
   std::vector<Wire> careful_;
+  std::deque<std::string> mismatched_;  ///< The names of wires, which warnings point at.
+  bool has_convertible_wire_ = false;
 };
 
 }  // namespace orrery

@@ -120,6 +120,9 @@ Result<StoredCheckpoint> StoredCheckpoint::read(RunReader file) {
   if (codec.reader.is_cut() || checkpoint.agendas.empty()) {
     return failure(file.damage("its manifest is not whole"));
   }
+  for (const auto& [key, value] : settings_implied_by(file.info().format)) {
+    checkpoint.terms.push_back({Term::Section::simulation, key, value});
+  }
   checkpoint.state.archive.append(std::as_bytes(std::span(*state)));
   return StoredCheckpoint{std::move(file), std::move(checkpoint)};
 }

@@ -62,7 +62,7 @@ Agenda ResolvedAgenda::by_names(const Simulation& simulation) const {
   for (const auto& [at, command] : commands) {
     const auto* text = std::get_if<FixedText>(&command.value);
     agenda.commands.push_back(
-        {at, simulation.commands.slot(command.target).port.name,
+        {at, simulation.commands.name(command.target),
          text != nullptr ? std::string(text->view()) : format_value(command.value)});
   }
   for (const auto& fault : faults) {

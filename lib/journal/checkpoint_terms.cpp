@@ -61,6 +61,7 @@ std::vector<Term> inherited_terms(const SimulationSettings& settings) {
   constexpr auto section = Term::Section::simulation;
   return {{section, "simulation.start_time", format_seconds(settings.start_time)},
           {section, "simulation.seed", std::to_string(settings.seed)},
+          {section, "simulation.convert", settings.converts_units ? "true" : "false"},
           {section, "simulation.epoch", format_date(settings.calendar.epoch)},
           {section, "simulation.mission_start", format_date(settings.calendar.mission_start)}};
 }
@@ -100,9 +101,13 @@ std::vector<Term> built_terms(const SimulationMaster& master) {
       }
     }
   }
-  for (const auto& [from, to] : shared.wiring.wires()) {
-    terms.push_back({wires, fmt::format("the wire from {} to {}", outputs[index_of(from)].port.name,
-                                        endpoint_name(inputs[index_of(to)]))});
+  for (const auto& [from, to, conversion] : shared.wiring.wires()) {
+    const auto wire = fmt::format("the wire from {} to {}", outputs[index_of(from)].port.name,
+                                  endpoint_name(inputs[index_of(to)]));
+    terms.push_back({wires, wire});
+    if (!conversion.changes_nothing()) {
+      terms.push_back({wires, "the conversion on " + wire, conversion.describe()});
+    }
   }
   return terms;
 }
@@ -123,6 +128,10 @@ Legacy legacy_of(std::span<const Term> saved, const SimulationSettings& settings
     }
   }
   return legacy.changes.empty() ? Legacy() : legacy;
+}
+
+bool Legacy::Change::matters_to(const Simulation& simulation) const {
+  return key != "simulation.convert" || simulation.wiring.has_convertible_wire();
 }
 
 std::optional<std::string> difference_of(std::vector<Term> saved, std::vector<Term> present) {

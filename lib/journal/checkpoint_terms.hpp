@@ -32,13 +32,16 @@ struct Legacy {
   struct Change {
     std::string key;
     std::string message;
+
+    [[nodiscard]] bool matters_to(const Simulation& simulation) const;
   };
 
   std::vector<std::string> overrides;  ///< None if the scenario has it all already.
   std::vector<Change> changes;
 };
 
-/// The start time, the seed and the dates in `saved`, for a scenario with these settings.
+/// The start time, the seed, the dates and `convert` in `saved`, for a scenario with these
+/// settings.
 Legacy legacy_of(std::span<const Term> saved, const SimulationSettings& settings);
 
 /// The first difference, as a clause.

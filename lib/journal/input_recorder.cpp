@@ -101,7 +101,7 @@ bool InputRecorder::see(const Response& response) noexcept {
 
 void InputRecorder::write(const Injection& injection, const Admission& /*admission*/) noexcept {
   const auto& [target, value] = injection.command;
-  begin(input_kind::inject, simulation_.commands.slot(target).port.name, value, injection.at);
+  begin(input_kind::inject, simulation_.commands.name(target), value, injection.at);
 }
 
 void InputRecorder::write(const EventCreation& creation, const Admission& admission) noexcept {

@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include "orrery/core/text.hpp"
+#include "orrery/data/qualified_name.hpp"
 #include "orrery/data/selection.hpp"
 #include "orrery/sim/simulation_master.hpp"
 
@@ -30,20 +31,24 @@ Result<Selection> select_one(const Simulation& simulation, const std::string& pa
 
 }  // namespace
 
-std::map<std::int64_t, std::vector<const Slot*>> RecordPlan::slots_by_rate(
+std::map<std::int64_t, std::vector<SampledPort>> RecordPlan::ports_by_rate(
     const Simulation& simulation) const {
-  std::map<std::int64_t, std::vector<const Slot*>> slots;
+  std::map<std::int64_t, std::vector<SampledPort>> ports;
   const auto all = *select_one(simulation, "*");
   for (std::size_t item = 0; item < all.size(); ++item) {
     const auto& slot = all.slot(item);
+    const auto& name = all.name(item);
+    const bool has_one_name = slot.port.direction != PortDirection::in ||
+                              !shares_its_name(simulation.parameters, simulation.commands, slot);
+    const auto qualified = has_one_name ? slot.qualified_name() : name;
     const auto choice = std::find_if(parameters.begin(), parameters.end(), [&](const auto& one) {
-      return matches(one.pattern, slot.port.name);
+      return matches(one.pattern, name) || one.pattern == qualified;
     });
     if (choice != parameters.end()) {
-      slots[choice->every].push_back(&slot);
+      ports[choice->every].push_back({name, &slot});
     }
   }
-  return slots;
+  return ports;
 }
 
 RecordPlan read_record_plan(const Node& node, Duration dt,

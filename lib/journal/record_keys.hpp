@@ -10,6 +10,11 @@
 
 namespace orrery {
 
+struct SampledPort {
+  std::string name;  ///< As `*` lists it.
+  const Slot* slot;
+};
+
 /// What the scenario's key `record` asks for. Without that, it is everything at every tick.
 struct RecordPlan {
   struct Choice {
@@ -23,7 +28,7 @@ struct RecordPlan {
   std::int64_t digest_every = 1;  ///< In ticks.
 
   /// The parameters to sample, by the number of ticks between two samples, in the stores' order.
-  [[nodiscard]] std::map<std::int64_t, std::vector<const Slot*>> slots_by_rate(
+  [[nodiscard]] std::map<std::int64_t, std::vector<SampledPort>> ports_by_rate(
       const Simulation& simulation) const;
 };
 

@@ -82,6 +82,9 @@ Batch describe_run(const ScenarioSource& source, const Scenario& scenario) {
 
 ScenarioSource source_of(const RunInfo& info) {
   ScenarioSource source{info.scenario, info.overrides};
+  for (const auto& [key, value] : settings_implied_by(info.format)) {
+    source.overrides.push_back(key + '=' + value);
+  }
   for (const auto& file : info.files) {
     if (file.text) {
       source.documents->substitute(file.path, *file.text);

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -17,7 +18,16 @@ namespace orrery {
 
 /// Raised only by a change that an older reader would misread. New tables, facts and streams are
 /// no such change.
-inline constexpr int run_file_format = 1;
+inline constexpr int run_file_format = 2;
+
+/// The migration of a stored scenario: each key that its format lacked, with the value that gives
+/// the run as it was made.
+inline std::map<std::string, std::string> settings_implied_by(int format) {
+  if (format == 1) {
+    return {{"simulation.convert", "false"}};
+  }
+  return {};
+}
 
 /// The values are SQLite application ids: "ORRN" and "ORCP".
 enum class FileKind : std::uint32_t { run = 0x4F52'524E, checkpoint = 0x4F52'4350 };

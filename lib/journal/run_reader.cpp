@@ -264,6 +264,7 @@ Result<RunReader> RunReader::open(const fs::path& file, FileKind kind) {
     auto& info = opened->info;
     database.script("BEGIN");
     read_tables(database, info);
+    info.format = static_cast<int>(database.number("PRAGMA user_version"));
     database.roll_back();
     interpret_facts(info);
     if (kind == FileKind::run && info.dt <= Duration::zero()) {

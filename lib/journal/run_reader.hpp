@@ -17,6 +17,7 @@ class Database;
 
 /// What is read when a file is opened: all but its blocks, events and earlier marks.
 struct RunInfo {
+  int format = run_file_format;
   std::string name;
   std::filesystem::path scenario;   ///< As the run was given it.
   std::filesystem::path directory;  ///< The run's current one, where relative paths start.

@@ -11,10 +11,10 @@ namespace {
 constexpr std::size_t words_in_a_block = 128 * 1024;
 constexpr std::size_t least_rows_in_a_block = 16;
 
-std::size_t words_of(const std::vector<const Slot*>& slots) {
+std::size_t words_of(const std::vector<SampledPort>& ports) {
   std::size_t words = 0;
-  for (const auto* slot : slots) {
-    words += width_of(slot->port.type);
+  for (const auto& port : ports) {
+    words += width_of(port.slot->port.type);
   }
   return words;
 }
@@ -22,29 +22,29 @@ std::size_t words_of(const std::vector<const Slot*>& slots) {
 /// A row in the lane is a tick's number, and then the words.
 class SampleTrack final : public Track, public TickObserver {
  public:
-  SampleTrack(Journal& journal, std::int64_t every, std::vector<const Slot*> slots)
+  SampleTrack(Journal& journal, std::int64_t every, std::vector<SampledPort> ports)
       : settings_(journal.master().simulation().settings),
         every_(every),
-        slots_(std::move(slots)),
-        width_(words_of(slots_)),
+        ports_(std::move(ports)),
+        width_(words_of(ports_)),
         words_per_block_(std::max(words_in_a_block / width_, least_rows_in_a_block) * width_),
         lane_(journal, "samples/" + std::to_string(every),
               rows_of_a_lane(journal.master(), every, 1 + width_), 1 + width_) {
-    for (const auto* slot : slots_) {
-      add_to_stretches(*slot, journal.master().simulation());
+    for (const auto& port : ports_) {
+      add_to_stretches(*port.slot, journal.master().simulation());
     }
     journal.master().observe(*this);
   }
 
   void begin(Batch& first) override {
     std::size_t column = 0;
-    for (const auto* slot : slots_) {
-      first.parameters.push_back({slot->port.name, slot->port.type, slot->unit(), slot->model_id,
-                                  lane_.stream(), column, every_});
+    for (const auto& [name, slot] : ports_) {
+      first.parameters.push_back(
+          {name, slot->port.type, slot->unit(), slot->model_id, lane_.stream(), column, every_});
       if (const auto* definition = slot->definition) {
         first.parameters.back().description = definition->description;
-        first.parameters.back().valid_range = definition->valid_range;
       }
+      first.parameters.back().valid_range = slot->range;
       column += width_of(slot->port.type);
     }
   }
@@ -97,8 +97,8 @@ class SampleTrack final : public Track, public TickObserver {
   };
 
   void add_to_stretches(const Slot& slot, const Simulation& simulation) {
-    const auto* table = simulation.parameters.find(slot.port.name) ? &simulation.parameters.slots()
-                                                                   : &simulation.commands.slots();
+    const auto* table = slot.port.direction == PortDirection::in ? &simulation.commands.slots()
+                                                                 : &simulation.parameters.slots();
     if (stretches_.empty() || stretches_.back().table != table ||
         stretches_.back().offset + stretches_.back().size != slot.offset) {
       stretches_.push_back({table, slot.offset, 0});
@@ -108,7 +108,7 @@ class SampleTrack final : public Track, public TickObserver {
 
   const SimulationSettings settings_;
   const std::int64_t every_;
-  const std::vector<const Slot*> slots_;
+  const std::vector<SampledPort> ports_;
   const std::size_t width_;
   const std::size_t words_per_block_;
   std::vector<Stretch> stretches_;
@@ -123,8 +123,8 @@ class SampleTrack final : public Track, public TickObserver {
 }  // namespace
 
 void add_sample_tracks(Journal& journal) {
-  for (auto& [every, slots] : journal.plan().slots_by_rate(journal.master().simulation())) {
-    journal.add<SampleTrack>(every, std::move(slots));
+  for (auto& [every, ports] : journal.plan().ports_by_rate(journal.master().simulation())) {
+    journal.add<SampleTrack>(every, std::move(ports));
   }
 }
 

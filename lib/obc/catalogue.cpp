@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 
 #include "orrery/core/text.hpp"
+#include "orrery/data/qualified_name.hpp"
 
 namespace orrery::obc {
 
@@ -71,12 +72,20 @@ const Catalogue::Entry* Catalogue::find(std::uint16_t id) const noexcept {
 }
 
 Result<const Catalogue::Entry*> Catalogue::find(std::string_view name) const {
+  const auto output = find_qualified(simulation_->parameters, name);
+  const auto input = simulation_->find_command(name);
   for (const auto& entry : entries_) {
-    if (entry.definition->name == name) {
+    if (entry.definition->name == name || (output && entry.output == output) ||
+        (input && entry.input == *input)) {
       return &entry;
     }
   }
-  if (simulation_->parameters.find(name) || simulation_->commands.find(name)) {
+  if (input && simulation_->commands.name(*input) != simulation_->commands.slot(*input).port.name) {
+    return failure(quoted(name) +
+                   " is one of several IN ports that are one parameter on board; "
+                   "leave out the equipment");
+  }
+  if (output || input || simulation_->parameters.find(name)) {
     return failure(quoted(name) +
                    " is not on board; that takes a port that is no string, with a "
                    "pus.parameter_id in the SRDB");
@@ -96,19 +105,18 @@ Value Catalogue::read(const Entry& entry) const noexcept {
 
 pus::Verdict<Command> Catalogue::prepare(const Entry& entry, const Value& value) const noexcept {
   const auto& commands = simulation_->commands;
-  const auto& definition = *entry.definition;
-  if (!entry.input || definition.classification != Classification::tc) {
+  if (!entry.input || entry.definition->classification != Classification::tc) {
     return pus::rejection(pus::Failure::not_settable);
   }
   const auto converted = convert(value, commands.slot(*entry.input).port.type);
   const auto number = number_of(value).value_or(0);
   const auto cannot_hold = [&](InputId input) {
-    const auto& port = commands.slots()[index_of(input)].port;
+    const auto& slot = commands.slots()[index_of(input)];
     const auto* integer = std::get_if<std::int64_t>(&*converted);
-    return integer != nullptr && (*integer < port.least || *integer > port.most);
+    return (slot.range && !slot.range->contains(number)) ||
+           (integer != nullptr && (*integer < slot.port.least || *integer > slot.port.most));
   };
   if (!converted || !std::isfinite(number) ||
-      (definition.valid_range && !definition.valid_range->contains(number)) ||
       std::ranges::any_of(commands.inputs(*entry.input), cannot_hold)) {
     return pus::rejection(pus::Failure::out_of_range);
   }

@@ -28,13 +28,15 @@ void Connections::read_connections(const Node& node) {
     connection.optional("description");
     const auto from = connection.required("from");
     const auto to = connection.required("to");
+    const bool converts =
+        connection.optional("convert").boolean().value_or(simulation_.settings.converts_units);
     const auto from_name = port_name(from);
     const auto to_name = port_name(to);
     const auto source = from_name ? from.accept(wiring.find_source(*from_name)) : std::nullopt;
     const auto sinks = to_name ? to.accept(wiring.find_destinations(*to_name)) : std::nullopt;
     if (source && sinks) {
       for (const auto sink : *sinks) {
-        to.accept(wiring.connect(*source, sink));
+        to.accept(wiring.connect(*source, sink, converts));
       }
     }
   }
@@ -47,6 +49,7 @@ void Connections::read_commands(const Node& list) {
     const auto at_node = keys.required("at");
     const auto name_node = keys.required("name");
     const auto value_node = keys.required("value");
+    const bool is_forced = keys.optional("force").boolean().value_or(false);
 
     const auto at = at_node.time();
     if (at && *at < Duration::zero()) {
@@ -57,6 +60,12 @@ void Connections::read_commands(const Node& list) {
     const auto text = value_node.text();
     const auto command =
         target && text ? value_node.accept(commands.prepare_text(*target, *text)) : std::nullopt;
+    // A replay reaches no unit, and is given what the run was.
+    if (command && !simulation_.is_replay) {
+      name_node.accept(check_one_unit(commands, command->target));
+      value_node.accept(is_forced ? Result<>()
+                                  : protect_real_units(find_excess(commands, *command)));
+    }
     if (at && command) {
       simulation_.schedule.add(SimTime(*at), *command, SourceId("scenario"));
     }
@@ -80,10 +89,14 @@ void Connections::read_faults(const Node& list) {
     const auto duration = keys.optional("duration").positive_time();
     const auto target = port_name(keys.required("target"));
     const auto kind = keys.required("kind").text();
+    const bool is_forced = keys.optional("force").boolean().value_or(false);
     const FaultRequest request{target.value_or(""), kind.value_or(""), keys.optional("line").text(),
                                keys.optional("value").text()};
     if (auto fault =
             target && kind ? item.accept(simulation_.faults.prepare(request)) : std::nullopt) {
+      if (!is_forced && !simulation_.is_replay) {
+        item.accept(protect_real_units(simulation_.find_excess(*fault)));
+      }
       fault->from = SimTime(std::max(at, Duration::zero()));
       fault->until = after(fault->from, duration.value_or(Duration::max()));
       simulation_.faults.add(*fault);

@@ -44,6 +44,7 @@ SimulationSettings read_settings(const Node& node) {
   }
 
   settings.seed = keys.optional("seed").integer(0).value_or(0);
+  settings.converts_units = keys.optional("convert").boolean().value_or(true);
   settings.sync_timeout =
       keys.optional("sync_timeout").positive_time().value_or(settings.sync_timeout);
   auto& calendar = settings.calendar;

@@ -126,8 +126,9 @@ bool SimulationMaster::admit_recorded_inputs(SimTime instant) {
   if (delegate_) {
     delegate_->wait_for_ready(meter_.get());
   }
-  port_faults_.restore_inputs();
   models_.complete(ticks_, t);
+  simulation_.nan_watch.inspect(t);
+  port_faults_.restore_inputs();
   const auto written = simulation_.parameters.slots().words().first(*digested_words_);
   digest_ = XXH3_64bits_withSeed(written.data(), written.size_bytes(), digest_);
   for (auto* observer : digest_observers_) {

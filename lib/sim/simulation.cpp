@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "orrery/core/text.hpp"
+#include "orrery/data/qualified_name.hpp"
 
 namespace orrery {
 
@@ -30,15 +31,32 @@ Result<CommandId> Simulation::find_command(std::string_view name) const {
   if (const auto id = commands.find(name)) {
     return *id;
   }
-  if (const auto id = parameters.find(name)) {
+  if (const auto input = find_qualified(commands, name)) {
+    return commands.only(*input);
+  }
+  const auto output = parameters.find(name);
+  if (const auto id = output ? output : find_qualified(parameters, name)) {
     return failure(fmt::format("{} is an output of {}; only IN ports take commands", quoted(name),
                                parameters.slots()[index_of(*id)].model_id));
   }
   Suggestion suggestion(name);
   for (const auto& slot : commands.slots()) {
     suggestion.consider(slot.port.name);
+    if (!slot.model_id.empty()) {
+      suggestion.consider(slot.qualified_name());
+    }
   }
   return failure("there is no IN port " + quoted(name) + suggestion.hint());
+}
+
+std::optional<Excess> Simulation::find_excess(const Fault& fault) const {
+  const auto& word = fault.effect.word;
+  const auto output = word ? wiring.find_source(fault.target.view()) : failure("");
+  if (!word || !output) {
+    return std::nullopt;
+  }
+  const auto type = parameters.slots()[index_of(*output)].port.type;
+  return orrery::find_excess(wiring, commands, *output, decode(type, &*word));
 }
 
 }  // namespace orrery

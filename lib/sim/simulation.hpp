@@ -8,6 +8,8 @@
 #include "orrery/core/event_scheduler.hpp"
 #include "orrery/core/notices.hpp"
 #include "orrery/data/command_schedule.hpp"
+#include "orrery/data/excess.hpp"
+#include "orrery/data/nan_watch.hpp"
 #include "orrery/data/wiring_map.hpp"
 #include "orrery/sim/bench.hpp"
 #include "orrery/sim/fault_table.hpp"
@@ -35,6 +37,7 @@ struct SimulationSettings {
   Duration sync_timeout = std::chrono::seconds(5);
   Calendar calendar{};
   Pools pools{};
+  bool converts_units = true;  ///< On each wire that does not say.
 
   /// Before start_time if there is no tick at all.
   [[nodiscard]] SimTime last_tick_time() const noexcept {
@@ -50,8 +53,11 @@ Result<> check_settings(const SimulationSettings& settings);
 struct Simulation {
   Simulation(const SimulationSettings& chosen, Timeline& access, Srdb database);
 
-  /// The name that commands for `name` go to, or why there is none.
+  /// What commands for a name, or for `EQUIPMENT.PORT`, go to; or why there is nothing.
   [[nodiscard]] Result<CommandId> find_command(std::string_view name) const;
+
+  /// Of a fault that has an OUT port stick at a value.
+  [[nodiscard]] std::optional<Excess> find_excess(const Fault& fault) const;
 
   const SimulationSettings settings;
   const Srdb srdb;
@@ -61,7 +67,8 @@ struct Simulation {
   ServiceTable services;
   ParameterStore parameters{srdb, notices};
   CommandStore commands{srdb, notices};
-  WiringMap wiring{parameters, commands};
+  WiringMap wiring{parameters, commands, notices};
+  NanWatch nan_watch{parameters, commands, notices};
   CommandSchedule schedule;
   FaultTable faults;
   Bench bench;

@@ -56,7 +56,7 @@ void SimulationMaster::end_models() {
 }
 
 Result<> SimulationMaster::connect(std::string_view from, std::string_view to) {
-  return simulation_.wiring.connect(from, to);
+  return simulation_.wiring.connect(from, to, simulation_.settings.converts_units);
 }
 
 Result<> SimulationMaster::schedule_command(SimTime at, std::string_view name, const Value& value) {
@@ -93,6 +93,7 @@ Result<> SimulationMaster::initialise(const std::function<Result<>()>& restore) 
                      simulation_.schedule.seal(settings.pools.commands);
                      simulation_.faults.seal(settings.pools.faults);
                      port_faults_.seal();
+                     simulation_.nan_watch.seal(simulation_.wiring, digested_words());
                    })
                    .and_then([&] { return restore ? restore() : Result<>(); })
                    .and_then([&] { return idle_tick_source_ ? Result<>() : links_.open(); })

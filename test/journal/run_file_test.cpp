@@ -84,8 +84,8 @@ TEST_F(RunFile, IsRefusedByCauseWhenItIsSomethingElse) {
   folder.write("a.orr", "time,speed\n0,1\n");
   EXPECT_THAT(why_refused(), HasSubstr("not an SQLite database"));
   create();
-  connect().script("PRAGMA user_version = 2");
-  EXPECT_THAT(why_refused(), HasSubstr("of format 2, and this Orrery reads up to 1"));
+  connect().script("PRAGMA user_version = 3");
+  EXPECT_THAT(why_refused(), HasSubstr("of format 3, and this Orrery reads up to 2"));
   connect().script("PRAGMA application_id = 0");
   EXPECT_THAT(why_refused(), HasSubstr("another program's SQLite database"));
   ASSERT_TRUE(RunWriter::create(file, FileKind::checkpoint, IfExists::overwrite, {}));

@@ -472,7 +472,7 @@ class Refusals(CheckpointTest):
             (good[: len(good) // 2], "is cut short"),
             (b"simulation: {dt: 1}\n" * 10, "is not a"),
             ((self.folder / "run.orr").read_bytes(), "is a run file, not a checkpoint"),
-            (edited("PRAGMA user_version = 2"), "use a newer Orrery"),
+            (edited("PRAGMA user_version = 3"), "use a newer Orrery"),
             (edited(f"UPDATE blocks SET data = CAST({flip} AS BLOB)"), "is damaged"),
             (edited("DELETE FROM blocks WHERE stream = 'checkpoint/state'"), "is damaged"),
         ]:
