@@ -306,6 +306,23 @@ class Page(SystemTest):
             self.assertIn(MARKUP, self.browser.text(place))
         self.assertEqual(self.browser.run("return document.querySelectorAll('img').length"), 1)
 
+    def test_a_value_beyond_its_limits_is_sent_only_after_a_question(self):
+        definition = {"dtype": "float", "classification": "TC", "valid_range": [0, 10]}
+        srdb = self.write("srdb.yaml", {"parameters": {"eps.load.power": definition}})
+        pcdus = [{"id": name, "model": "pcdu"} for name in "ab"]
+        daemon = self.watch(wheel(equipment=pcdus, srdb={"baseline": str(srdb)}))
+        self.choose("b.eps.load.power")
+        self.keys("i", "500", ENTER)
+        self.see("#confirm", "500 W for eps.load.power is beyond its limits, 0 to 10")
+        self.keys(ESCAPE)
+        self.see("#outcome", "Nothing was sent")
+        self.assertFalse(daemon.call("peek", name="b.eps.load.power")["pending"])
+        self.keys(ENTER)
+        self.see("#confirm", "beyond its limits")
+        self.keys(TAB, ENTER)
+        self.see("#outcome", "b.eps.load.power = 500 at 0 s. .* beyond its limits")
+        self.assertEqual([daemon.client.value(f"{name}.eps.load.power") for name in "ab"], [30, 500])
+
     def test_a_long_list_has_only_the_rows_in_sight(self):
         wheels = [{"id": f"w{index:04}", "model": "ideal_wheel"} for index in range(1000)]
         self.watch(wheel(equipment=wheels))
