@@ -2,7 +2,7 @@
 
 # Laid out as in the tree, so that the manual's links hold.
 set(manual ${CMAKE_INSTALL_DATADIR}/doc/orrery)
-install(FILES ../README.md ../CONTRIBUTING.md ../LICENSE ../NOTICE DESTINATION ${manual})
+install(FILES ../README.md ../CHANGELOG.md ../CONTRIBUTING.md ../LICENSE ../NOTICE DESTINATION ${manual})
 install(DIRECTORY ../docs ../examples DESTINATION ${manual} USE_SOURCE_PERMISSIONS
         PATTERN man EXCLUDE PATTERN __pycache__ EXCLUDE)
 

@@ -17,7 +17,7 @@ OPTION = re.compile("(?<![\\w-])--[a-z][a-z0-9-]*")
 INVOCATION = re.compile(r"(?:^|\$ |&& |bin/)(orreryd? [^\n#;&|]*)", re.MULTILINE)
 
 # What a link may lead to, so that it also holds in the installed manual.
-INSTALLED = {"README.md", "CONTRIBUTING.md", "LICENSE", "NOTICE", "docs", "examples", "config"}
+INSTALLED = {"README.md", "CHANGELOG.md", "CONTRIBUTING.md", "LICENSE", "NOTICE", "docs", "examples", "config"}
 
 # The rows of limits.md that are a constant, and the folder that defines it.
 LIMITS = {
