@@ -3,13 +3,13 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <set>
 #include <unordered_map>
 
 #include <fmt/core.h>
 
 #include "orrery/core/text.hpp"
 #include "orrery/journal/diff_context.hpp"
+#include "orrery/journal/diff_outputs.hpp"
 #include "orrery/journal/message_cursor.hpp"
 #include "orrery/journal/outputs.hpp"
 #include "orrery/journal/sample_cursor.hpp"
@@ -26,19 +26,16 @@ std::optional<long double> magnitude_of(const Value& value) {
   return real != nullptr ? std::optional<long double>(*real) : std::nullopt;
 }
 
-double allowance_for(std::string_view name, const std::vector<DiffOptions::Allowance>& allowances) {
-  double amount = 0;
-  for (const auto& allowance : allowances) {
-    amount = matches(allowance.pattern, name) ? allowance.amount : amount;
-  }
-  return amount;
+/// Whether it is a second name of an input, which the other file's format could not list.
+bool is_only_by_format(const RecordedParameter& parameter, const RunInfo& other) {
+  return other.format == 1 &&
+         other.find_parameter(port_in_qualified(parameter.name, parameter.model_id)).has_value();
 }
 
 /// One of the two runs, as the comparison walks it.
 struct DiffSide {
   const RunReader& reader;
   std::vector<std::size_t> parameters{};  ///< Those that both have, in the same order.
-  FinalValues finals{reader.info()};
   std::optional<SampleCursor> cursor{};
   bool has_sample = false;
   // Its samples that have no partner.
@@ -67,11 +64,7 @@ struct DiffSide {
 class RunComparison {
  public:
   RunComparison(const RunReader& a, const RunReader& b, const DiffOptions& options)
-      : a_{a}, b_{b}, options_(options) {
-    for (const auto* run : {&a, &b}) {
-      std::ranges::copy(recorded_buses(run->info()), std::inserter(buses_, buses_.end()));
-    }
-  }
+      : a_{a}, b_{b}, options_(options) {}
 
   Result<Diff> run() {
     return check_patterns()
@@ -82,12 +75,10 @@ class RunComparison {
         .and_then([this] {
           note_what_is_lacking(a_, b_, diff_.only_in_a);
           note_what_is_lacking(b_, a_, diff_.only_in_b);
-          compare_descriptions();
-          compare_endings();
-          return compare_buses();
+          compare_endings(runs_);
+          return compare_traffic(runs_);
         })
-        .and_then([this] { return compare_digests(); })
-        .map([this] { compare_final_values(); })
+        .and_then([this] { return compare_outputs(runs_, has_tolerated_); })
         .and_then([this] { return compare_context(a_.reader, b_.reader, options_.range); })
         .map([this](std::vector<std::string> context) { return conclude(std::move(context)); });
   }
@@ -104,10 +95,11 @@ class RunComparison {
   [[nodiscard]] Result<> check_patterns() const {
     const std::array runs{&a_.info(), &b_.info()};
     // A bus is chosen or ignored by the name of its stream.
+    const auto buses = runs_.buses();
     auto choice = options_.choice;
     for (auto* patterns : {&choice.names, &choice.ignored}) {
       std::erase_if(*patterns, [&](const std::string& pattern) {
-        return std::ranges::any_of(buses_, [&](const std::string& bus) {
+        return std::ranges::any_of(buses, [&](const std::string& bus) {
           return matches(pattern, std::string(bus_stream_prefix) + bus);
         });
       });
@@ -133,17 +125,20 @@ class RunComparison {
       const auto& parameter = a_.info().parameters[index];
       const auto partner = unpaired.extract(parameter.name);
       if (partner.empty()) {
-        diff_.only_in_a.push_back(parameter.name);
+        if (!is_only_by_format(parameter, b_.info())) {
+          diff_.only_in_a.push_back(parameter.name);
+        }
         continue;
       }
       a_.parameters.push_back(index);
       b_.parameters.push_back(partner.mapped());
       pairs_.push_back({parameter.type, b_.info().parameters[partner.mapped()].type,
-                        tolerance_for(parameter.name)});
+                        options_.tolerance_for(parameter.name, parameter.model_id)});
     }
     for (const auto index : in_b) {
-      if (const auto& name = b_.info().parameters[index].name; unpaired.contains(name)) {
-        diff_.only_in_b.push_back(name);
+      const auto& parameter = b_.info().parameters[index];
+      if (unpaired.contains(parameter.name) && !is_only_by_format(parameter, a_.info())) {
+        diff_.only_in_b.push_back(parameter.name);
       }
     }
   }
@@ -228,179 +223,6 @@ class RunComparison {
     }
   }
 
-  void note_difference(std::string_view what, std::string_view in_a, std::string_view in_b) {
-    if (in_a != in_b) {
-      const auto shown = [](std::string_view text) {
-        return text.empty() ? "none" : printable(text);
-      };
-      diff_.other_differences.push_back(fmt::format("{} is {} in {}, and {} in {}", printable(what),
-                                                    shown(in_a), a_.title(), shown(in_b),
-                                                    b_.title()));
-    }
-  }
-
-  /// The names, types and units of the outputs and of all that was sampled.
-  void compare_descriptions() {
-    const auto in_a = described_ports(a_.info());
-    const auto in_b = described_ports(b_.info());
-    for (const auto& [name, port] : in_a) {
-      if (const auto other = in_b.find(name);
-          other != in_b.end() && options_.choice.includes(name)) {
-        note_difference("the type of " + name, port.type, other->second.type);
-        note_difference("the unit of " + name, port.unit, other->second.unit);
-      }
-    }
-    const auto& outputs_of_a = a_.info().outputs;
-    const auto& outputs_of_b = b_.info().outputs;
-    has_one_layout_ =
-        !outputs_of_a.empty() && !outputs_of_b.empty()
-            ? std::ranges::equal(outputs_of_a, outputs_of_b, {}, &RecordedOutput::name,
-                                 &RecordedOutput::name)
-            : a_.finals.empty() || b_.finals.empty() || a_.finals.names() == b_.finals.names();
-  }
-
-  /// Who stopped a run is no difference, but why it failed is.
-  void compare_endings() {
-    const auto& a = a_.info();
-    const auto& b = b_.info();
-    if (a.has_its_end() && b.has_its_end() &&
-        std::min(a.end.time, b.end.time) <= options_.range.to) {
-      note_difference("the result", a.result, b.result);
-      if (a.result == "failed" && b.result == "failed") {
-        note_difference("the cause of the failure", quoted(a.reason), quoted(b.reason));
-      }
-    }
-  }
-
-  Result<> compare_buses() {
-    for (const auto& bus : buses_) {
-      const std::array stream{std::string(bus_stream_prefix) + bus};
-      if (!options_.choice.includes(stream[0])) {
-        continue;
-      }
-      auto range = options_.range;
-      for (const auto* side : {&a_, &b_}) {
-        if (std::ranges::count(side->info().streams, stream[0]) == 0) {
-          diff_.not_compared.push_back(side->title() + " has no traffic of " + printable(bus));
-          range.to = SimTime::min();
-        }
-        for (const auto& gap : side->info().gaps) {
-          if (gap.stream == stream[0] && options_.range.meets(gap.first_time, gap.last_time)) {
-            diff_.not_compared.push_back(fmt::format("{}: {}, so its traffic from there on",
-                                                     side->title(), describe_gap(gap)));
-            range.to = std::min(range.to, gap.first_time - Duration(1));
-          }
-        }
-      }
-      const auto unlike = compare_traffic(a_.reader, b_.reader, bus, range);
-      if (!unlike) {
-        return failure(unlike.error());
-      }
-      if (*unlike) {
-        diff_.other_differences.push_back(**unlike);
-      }
-    }
-    return {};
-  }
-
-  /// Whether all was asked for and nothing has told the runs apart, so that their digests can.
-  [[nodiscard]] bool should_share_a_digest() const {
-    return options_.choice.names.empty() && options_.choice.ignored.empty() &&
-           options_.range.from == TimeRange().from && options_.range.to == TimeRange().to &&
-           diff_.divergences.empty() && !has_tolerated_ && have_the_same_ticks();
-  }
-
-  [[nodiscard]] bool have_the_same_ticks() const {
-    const auto& a = a_.info();
-    const auto& b = b_.info();
-    return a.dt == b.dt && a.end.ticks == b.end.ticks && a.end.ticks > 0;
-  }
-
-  Result<> compare_digests() {
-    const bool are_equal = a_.info().end.digest == b_.info().end.digest;
-    if (!has_one_layout_) {
-      note_other_outputs();
-    }
-    if (!should_share_a_digest()) {
-      if (!have_the_same_ticks() || !are_equal) {
-        note_unsampled_outputs();
-      }
-      return {};
-    }
-    if (are_equal) {
-      diff_.has_one_digest = has_one_layout_;
-      return {};
-    }
-    diff_.has_other_digest = has_one_layout_;
-    return where_digests_part(a_.reader, b_.reader).map([this](const std::string& place) {
-      diff_.not_compared.push_back(fmt::format(
-          "the digests differ{}, so the runs differ in something that was not compared; orrery "
-          "replay FILE --record OUT records a run in full",
-          place));
-    });
-  }
-
-  /// Of what was asked for.
-  [[nodiscard]] std::vector<std::string> output_names(const DiffSide& side) const {
-    auto names = side.info().outputs.empty() ? side.finals.names() : std::vector<std::string>();
-    for (const auto& output : side.info().outputs) {
-      names.push_back(output.name);
-    }
-    std::erase_if(names, [this](const auto& name) { return !options_.choice.includes(name); });
-    return names;
-  }
-
-  void note_other_outputs() {
-    if (output_names(a_) != output_names(b_) && diff_.only_in_a.empty() &&
-        diff_.only_in_b.empty()) {
-      diff_.not_compared.emplace_back(
-          "the digests, as the runs do not have the same outputs in the same order");
-    }
-  }
-
-  /// With no digest to vouch for them, nothing is known of those.
-  void note_unsampled_outputs() {
-    std::set<std::string_view> sampled;
-    for (const auto* side : {&a_, &b_}) {
-      for (const auto& parameter : side->info().parameters) {
-        sampled.insert(parameter.name);
-      }
-    }
-    auto names = output_names(a_);
-    std::erase_if(names, [&](const auto& name) { return sampled.contains(name); });
-    if (!names.empty()) {
-      diff_.not_compared.push_back("neither file has samples of " + some_of(names));
-    }
-  }
-
-  /// They show what was set after the last tick, and which output is which in a file with no
-  /// samples.
-  void compare_final_values() {
-    const auto& end = a_.info().end;
-    if (end.time != b_.info().end.time || !options_.range.contains(end.time) ||
-        diff_.has_other_digest) {
-      return;
-    }
-    std::set<std::string> diverged;
-    for (const auto& divergence : diff_.divergences) {
-      diverged.insert(divergence.name);
-    }
-    const auto ports = described_ports(a_.info());
-    for (const auto& name : output_names(a_)) {
-      const auto port = ports.contains(name) ? ports.at(name) : RecordedOutput();
-      const auto in_a = a_.finals.value(name, port.type);
-      const auto in_b = b_.finals.value(name, port.type);
-      if (in_a && in_b && !diverged.contains(name) && !agree(*in_a, *in_b, tolerance_for(name))) {
-        diff_.divergences.push_back(
-            {name, port.unit, *a_.finals.model_of(name), end.ticks, end.time, *in_a, *in_b, 1});
-      }
-    }
-  }
-
-  [[nodiscard]] Tolerance tolerance_for(std::string_view name) const {
-    return {allowance_for(name, options_.absolute), allowance_for(name, options_.relative)};
-  }
-
   Diff conclude(std::vector<std::string> context) {
     diff_.remarks = std::move(context);
     std::ranges::copy(diff_.other_differences, std::back_inserter(diff_.remarks));
@@ -419,12 +241,10 @@ class RunComparison {
   DiffSide a_;
   DiffSide b_;
   const DiffOptions& options_;
-  std::set<std::string> buses_;  ///< That either has recorded.
   std::vector<Pair> pairs_;
-  bool has_one_layout_ =
-      true;  ///< As far as the files tell, their digests are of the same outputs.
   bool has_tolerated_ = false;  ///< Two numbers have agreed that are not the same bits.
   Diff diff_;
+  const RunPair runs_{a_.reader, b_.reader, options_, diff_};
 };
 
 }  // namespace
@@ -443,6 +263,17 @@ bool agree(const Value& a, const Value& b, const Tolerance& tolerance) {
   }
   return std::abs(*x - *y) <=
          tolerance.absolute + tolerance.relative * std::max(std::abs(*x), std::abs(*y));
+}
+
+Tolerance DiffOptions::tolerance_for(const std::string& name, const std::string& model_id) const {
+  const auto last_among = [&](const std::vector<Allowance>& allowances) {
+    double amount = 0;
+    for (const auto& allowance : allowances) {
+      amount = is_meant_by(allowance.pattern, name, model_id) ? allowance.amount : amount;
+    }
+    return amount;
+  };
+  return {last_among(absolute), last_among(relative)};
 }
 
 Result<Diff> diff_runs(const RunReader& a, const RunReader& b, const DiffOptions& options) {

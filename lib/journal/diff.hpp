@@ -31,6 +31,8 @@ struct DiffOptions {
   std::vector<Allowance> relative;
   /// What only one run holds is still named, but does not keep them from being the same.
   bool only_common = false;
+
+  [[nodiscard]] Tolerance tolerance_for(const std::string& name, const std::string& model_id) const;
 };
 
 /// How one parameter differs.

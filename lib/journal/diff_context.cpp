@@ -138,6 +138,32 @@ void note_circumstances(const RunReader& run, const RunReader& other,
   }
 }
 
+/// The part of `range` in which a file has all the messages of a bus. The rest gets a sentence.
+TimeRange with_whole_traffic(const RunReader& run, const std::string& bus, TimeRange range,
+                             Diff& diff) {
+  const auto stream = std::string(bus_stream_prefix) + bus;
+  const auto title = printable(run.path().string());
+  if (std::ranges::count(run.info().streams, stream) == 0) {
+    diff.not_compared.push_back(title + " has no traffic of " + printable(bus));
+    return {never, SimTime::min()};
+  }
+  for (const auto& gap : run.info().gaps) {
+    if (gap.stream == stream && range.meets(gap.first_time, gap.last_time)) {
+      diff.not_compared.push_back(title + ": " + describe_gap(gap));
+      // A trimmed file has lost its beginning.
+      range = gap.is_loss()
+                  ? TimeRange{range.from, std::max(gap.first_time, SimTime()) - Duration(1)}
+                  : TimeRange{after(gap.last_time, Duration(1)), range.to};
+    }
+  }
+  return range;
+}
+
+/// A message is recorded once a tick has delivered it, so a run lacks those of its last moments.
+bool has_ended_during(const RunInfo& run, const RunInfo& other, const Occurrence& message) {
+  return run.end.time < other.end.time && after(message.end, run.dt) > run.end.time;
+}
+
 Result<std::vector<std::string>> models_that_differ(const RunReader& a, const RunReader& b,
                                                     std::int64_t tick) {
   const auto fingerprints_in = [tick](const RunReader& run) {
@@ -161,6 +187,59 @@ Result<std::vector<std::string>> models_that_differ(const RunReader& a, const Ru
 
 }  // namespace
 
+std::set<std::string> RunPair::buses() const {
+  std::set<std::string> ids;
+  for (const auto* run : {&a, &b}) {
+    std::ranges::copy(recorded_buses(run->info()), std::inserter(ids, ids.end()));
+  }
+  return ids;
+}
+
+void RunPair::note_difference(std::string_view what, std::string_view in_a,
+                              std::string_view in_b) const {
+  if (in_a != in_b) {
+    diff.other_differences.push_back(
+        printable(fmt::format("{} is {} in {}, and {} in {}", what, in_a.empty() ? "none" : in_a,
+                              a.path().string(), in_b.empty() ? "none" : in_b, b.path().string())));
+  }
+}
+
+void compare_endings(const RunPair& runs) {
+  const auto& a = runs.a.info();
+  const auto& b = runs.b.info();
+  if (a.has_its_end() && b.has_its_end() &&
+      std::min(a.end.time, b.end.time) <= runs.options.range.to) {
+    runs.note_difference("the result", a.result, b.result);
+    if (a.result == "failed" && b.result == "failed") {
+      runs.note_difference("the cause of the failure", '"' + a.reason + '"', '"' + b.reason + '"');
+    }
+  }
+}
+
+Result<> compare_traffic(const RunPair& runs) {
+  const auto& [a, b, options, diff] = runs;
+  for (const auto& bus : runs.buses()) {
+    if (!options.choice.includes(std::string(bus_stream_prefix) + bus, bus)) {
+      continue;
+    }
+    const auto in_a = with_whole_traffic(a, bus, options.range, diff);
+    const auto in_b = with_whole_traffic(b, bus, options.range, diff);
+    const auto range = shared_part({std::max(in_a.from, in_b.from), std::min(in_a.to, in_b.to)},
+                                   a.info(), b.info());
+    const auto unlike = find_first_unlike(messages_in(a, bus, range), messages_in(b, bus, range));
+    if (!unlike) {
+      return failure(unlike.error());
+    }
+    const auto& [of_a, of_b] = *unlike;
+    if (of_a != of_b && (of_a || !has_ended_during(a.info(), b.info(), *of_b)) &&
+        (of_b || !has_ended_during(b.info(), a.info(), *of_a))) {
+      diff.other_differences.push_back(
+          describe_unlike("messages of " + printable(bus), a, b, *unlike));
+    }
+  }
+  return {};
+}
+
 Result<std::vector<std::string>> compare_context(const RunReader& a, const RunReader& b,
                                                  TimeRange range) {
   std::vector<std::string> sentences;
@@ -176,25 +255,6 @@ Result<std::vector<std::string>> compare_context(const RunReader& a, const RunRe
           sentences.push_back(describe_unlike("inputs", a, b, pair));
         }
         return std::move(sentences);
-      });
-}
-
-Result<std::optional<std::string>> compare_traffic(const RunReader& a, const RunReader& b,
-                                                   const std::string& bus, TimeRange range) {
-  // A message is recorded once a tick has delivered it, so a run lacks those of its last moments.
-  const auto has_ended_over = [](const RunInfo& run, const RunInfo& other,
-                                 const Occurrence& message) {
-    return run.end.time < other.end.time && message.end > run.end.time - run.dt;
-  };
-  range = shared_part(range, a.info(), b.info());
-  return find_first_unlike(messages_in(a, bus, range), messages_in(b, bus, range))
-      .map([&](const UnlikePair& pair) -> std::optional<std::string> {
-        const auto& [in_a, in_b] = pair;
-        if (in_a == in_b || (!in_a && has_ended_over(a.info(), b.info(), *in_b)) ||
-            (!in_b && has_ended_over(b.info(), a.info(), *in_a))) {
-          return std::nullopt;
-        }
-        return describe_unlike("messages of " + printable(bus), a, b, pair);
       });
 }
 

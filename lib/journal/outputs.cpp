@@ -37,7 +37,7 @@ OutputChange change_between(const RecordedOutput* then, const RecordedOutput* no
   return change;
 }
 
-/// A file of the first release describes only the parameters that it sampled. Those of one stream
+/// A file of format 1 describes only the parameters that it sampled. Those of one stream
 /// are in the order of the outputs.
 std::optional<OutputChange> find_change_among_sampled(const RunInfo& run,
                                                       std::span<const RecordedOutput> outputs,
@@ -72,6 +72,19 @@ std::optional<OutputChange> find_change_among_sampled(const RunInfo& run,
   return std::nullopt;
 }
 
+std::optional<OutputChange> find_model_change(const RunInfo& run, const ModelList& models) {
+  const auto recorded = run.models();
+  std::set<std::string> gone(recorded.begin(), recorded.end());
+  for (std::size_t index = 0; index < models.size(); ++index) {
+    const auto& id = models[index].model_id();
+    if (gone.erase(id) == 0) {
+      return OutputChange{"the model is new", {id}};
+    }
+  }
+  return gone.empty() ? std::nullopt
+                      : std::optional(OutputChange{"the model is gone", {*gone.begin()}});
+}
+
 Value value_in(const nlohmann::json& json) {
   if (json.is_boolean()) {
     return json.get<bool>();
@@ -96,6 +109,10 @@ std::vector<RecordedOutput> outputs_of(const SimulationMaster& master) {
     }
   }
   return outputs;
+}
+
+std::string port_in_qualified(const std::string& name, const std::string& model_id) {
+  return name.starts_with(model_id + '.') ? name.substr(model_id.size() + 1) : "";
 }
 
 std::map<std::string, RecordedOutput> described_ports(const RunInfo& run) {
@@ -145,13 +162,14 @@ std::optional<Value> FinalValues::value(const std::string& name, std::string_vie
   return value;
 }
 
-std::vector<std::string> FinalValues::names() const {
-  std::vector<std::string> names;
-  names.reserve(entries_.size());
+std::vector<RecordedOutput> FinalValues::ports() const {
+  std::vector<RecordedOutput> ports;
   for (const auto& [name, entry] : entries_) {
-    names.push_back(name);
+    if (!entries_.contains(port_in_qualified(name, entry.model_id))) {
+      ports.push_back({.name = name, .model_id = entry.model_id});
+    }
   }
-  return names;
+  return ports;
 }
 
 Value FinalValues::as_summarised(const Value& value) {
@@ -168,7 +186,7 @@ std::optional<OutputChange> find_output_change(const RunInfo& run, const Simulat
   if (!run.outputs.empty()) {
     const auto [then, now] = std::ranges::mismatch(run.outputs, outputs);
     if (then == run.outputs.end() && now == outputs.end()) {
-      return std::nullopt;
+      return find_model_change(run, master.models());
     }
     return change_between(then != run.outputs.end() ? &*then : nullptr,
                           now != outputs.end() ? &*now : nullptr);
@@ -182,7 +200,7 @@ std::optional<OutputChange> find_output_change(const RunInfo& run, const Simulat
     return !finals.empty() && (model == nullptr || *model != output.model_id);
   });
   return unknown != outputs.end() ? std::optional(change_between(nullptr, &*unknown))
-                                  : std::nullopt;
+                                  : find_model_change(run, master.models());
 }
 
 }  // namespace orrery

@@ -9,11 +9,15 @@
 
 namespace orrery {
 
+bool is_meant_by(std::string_view pattern, const std::string& name, const std::string& model_id) {
+  return matches(pattern, name) || (pattern.ends_with(name) && pattern == model_id + '.' + name);
+}
+
 Result<> check_pattern(std::string_view pattern, std::span<const RunInfo* const> runs) {
   Suggestion suggestion(pattern);
   for (const auto* run : runs) {
     for (const auto& parameter : run->parameters) {
-      if (matches(pattern, parameter.name)) {
+      if (is_meant_by(pattern, parameter.name, parameter.model_id)) {
         return {};
       }
     }
@@ -39,8 +43,10 @@ Result<> ParameterChoice::check(std::span<const RunInfo* const> runs) const {
   return {};
 }
 
-bool ParameterChoice::includes(std::string_view name) const {
-  const auto is_met = [&](const std::string& pattern) { return matches(pattern, name); };
+bool ParameterChoice::includes(const std::string& name, const std::string& model_id) const {
+  const auto is_met = [&](const std::string& pattern) {
+    return is_meant_by(pattern, name, model_id);
+  };
   return (names.empty() || std::ranges::any_of(names, is_met)) &&
          std::ranges::none_of(ignored, is_met);
 }
@@ -50,7 +56,8 @@ std::vector<std::size_t> ParameterChoice::in(const RunInfo& run) const {
   std::vector<bool> is_decided(run.parameters.size());
   const auto decide = [&](std::string_view pattern, bool is_wanted) {
     for (std::size_t index = 0; index < is_decided.size(); ++index) {
-      if (!is_decided[index] && matches(pattern, run.parameters[index].name)) {
+      const auto& parameter = run.parameters[index];
+      if (!is_decided[index] && is_meant_by(pattern, parameter.name, parameter.model_id)) {
         is_decided[index] = true;
         if (is_wanted) {
           chosen.push_back(index);

@@ -8,7 +8,8 @@
 
 namespace orrery {
 
-/// Which of a run file's parameters a user wants. A pattern is a name, or has `*` in it.
+/// Which of a run file's parameters a user wants. A pattern is a name, `EQUIPMENT.PORT`, or has `*`
+/// in it.
 struct ParameterChoice {
   std::vector<std::string> names;  ///< None means all.
   std::vector<std::string> ignored;
@@ -16,11 +17,13 @@ struct ParameterChoice {
   /// Refuses a pattern that matches nothing in any of the runs.
   [[nodiscard]] Result<> check(std::span<const RunInfo* const> runs) const;
 
-  [[nodiscard]] bool includes(std::string_view name) const;
+  [[nodiscard]] bool includes(const std::string& name, const std::string& model_id) const;
 
   /// Indexes into the run's parameters: in the order of `names`, and each once.
   [[nodiscard]] std::vector<std::size_t> in(const RunInfo& run) const;
 };
+
+bool is_meant_by(std::string_view pattern, const std::string& name, const std::string& model_id);
 
 Result<> check_pattern(std::string_view pattern, std::span<const RunInfo* const> runs);
 

@@ -71,7 +71,8 @@ std::optional<Departure> find_other_final_value(const RunInfo& info,
        ++index) {
     const auto& port = slots[index].port;
     if (const auto then = finals.value(port.name, name_of(port.type));
-        then && !agree(*then, FinalValues::as_summarised(slots.value(index)), {})) {
+        then && (type_of(*then) != port.type ||
+                 !agree(*then, FinalValues::as_summarised(slots.value(index)), {}))) {
       return Departure{.tick = info.end.ticks,
                        .time = info.end.time,
                        .since = info.end.ticks,

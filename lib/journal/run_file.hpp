@@ -93,8 +93,8 @@ struct RecordedUnit {
 /// One of the values that the digest covers. The digest is of their bits alone, in this order.
 struct RecordedOutput {
   std::string name;
-  std::string type;  ///< As value_type_names spells it.
-  std::string unit;
+  std::string type{};  ///< As value_type_names spells it.
+  std::string unit{};
   std::string model_id;
 
   bool operator==(const RecordedOutput&) const = default;

@@ -156,7 +156,7 @@ void interpret_facts(RunInfo& info) {
   info.epoch = parse_date(info.fact("epoch")).value_or(epoch_origin);
   info.first_time = SimTime(
       parse_duration(info.fact("restored_at")).value_or(info.start_time.time_since_epoch()));
-  // The first release wrote the run's result even if the end's event and mark were lost.
+  // A file of format 1 has the run's result even if the end's event and mark were lost.
   if (!info.fact("result").empty() && std::ranges::any_of(info.gaps, [&](const Gap& gap) {
         return gap.stream == events_stream && gap.is_loss() && gap.last_time >= info.end.time;
       })) {
@@ -233,9 +233,24 @@ bool RunInfo::has_lost_anything() const {
   return std::any_of(gaps.begin(), gaps.end(), [](const Gap& gap) { return gap.is_loss(); });
 }
 
+std::vector<std::string> RunInfo::models() const {
+  std::vector<std::string> ids;
+  for (const auto& unit : units) {
+    if (unit.kind == "model") {
+      ids.push_back(unit.id);
+    }
+  }
+  return ids;
+}
+
 Result<std::size_t> RunInfo::find_parameter(std::string_view wanted) const {
   for (std::size_t index = 0; index < parameters.size(); ++index) {
     if (parameters[index].name == wanted) {
+      return index;
+    }
+  }
+  for (std::size_t index = 0; index < parameters.size(); ++index) {
+    if (parameters[index].model_id + '.' + parameters[index].name == wanted) {
       return index;
     }
   }

@@ -37,7 +37,7 @@ struct RunInfo {
   std::map<std::string, std::string, std::less<>> facts;
   std::vector<SourceFile> files;
   std::vector<RecordedUnit> units;
-  std::vector<RecordedOutput> outputs;  ///< None in a file of the first release.
+  std::vector<RecordedOutput> outputs;  ///< None in a file of format 1.
   std::vector<RecordedParameter> parameters;
   std::vector<WarningCount> warnings;
   std::vector<Gap> gaps;
@@ -49,8 +49,10 @@ struct RunInfo {
   [[nodiscard]] bool has_its_end() const { return is_closed() && result != incomplete_result; }
   [[nodiscard]] bool is_empty() const { return end.time <= first_time; }
   [[nodiscard]] bool has_lost_anything() const;
+  /// Their ids, in the order of execution.
+  [[nodiscard]] std::vector<std::string> models() const;
 
-  /// The index in `parameters`, or an error with a suggestion.
+  /// The index in `parameters`, by its name or as `EQUIPMENT.PORT`; or an error with a suggestion.
   [[nodiscard]] Result<std::size_t> find_parameter(std::string_view wanted) const;
 };
 
