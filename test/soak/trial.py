@@ -135,13 +135,19 @@ class Trial(SystemTest):
         diff = self.orrery("diff", reference, file, "--common", "--json", status=None)
         if diff.wait() == 2:
             self.fail(f"unreadable run file: {diff.stderr}")
-        # A run that fails within its first tick has no sample.
-        if diff.wait() != 0 and (diff.json["first"] or diff.json["compared"]["ticks"]):
+        # Only its ending may differ, as it was struck.
+        others = [each for each in diff.json["other_differences"] if "the result" not in each]
+        if diff.json["first"] or diff.json["other_digest"] or others:
             self.fail(f"wrong values: {diff.stdout}")
         self.figures["ticks compared"] += diff.json["compared"]["ticks"]
         # The recorded timeout may be too short for a busy host.
         timeout = f"--set=simulation.sync_timeout={PATIENCE}"
         replay = self.orrery("replay", file, "--json", timeout, status=None, env=self.environment)
-        if replay.wait() != 0:
+        # Nor does the strike come again.
+        if replay.wait() != 0 and not (
+            replay.wait() == 1
+            and replay.json.get("failed_again") is False
+            and replay.json["ticks"] >= info.json["ticks"]
+        ):
             self.fail(f"wrong digest in a replay: {replay.stdout}{replay.stderr}")
         self.figures["run files replayed"] += 1
