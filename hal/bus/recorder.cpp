@@ -5,8 +5,8 @@
 
 #include <fmt/core.h>
 
-#include "orrery/bus/recorder_file.hpp"
 #include "orrery/core/text.hpp"
+#include "orrery/system/fresh_file.hpp"
 
 namespace orrery {
 namespace {
@@ -43,8 +43,12 @@ Recorder::Recorder(std::filesystem::path path, std::string bus, Simulation& simu
               [this](std::string_view packet, std::size_t count) { return take(packet, count); }) {}
 
 Result<> Recorder::open() {
-  return check_recording_path(path_).map(
-      [this] { spool_.emplace([path = path_] { return create_recording(path); }, buffer_size); });
+  if (const auto checked = check_fresh_file(path_); !checked) {
+    return failure(fmt::format("cannot record to {}: {}", path_text_, checked.error().message),
+                   Blame::host);
+  }
+  spool_.emplace([path = path_] { return create_fresh_file(path); }, buffer_size);
+  return {};
 }
 
 void Recorder::after_delivery(SimTime now) {

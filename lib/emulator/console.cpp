@@ -1,11 +1,11 @@
 #include "orrery/emulator/console.hpp"
 
 #include <system_error>
+#include <tuple>
 #include <utility>
 
-#include <fcntl.h>
-
 #include "orrery/core/text.hpp"
+#include "orrery/system/fresh_file.hpp"
 
 namespace orrery {
 namespace {
@@ -25,17 +25,19 @@ Result<> Console::open() {
   if (settings_.file.empty()) {
     return {};
   }
-  // Without O_NONBLOCK, a named pipe with no reader would be waited for.
-  Descriptor file(
-      ::open(settings_.file.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC | O_NONBLOCK, 0666));
-  if (!file || fcntl(file.get(), F_SETFL, 0) != 0) {
-    const auto cause = errno_text();
+  if (const auto checked = check_fresh_file(settings_.file); !checked) {
     return failure("cannot write the emulator's console to " + printable(settings_.file.string()) +
-                       ": " + cause,
+                       ": " + checked.error().message,
                    Blame::host);
   }
-  spool_.emplace(std::move(file), spool_capacity);
+  spool_.emplace([file = settings_.file] { return create_fresh_file(file); }, spool_capacity);
   return {};
+}
+
+void Console::begin() noexcept {
+  if (spool_) {
+    std::ignore = spool_->write("");
+  }
 }
 
 void Console::append(std::string_view bytes) {

@@ -21,11 +21,18 @@ class Console {
   Console(Simulation& simulation, Settings settings)
       : simulation_(simulation), settings_(std::move(settings)) {}
 
-  /// Empties the file.
+  /// Leaves the file alone.
   Result<> open();
+
+  /// The processor is about to run. An earlier file is set aside now, so that it cannot be taken
+  /// for that of a program which prints nothing.
+  void begin() noexcept;
 
   /// It waits for a file that has fallen behind, but only once in vain.
   void append(std::string_view bytes);
+
+  /// What has been printed since the last end_line().
+  [[nodiscard]] std::string_view line() const noexcept { return line_.view(); }
 
   /// The line is complete, or as long as one can be.
   void end_line() noexcept;

@@ -44,6 +44,7 @@ struct Spool::Buffer {
   Descriptor file;
   std::vector<char> bytes;
   std::atomic<int> error{0};
+  std::atomic<bool> is_wanted{false};
   alignas(64) std::atomic<std::size_t> taken{0};
   alignas(64) std::atomic<std::size_t> written{0};
 };
@@ -56,10 +57,10 @@ Spool::Spool(Descriptor file, std::size_t capacity)
 Spool::Spool(std::function<Descriptor()> open, std::size_t capacity)
     : buffer_(std::make_shared<Buffer>(Descriptor(), capacity)),
       thread_("orrery-spool", [buffer = buffer_, open = std::move(open)](const auto& is_ending) {
-        while (!is_ending && buffer->taken == 0) {
+        while (!is_ending && !buffer->is_wanted) {
           std::this_thread::sleep_for(Buffer::poll_interval);
         }
-        if (buffer->taken == 0) {
+        if (!buffer->is_wanted) {
           return;
         }
         buffer->file = open();
@@ -78,6 +79,7 @@ bool Spool::write(std::string_view bytes) noexcept {
   if (is_closed_ || error() != 0 || bytes.size() > room()) {
     return false;
   }
+  buffer_->is_wanted.store(true, std::memory_order_relaxed);
   auto& ring = buffer_->bytes;
   const auto taken = buffer_->taken.load(std::memory_order_relaxed);
   const auto place = taken % ring.size();

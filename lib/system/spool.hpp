@@ -20,7 +20,8 @@ class Spool {
   /// Up to `capacity` bytes can be on their way.
   Spool(Descriptor file, std::size_t capacity);
 
-  /// The spool's thread calls `open` when the first bytes come, if any do. It sets errno to fail.
+  /// The spool's thread calls `open` after the first write(), even of no bytes, if one comes. It
+  /// sets errno to fail.
   Spool(std::function<Descriptor()> open, std::size_t capacity);
 
   Spool(const Spool&) = delete;
