@@ -52,6 +52,10 @@ reset:
          nop
         call main
          nop
+        /* Exits as RTEMS does: system call 1, the source 5 for exit(), and the status. */
+        mov 1, %g1
+        mov 5, %g2
+        mov %o0, %g3
         ta 0
 
 /* Frees the next window by putting it on its own stack, and marks it as the invalid one. */

@@ -170,6 +170,7 @@ Duration ChildEmulator::slice() const noexcept {
 void ChildEmulator::run_until(SimTime limit, EventScheduler& scheduler) {
   if (!std::exchange(has_run_, true)) {
     follow_scheduler_thread();
+    console_.begin();
   }
   const auto reset_time = simulation_.settings.start_time;
   limit = std::min(limit, after(scheduler.now(), slice()));
@@ -187,14 +188,17 @@ void ChildEmulator::run_until(SimTime limit, EventScheduler& scheduler) {
       return;
     }
     if (report.kind == message_trapped) {
-      scheduler.advance_to(std::clamp(time, scheduler.now(), limit));
-      process_.fail(describe_trap(process_.channel()->trap));
+      // Just after the instruction began, so that a replay up to the run's end includes it.
+      scheduler.advance_to(std::clamp(time + 1ns, scheduler.now(), limit));
+      end_program(process_.channel()->trap);
+      return;
     }
     if (time < scheduler.now() || time > limit) {
       process_.fail(fmt::format("has lost its time: it reports {} s", format_seconds(time)));
     }
     scheduler.advance_to(time);
     if (report.kind == message_line) {
+      exit_.read(console_.line());
       console_.end_line();
     } else {
       loaded = serve_access(report);
@@ -210,6 +214,20 @@ void ChildEmulator::take_console() {
     channel->console_size = 0;
     console_.append({channel->console, size});
   }
+}
+
+void ChildEmulator::end_program(const FatalTrap& trap) {
+  if (!ProgramExit::is_exit(trap)) {
+    process_.fail(describe_trap(trap));
+  }
+  const auto now = simulation_.scheduler.now();
+  exit_.read(console_.line());
+  if (const auto cause = exit_.failure(trap)) {
+    throw Interruption(fmt::format("at {} s, the flight program {}", format_seconds(now), *cause));
+  }
+  simulation_.notices.set_time(now);
+  simulation_.notices.say("emulator", "the flight program exited with status 0");
+  simulation_.timeline.finish();
 }
 
 void ChildEmulator::note_stop(SimTime time, SimTime limit) {

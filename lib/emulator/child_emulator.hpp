@@ -7,6 +7,7 @@
 #include "orrery/emulator/console.hpp"
 #include "orrery/emulator/emulator_process.hpp"
 #include "orrery/emulator/image.hpp"
+#include "orrery/emulator/program_exit.hpp"
 #include "orrery/sim/emulator.hpp"
 
 namespace orrery {
@@ -72,6 +73,7 @@ class ChildEmulator final : public Emulator {
   void follow_scheduler_thread() noexcept;
   [[nodiscard]] Duration slice() const noexcept;
   void take_console();
+  void end_program(const FatalTrap& trap);
   void note_stop(SimTime time, SimTime limit);
   std::uint32_t serve_access(const Message& access);
 
@@ -83,6 +85,7 @@ class ChildEmulator final : public Emulator {
   std::vector<Patch> patches_;
   std::vector<Window> windows_;
   Console console_;
+  ProgramExit exit_;
   EmulatorProcess process_;
   std::uint32_t interrupts_ = 0;  ///< They go with the next message that lets the processor run.
   bool has_run_ = false;

@@ -19,7 +19,7 @@
 #include <unistd.h>
 
 enum {
-  channel_version = 1,
+  channel_version = 2,
   channel_descriptor = 3,
   channel_max_windows = 16,
   channel_data_size = 4096,
@@ -60,8 +60,9 @@ enum { trap_halted_by_board = 257 };
 struct FatalTrap {
   uint32_t type;
   uint32_t pc;
-  uint32_t tbr;      /* It holds the type of the last trap that was taken. */
-  uint32_t saved_pc; /* %l1: in a handler, where that one was taken. */
+  uint32_t tbr;        /* It holds the type of the last trap that was taken. */
+  uint32_t saved_pc;   /* %l1: in a handler, where that one was taken. */
+  uint32_t g1, g2, g3; /* A system call's number and arguments. */
 };
 
 enum Side { side_child, side_parent };

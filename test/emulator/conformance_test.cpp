@@ -316,9 +316,18 @@ TEST_P(Conformance, ATrapFailsTheRunWithItsTypeAndPlace) {
   EXPECT_THAT(run.emulator().read(run.mailbox, bytes).error(), HasSubstr("no longer running"));
 }
 
-TEST_P(Conformance, AProgramThatExitsIsSaidTo) {
-  ProbeRun run(board, task_exit);
-  EXPECT_THAT(run.master.run(SimTime(1s)).error().message, HasSubstr("how a program exits"));
+TEST_P(Conformance, AProgramThatReturnsZeroCompletesTheRunAtOneTimeHoweverItIsSliced) {
+  const auto end_with = [&](Duration slice) {
+    ProbeRun run(board, task_exit, {.slice = slice});
+    EXPECT_TRUE(run.master.run(SimTime(1s)));
+    EXPECT_EQ(run.master.state(), RunState::completed);
+    return run.master.progress().time;
+  };
+  const auto end = end_with(1s);
+  EXPECT_LT(end, SimTime(1ms));
+  for (const auto slice : {7ns, 32ns, 100ns, end.time_since_epoch() - 1ns}) {
+    EXPECT_EQ(end_with(slice), end);
+  }
 }
 
 TEST_P(Conformance, AProgramCannotReachBeyondItsBoard) {

@@ -1,5 +1,6 @@
 """Flight software on the emulated processors: the shipped scenarios, the console, and failures."""
 
+import json
 import os
 import re
 import shutil
@@ -32,6 +33,18 @@ int SMIModelInit(const char* instance) {
   const char* word = SMIReadMemory(RAM, image, sizeof image) == 0
                          ? memmem(image, sizeof image, "flight", 6) : NULL;
   return word == NULL || SMIWriteMemory(RAM + (word - image), "FLIGHT", 6) != 0;
+}
+"""
+
+EXIT = """
+void _start(void) {
+  for (const char* text = SAYS; *text != 0; ++text) {
+    *(volatile unsigned*)UART = *text;
+  }
+  for (int count = 0; count < 10000; ++count) {
+    __asm__ volatile("nop");
+  }
+  __asm__ volatile("mov %0, %%g1; mov %1, %%g2; mov %2, %%g3; ta 0" : : "I"(G1), "I"(G2), "I"(G3));
 }
 """
 
@@ -207,6 +220,55 @@ class OnEachBoard:
         run = self.orrery("run", self.scenario_file(scenario), status=3)
         self.assertIn("did not start: it exited with status 7: no such machine", run.stderr)
 
+    def test_an_earlier_console_is_left_alone_by_loading_and_set_aside_by_running(self):
+        console = self.write("uart.txt", "crash log")
+        scenario = self.scenario(1, console="uart.txt")
+        self.check(scenario)
+        daemon = self.daemon(scenario)
+        daemon.call("reset")
+        daemon.stop()
+        self.assertEqual([file.read_text() for file in self.folder.glob("uart*")], ["crash log"])
+        self.summary(scenario)
+        self.assertIn("is up", console.read_text())
+        self.summary(scenario, "--set=simulation.stop_time=1us")
+        self.assertEqual(console.read_text(), "")
+        self.assertEqual((self.folder / "uart.1.txt").read_text(), "crash log")
+        self.assertIn("is up", (self.folder / "uart.2.txt").read_text())
+
+    def exiting(self, g1=1, source=5, code=0, says=""):
+        """A scenario whose program prints, takes a few milliseconds, and gives ta 0."""
+        numbers = {"UART": self.uart, "G1": g1, "G2": source, "G3": code, "SAYS": json.dumps(says)}
+        self.execute(
+            *("sparc64-linux-gnu-gcc", "-m32", "-mcpu=cypress", "-O2", "-ffreestanding"),
+            *("-fno-pic", "-no-pie", "-nostdlib", "-static", f"-Wl,-N,-Ttext={self.ram:#x}"),
+            *(f"-D{name}={value}" for name, value in numbers.items()),
+            *("-Wl,--build-id=none", "-o", "exit.elf", self.write("exit.c", EXIT)),
+        )
+        return {"simulation": {"dt": "100us"}, "emulator": {"type": self.board, "image": "exit.elf"}}
+
+    def test_a_program_that_exits_with_0_completes_the_run_and_replays(self):
+        passed = "*** BEGIN OF TEST SP 1 ***\r\n*** END OF TEST SP 1 ***\r\n"
+        summary = self.summary(self.exiting(says=passed), "--record=run.orr")
+        self.assertEqual(summary["result"], "completed")
+        self.assertGreater(summary["ticks"], 1)
+        self.orrery("replay", "run.orr")
+
+    def test_any_other_end_of_the_program_fails_the_run_and_is_named(self):
+        for cause, keys in {
+            "exited with status -3": {"code": -3},
+            "RTEMS_FATAL_SOURCE_ASSERT": {"source": 7, "code": 64},
+            "INTERNAL_ERROR_CORE": {"source": 0},
+            "END OF TEST": {"says": "*** BEGIN OF TEST SP 1 ***\ninit.c: 12 sc == 0\n"},
+            "to exit, a program gives": {"g1": 0},
+        }.items():
+            with self.subTest(cause):
+                self.assertIn(cause, self.summary(self.exiting(**keys), status=1)["reason"])
+
+    def test_a_procedure_that_outlasts_the_program_does_not_pass(self):
+        wait = 'export default async (sim) => { await sim.wait(1); sim.verify("late", true); };'
+        files = self.scenario_file(self.exiting()), self.write("late.mjs", wait)
+        self.assertIn("ended", self.orrery("test", *files, "--out=out", status=1).stdout)
+
     def test_a_console_that_cannot_be_written_is_a_warning(self):
         summary = self.summary(self.scenario(2, console="/dev/full"))
         self.assertEqual(warning_counts(summary), {("console_incomplete", "/dev/full"): 1})
@@ -237,6 +299,7 @@ class OnEachBoard:
 
 class Leon3Test(OnEachBoard, SystemTest):
     board, package, ram = "leon3", "qemu-system-sparc", 0x4000_0000
+    uart = 0x8000_0100
     is_installed = shutil.which(package)
 
     def test_qemu_is_looked_for_on_the_path(self):
@@ -247,6 +310,7 @@ class Leon3Test(OnEachBoard, SystemTest):
 
 class Erc32Test(OnEachBoard, SystemTest):
     board, package, ram = "erc32", "gdb-source", 0x0200_0000
+    uart = 0x01F8_00E0
     is_installed = (BUILD / "libexec/orrery/orrery-erc32").exists()
 
 

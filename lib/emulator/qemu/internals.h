@@ -12,6 +12,7 @@
 enum { qemu_clock_realtime, qemu_clock_virtual };
 
 /* gdb's numbers. */
+enum { register_g1 = 1, register_g2, register_g3 };
 enum { register_l1 = 17, register_psr = 65, register_tbr = 67, register_pc = 68 };
 
 /* Room for a QEMUTimer, a Notifier or a MemoryRegion, each of which is much smaller. */

@@ -36,7 +36,7 @@ static int64_t now(void) {
   return qemu.qemu_clock_get_ns(qemu_clock_virtual);
 }
 
-/* During an access, the clock has counted its instruction already. */
+/* During an access or a trap, the clock has counted its instruction already. */
 static int64_t time_of_access(void) {
   return now() - qemu.icount_to_ns(1);
 }
@@ -120,12 +120,15 @@ static void on_trap(void* cpu) {
   }
   struct FatalTrap trap = {.pc = read_register(register_pc),
                            .tbr = read_register(register_tbr),
-                           .saved_pc = read_register(register_l1)};
+                           .saved_pc = read_register(register_l1),
+                           .g1 = read_register(register_g1),
+                           .g2 = read_register(register_g2),
+                           .g3 = read_register(register_g3)};
   /* Taking the trap after all is what shows its type. */
   write_register(register_psr, psr | psr_traps_enabled);
   qemu.sparc_cpu_do_interrupt(cpu);
   trap.type = read_register(register_tbr) >> 4 & 0xFF;
-  session_trapped(now(), trap);
+  session_trapped(time_of_access(), trap);
 }
 
 /* QEMU's main thread would move the clock of an idle processor on to the next timer. That costs two

@@ -116,7 +116,8 @@ static void take_trap(void) {
     return;
   }
   const uint32_t window = (sregs.psr & 7) << 4;
-  const struct FatalTrap trap = {sregs.trap, sregs.pc, sregs.tbr, sregs.r[(window + 17) & 0x7F]};
+  const struct FatalTrap trap = {sregs.trap, sregs.pc,   sregs.tbr, sregs.r[(window + 17) & 0x7F],
+                                 sregs.g[1], sregs.g[2], sregs.g[3]};
   error_mode(sregs.pc); /* The MEC can be set to answer with a reset. */
   if (sregs.trap != trap_reset) {
     session_trapped(nanoseconds_now(), trap);

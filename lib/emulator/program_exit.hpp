@@ -1,0 +1,27 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+struct FatalTrap;
+
+namespace orrery {
+
+/// Tells how a flight program has ended, by the conventions of RTEMS on SPARC.
+class ProgramExit {
+ public:
+  /// Whether it is the system call that ends a program: `ta 0`, with 1 in %g1.
+  [[nodiscard]] static bool is_exit(const FatalTrap& trap);
+
+  /// Is shown each line of the console.
+  void read(std::string_view line) noexcept;
+
+  /// For an exit: nothing if it is a success, or what completes "the flight program ...".
+  [[nodiscard]] std::optional<std::string> failure(const FatalTrap& trap) const;
+
+ private:
+  bool is_in_test_ = false;
+};
+
+}  // namespace orrery
