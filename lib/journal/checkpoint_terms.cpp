@@ -17,6 +17,8 @@ constexpr std::array<std::string_view, 5> keys_of_no_consequence{"worker", "peri
 /// Keys whose file may lie elsewhere on another host.
 constexpr std::array<std::string_view, 4> keys_of_files{"library", "fmu", "image", "file"};
 
+constexpr const char* output_prefix = "the output ";
+
 /// So that 100ms is 0.1, and yes is true.
 std::string in_one_spelling(const std::string& text) {
   if (const auto integer = parse_integer(text)) {
@@ -54,6 +56,27 @@ void add_settings(const Node& node, bool is_top, std::vector<Term>& terms) {
 
 std::string endpoint_name(const Slot& slot) {
   return slot.port.name + " of " + slot.model_id;
+}
+
+/// In the order of their words in the digest.
+std::vector<std::string> outputs_in(const std::vector<Term>& terms) {
+  std::vector<std::string> outputs;
+  for (const auto& term : terms) {
+    if (term.section == Term::Section::ports && term.subject.starts_with(output_prefix)) {
+      outputs.push_back(term.subject);
+    }
+  }
+  return outputs;
+}
+
+/// The digest has no names, so two outputs that have changed places can leave it as it was.
+std::optional<std::string> difference_in_order(const std::vector<std::string>& saved,
+                                               const std::vector<std::string>& present) {
+  const auto [old, now] = std::ranges::mismatch(saved, present);
+  if (old == saved.end() || now == present.end()) {
+    return std::nullopt;
+  }
+  return fmt::format("it has {} where the scenario has {}", printable(*old), printable(*now));
 }
 
 /// Each subject is a scenario's key.
@@ -96,7 +119,7 @@ std::vector<Term> built_terms(const SimulationMaster& master) {
     for (const auto& slot : *table) {
       if (table == &outputs ? slot.offset < master.digested_words() : !slot.model_id.empty()) {
         terms.push_back({ports,
-                         (table == &outputs ? "the output " : "the input ") + endpoint_name(slot),
+                         (table == &outputs ? output_prefix : "the input ") + endpoint_name(slot),
                          std::string(name_of(slot.port.type))});
       }
     }
@@ -135,6 +158,7 @@ bool Legacy::Change::matters_to(const Simulation& simulation) const {
 }
 
 std::optional<std::string> difference_of(std::vector<Term> saved, std::vector<Term> present) {
+  auto in_order = difference_in_order(outputs_in(saved), outputs_in(present));
   const auto key = [](const Term& term) { return std::tie(term.section, term.subject); };
   std::ranges::sort(saved, {}, key);
   std::ranges::sort(present, {}, key);
@@ -142,7 +166,7 @@ std::optional<std::string> difference_of(std::vector<Term> saved, std::vector<Te
       std::mismatch(saved.begin(), saved.end(), present.begin(), present.end(),
                     [&](auto& a, auto& b) { return key(a) == key(b) && a.value == b.value; });
   if (old == saved.end() && now == present.end()) {
-    return std::nullopt;
+    return in_order;
   }
   if (now == present.end() || (old != saved.end() && key(*old) < key(*now))) {
     return fmt::format("it has {}, and the scenario does not", printable(old->subject));

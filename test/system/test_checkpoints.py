@@ -441,6 +441,23 @@ class OverTheSocket(CheckpointTest):
 
 
 class Refusals(CheckpointTest):
+    def test_outputs_that_have_changed_places_are_refused_though_the_digest_is_the_same(self) -> None:
+        source = """
+        static double first = 1, second = 2;
+        int SMIModelInit(const char* instance) {
+          return SMIPublishData(FIRST, SMI_FLOAT64, &first, 1, SMI_OUT) < 0 ||
+                 SMIPublishData(SECOND, SMI_FLOAT64, &second, 1, SMI_OUT) < 0;
+        }
+        """
+
+        def publishing(first: str, second: str) -> Json:
+            library = compile_model(source, f'-DFIRST="{first}"', f'-DSECOND="{second}"')
+            return wheel(stop_time=2, equipment=[{"id": "m", "library": library}])
+
+        self.summary(publishing("pitch", "roll"), SAVE)
+        said = self.refused(publishing("roll", "pitch"))
+        self.assertIn("the output m.pitch of m where the scenario has the output m.roll", said)
+
     def test_a_scenario_that_differs_is_refused_by_cause(self) -> None:
         self.summary(busy(), SAVE)
         for change, cause in {
