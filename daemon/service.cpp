@@ -1,5 +1,6 @@
 #include "daemon/service.hpp"
 
+#include <cstdio>
 #include <fstream>
 
 #include <unistd.h>
@@ -8,7 +9,9 @@
 #include "daemon/crash_guard.hpp"
 #include "daemon/simulator_process.hpp"
 #include "daemon/systemd.hpp"
+#include "orrery/control/arming_mark.hpp"
 #include "orrery/control/reports.hpp"
+#include "orrery/system/fresh_file.hpp"
 
 namespace orrery {
 namespace {
@@ -37,18 +40,42 @@ std::optional<RunFolder> run_folder_of(const ServiceOptions& options) {
   return RunFolder{fs::absolute(options.state_directory, unknown) / "runs", options.record_budget};
 }
 
+bool is_summary(const fs::path& file) {
+  std::ifstream text(file);
+  const auto json = Json::parse(text, nullptr, /*allow_exceptions=*/false);
+  return json.is_object() && json.contains("result") && json.contains("digest");
+}
+
 void keep_summary(const Run& run, const fs::path& directory, Log& log) {
+  const auto file = directory / "last-run.json";
   const auto draft = directory / "last-run.json.new";
-  std::error_code error;
-  if (std::ofstream(draft) << dump(summary_json(run), 2) << std::endl) {
-    fs::rename(draft, directory / "last-run.json", error);
-  } else {
-    error.assign(errno, std::generic_category());
+  std::error_code unknown;
+  const bool is_there = fs::exists(file, unknown);
+  const auto progress = run.master().progress();
+  if (is_there && progress.state == RunState::stopped && progress.ticks == 0) {
+    return;  // It only stood by, and the one before may have failed.
   }
-  if (error) {
-    log.write({Severity::error,
-               "cannot keep the summary in " + directory.string() + ": " + error.message()});
+  const auto text = dump(summary_json(run), 2) + '\n';
+  if (!create_fresh_file(draft).write_all(text) ||
+      (is_there && !is_summary(file) && !set_aside(file)) ||
+      std::rename(draft.c_str(), file.c_str()) != 0) {
+    const auto cause = errno_text();
+    log.write({Severity::error, "cannot keep the summary in " + directory.string() + ": " + cause});
   }
+}
+
+/// `--start`, and `--arm` if there is a mark.
+void start_first_run(SimulatorProcess& process, const std::optional<ArmingMark>& mark, Log& log) {
+  auto& run = *process.supervisor().run();
+  if (mark && mark->objection() && run.master().simulation().bench.needs_arming()) {
+    run.journal().warn("not_armed", "(bench)",
+                       "the run stands by disarmed in spite of --arm: " + *mark->objection() +
+                           "; check the bench, then use orrery arm and orrery start");
+    return;
+  }
+  process.start_run(mark && !mark->objection(), [&log](const Error& error) {
+    log.write({Severity::error, "the run stands by: " + error.message});
+  });
 }
 
 Result<> open_socket(SimulatorProcess& process, Descriptor activated, const ServiceOptions& options,
@@ -66,6 +93,11 @@ int serve(const ServiceOptions& options, Log& log) {
   // Both change the environment, so they come before any other thread.
   auto activated = take_activated_socket();
   ServiceManager manager;
+  // Before loading, which may crash too.
+  std::optional<ArmingMark> mark;
+  if (options.arm) {
+    mark.emplace(options.state_directory, options.first_run.source);
+  }
   SimulatorProcess process(log, run_folder_of(options));
   auto& supervisor = process.supervisor();
   int exit_status = 0;
@@ -82,9 +114,7 @@ int serve(const ServiceOptions& options, Log& log) {
       return;
     }
     if (options.start) {
-      process.start_run(options.arm, [&log](const Error& error) {
-        log.write({Severity::error, "the run stands by: " + error.message});
-      });
+      start_first_run(process, mark, log);
     }
     ServiceManager::notify("READY=1");
   };
@@ -110,6 +140,10 @@ int serve(const ServiceOptions& options, Log& log) {
 
   bool is_stopping = false;
   const bool is_clean = process.run([&](MonotonicTime now) {
+    if (const auto* run = supervisor.run();
+        mark && run != nullptr && run->master().simulation().bench.is_armed()) {
+      mark->acknowledge();
+    }
     if (!process.shutdown_reason()) {
       manager.poll(supervisor, now);
     } else if (!std::exchange(is_stopping, true)) {
@@ -122,6 +156,9 @@ int serve(const ServiceOptions& options, Log& log) {
     log.write({Severity::warning,
                "ending without waiting for " + (is_stuck ? run->stall()->culprit : "the models")});
     process.abandon(is_stuck ? static_cast<int>(Blame::run) : exit_status);
+  }
+  if (mark) {
+    mark->remove();
   }
   return exit_status;
 }

@@ -1,5 +1,6 @@
 #include "daemon/simulator_process.hpp"
 
+#include <csignal>
 #include <cstdlib>
 
 #include "daemon/registry.hpp"
@@ -53,7 +54,13 @@ bool SimulatorProcess::run(const std::function<void(MonotonicTime)>& on_poll) {
         poll(now);
         on_poll(now);
       },
-      [this](std::string_view signal) { shut_down("stopped by " + std::string(signal)); });
+      [this](std::string_view signal) {
+        if (signal == "SIGTSTP") {
+          suspend();
+        } else {
+          shut_down("stopped by " + std::string(signal));
+        }
+      });
   supervisor_.log().flush(last_words);
   return supervisor_.is_down();
 }
@@ -72,6 +79,26 @@ void SimulatorProcess::abandon(int exit_status) {
   supervisor_.abandon();
   supervisor_.log().flush(last_words);
   std::_Exit(exit_status);
+}
+
+/// Ctrl-Z. Armed terminals would go on answering with old values, and a pulse would not end.
+void SimulatorProcess::suspend() {
+  if (const auto* run = supervisor_.run(); run != nullptr) {
+    const auto& bench = run->master().simulation().bench;
+    const bool was_armed = bench.is_armed();
+    bench.make_safe();
+    if (was_armed && bench.needs_arming()) {
+      supervisor_.log().write({Severity::warning,
+                               "SIGTSTP has disarmed the bench, and the run pauses; stop it, or "
+                               "use orrery arm and orrery start"});
+      supervisor_.log().flush(last_words);
+    }
+  }
+  struct sigaction by_default {};
+  struct sigaction own {};
+  sigaction(SIGTSTP, &by_default, &own);
+  raise(SIGTSTP);
+  sigaction(SIGTSTP, &own, nullptr);
 }
 
 void SimulatorProcess::poll(MonotonicTime now) {

@@ -33,6 +33,7 @@ class SimulatorProcess {
 
  private:
   void poll(MonotonicTime now);
+  void suspend();
 
   EventLoop loop_;
   Supervisor supervisor_;

@@ -28,6 +28,9 @@ std::string describe(const Run& run) {
     text += fmt::format(", {} overruns{}", meter->overruns(),
                         run.is_realtime() ? "" : ", not real-time");
   }
+  if (!has_ended(progress.state) && master.simulation().bench.needs_arming()) {
+    text += "; not armed";
+  }
   if (const auto on = master.timeline().waiting_on(); !on.view().empty()) {
     text += "; waiting on " + printable(on.view());
   }

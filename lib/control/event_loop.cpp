@@ -46,9 +46,11 @@ struct EventLoop::Parts {
 };
 
 EventLoop::EventLoop() : parts_(std::make_unique<Parts>()) {
-  // Under nohup it stays ignored.
-  if (std::signal(SIGHUP, SIG_IGN) != SIG_IGN) {
-    parts_->signals.add(SIGHUP);
+  // One that is ignored, as HUP is under nohup, stays so.
+  for (const int signal : {SIGHUP, SIGTSTP}) {
+    if (std::signal(signal, SIG_IGN) != SIG_IGN) {
+      parts_->signals.add(signal);
+    }
   }
   std::signal(SIGPIPE, SIG_IGN);
 }

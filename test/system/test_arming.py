@@ -1,10 +1,11 @@
 """However the process ends, an armed card has been silenced. It is a stand-in for AIM's library."""
 
+import os
 import signal
 import unittest
 from pathlib import Path
 
-from harness import BUILD, SANITIZED, TORQUE, Client, SystemTest, compile_model, wheel
+from harness import BUILD, SANITIZED, TORQUE, Client, SystemTest, compile_model, wait_until, wheel
 
 STANDIN = BUILD / "test/card/libaim_standin.so"
 
@@ -94,6 +95,68 @@ class AProcessThatIsToldToEnd(SystemTest):
             client.wait_for(loading=True)
 
         self.assert_is_silenced_by(signal.SIGTERM, load)
+
+
+class ASuspendedProcess(SystemTest):
+    def test_ctrl_z_silences_the_card_and_the_run_stays_disarmed(self):
+        log = self.write("card.log", "")
+        # The kernel does not suspend a group whose parent is in another session.
+        daemon = self.daemon(rack("(void)0"), env={"AIM_STANDIN_LOG": log}, process_group=0)
+        daemon.call("arm")
+        daemon.call("step")
+        before = log.read_text()
+        os.kill(daemon.pid, signal.SIGTSTP)
+        wait_until(lambda: os.waitid(os.P_PID, daemon.pid, os.WSTOPPED | os.WNOHANG), "its stop")
+        during = log.read_text()
+        os.kill(daemon.pid, signal.SIGCONT)
+        self.assertIn("halt terminals", during.removeprefix(before))
+        self.assertIn("not armed", self.refusal(daemon, "start").message)
+
+
+class ARestart(SystemTest):
+    """Each daemon has --start --arm, and no state folder."""
+
+    arguments: tuple[str, ...] = ()
+
+    def restart(self, **env):
+        scenario = rack("(void)0")
+        del scenario["equipment"][-1], scenario["simulation"]["stop_time"]
+        env = {"XDG_STATE_HOME": self.folder / "home"} | env
+        return self.daemon(scenario, "--start", "--arm", *self.arguments, env=env)
+
+    def assert_arms(self):
+        daemon = self.restart()
+        wait_until(lambda: daemon.call("status")["ticks"], "a tick")
+        return daemon
+
+    def assert_stands_by(self, daemon, cause="did not end cleanly"):
+        (warning,) = daemon.call("status")["warnings"]
+        self.assertRegex(warning["message"], f"{cause}.*orrery arm")
+        self.assertIn("not armed", self.refusal(daemon, "step").message)
+        self.assertEqual(daemon.call("status")["ticks"], 0)
+        return daemon
+
+    def test_after_a_clean_stop_it_arms(self):
+        self.assert_arms().stop()
+        self.assert_arms()
+
+    def test_after_a_crash_nothing_arms_until_a_person_has(self):
+        self.assert_arms().stop(signal.SIGKILL)
+        for end in signal.SIGKILL, signal.SIGTERM:
+            self.assert_stands_by(self.restart()).stop(end)
+        daemon = self.assert_stands_by(self.restart())
+        daemon.call("arm")
+        daemon.stop()
+        self.assert_arms()
+
+    def test_it_does_not_arm_where_a_crash_would_leave_no_mark(self):
+        self.arguments = ()
+        daemon = self.restart(XDG_STATE_HOME=self.write("a file", ""))
+        self.assert_stands_by(daemon, "--state-dir")
+
+
+class ARestartWithAStateFolder(ARestart):
+    arguments = ("--state-dir", "state")
 
 
 @unittest.skipIf(SANITIZED, "a sanitizer reports these ends as defects")

@@ -146,6 +146,15 @@ class Access(SystemTest):
         summary = json.loads(kept.read_text())
         self.assertEqual(summary | {"recording": None}, self.summary(self.folder / "scenario.yaml"))
 
+    def test_the_last_summary_costs_neither_a_users_file_nor_that_of_a_real_run(self) -> None:
+        kept = self.write("state/last-run.json", '{"mine": 1}')
+        daemon = self.daemon(wheel(), "--state-dir", "state")
+        for method in "step", "stop", "reset":
+            daemon.call(method)
+        daemon.stop()
+        self.assertEqual(json.loads(kept.read_text())["ticks"], 1)
+        self.assertEqual(kept.with_name("last-run.1.json").read_text(), '{"mine": 1}')
+
 
 class Systemd(SystemTest):
     def notifying(self, scenario: Json, **env: int) -> tuple[Mailbox, Daemon]:
