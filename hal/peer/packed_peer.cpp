@@ -62,7 +62,9 @@ void PackedPeer::receive() noexcept {
     if (size < 0) {
       return;
     }
-    if (settings().connect && !sender.has_host_of(*destination_)) {
+    // A second sender must not take the place of one that is still there.
+    const bool has_its_host = destination_ && (settings().connect || is_connected());
+    if (has_its_host && !sender.has_host_of(*destination_)) {
       count_malformed("a datagram from another host");
     } else if (static_cast<std::size_t>(size) != incoming_.size()) {
       count_malformed("a datagram that has not the size of the record under receive");

@@ -15,7 +15,11 @@ Peer::Peer(PeerSettings settings, Simulation& simulation)
 }
 
 void Peer::deliver() noexcept {
-  if (heard_at_.get() != MonotonicTime() && !ports_.empty()) {
+  // The ports keep the values of a peer that has fallen silent, with their time: so they go stale.
+  const auto heard = age();
+  const bool is_silent =
+      !heard || (settings_.timing == LinkTiming::realtime && *heard > settings_.timeout);
+  if (!is_silent && !ports_.empty()) {
     admit(Delivery{ports_, latest_}, source_, simulation_);
   }
 }

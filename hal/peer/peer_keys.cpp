@@ -105,10 +105,11 @@ void read_handshake(Mapping& keys, PeerSettings& settings, bool is_replay) {
 /// The peers of one scenario, which must not clash.
 class PeerKeys {
  public:
-  PeerKeys(Simulation& simulation, const PortNameReader& port_name)
-      : ports_(simulation, port_name),
-        usual_timeout_(simulation.settings.sync_timeout),
-        is_replay_(simulation.is_replay) {}
+  PeerKeys(SimulationMaster& master, const PortNameReader& port_name)
+      : ports_(master.simulation(), port_name),
+        usual_timeout_(master.simulation().settings.sync_timeout),
+        is_replay_(master.simulation().is_replay),
+        is_paced_(master.tick_source().speed().has_value()) {}
 
   std::optional<PeerSettings> read(const Node& item) {
     Mapping keys(item);
@@ -119,6 +120,12 @@ class PeerKeys {
     PeerSettings settings{.id = id.value_or("")};
     settings.timeout = keys.optional("timeout").positive_time().value_or(usual_timeout_);
     read_manner(keys, settings);
+    if (settings.timing == LinkTiming::realtime && !is_paced_ && !is_replay_) {
+      item.reject(fmt::format(
+          "this peer keeps real time, and a run that goes flat out would leave it behind; set "
+          "bench.tick to realtime or pps{}",
+          settings.transport == Transport::tcp ? ", or give the peer timing: wait" : ""));
+    }
     const bool has_address = read_addresses(keys, settings);
     if (settings.listen && !addresses_.insert(settings.listen->text()).second) {
       item.reject("another peer listens on " + settings.listen->text() + "; each needs a port");
@@ -132,6 +139,7 @@ class PeerKeys {
   PortKeys ports_;
   Duration usual_timeout_;
   bool is_replay_;
+  bool is_paced_;
   std::set<std::string> ids_;
   std::set<std::string> addresses_;
 };
@@ -144,7 +152,7 @@ void read_peers(const Node& list, const Node& /*bench*/, Assembly& assembly) {
     auto& simulation = assembly.master.simulation();
     const auto items = list.items();
     auto link = std::make_unique<peer::PeerLink>(simulation);
-    peer::PeerKeys keys(simulation, assembly.port_name);
+    peer::PeerKeys keys(assembly.master, assembly.port_name);
     bool is_usable = !items.empty();
     for (const auto& item : items) {
       auto settings = keys.read(item);

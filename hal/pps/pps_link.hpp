@@ -29,6 +29,9 @@ class PpsLink final : public Link {
   /// Once the models and the actions are there: declares the parameters, and schedules the events.
   Result<> complete();
 
+  /// Whether pulses act when a real source gives them.
+  [[nodiscard]] bool acts_on_real_pulses() const { return role_ == InputRole::outside; }
+
   Result<> open() override;
   [[nodiscard]] bool is_in_lock_step() const noexcept override { return false; }
   Result<Accord> exchange(SimTime t, Intent own) override;

@@ -209,7 +209,7 @@ class Page(SystemTest):
             buses=[{"id": "platform", "type": "mil1553", "mappings": [mapping]}],
             faults=[{"target": "platform.rt5", "kind": "no_response", "line": "A"}],
             peers=[{"id": "dynamics", "connect": port, "timing": "realtime", "send": [SPEED]}],
-            bench={"pps": {"input": "simulated"}},
+            bench={"tick": "realtime", "pps": {"input": "simulated"}},
         )
         scenario["equipment"] += [
             {"id": "clock", "library": compile_model(CLOCK)},

@@ -449,7 +449,7 @@ class Failures(PeerTest):
             "at most one counter": packed | {"receive": [{"counter": "float32"}]},
         }
         peers = [listens(f"p{i}", 7000 + i) | keys for i, keys in enumerate(cases.values())]
-        errors = self.check(simulator("a", *peers), status=2)["errors"]
+        errors = self.check(paced("a", *peers), status=2)["errors"]
         self.assertEqual(len(errors), len(cases), errors)
         for cause, error in zip(cases, errors):
             self.assertIn(cause, error["message"])
@@ -523,10 +523,31 @@ class FreeRunning(PeerTest):
 
     def test_an_absent_peer_holds_nothing_up_but_is_reported(self):
         link = listens("s", self.port(), **self.RECEIVES, timeout="1ns")
-        summary = self.summary(simulator("a", link))
+        summary = self.summary(paced("a", link, stop_time=0.2))
         self.assertEqual(warning_counts(summary).keys(), {("peer_stale", "s"), ("peer_unheard", "s")})
         self.assertEqual(values(summary["parameters"])["peer.s.age"], "Infinity")
-        self.assertEqual(summary["digest"], self.summary(simulator("a"))["digest"])
+        self.assertEqual(summary["digest"], self.summary(simulator("a", stop_time=0.2))["digest"])
+
+    def test_a_run_that_goes_flat_out_is_refused(self):
+        packed = {"format": "packed", "byte_order": "big", "send": [{"counter": "uint8"}]}
+        for manner in {"timing": "realtime"}, {"transport": "udp"}, packed:
+            scenario = simulator("a", listens("s", self.port(), **manner))
+            (error,) = self.check(scenario, status=2)["errors"]
+            self.assertIn("set bench.tick to realtime", error["message"])
+            self.summary(scenario, status=2)
+
+    def test_packed_records_come_from_one_host_for_as_long_as_it_is_heard(self):
+        port = self.port()
+        layout = {"byte_order": "big", "receive": [{"port": torque("a"), "type": "float32"}]}
+        daemon = self.daemon(paced("a", listens("s", port, format="packed", **layout)))
+        daemon.call("status")
+        for host, value in (LOOPBACK, 0.125), ("127.0.0.2", 0.25):
+            sender = self.datagram_socket()
+            sender.bind((host, 0))
+            sender.sendto(struct.pack(">f", value), (LOOPBACK, port))
+        daemon.call("step")
+        self.assertEqual(daemon.client.value(torque("a")), 0.125)
+        self.assertEqual(self.warnings(daemon), {("peer_malformed", "s"): 1})
 
     def test_values_flow_again_after_the_peer_is_killed_and_restarted(self):
         for transport in ("tcp", "udp"):
@@ -545,7 +566,7 @@ class FreeRunning(PeerTest):
 
     def test_an_idle_connection_is_probed_so_that_a_host_which_restarts_gets_back_in(self):
         port = self.port()
-        self.daemon(simulator("a", listens("s", port, timing="realtime")))
+        self.daemon(paced("a", listens("s", port, timing="realtime")))
         self.supplier(port, timing=peer.REALTIME)
 
         def has_keepalive_timer():
