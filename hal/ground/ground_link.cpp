@@ -46,6 +46,16 @@ Result<> GroundLink::open() {
       });
 }
 
+Result<> GroundLink::check_open() const {
+  return peer::check_can_listen(addresses_.telecommands, SOCK_DGRAM)
+      .map_error(at_key("telecommands", addresses_.telecommands))
+      .and_then([this] {
+        return peer::resolve(addresses_.telemetry)
+            .map([](const auto& /*remote*/) {})
+            .map_error(at_key("telemetry", addresses_.telemetry));
+      });
+}
+
 Result<> GroundLink::open_uplink() {
   return peer::resolve(addresses_.telecommands)
       .and_then([](const auto& local) { return peer::open_datagram_socket(&local, nullptr); })

@@ -20,6 +20,7 @@ class GroundLink final : public Link {
       : master_(master), ttc_(ttc), addresses_(std::move(addresses)) {}
 
   Result<> open() override;
+  [[nodiscard]] Result<> check_open() const override;
   [[nodiscard]] bool is_in_lock_step() const noexcept override { return false; }
   Result<Accord> exchange(SimTime t, Intent own) override;
   void after_tick(SimTime t) noexcept override;

@@ -1,7 +1,9 @@
 #include "orrery/peer/address.hpp"
 
+#include <cerrno>
 #include <charconv>
 #include <cstring>
+#include <filesystem>
 #include <memory>
 
 #include <fmt/core.h>
@@ -18,6 +20,30 @@ std::string_view host_bytes(const SocketAddress& address) noexcept {
   return address.storage.ss_family == AF_INET
              ? all.substr(offsetof(sockaddr_in, sin_addr), sizeof(in_addr))
              : all.substr(offsetof(sockaddr_in6, sin6_addr), sizeof(in6_addr));
+}
+
+/// Zero if it is no Internet socket of that type.
+std::uint16_t port_of(int descriptor, int type) noexcept {
+  int own_type = 0;
+  socklen_t size = sizeof own_type;
+  sockaddr_in6 address{};  // The port lies at the same place in a sockaddr_in.
+  socklen_t address_size = sizeof address;
+  const bool is_such =
+      getsockopt(descriptor, SOL_SOCKET, SO_TYPE, &own_type, &size) == 0 && own_type == type &&
+      getsockname(descriptor, reinterpret_cast<sockaddr*>(&address), &address_size) == 0 &&
+      (address.sin6_family == AF_INET || address.sin6_family == AF_INET6);
+  return is_such ? ntohs(address.sin6_port) : 0;
+}
+
+bool is_held_by_this_process(std::uint16_t port, int type) {
+  std::error_code error;
+  for (std::filesystem::directory_iterator entry("/proc/self/fd", error), end; entry != end;
+       entry.increment(error)) {
+    if (port_of(std::stoi(entry->path().filename().string()), type) == port) {
+      return true;
+    }
+  }
+  return false;
 }
 
 }  // namespace
@@ -81,6 +107,23 @@ Result<Descriptor> open_datagram_socket(const SocketAddress* local, const Socket
     return failure("cannot open its UDP port: " + errno_text(), Blame::host);
   }
   return opened;
+}
+
+Result<> check_can_listen(const Address& address, int type) {
+  return resolve(address).and_then([&](const SocketAddress& local) -> Result<> {
+    const Descriptor trial(socket(local.storage.ss_family, type | SOCK_CLOEXEC, 0));
+    const int reuses = type == SOCK_STREAM ? 1 : 0;  // As a listener does.
+    setsockopt(trial.get(), SOL_SOCKET, SO_REUSEADDR, &reuses, sizeof reuses);
+    if (bind(trial.get(), local.get(), local.size) == 0) {
+      return {};
+    }
+    const bool is_in_use = errno == EADDRINUSE;
+    const auto cause = errno_text();
+    if (is_in_use && is_held_by_this_process(address.port, type)) {
+      return {};
+    }
+    return failure(fmt::format("cannot listen on {}: {}", address.text(), cause), Blame::host);
+  });
 }
 
 }  // namespace orrery::peer

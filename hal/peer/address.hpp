@@ -43,4 +43,8 @@ Result<SocketAddress> resolve(const Address& address);
 /// A UDP socket that is bound to `local` and hears only `remote`. One of them may be null.
 Result<Descriptor> open_datagram_socket(const SocketAddress* local, const SocketAddress* remote);
 
+/// Whether a SOCK_STREAM or SOCK_DGRAM socket can be bound there, once this process has closed any
+/// that has the port.
+Result<> check_can_listen(const Address& address, int type);
+
 }  // namespace orrery::peer

@@ -10,6 +10,19 @@ namespace {
 
 constexpr auto max_linger = std::chrono::milliseconds(200);
 
+Error of_peer(const PeerSettings& settings, const Error& error) {
+  return {fmt::format("peer {}: {}", settings.id, error.message), error.blame};
+}
+
+Result<> check_addresses(const PeerSettings& settings) {
+  if (const auto remote = settings.connect ? resolve(*settings.connect) : SocketAddress();
+      !remote) {
+    return failure(remote.error());
+  }
+  const int type = settings.format == Format::packed ? SOCK_DGRAM : SOCK_STREAM;
+  return settings.listen ? check_can_listen(*settings.listen, type) : Result<>();
+}
+
 }  // namespace
 
 Result<> PeerLink::add(PeerSettings settings) {
@@ -47,11 +60,19 @@ Result<> PeerLink::open() {
   switchboard_.emplace();
   for (const auto& peer : peers_) {
     if (const auto opened = peer->open(*switchboard_); !opened) {
-      return failure(fmt::format("peer {}: {}", peer->settings().id, opened.error().message),
-                     opened.error().blame);
+      return failure(of_peer(peer->settings(), opened.error()));
     }
   }
   switchboard_->start();
+  return {};
+}
+
+Result<> PeerLink::check_open() const {
+  for (const auto& peer : peers_) {
+    if (const auto checked = check_addresses(peer->settings()); !checked) {
+      return failure(of_peer(peer->settings(), checked.error()));
+    }
+  }
   return {};
 }
 

@@ -20,6 +20,8 @@ class PeerLink final : public Link {
   Result<> add(PeerSettings settings);
 
   Result<> open() override;
+  [[nodiscard]] Result<> check_open() const override;
+  [[nodiscard]] bool keeps_own_time() const noexcept override { return !free_running_.empty(); }
   [[nodiscard]] bool is_in_lock_step() const noexcept override { return !chain_.is_empty(); }
   Result<Accord> exchange(SimTime t, Intent own) override;
   void after_tick(SimTime t) noexcept override;

@@ -48,17 +48,6 @@ RecordedEvent event_of(const LogEntry& entry, SimTime now) {
   return event;
 }
 
-/// A precheck passes over the libraries of workers that attach.
-bool has_all_models(const Scenario& scenario) {
-  const auto& models = scenario.master->models();
-  std::set<std::string_view> ids;
-  for (std::size_t index = 0; index < models.size(); ++index) {
-    ids.insert(models[index].model_id());
-  }
-  return std::ranges::all_of(scenario.placement,
-                             [&](const auto& hosted) { return ids.contains(hosted.first); });
-}
-
 IfSaved if_saved(const RunRequest& request) {
   if (request.overwrite) {
     return IfSaved::overwrite;
@@ -70,7 +59,7 @@ void prepare_scheduler_thread() {
   pthread_setname_np(pthread_self(), "orrery-sched");
   sigset_t signals;
   sigemptyset(&signals);
-  for (const int signal : {SIGINT, SIGTERM, SIGHUP}) {
+  for (const int signal : {SIGINT, SIGTERM, SIGHUP, SIGTSTP}) {
     sigaddset(&signals, signal);
   }
   pthread_sigmask(SIG_BLOCK, &signals, nullptr);
@@ -135,12 +124,13 @@ class Run::PendingJob final : public Request {
   bool finished_ = false;
 };
 
-Run::Run(RunRequest request, const Facilities& facilities, bool bench_is_taken)
+Run::Run(RunRequest request, const Facilities& facilities, std::optional<Holdings> taken)
     : request_(std::move(request)),
       source_(request_.source),
       facilities_(facilities),
+      taken_(std::move(taken)),
       gate_(facilities.wake),
-      thread_([this, bench_is_taken] { live(bench_is_taken); }) {}
+      thread_([this] { live(); }) {}
 
 Run::~Run() {
   cancel_loading();
@@ -148,13 +138,13 @@ Run::~Run() {
   thread_.join();
 }
 
-void Run::live(bool bench_is_taken) {
+void Run::live() {
   prepare_scheduler_thread();
   const auto loaded = guarded("loading", Blame::host, [&] {
     return check_record().and_then([&] { return read_start(); }).and_then([&](auto start) {
       const auto legacy = inherit_from(start);
-      load(bench_is_taken, start);
-      return scenario_.is_sound() ? begin(std::move(start), legacy) : Result<>();
+      return load().and_then(
+          [&] { return scenario_.is_sound() ? begin(std::move(start), legacy) : Result<>(); });
     });
   });
   if (!loaded) {
@@ -203,31 +193,31 @@ Legacy Run::inherit_from(const std::optional<StoredCheckpoint>& start) {
   return legacy;
 }
 
-void Run::load(bool bench_is_taken, const std::optional<StoredCheckpoint>& start) {
-  // The other run has to go before this one can be built in full. So that a bad file does not cost
-  // it its place, as much as can be is checked first.
-  if (bench_is_taken) {
-    build(Purpose::precheck);
-    const bool is_exclusive = scenario_.is_exclusive;
-    if (start && is_exclusive && scenario_.is_sound() && has_all_models(scenario_)) {
-      rehearse(*start);
-    }
-    if (!scenario_.is_sound()) {
-      return;
-    }
-    scenario_.master.reset();
-    if (is_exclusive) {
-      enter(Phase::needs_the_bench);
-      while (phase() == Phase::needs_the_bench && !is_cancelled_.load()) {
-        std::this_thread::sleep_for(1ms);
+Result<> Run::load() {
+  holdings_ = request_.replay ? Holdings() : Holdings::of(source_);
+  if (taken_ && !holdings_.session.empty()) {
+    // A script may start the next worker only when the last has exited, which takes the end of its
+    // run. A load or a reset asks for that end anyway, but a restore has to keep the run.
+    const bool must_dismiss_workers = holdings_.shares_session_with(*taken_) &&
+                                      holdings_.has_attached_workers &&
+                                      taken_->has_attached_workers && !request_.restore_once;
+    if (must_dismiss_workers) {
+      build(Purpose::precheck);
+      if (!scenario_.is_sound()) {
+        return {};
+      }
+      if (auto checked = check_bench(); !checked) {
+        return checked;
       }
     }
-  }
-  if (is_cancelled_.load()) {
-    scenario_.error = Error{"loading was stopped", Blame::run};
-    return;
+    if (auto waited =
+            wait_in(must_dismiss_workers ? Phase::needs_the_bench : Phase::needs_the_session);
+        !waited) {
+      return waited;
+    }
   }
   build(request_.replay ? Purpose::replay : Purpose::run);
+  return {};
 }
 
 void Run::build(Purpose purpose) {
@@ -238,19 +228,31 @@ void Run::build(Purpose purpose) {
                               [this] { return !is_cancelled_.load(); }});
 }
 
-/// Restores the checkpoint off the bench. Only that shows whether a replay comes to its digest.
-void Run::rehearse(const StoredCheckpoint& start) {
-  build(Purpose::replay);
-  if (!scenario_.is_sound()) {
-    return;
+/// Comes when the models are ready and restored, so that little is left which could refuse the run
+/// after another has ended for it.
+Result<> Run::take_the_bench() {
+  auto& bench = scenario_.master->simulation().bench;
+  holdings_.has_links = !request_.replay && !master().links().empty();
+  holdings_.has_devices = !bench.devices().empty();
+  if (!taken_ || !holdings_.has_ports_or_devices()) {
+    return {};
   }
-  auto& master = *scenario_.master;
-  Origin origin(source(), master);
-  const auto restored = origin.check_fit(start).and_then(
-      [&] { return master.initialise([&] { return origin.restore(start); }); });
-  if (!restored) {
-    scenario_.error = restored.error();
+  return check_bench()
+      .and_then([&] { return taken_->has_devices ? Result<>() : bench.open(); })
+      .and_then([&] { return wait_in(Phase::needs_the_bench); });
+}
+
+Result<> Run::check_bench() {
+  return master().links().check_open().and_then(
+      [this] { return scenario_.master->tick_source().check_host(); });
+}
+
+Result<> Run::wait_in(Phase phase) {
+  enter(phase);
+  while (this->phase() == phase && !is_cancelled_.load()) {
+    std::this_thread::sleep_for(1ms);
   }
+  return is_cancelled_.load() ? failure("loading was stopped", Blame::run) : Result<>();
 }
 
 /// Before anything is loaded, so that a name which is taken costs no other run its place.
@@ -295,18 +297,16 @@ Result<> Run::begin(std::optional<StoredCheckpoint> start, const Legacy& legacy)
   }
   auto& checkpoints = *journal_->find<CheckpointTrack>();
   return checkpoints.prepare(std::move(start), if_saved(request_))
-      .and_then([&] { return master.initialise([&] { return checkpoints.restore(); }); })
+      .and_then([&] {
+        return master.initialise(
+            [&] { return checkpoints.restore().and_then([&] { return take_the_bench(); }); });
+      })
       .and_then([&] { return journal_->start(facilities_.wake); });
 }
 
 void Run::enter(Phase phase) {
   phase_.store(phase, std::memory_order_release);
   facilities_.wake();
-}
-
-void Run::take_the_bench() {
-  auto waiting = Phase::needs_the_bench;
-  phase_.compare_exchange_strong(waiting, Phase::loading);
 }
 
 void Run::pass_remarks_to(Log& log) {

@@ -8,6 +8,7 @@
 #include <set>
 #include <thread>
 
+#include "orrery/control/holdings.hpp"
 #include "orrery/control/log.hpp"
 #include "orrery/control/sampler.hpp"
 #include "orrery/control/watcher.hpp"
@@ -95,15 +96,16 @@ class Run {
  public:
   enum class Phase {
     loading,
-    needs_the_bench,  ///< It has found no mistakes, and waits for take_the_bench().
+    // In these two it waits for go_on().
+    needs_the_session,  ///< Another master is to give up the name, and can go on without it.
+    needs_the_bench,    ///< Another run is to end. All that can be checked before that has been.
     rejected,
     ready,
     gone,
   };
 
-  /// `bench_is_taken` says that another run may hold a session's name or a port that this one
-  /// needs.
-  Run(RunRequest request, const Facilities& facilities, bool bench_is_taken);
+  /// `taken` is what the loaded run holds. It is empty if there are only runs that are ending.
+  Run(RunRequest request, const Facilities& facilities, std::optional<Holdings> taken);
   Run(const Run&) = delete;
   Run& operator=(const Run&) = delete;
   ~Run();
@@ -117,7 +119,7 @@ class Run {
 
   // While loading.
 
-  void take_the_bench();
+  void go_on() { enter(Phase::loading); }
   void cancel_loading() { is_cancelled_.store(true); }
   void pass_remarks_to(Log& log);
 
@@ -125,6 +127,9 @@ class Run {
 
   [[nodiscard]] const Scenario& scenario() const { return scenario_; }
   void pass_notices_to(Log& log);
+
+  /// Also while it waits for go_on().
+  [[nodiscard]] const Holdings& holdings() const { return holdings_; }
 
   // While ready.
 
@@ -174,12 +179,14 @@ class Run {
     std::function<void()> then;
   };
 
-  void live(bool bench_is_taken);
+  void live();
   [[nodiscard]] Result<std::optional<StoredCheckpoint>> read_start() const;
   Legacy inherit_from(const std::optional<StoredCheckpoint>& start);
-  void load(bool bench_is_taken, const std::optional<StoredCheckpoint>& start);
+  Result<> load();
   void build(Purpose purpose);
-  void rehearse(const StoredCheckpoint& start);
+  Result<> take_the_bench();
+  [[nodiscard]] Result<> check_bench();
+  Result<> wait_in(Phase phase);
   [[nodiscard]] Result<> check_record() const;
   [[nodiscard]] std::optional<RecordingTarget> recording_target() const;
   Result<> begin(std::optional<StoredCheckpoint> start, const Legacy& legacy);
@@ -192,6 +199,8 @@ class Run {
   RunRequest request_;
   ScenarioSource source_;  ///< The request's, and what a checkpoint has handed down.
   const Facilities& facilities_;
+  std::optional<Holdings> taken_;
+  Holdings holdings_;
   Gate gate_;
   /// Released by the scheduler thread once it has written the two members below.
   std::atomic<Phase> phase_{Phase::loading};

@@ -57,10 +57,9 @@ void Supervisor::load(RunRequest request, std::function<void(const LoadOutcome&)
     if (!checked || shutdown_reason_) {
       end_load(refused(checked ? *shutdown_reason_ : checked.error().message));
     } else {
-      const bool bench_is_taken = (current_ && current_->scenario().is_exclusive) ||
-                                  !retiring_.empty() || !cancelled_.empty();
       making_way_since_.reset();
-      candidate_ = std::make_unique<Run>(request, facilities_, bench_is_taken);
+      has_stopped_current_ = false;
+      candidate_ = std::make_unique<Run>(request, facilities_, taken());
     }
   };
   if (!current_) {
@@ -154,13 +153,17 @@ void Supervisor::poll_candidate(MonotonicTime now) {
   if (phase == Run::Phase::loading || (current_ && current_->has_jobs())) {
     return;
   }
-  if (phase == Run::Phase::needs_the_bench) {
+  if (phase == Run::Phase::needs_the_session || phase == Run::Phase::needs_the_bench) {
     make_way(now);
     return;
   }
   candidate_->pass_notices_to(log_);
   if (phase == Run::Phase::rejected) {
-    const LoadOutcome outcome = tl::unexpected(failure_of(candidate_->scenario()));
+    auto failure = failure_of(candidate_->scenario());
+    if (current_ && has_stopped_current_) {
+      failure.error.message += "; the loaded run had to be stopped first, and reset loads it again";
+    }
+    const LoadOutcome outcome = tl::unexpected(std::move(failure));
     retire(std::move(candidate_));
     end_load(outcome);
     return;
@@ -177,15 +180,45 @@ void Supervisor::poll_candidate(MonotonicTime now) {
   end_load({});
 }
 
+std::optional<Holdings> Supervisor::taken() const {
+  if (current_ && !has_ended(current_->master().progress().state)) {
+    return current_->holdings();
+  }
+  return retiring_.empty() && cancelled_.empty() ? std::nullopt : std::optional(Holdings());
+}
+
 void Supervisor::make_way(MonotonicTime now) {
-  making_way_since_ = making_way_since_.value_or(now);
-  if (current_ && current_->scenario().is_exclusive) {
-    retire(std::move(current_));
-    ++generation_;
+  if (!making_way_since_) {
+    making_way_since_ = now;
+    ask_current_to_make_way();
   } else if ((retiring_.empty() && cancelled_.empty()) || now - *making_way_since_ > 2s) {
     // If a run that is stuck does hold the session or the port, opening it says so.
-    candidate_->take_the_bench();
+    making_way_since_.reset();
+    candidate_->go_on();
   }
+}
+
+/// It is stopped and not unloaded, so that its values are still there if the candidate fails.
+void Supervisor::ask_current_to_make_way() {
+  const auto held = taken().value_or(Holdings());
+  const auto& needed = candidate_->holdings();
+  // A run knows of its ports and devices only once it has been built, and has its session.
+  const bool is_in_the_way = needed.has_ports_or_devices() ? held.has_ports_or_devices()
+                                                           : needed.shares_session_with(held);
+  if (!is_in_the_way) {
+    return;
+  }
+  const bool stops = candidate_->phase() == Run::Phase::needs_the_bench;
+  has_stopped_current_ = has_stopped_current_ || stops;
+  const auto yield = [stops](SimulationMaster& master) {
+    if (stops) {
+      master.stop("stopped by unloading");
+    } else if (!has_ended(master.state())) {
+      master.sync().give_up_name();
+    }
+    return Attempt<>();
+  };
+  current_->submit({.work = yield, .kind = stops ? Job::Kind::stops : Job::Kind::reads});
 }
 
 void Supervisor::end_load(const LoadOutcome& outcome) {

@@ -30,7 +30,7 @@ class Supervisor {
  public:
   Supervisor(Facilities facilities, Log& log) : facilities_(std::move(facilities)), log_(log) {}
 
-  /// Replaces the current run, unless that is executing or the scenario is bad.
+  /// Replaces the current run, unless that is executing or the new one is refused.
   void load(RunRequest request, std::function<void(const LoadOutcome&)> done);
 
   /// Gives up the load that is under way, even if a model is stuck in it.
@@ -55,7 +55,7 @@ class Supervisor {
   /// Null when nothing is loaded.
   [[nodiscard]] Run* run() const { return current_.get(); }
 
-  /// Of the last run that was loaded, even if that has had to make way for one that failed.
+  /// Of the last run that was loaded.
   [[nodiscard]] const std::optional<RunRequest>& last_request() const { return last_request_; }
 
   /// Changes whenever run() does.
@@ -75,7 +75,9 @@ class Supervisor {
  private:
   void poll_current(MonotonicTime now);
   void poll_candidate(MonotonicTime now);
+  [[nodiscard]] std::optional<Holdings> taken() const;
   void make_way(MonotonicTime now);
+  void ask_current_to_make_way();
   void end_load(const LoadOutcome& outcome);
   void retire(std::unique_ptr<Run> run);
 
@@ -95,6 +97,7 @@ class Supervisor {
   std::optional<RunRequest> last_request_;
   std::unique_ptr<Run> candidate_;
   std::optional<MonotonicTime> making_way_since_;
+  bool has_stopped_current_ = false;  ///< For the candidate's sake.
   std::function<void(const LoadOutcome&)> load_done_;
   std::optional<std::string> loading_forbidden_;
 

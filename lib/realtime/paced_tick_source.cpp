@@ -25,6 +25,10 @@ constexpr Duration horizon = Duration::max() / 4;
 
 constexpr std::string_view host_subject = "(host)";
 
+Error required_but(const Error& denial) {
+  return {"real time is required, but " + denial.message, Blame::host};
+}
+
 Duration scaled(Duration duration, long double factor) {
   const auto count = static_cast<long double>(duration.count()) * factor;
   return count < horizon.count() ? Duration(std::llround(count)) : horizon;
@@ -43,6 +47,14 @@ Result<> PacedTickSource::prepare(Duration dt, Notices& notices) {
   adopt_speed(options_.speed);
   notices_ = &notices;
   return promote(host_subject, notices);
+}
+
+Result<> PacedTickSource::check_host() const {
+  if (!options_.request || !options_.required) {
+    return {};
+  }
+  const auto trial = RealtimeThread::promote(*options_.request);
+  return trial ? Result<>() : failure(required_but(trial.error()));
 }
 
 Result<> PacedTickSource::prepare_worker(const WorkerPlacement& placement, Notices& notices) {
@@ -66,7 +78,7 @@ Result<> PacedTickSource::promote(std::string_view who, Notices& notices) {
     thread_.emplace(std::move(*thread));
     thread_->guard().set_frame(frame_);
   } else if (options_.required) {
-    return failure("real time is required, but " + thread.error().message, Blame::host);
+    return failure(required_but(thread.error()));
   } else {
     denial_ = std::move(thread.error().message);
     notices.warn(not_realtime, who, {.words = {denial_}});

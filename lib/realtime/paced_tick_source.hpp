@@ -41,6 +41,7 @@ class PacedTickSource : public TickSource {
   void mark_seconds(Signal& signal, Duration width) { marks_.emplace(signal, width); }
 
   Result<> prepare(Duration dt, Notices& notices) override;
+  [[nodiscard]] Result<> check_host() const override;
   Result<> prepare_worker(const WorkerPlacement& placement, Notices& notices) override;
   void excuse(SimTime instant, Duration waited) noexcept override;
   void start(SimTime now) noexcept override;

@@ -48,11 +48,10 @@ void Bench::add(Device& device) {
 
 Result<> Bench::open() {
   thread_local const SpareStack spare_stack;
-  for (auto* device : devices_) {
-    if (auto opened = device->open(); !opened) {
+  for (; opened_ < devices_.size(); ++opened_) {
+    if (auto opened = devices_[opened_]->open(); !opened) {
       return opened;
     }
-    ++opened_;
   }
   return {};
 }

@@ -49,6 +49,12 @@ class Link {
   /// Ends loading. Until now the link has touched nothing outside.
   virtual Result<> open() = 0;
 
+  /// Whether open() should succeed, once the other runs of this process have closed their links.
+  [[nodiscard]] virtual Result<> check_open() const { return {}; }
+
+  /// Whether the other side goes on by its own clock, whatever the speed of this one.
+  [[nodiscard]] virtual bool keeps_own_time() const noexcept { return false; }
+
   /// Whether the other side halts when this one does. If so, a pause or a stop takes effect only
   /// when exchange() agrees to it, and is put to it again before each tick until then.
   [[nodiscard]] virtual bool is_in_lock_step() const noexcept = 0;

@@ -13,6 +13,19 @@ Result<> LinkSet::open() {
   return {};
 }
 
+Result<> LinkSet::check_open() const {
+  for (const auto& link : links_) {
+    if (auto checked = link->check_open(); !checked) {
+      return checked;
+    }
+  }
+  return {};
+}
+
+bool LinkSet::keeps_own_time() const noexcept {
+  return std::ranges::any_of(opened(), &Link::keeps_own_time);
+}
+
 Result<Accord> LinkSet::exchange(SimTime t, Intent own) {
   Accord agreed;
   for (const auto& link : opened()) {

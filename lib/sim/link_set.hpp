@@ -16,6 +16,8 @@ class LinkSet final : public Link {
   [[nodiscard]] bool empty() const noexcept { return links_.empty(); }
 
   Result<> open() override;
+  [[nodiscard]] Result<> check_open() const override;
+  [[nodiscard]] bool keeps_own_time() const noexcept override;
   [[nodiscard]] bool is_in_lock_step() const noexcept override { return is_in_lock_step_; }
   Result<Accord> exchange(SimTime t, Intent own) override;
   void after_tick(SimTime t) noexcept override;

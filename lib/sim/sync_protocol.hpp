@@ -63,6 +63,9 @@ class SyncProtocol {
   /// Every participant has joined.
   virtual void seal() {}
 
+  /// Lets another master open the session. The participants that have joined stay with this one.
+  virtual void give_up_name() noexcept {}
+
   virtual void publish_tick(ParticipantId to, const Tick& tick,
                             std::span<const std::byte> payload) noexcept = 0;
 

@@ -47,6 +47,9 @@ class TickSource {
   /// Ends loading, on the thread that will run. This is where to ask things of the host.
   virtual Result<> prepare(Duration /*dt*/, Notices& /*notices*/) { return {}; }
 
+  /// Whether prepare() should succeed. It leaves the thread as it is.
+  [[nodiscard]] virtual Result<> check_host() const { return {}; }
+
   /// As prepare(), for the thread of a worker, which the master paces.
   virtual Result<> prepare_worker(const WorkerPlacement& /*placement*/, Notices& /*notices*/) {
     return {};

@@ -76,7 +76,8 @@ Result<bool> Master::has_rival(Duration search) {
     return cannot_write();
   }
   const auto is_rival = [&](const Roster& other) {
-    return !other.is_lost && (other.is_open || other.incarnation < incarnation_);
+    const bool is_opening = other.seats.empty();
+    return !other.is_lost && (other.is_open || (is_opening && other.incarnation < incarnation_));
   };
   Rosters rosters;
   const auto reader = domain_->reader(roster_topic(), rosters);
@@ -103,6 +104,13 @@ Result<> Master::open(std::span<const Participant> participants) {
     return cannot_write();
   }
   return {};
+}
+
+void Master::close_roster() {
+  const std::lock_guard lock(roster_mutex_);
+  roster_.is_open = false;
+  // If this fails, the next master is refused, and says so.
+  std::ignore = publish(roster_writer_, roster_);
 }
 
 void Master::publish_tick(ParticipantId to, const Tick& tick,

@@ -18,6 +18,10 @@ class Master {
   Result<bool> has_rival(Duration search);
 
   Result<> open(std::span<const Participant> participants);
+
+  /// Neither a participant nor another master takes notice of this one any more.
+  void close_roster();
+
   void publish_tick(ParticipantId to, const Tick& tick,
                     std::span<const std::byte> payload) noexcept;
   Receipt wait_for_ready(ParticipantId from, Duration budget) noexcept;

@@ -29,6 +29,12 @@ Result<> DdsSyncProtocol::open(std::span<const Participant> participants) {
   return master->open(participants).map([&] { master_ = std::move(master); });
 }
 
+void DdsSyncProtocol::give_up_name() noexcept {
+  if (master_) {
+    master_->close_roster();
+  }
+}
+
 void DdsSyncProtocol::publish_tick(ParticipantId to, const Tick& tick,
                                    std::span<const std::byte> payload) noexcept {
   master_->publish_tick(to, tick, payload);

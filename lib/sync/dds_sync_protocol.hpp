@@ -20,6 +20,7 @@ class DdsSyncProtocol final : public SyncProtocol {
   ~DdsSyncProtocol() override;
 
   Result<> open(std::span<const Participant> participants) override;
+  void give_up_name() noexcept override;
   void publish_tick(ParticipantId to, const Tick& tick,
                     std::span<const std::byte> payload) noexcept override;
   Receipt wait_for_ready(ParticipantId from, Duration budget) noexcept override;

@@ -120,7 +120,13 @@ Result<> SharedMemorySyncProtocol::open(std::span<const Participant> participant
 
 void SharedMemorySyncProtocol::seal() {
   // Nobody else will ask for a made-up name, and without it a killed master leaves nothing.
-  if (segment_ && session_.is_made_up) {
+  if (session_.is_made_up) {
+    give_up_name();
+  }
+}
+
+void SharedMemorySyncProtocol::give_up_name() noexcept {
+  if (segment_) {
     segment_->unlink();
   }
 }

@@ -21,6 +21,7 @@ class SharedMemorySyncProtocol final : public SyncProtocol {
 
   Result<> open(std::span<const Participant> participants) override;
   void seal() override;
+  void give_up_name() noexcept override;
   void publish_tick(ParticipantId to, const Tick& tick,
                     std::span<const std::byte> payload) noexcept override;
   Receipt wait_for_ready(ParticipantId from, Duration budget) noexcept override;
