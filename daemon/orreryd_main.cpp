@@ -27,6 +27,8 @@ int main(int argc, char** argv) try {
   add_file("--restore", first_run.restore, "Begin that run from a checkpoint");
   app.add_flag("--overwrite", first_run.overwrite, "Let the files that it writes replace others")
       ->needs(scenario);
+  app.add_flag("--allow-io", options.allows_io,
+               "Let a restore by replay reach devices and the network");
   app.add_option("--socket", options.socket, "Listen here, unless systemd passes a socket")
       ->type_name("PATH")
       ->envname("ORRERY_SOCKET")

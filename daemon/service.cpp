@@ -98,7 +98,7 @@ int serve(const ServiceOptions& options, Log& log) {
   if (options.arm) {
     mark.emplace(options.state_directory, options.first_run.source);
   }
-  SimulatorProcess process(log, run_folder_of(options));
+  SimulatorProcess process(log, run_folder_of(options), options.allows_io);
   auto& supervisor = process.supervisor();
   int exit_status = 0;
   const auto give_up = [&](const LoadFailure& failure) {

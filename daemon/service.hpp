@@ -15,6 +15,7 @@ struct ServiceOptions {
   std::uint64_t record_budget = RunFolder().budget;  ///< Zero records only where a run asks.
   bool start = false;
   bool arm = false;
+  bool allows_io = false;
 };
 
 /// `orreryd`. Returns the exit status.

@@ -17,9 +17,9 @@ constexpr Duration last_words = 100ms;
 
 }  // namespace
 
-SimulatorProcess::SimulatorProcess(Log& log, std::optional<RunFolder> run_folder)
+SimulatorProcess::SimulatorProcess(Log& log, std::optional<RunFolder> run_folder, bool allows_io)
     : supervisor_({built_in_registry(), [this] { loop_.wake(); }, sibling_program("orrery"),
-                   std::move(run_folder)},
+                   std::move(run_folder), allows_io},
                   log) {
   allow_many_descriptors();
 }

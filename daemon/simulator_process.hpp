@@ -12,7 +12,8 @@ namespace orrery {
 /// socket, and an end within two seconds of a signal whatever the models do.
 class SimulatorProcess {
  public:
-  explicit SimulatorProcess(Log& log, std::optional<RunFolder> run_folder = {});
+  explicit SimulatorProcess(Log& log, std::optional<RunFolder> run_folder = {},
+                            bool allows_io = false);
 
   Result<> listen(const std::filesystem::path& path, const SocketAccess& access);
   void serve(Descriptor listener);

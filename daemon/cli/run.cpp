@@ -175,7 +175,7 @@ class Foreground {
   const Arguments& arguments_;
   Output& output_;
   ConsoleLog log_{ConsoleLog::Mode::never_waits};
-  SimulatorProcess process_{log_};
+  SimulatorProcess process_{log_, {}, arguments_.has("--allow-io")};
   Supervisor& supervisor_ = process_.supervisor();
   MonotonicTime next_progress_;
   std::optional<int> exit_status_;
@@ -190,6 +190,8 @@ Subcommand run_command() {
            set_argument,
            {"--record", Argument::Count::optional, "Write a run file", "FILE"},
            {"--restore", Argument::Count::optional, "Begin from a checkpoint", "FILE"},
+           {"--allow-io", Argument::Count::flag,
+            "Let a restore by replay reach devices and the network"},
            {"--overwrite", Argument::Count::flag, "Let the files that it writes replace others"},
            {"--arm", Argument::Count::flag, "Let real devices transmit and drive their lines"}},
           [](const Arguments& arguments, Output& output) {

@@ -8,6 +8,7 @@
 #include "orrery/control/reports.hpp"
 #include "orrery/control/tee_log.hpp"
 #include "orrery/core/text.hpp"
+#include "orrery/journal/checkpoint_rehearsal.hpp"
 #include "orrery/journal/checkpoint_track.hpp"
 #include "orrery/journal/replay.hpp"
 #include "orrery/realtime/priority_guard.hpp"
@@ -202,7 +203,7 @@ Result<> Run::load() {
                                       holdings_.has_attached_workers &&
                                       taken_->has_attached_workers && !request_.restore_once;
     if (must_dismiss_workers) {
-      build(Purpose::precheck);
+      scenario_ = build(Purpose::precheck);
       if (!scenario_.is_sound()) {
         return {};
       }
@@ -216,16 +217,23 @@ Result<> Run::load() {
       return waited;
     }
   }
-  build(request_.replay ? Purpose::replay : Purpose::run);
+  scenario_.master.reset();
+  scenario_ = build(request_.replay ? Purpose::replay : Purpose::run);
   return {};
 }
 
-void Run::build(Purpose purpose) {
-  scenario_.master.reset();
-  scenario_ = build_scenario(source(), facilities_.registry,
-                             {purpose, facilities_.worker_program,
-                              [this](const std::string& text) { remarks_.push(FixedText(text)); },
-                              [this] { return !is_cancelled_.load(); }});
+Scenario Run::build(Purpose purpose) {
+  return build_scenario(source(), facilities_.registry,
+                        {purpose, facilities_.worker_program,
+                         [this](const std::string& text) { remarks_.push(FixedText(text)); },
+                         [this] { return !is_cancelled_.load(); }});
+}
+
+Result<> Run::permit_replay(const StoredCheckpoint& start) {
+  if (facilities_.allows_io || request_.replay) {
+    return {};
+  }
+  return rehearse_replay(start, source(), [this] { return build(Purpose::replay); });
 }
 
 /// Comes when the models are ready and restored, so that little is left which could refuse the run
@@ -296,11 +304,12 @@ Result<> Run::begin(std::optional<StoredCheckpoint> start, const Legacy& legacy)
     request_.replay->attach(master, start ? &start->checkpoint : nullptr);
   }
   auto& checkpoints = *journal_->find<CheckpointTrack>();
+  const auto restore = [&] {
+    return checkpoints.restore([this](const auto& stored) { return permit_replay(stored); })
+        .and_then([this] { return take_the_bench(); });
+  };
   return checkpoints.prepare(std::move(start), if_saved(request_))
-      .and_then([&] {
-        return master.initialise(
-            [&] { return checkpoints.restore().and_then([&] { return take_the_bench(); }); });
-      })
+      .and_then([&] { return master.initialise(restore); })
       .and_then([&] { return journal_->start(facilities_.wake); });
 }
 

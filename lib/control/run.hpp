@@ -56,6 +56,8 @@ struct Facilities {
   std::filesystem::path worker_program{};
   /// Takes the runs that name no file to record to.
   std::optional<RunFolder> run_folder{};
+  /// Whether a restore by replay may repeat what models did to devices and the network.
+  bool allows_io = false;
 };
 
 class Replay;
@@ -183,7 +185,8 @@ class Run {
   [[nodiscard]] Result<std::optional<StoredCheckpoint>> read_start() const;
   Legacy inherit_from(const std::optional<StoredCheckpoint>& start);
   Result<> load();
-  void build(Purpose purpose);
+  [[nodiscard]] Scenario build(Purpose purpose);
+  Result<> permit_replay(const StoredCheckpoint& start);
   Result<> take_the_bench();
   [[nodiscard]] Result<> check_bench();
   Result<> wait_in(Phase phase);

@@ -120,6 +120,11 @@ void Supervisor::poll(MonotonicTime now) {
   for (auto* runs : {&retiring_, &cancelled_}) {
     std::erase_if(*runs, [](const auto& run) { return run->phase() == Run::Phase::gone; });
   }
+  if (const auto& folder = facilities_.run_folder) {
+    for (auto& sentence : folder->take_removals()) {
+      log_.write({.message = std::move(sentence)});
+    }
+  }
 }
 
 void Supervisor::poll_current(MonotonicTime now) {

@@ -7,6 +7,7 @@
 
 #include "orrery/core/text.hpp"
 #include "orrery/journal/input_player.hpp"
+#include "orrery/journal/needed_libraries.hpp"
 
 namespace orrery {
 namespace {
@@ -47,8 +48,12 @@ Origin::Origin(const ScenarioSource& source, SimulationMaster& master)
   if (const auto root = source.documents->open(source.file, none, source.overrides)) {
     written_terms_ = written_terms(*root);
   }
+  IngredientCache cache;
   for (const auto& [key, path] : source.documents->ingredients()) {
     ingredients_.push_back({key, path, time_of_writing(path)});
+    for (const auto& needed : cache.needs_of(path)) {
+      ingredients_.push_back({needed.key_under(key), needed.path, time_of_writing(needed.path)});
+    }
   }
 }
 
@@ -72,7 +77,7 @@ Result<> Origin::check_fit(const StoredCheckpoint& stored) const {
   return {};
 }
 
-Result<> Origin::restore(const StoredCheckpoint& stored) {
+Result<> Origin::restore(const StoredCheckpoint& stored, const ReplayPermit& permit) {
   const auto& checkpoint = stored.checkpoint;
   const auto name = printable(stored.file.path().string());
   auto& notices = master_.simulation().notices;
@@ -81,8 +86,8 @@ Result<> Origin::restore(const StoredCheckpoint& stored) {
   std::ranges::move(MasterState::obstacles(master_, checkpoint.state), std::back_inserter(reasons));
   const auto how = reasons.empty() ? "" : fmt::format(" by replay ({})", list_briefly(reasons));
   notices.mute(true);  // What happens in a replay has been logged once already.
-  const auto restored =
-      reasons.empty() ? MasterState::restore(master_, checkpoint.state) : replay(stored);
+  const auto restored = reasons.empty() ? MasterState::restore(master_, checkpoint.state)
+                                        : permit(stored).and_then([&] { return replay(stored); });
   notices.mute(false);
   if (!restored) {
     return failure(fmt::format("the checkpoint {} cannot be restored{}: {}", name, how,
@@ -109,14 +114,12 @@ std::vector<Term> Origin::terms() const {
 }
 
 std::vector<Checkpoint::Ingredient> Origin::hash_ingredients() const {
-  std::map<std::filesystem::path, std::string> hashes;  // Many models may share a library.
+  IngredientCache cache;
   std::vector<Checkpoint::Ingredient> hashed;
+  hashed.reserve(ingredients_.size());
   for (const auto& [key, path, written] : ingredients_) {
-    if (!hashes.contains(path)) {
-      hashes[path] = time_of_writing(path) == written ? hash_of_file(path).value_or("")
-                                                      : "changed since it was loaded";
-    }
-    hashed.push_back({key, hashes[path]});
+    hashed.push_back({key, time_of_writing(path) == written ? cache.hash_of(path)
+                                                            : "changed since it was loaded"});
   }
   return hashed;
 }

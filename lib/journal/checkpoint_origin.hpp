@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <vector>
 
 #include "orrery/journal/checkpoint.hpp"
@@ -18,9 +19,12 @@ class Origin {
   /// Changes nothing.
   [[nodiscard]] Result<> check_fit(const StoredCheckpoint& stored) const;
 
+  /// Is asked before the models repeat their past.
+  using ReplayPermit = std::function<Result<>(const StoredCheckpoint&)>;
+
   /// For SimulationMaster::initialise(): brings the run to a checkpoint that fits, by its state if
   /// that can be done, and else by replay. After an error the run is of no use.
-  Result<> restore(const StoredCheckpoint& stored);
+  Result<> restore(const StoredCheckpoint& stored, const ReplayPermit& permit);
 
   /// For any thread, once loading has ended. It reads the models' files.
   void describe(Checkpoint& checkpoint) const;

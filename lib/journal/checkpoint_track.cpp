@@ -99,8 +99,8 @@ Result<> CheckpointTrack::prepare(std::optional<StoredCheckpoint> start, IfSaved
   return start_ ? inputs_.inherit(start_->file, start_->checkpoint.inputs) : Result<>();
 }
 
-Result<> CheckpointTrack::restore() {
-  return start_ ? origin_.restore(*start_) : Result<>();
+Result<> CheckpointTrack::restore(const Origin::ReplayPermit& permit) {
+  return start_ ? origin_.restore(*start_, permit) : Result<>();
 }
 
 void CheckpointTrack::begin(Batch& first) {

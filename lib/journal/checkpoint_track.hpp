@@ -48,7 +48,7 @@ class CheckpointTrack final : public Track {
   Result<> prepare(std::optional<StoredCheckpoint> start, IfSaved if_saved);
 
   /// For SimulationMaster::initialise().
-  Result<> restore();
+  Result<> restore(const Origin::ReplayPermit& permit);
 
   // A checkpoint that an operator asks for.
 

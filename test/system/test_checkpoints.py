@@ -1,5 +1,6 @@
 """Checkpoints. What a restored run has to end like is always a run that was never broken."""
 
+import os
 import resource
 import shutil
 import socket
@@ -325,6 +326,41 @@ class ByReplay(CheckpointTest):
         shown = self.orrery("checkpoint", "show", "early.ckpt", "--json").json
         self.assertEqual(shown["inputs"], 320 * 64)
         self.assertEqual(outcome(self.restored(scenario, by_replay="(")), outcome(saved))
+
+    def test_what_a_model_wrote_to_a_device_is_written_again_only_if_that_is_allowed(self) -> None:
+        source = """
+        #include <fcntl.h>
+        #include <unistd.h>
+
+        static void command(void* context) {
+          const int port = open(PORT, O_WRONLY | O_NOCTTY);
+          write(port, "x", 1);
+          close(port);
+        }
+
+        int SMIModelInit(const char* instance) {
+          return SMIExtScheduleEvent(SMIPublishService("command", command, 0), 0, 500000000) < 0;
+        }
+        """
+        unit, port = os.openpty()
+        self.addCleanup(os.close, unit)
+        self.addCleanup(os.close, port)
+        library = compile_model(source, f'-DPORT="{os.ttyname(port)}"')
+        scenario = wheel(stop_time=2, equipment=[{"id": "m", "library": library}])
+
+        def received() -> bytes:
+            os.write(port, b".")
+            heard = b""
+            while not heard.endswith(b"."):
+                heard += os.read(unit, 16)
+            return heard[:-1]
+
+        self.summary(scenario, SAVE)
+        self.assertEqual(received(), b"x")
+        self.assertRegex(self.refused(scenario), f"{os.ttyname(port)}.*--allow-io")
+        self.assertEqual(received(), b"")
+        self.summary(scenario, RESTORE, "--allow-io")
+        self.assertEqual(received(), b"x")
 
     def test_a_real_card_is_replaced_only_by_a_virtual_bus_that_does_the_same(self) -> None:
         card = {"card": {"library": LOOP_CARD}, "timing": "wait", "timeout": PATIENCE}
