@@ -105,11 +105,10 @@ void read_handshake(Mapping& keys, PeerSettings& settings, bool is_replay) {
 /// The peers of one scenario, which must not clash.
 class PeerKeys {
  public:
-  PeerKeys(SimulationMaster& master, const PortNameReader& port_name)
-      : ports_(master.simulation(), port_name),
-        usual_timeout_(master.simulation().settings.sync_timeout),
-        is_replay_(master.simulation().is_replay),
-        is_paced_(master.tick_source().speed().has_value()) {}
+  PeerKeys(Simulation& simulation, const PortNameReader& port_name)
+      : ports_(simulation, port_name),
+        usual_timeout_(simulation.settings.sync_timeout),
+        is_replay_(simulation.is_replay) {}
 
   std::optional<PeerSettings> read(const Node& item) {
     Mapping keys(item);
@@ -120,12 +119,6 @@ class PeerKeys {
     PeerSettings settings{.id = id.value_or("")};
     settings.timeout = keys.optional("timeout").positive_time().value_or(usual_timeout_);
     read_manner(keys, settings);
-    if (settings.timing == LinkTiming::realtime && !is_paced_ && !is_replay_) {
-      item.reject(fmt::format(
-          "this peer keeps real time, and a run that goes flat out would leave it behind; set "
-          "bench.tick to realtime or pps{}",
-          settings.transport == Transport::tcp ? ", or give the peer timing: wait" : ""));
-    }
     const bool has_address = read_addresses(keys, settings);
     if (settings.listen && !addresses_.insert(settings.listen->text()).second) {
       item.reject("another peer listens on " + settings.listen->text() + "; each needs a port");
@@ -139,7 +132,6 @@ class PeerKeys {
   PortKeys ports_;
   Duration usual_timeout_;
   bool is_replay_;
-  bool is_paced_;
   std::set<std::string> ids_;
   std::set<std::string> addresses_;
 };
@@ -152,10 +144,18 @@ void read_peers(const Node& list, const Node& /*bench*/, Assembly& assembly) {
     auto& simulation = assembly.master.simulation();
     const auto items = list.items();
     auto link = std::make_unique<peer::PeerLink>(simulation);
-    peer::PeerKeys keys(assembly.master, assembly.port_name);
+    peer::PeerKeys keys(simulation, assembly.port_name);
+    // A replay takes the peers' values from its file.
+    const bool goes_flat_out = !assembly.master.tick_source().speed() && !simulation.is_replay;
     bool is_usable = !items.empty();
     for (const auto& item : items) {
       auto settings = keys.read(item);
+      if (settings && settings->timing == LinkTiming::realtime && goes_flat_out) {
+        item.reject_unless_mistaken(fmt::format(
+            "this peer keeps real time, and a run that goes flat out would leave it behind; set "
+            "bench.tick to realtime or pps{}",
+            settings->transport == peer::Transport::tcp ? ", or give the peer timing: wait" : ""));
+      }
       is_usable = settings && item.accept(link->add(std::move(*settings))) && is_usable;
     }
     if (is_usable) {

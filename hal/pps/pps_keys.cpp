@@ -144,15 +144,15 @@ void read_pps(const Node& node, const Node& bench, Assembly& assembly) {
   auto& link = *owned;
   master.add_link(std::move(owned));
   read_pps_bench(bench, master, paces, link);
-  if (node && link.acts_on_real_pulses() && !master.tick_source().speed() &&
-      !master.simulation().is_replay) {
-    bench.reject(
-        "a real PPS keeps real time, and a run that goes flat out would miss its seconds; set "
-        "bench.tick to pps or realtime, or use input: simulated");
-  }
   assembly.after_wiring.emplace_back([node, bench, &assembly, &link] {
     read_pulse_actions(node, assembly, link.actions());
     bench.accept(link.complete());
+    if (node && link.acts_on_real_pulses() && !assembly.master.tick_source().speed() &&
+        !assembly.master.simulation().is_replay) {
+      bench.reject_unless_mistaken(
+          "a real PPS keeps real time, and a run that goes flat out would miss its seconds; set "
+          "bench.tick to pps or realtime, or use input: simulated");
+    }
   });
 }
 

@@ -58,6 +58,12 @@ const std::string& Node::path() const {
   return path_;
 }
 
+void Node::reject_unless_mistaken(std::string_view message) const {
+  if (mistakes_->empty()) {
+    reject(message);
+  }
+}
+
 void Node::reject(std::string_view message) const {
   const auto hint = is_scalar() ? config::lookalike_hint(element_->text()) : "";
   mistakes_->add(place(), fmt::format("{}{}{}{}", path_, path_.empty() ? "" : ": ", message, hint));

@@ -46,6 +46,10 @@ class Node {
   /// Records `PATH: message` at this node's place.
   void reject(std::string_view message) const;
 
+  /// As reject(), unless there is a mistake already. For a conflict between parts, which means
+  /// something only if each was read as it was meant.
+  void reject_unless_mistaken(std::string_view message) const;
+
   /// The value of `result`; or nothing, after rejecting this node with its error.
   template <class T>
   std::optional<T> accept(Result<T> result) const {

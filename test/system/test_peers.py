@@ -449,7 +449,7 @@ class Failures(PeerTest):
             "at most one counter": packed | {"receive": [{"counter": "float32"}]},
         }
         peers = [listens(f"p{i}", 7000 + i) | keys for i, keys in enumerate(cases.values())]
-        errors = self.check(paced("a", *peers), status=2)["errors"]
+        errors = self.check(simulator("a", *peers), status=2)["errors"]
         self.assertEqual(len(errors), len(cases), errors)
         for cause, error in zip(cases, errors):
             self.assertIn(cause, error["message"])
@@ -529,7 +529,7 @@ class FreeRunning(PeerTest):
         self.assertEqual(summary["digest"], self.summary(simulator("a", stop_time=0.2))["digest"])
 
     def test_a_run_that_goes_flat_out_is_refused(self):
-        packed = {"format": "packed", "byte_order": "big", "send": [{"counter": "uint8"}]}
+        packed = {"format": "packed", "byte_order": "big", "receive": [{"counter": "uint8"}]}
         for manner in {"timing": "realtime"}, {"transport": "udp"}, packed:
             scenario = simulator("a", listens("s", self.port(), **manner))
             (error,) = self.check(scenario, status=2)["errors"]
@@ -547,7 +547,7 @@ class FreeRunning(PeerTest):
             sender.sendto(struct.pack(">f", value), (LOOPBACK, port))
         daemon.call("step")
         self.assertEqual(daemon.client.value(torque("a")), 0.125)
-        self.assertEqual(self.warnings(daemon), {("peer_malformed", "s"): 1})
+        self.assertEqual(warning_counts(daemon.call("status"))["peer_malformed", "s"], 1)
 
     def test_values_flow_again_after_the_peer_is_killed_and_restarted(self):
         for transport in ("tcp", "udp"):

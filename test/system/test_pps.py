@@ -122,6 +122,7 @@ class RefusalTest(SystemTest):
             "the jumps come to 0.6 s": simulated(glitches=[jump, jump]),
             "at most 1000 glitches": simulated(glitches=[{"kind": "stray", "at": 1}] * 1001),
             "goes flat out gives no PPS": {"pps": {"output": line}},
+            "would miss its seconds": {"pps": {"input": line}},
             "leaves no gap": {"tick": "realtime", "speed": 10, "pps": {"output": line}},
             "leave bench.speed out": {"tick": "pps", "speed": 2},
         }
