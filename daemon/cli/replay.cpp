@@ -287,9 +287,14 @@ class ReplayCommand {
     if (const auto blocked = confinement_.blocked(); !blocked.empty()) {
       json["blocked"] = blocked;
     }
+    const auto recording = supervisor_.run()->journal().status();
+    const bool is_unwritten = recording && (!recording->error.empty() || !recording->is_closed);
     exit_status_ = output_.report(
         json, [&](const Json& /*json*/) { return describe_verdict(verdict, suffices); },
         !verdict.departure && suffices ? 0 : static_cast<int>(Blame::run));
+    if (exit_status_ == 0 && is_unwritten) {
+      exit_status_ = static_cast<int>(Blame::host);
+    }
   }
 
   void give_up(const RpcError& error) {

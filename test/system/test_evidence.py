@@ -34,7 +34,12 @@ class Incomplete(ReplayTest):
         self.assertEqual(RunFile(self, RUN).facts()["result"], "incomplete")
         self.assert_incomplete()
 
-    def test_so_does_one_of_format_1_which_kept_the_result_of_its_run(self) -> None:
+    def test_a_replay_that_cannot_write_its_recording_has_not_succeeded(self) -> None:
+        self.record(noisy(5000))
+        small_disk = ["prlimit", "--fsize=200000"]
+        self.assertTrue(self.replay("--record=new.orr", prefix=small_disk, status=3)["identical"])
+
+    def test_a_file_of_format_1_says_so_though_it_kept_the_result_of_its_run(self) -> None:
         self.record(wheel(stop_time=2))
         alter(
             self.folder / RUN,

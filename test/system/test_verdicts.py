@@ -6,7 +6,7 @@ import unittest
 from collections.abc import Callable
 from typing import NamedTuple
 
-from harness import SANITIZED, SPEED, TORQUE, Json, Word, compile_model, values, wheel
+from harness import BUILD, SANITIZED, SPEED, TORQUE, Json, Word, compile_model, values, wheel
 from test_monitor import SILENT_ON_A, on_bus
 from test_replay import RUN, ReplayTest
 from test_run_files import RunFileTest, alter, pushed
@@ -163,6 +163,13 @@ class Endings(VerdictTest):
                 info = self.orrery("info", RUN, "--json").json
                 self.assert_has(info, result="failed", ticks=5)
                 self.assertRegex(info["reason"], r"called \w*exit\(\) at 0.5 s, in m.end")
+
+    def test_so_does_a_model_that_halts_the_jvm(self) -> None:
+        if not (jar := BUILD / "test/smi/tour_java.jar").exists():
+            self.skipTest("no tour_java.jar: the build lacks its compiler, or has sanitizers (for Java)")
+        model = {"id": "halts", "library": str(jar), "class": "Tour"}
+        self.orrery("run", self.scenario_file(wheel(1, 10, equipment=[model])), "--record", RUN, status=1)
+        self.assertIn("ended the JVM", self.orrery("info", RUN, "--json").json["reason"])
 
     def test_a_process_that_a_model_has_forked_may_exit(self) -> None:
         summary = self.end_by("fork", status=0).json
