@@ -50,7 +50,7 @@ def parse_arguments() -> argparse.Namespace:
 def possible_targets(is_short: bool) -> Iterator[Target]:
     for target in TARGETS:
         if issubclass(target.rack, Leon3) and not target.rack.is_installed():
-            print(f"Passing over the {target.name}: its emulator is not installed", file=sys.stderr)
+            print(f"{target.name} ... skipped 'its emulator is not installed'", file=sys.stderr)
         # A busy host can outlast the lease of DDS, which is fixed.
         elif not (is_short and target.rack is DdsWorkers):
             yield target
