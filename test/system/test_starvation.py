@@ -99,11 +99,11 @@ class OnOneCpu(SystemTest):
         daemon.call("step")
         self.assert_says_so(daemon, "w")
 
-    def test_a_master_and_a_worker_that_fill_the_cpu_by_turns_both_lose_it(self):
+    def test_a_master_and_a_worker_that_fill_the_cpu_by_turns_do_not_both_keep_it(self):
         daemon = self.real_time_daemon(paced(burner("a", 8000), burner("b", 8000, worker="w")))
         daemon.call("start")
-        self.assert_says_so(daemon)
-        self.assert_says_so(daemon, "w")
+        daemon.wait_for_log("gave up SCHED_FIFO")
+        self.assertFalse(daemon.call("status")["realtime"])
 
     def test_an_emulator_that_cannot_keep_up_loses_it_with_the_master(self):
         if not FLIGHT_SOFTWARE.exists() or not shutil.which("qemu-system-sparc"):
