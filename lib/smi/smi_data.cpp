@@ -27,7 +27,7 @@ struct NumberLayout {
     std::memcpy(bytes.data(), &stored, sizeof stored);
   }
 
-  static void bound(PortDefinition& port) {
+  static void bound(PortDefinition& port, Bytes /*bytes*/) {
     if constexpr (std::is_same_v<Port, std::int64_t>) {
       port.least = std::int64_t{std::numeric_limits<Stored>::min()};
       port.most = std::int64_t{std::numeric_limits<Stored>::max()};
@@ -74,7 +74,9 @@ struct TextLayout {
     std::memcpy(bytes.data(), text.data(), text.size());
   }
 
-  static void bound(PortDefinition& /*port*/) {}
+  static void bound(PortDefinition& port, Bytes bytes) {
+    port.most = static_cast<std::int64_t>(room(bytes));
+  }
 
   static std::optional<Port> start(StartParameters& start, const std::string& name, Bytes bytes) {
     const auto text = start.text(name);
@@ -179,7 +181,7 @@ void SmiData::declare(const std::string& model_id, Ports& ports, StartParameters
       Value initial;
       with_layout(variable.type, [&]<class Layout>(Layout) {
         initial = Layout::load({variable.address, variable.size});
-        Layout::bound(port);
+        Layout::bound(port, {variable.address, variable.size});
       });
       port.type = type_of(initial);
       variable.offset = ports.add(std::move(port), initial);

@@ -60,9 +60,10 @@ class Start(SystemTest):
         self.assertEqual([got["m." + n] for n in names], [-128, 127, 2**32 - 1, 4, 0.5, "safe"])
         self.assertEqual([got["n." + n] for n in names], [0, 0, 0, 0, 0.5, "off"])
         self.refusal(client, "inject", name="m.word", value=-1)
-        client.call("inject", name="m.mode_in", value="nominal")
+        self.refusal(client, "inject", name="m.mode_in", value="nominal")
+        client.call("inject", name="m.mode_in", value="point")
         client.call("step")
-        self.assertEqual(client.value("m.mode"), "nomin")
+        self.assertEqual(client.value("m.mode"), "point")
 
     def test_each_mistake_is_placed_at_its_line(self) -> None:
         text = f"""simulation: {{dt: 1}}
