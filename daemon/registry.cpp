@@ -6,6 +6,7 @@
 #include "orrery/ground/ground_keys.hpp"
 #include "orrery/journal/checkpoint_keys.hpp"
 #include "orrery/journal/record_keys.hpp"
+#include "orrery/journal/run_file.hpp"
 #include "orrery/models/battery.hpp"
 #include "orrery/models/dynamics.hpp"
 #include "orrery/models/gyroscope.hpp"
@@ -68,6 +69,7 @@ const Registry& built_in_registry() {
                 {"ground", read_ground},
                 {"record", read_record, false},
                 {"checkpoints", read_checkpoints, false}},
+      .hash_of_ingredient = hash_of_ingredient,
   };
   return registry;
 }

@@ -12,6 +12,8 @@
 #include "orrery/config/read_file.hpp"
 #include "orrery/control/reports.hpp"
 #include "orrery/core/text.hpp"
+#include "orrery/realtime/priority_guard.hpp"
+#include "orrery/scenario/makeup.hpp"
 
 namespace orrery {
 namespace {
@@ -47,12 +49,12 @@ Result<std::unique_ptr<SyncParticipant>> join(Outline& outline, const Participan
 
 Result<> host(Outline& outline, const std::string& name) {
   std::vector<std::string> names;
-  const WorkerPlacement* placement = nullptr;
+  const WorkerItem* own = nullptr;
   for (const auto& item : outline.workers) {
     names.push_back(item.placement.name);
-    placement = item.placement.name == name ? &item.placement : placement;
+    own = item.placement.name == name ? &item : own;
   }
-  if (placement == nullptr) {
+  if (own == nullptr) {
     return failure("no equipment has the worker " + quoted(name) + did_you_mean(name, names));
   }
   if (outline.session.is_made_up) {
@@ -64,14 +66,21 @@ Result<> host(Outline& outline, const std::string& name) {
   for (auto& item : outline.equipment) {
     if (item.worker == name) {
       participant.model_id = participant.model_id.empty() ? item.id : participant.model_id;
-      worker->offer(std::move(item.model), item.period);
+      worker->offer(std::move(item.model), item.period,
+                    own->attaches ? makeup_of(item, built_in_registry()) : Makeup());
     }
   }
   return join(outline, participant).and_then([&](const std::unique_ptr<SyncParticipant>& master) {
     const auto prepare = [&](Notices& notices) {
-      return outline.tick_source->prepare_worker(*placement, notices);
+      return outline.tick_source->prepare_worker(own->placement, notices);
     };
-    return master ? worker->serve(*master, {prepare, [] { return is_stopping.load(); }})
+    const auto report_demotions = [&name](Notices& notices) {
+      if (auto* guard = PriorityGuard::of_this_thread()) {
+        guard->report(name, notices);
+      }
+    };
+    return master ? worker->serve(*master,
+                                  {prepare, [] { return is_stopping.load(); }, report_demotions})
                   : Result<>();
   });
 }

@@ -132,7 +132,7 @@ std::vector<EquipmentItem> read_equipment(const Node& list, const Registry& regi
       ids.insert(*id);
       equipment.push_back({*id, period.value_or(dt), std::move(worker),
                            has_id ? std::move(model) : nullptr, kind && kind->is_built_in,
-                           kind ? kind->node : item});
+                           kind ? kind->node : item, item});
     }
   }
   return equipment;
@@ -154,6 +154,7 @@ std::vector<WorkerItem> read_workers(const Node& node, const Outline& outline) {
     auto& worker = workers.emplace_back(WorkerItem{{item.worker}});
     worker.placement.cpu = keys.optional("cpu").integer(0, 65'535);
     worker.placement.priority = keys.optional("priority").integer(1, 99);
+    worker.placement.dt = outline.settings.dt;
     const auto attach = keys.optional("attach");
     worker.attaches = attach.boolean().value_or(false);
     if (worker.attaches && !outline.has_named_session) {

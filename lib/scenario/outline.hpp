@@ -18,6 +18,7 @@ struct EquipmentItem {
   std::unique_ptr<ModelAdapter> model;  ///< Null after a mistake.
   bool is_built_in;
   Node node;  ///< Where a failure to load it is placed.
+  Node entry;
 };
 
 struct WorkerItem {

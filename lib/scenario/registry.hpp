@@ -48,6 +48,9 @@ struct Registry {
 
   /// In the order in which they are read.
   std::vector<Part> parts;
+
+  /// The hash that a run file would record for a model's file. Empty if it cannot be read.
+  std::string (*hash_of_ingredient)(const std::filesystem::path& file) = nullptr;
 };
 
 template <class Reader>

@@ -4,6 +4,7 @@
 
 #include "orrery/data/srdb_loader.hpp"
 #include "orrery/scenario/connections.hpp"
+#include "orrery/scenario/makeup.hpp"
 #include "orrery/worker/workers.hpp"
 
 namespace orrery {
@@ -26,19 +27,21 @@ std::vector<std::string> worker_command(const std::string& name, const Outline& 
 }
 
 std::vector<WorkerPlan> plan_workers(const Outline& outline, const ScenarioSource& source,
-                                     const BuildOptions& options) {
+                                     const Registry& registry, const BuildOptions& options) {
   std::vector<WorkerPlan> plans;
   for (const auto& worker : outline.workers) {
     if (worker.attaches && options.purpose == Purpose::precheck) {
       continue;
     }
+    const bool attaches = worker.attaches && options.purpose == Purpose::run;
     auto& plan = plans.emplace_back(WorkerPlan{worker.placement.name});
     for (const auto& item : outline.equipment) {
       if (item.worker == plan.name) {
-        plan.models.push_back({item.id, item.period});
+        plan.models.push_back(
+            {item.id, item.period, attaches ? makeup_of(item, registry) : Makeup()});
       }
     }
-    if (worker.attaches && options.purpose == Purpose::run) {
+    if (attaches) {
       options.say(fmt::format("waiting for worker {} to attach to the session {}", plan.name,
                               outline.session.name));
     } else {
@@ -63,12 +66,20 @@ bool add_equipment(EquipmentItem& item, SimulationMaster& master, Workers* worke
   return model && item.node.accept(master.add(std::move(model), item.period));
 }
 
+/// So that a check finds the start values that an FMU refuses.
+void rehearse(SimulationMaster& master, const Outline& outline) {
+  if (const auto failed = master.rehearse()) {
+    const auto item = std::ranges::find(outline.equipment, failed->model_id, &EquipmentItem::id);
+    item->node.reject(could_not_start(failed->model_id, failed->cause).message);
+  }
+}
+
 void build(Scenario& scenario, const Node& root, const ScenarioSource& source,
            const Registry& registry, const BuildOptions& options) {
   auto& documents = *source.documents;
   Mapping keys(root);
   auto outline = read_outline(keys, registry, options.purpose != Purpose::run);
-  const auto plans = scenario.mistakes.empty() ? plan_workers(outline, source, options)
+  const auto plans = scenario.mistakes.empty() ? plan_workers(outline, source, registry, options)
                                                : std::vector<WorkerPlan>();
   scenario.name = outline.name.value_or(scenario.name);
   scenario.master = std::make_unique<SimulationMaster>(
@@ -119,6 +130,10 @@ void build(Scenario& scenario, const Node& root, const ScenarioSource& source,
     step();
   }
   connections.read_faults(keys.optional("faults"));
+  const bool is_check = options.purpose == Purpose::check || options.purpose == Purpose::precheck;
+  if (is_check && is_complete && scenario.is_sound()) {
+    rehearse(master, outline);
+  }
   // Only now, as the parts build on the bench: with a tick that follows a PPS, pulses are events.
   if (options.purpose == Purpose::replay) {
     master.leave_bench();

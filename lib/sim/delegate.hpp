@@ -7,13 +7,14 @@ namespace orrery {
 
 class CostMeter;
 
-/// Has some of the models stepped elsewhere, while the master steps the rest. It acts for those
-/// models as a ModelAdapter does for one, and throws Interruption when it has lost touch with them.
+/// Has some of the models stepped elsewhere, while the master steps the rest. It throws
+/// Interruption when it has lost touch with them.
 class Delegate {
  public:
   virtual ~Delegate() = default;
 
-  virtual void initialise() = 0;
+  /// All models have started, and the first tick is next.
+  virtual void prepare() = 0;
 
   /// Sends the inputs of the models that are due.
   virtual void publish_tick(const Tick& tick) = 0;
@@ -24,7 +25,7 @@ class Delegate {
   /// Called now and then while standing by.
   virtual Result<> check_health() = 0;
 
-  /// Tears down all that can still be reached, and lets go of it. The first error is returned.
+  /// The models have been torn down: lets go of their hosts. The first error is returned.
   virtual Result<> teardown() = 0;
 
   /// Before the stores are saved: brings what the models have written since their last step.

@@ -16,6 +16,7 @@ class Equipment : public ModelAdapter {
 
   Result<> attach(Simulation& simulation) final;
   Result<> initialise(SimTime start_time) final;
+  [[nodiscard]] ModelTraits traits() const override { return {.starts_in_check = true}; }
 
   template <class T>
   [[nodiscard]] T read(InPort<T> port) const noexcept {
@@ -31,6 +32,11 @@ class Equipment : public ModelAdapter {
   template <class T>
   void write(OutPort<T> port, const std::type_identity_t<T>& value) noexcept {
     encode<T>(value, outputs_ + port.offset);
+  }
+
+  /// For starting, with ports whose type is known only when loading. An IN port may be written too.
+  [[nodiscard]] Word* words_of(PortDirection direction, std::uint32_t offset) noexcept {
+    return (direction == PortDirection::in ? inputs_ : outputs_) + offset;
   }
 
  protected:

@@ -20,8 +20,12 @@ constexpr std::uint32_t ports_version = 1;
 constexpr std::uint32_t commands_version = 1;
 constexpr std::uint32_t faults_version = 1;
 constexpr std::uint32_t bench_version = 1;
+constexpr std::uint32_t stop_time_version = 1;
 
 constexpr std::string_view faults_part = "(faults)";
+
+/// Says how far the state can be run. A state without it holds no stop time.
+constexpr std::string_view stop_time_part = "(stop time)";
 
 /// Beyond what the stores and the pools can take: for buses and the models' own variables.
 constexpr std::size_t room_for_models = std::size_t{1} << 20U;
@@ -58,6 +62,23 @@ bool has_obstacle(const SavedPart& part) {
   return !part.obstacle.empty();
 }
 
+std::map<std::string_view, std::span<const std::byte>> bytes_by_part(const SavedState& state) {
+  std::map<std::string_view, std::span<const std::byte>> saved;
+  std::span rest(state.archive.bytes());
+  for (const auto& part : state.parts) {
+    saved[part.name] = rest.first(std::min(part.size, rest.size()));
+    rest = rest.subspan(saved[part.name].size());
+  }
+  return saved;
+}
+
+SimTime stop_time_in(const SavedState& state) {
+  const auto bytes = bytes_by_part(state)[stop_time_part];
+  auto stop_time = never;
+  StateArchive({bytes.begin(), bytes.end()})(stop_time);
+  return stop_time;
+}
+
 }  // namespace
 
 // `transfer` takes the master, so that it is compiled only for one that may be changed.
@@ -87,6 +108,12 @@ void MasterState::for_each_part(Master& master, Visit visit) {
       self.busy_with_.set(&model.model_id());
       self.models_.transfer(index, archive);
       self.busy_with_.set(nullptr);
+    });
+  }
+  if (master.knows_stop_time_) {
+    visit(stop_time_part, stop_time_version, [](auto& self, StateArchive& archive) {
+      auto stop_time = self.simulation_.settings.stop_time;
+      archive(stop_time);
     });
   }
   if (master.emulator_) {
@@ -145,8 +172,8 @@ Attempt<> MasterState::save(SimulationMaster& master, SavedState& state) noexcep
   return {};
 }
 
-std::vector<std::string> MasterState::obstacles(const SimulationMaster& master,
-                                                const SavedState& state) {
+std::vector<std::string> MasterState::misfits(const SimulationMaster& master,
+                                              const SavedState& state) {
   std::vector<std::string> found;
   std::map<std::string_view, const SavedPart*> saved;
   for (const auto& part : state.parts) {
@@ -160,9 +187,11 @@ std::vector<std::string> MasterState::obstacles(const SimulationMaster& master,
   }
   for_each_part(master, [&](std::string_view name, const StateVersion& version, auto /*transfer*/) {
     const auto part = saved.find(name);
+    const bool is_optional =
+        name == stop_time_part || master.simulation_.bench_state.contains(std::string(name));
     if (!version) {
       found.push_back(fmt::format("{}: {}", name, version.error()));
-    } else if (part == saved.end() && !master.simulation_.bench_state.contains(std::string(name))) {
+    } else if (part == saved.end() && !is_optional) {
       found.push_back(fmt::format("{}: it was not saved", name));
     } else if (part != saved.end() && part->second->version != *version) {
       found.push_back(fmt::format("{}: its state is of version {}, and is now of version {}", name,
@@ -175,16 +204,21 @@ std::vector<std::string> MasterState::obstacles(const SimulationMaster& master,
   return found;
 }
 
+std::vector<std::string> MasterState::obstacles(const SimulationMaster& master,
+                                                const SavedState& state) {
+  auto found = misfits(master, state);
+  if (const auto then = stop_time_in(state); then < master.simulation_.settings.stop_time) {
+    found.push_back(
+        fmt::format("an FMU's state may hold the earlier stop time, {} s", format_seconds(then)));
+  }
+  return found;
+}
+
 Result<> MasterState::restore(SimulationMaster& master, const SavedState& state) {
-  if (const auto found = obstacles(master, state); !found.empty()) {
+  if (const auto found = misfits(master, state); !found.empty()) {
     return failure(found.front());
   }
-  std::map<std::string_view, std::span<const std::byte>> saved;
-  std::span rest(state.archive.bytes());
-  for (const auto& part : state.parts) {
-    saved[part.name] = rest.first(std::min(part.size, rest.size()));
-    rest = rest.subspan(saved[part.name].size());
-  }
+  const auto saved = bytes_by_part(state);
   const auto restore_part = [&](std::string_view name, const StateVersion& /*version*/,
                                 auto transfer) {
     if (const auto bytes = saved.find(name); bytes != saved.end()) {

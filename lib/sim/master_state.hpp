@@ -34,14 +34,19 @@ class MasterState {
   /// Fills in a blank(). If a model or a worker fails at this, so does the run.
   static Attempt<> save(SimulationMaster& master, SavedState& state) noexcept;
 
-  /// Why the state cannot be restored into this master, part by part. Empty if it can.
+  /// Why the state cannot be restored into this master and run to its end. Empty if it can.
   [[nodiscard]] static std::vector<std::string> obstacles(const SimulationMaster& master,
                                                           const SavedState& state);
 
   /// The master is standing by. After an error that obstacles() did not foresee, it is of no use.
+  /// A later stop time is not refused here: an FMU that still holds the earlier one says so.
   static Result<> restore(SimulationMaster& master, const SavedState& state);
 
  private:
+  /// The obstacles that are in the parts.
+  [[nodiscard]] static std::vector<std::string> misfits(const SimulationMaster& master,
+                                                        const SavedState& state);
+
   /// Calls `visit(name, version, transfer)` for each part, in the order of saving.
   template <class Master, class Visit>
   static void for_each_part(Master& master, Visit visit);

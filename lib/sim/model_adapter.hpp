@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include "orrery/core/result.hpp"
 #include "orrery/core/state_archive.hpp"
@@ -11,6 +12,29 @@
 namespace orrery {
 
 struct Simulation;
+
+/// What the master has to know of a model to start it and to restore it.
+struct ModelTraits {
+  /// Its initialise() touches nothing outside the model, so checking a scenario may call it.
+  bool starts_in_check = false;
+  /// Its initial state follows from its inputs, so it needs start_from().
+  bool starts_from_inputs = false;
+  /// Its saved state may hold the stop time, and then cannot run past that.
+  bool knows_stop_time = false;
+  /// The offsets of the IN ports that it starts with a value of its own for, wired or not.
+  std::vector<std::uint32_t> given_inputs{};
+};
+
+/// Some of a model's ports, by their offsets, which ascend.
+struct WiredPorts {
+  std::vector<std::uint32_t> inputs;   ///< They hold their sources' initial values.
+  std::vector<std::uint32_t> outputs;  ///< A wire starts at each.
+};
+
+enum class StartStage : std::uint8_t {
+  trial,  ///< The model is in a loop, and only writes the outputs that these inputs would give.
+  last,
+};
 
 /// The least that the SimulationMaster can drive. Most models are Equipment instead.
 /// Every call comes on the scheduler thread, and an exception out of one fails the run.
@@ -29,6 +53,12 @@ class ModelAdapter {
 
   /// Every model has been added, and the run is about to stand by at `start_time`.
   virtual Result<> initialise(SimTime /*start_time*/) { return {}; }
+
+  /// For loading, from attach() on.
+  [[nodiscard]] virtual ModelTraits traits() const { return {}; }
+
+  /// After every initialise(): the model takes its initial inputs, and writes its initial outputs.
+  virtual Result<> start_from(const WiredPorts& /*wired*/, StartStage /*stage*/) { return {}; }
 
   virtual void on_tick(const Tick& tick) = 0;
 

@@ -39,6 +39,10 @@ Result<> check_period(Duration period, Duration dt) {
   return {};
 }
 
+Error could_not_start(const std::string& model_id, const Error& cause) {
+  return {model_id + " could not start: " + cause.message, cause.blame};
+}
+
 Result<> ModelList::add(std::unique_ptr<ModelAdapter> model, Duration period) {
   const auto& id = model->model_id();
   const auto dt = simulation_.settings.dt;
@@ -49,6 +53,8 @@ Result<> ModelList::add(std::unique_ptr<ModelAdapter> model, Duration period) {
   ids_.insert(id);
 
   const auto& outputs = simulation_.parameters.slots();
+  const auto& inputs = simulation_.commands.slots();
+  const auto first_input_word = inputs.words().size();
   const ParameterRange before{.first = outputs.size(), .first_word = outputs.words().size()};
   if (auto attached = guarded(id, Blame::input, [&] { return model->attach(simulation_); });
       !attached) {
@@ -68,9 +74,13 @@ Result<> ModelList::add(std::unique_ptr<ModelAdapter> model, Duration period) {
   models_.push_back(std::move(model));
   auto& batch = batches_.back();
   batch.last_model = models_.size();
-  batch.last_input = simulation_.commands.slots().size();
+  batch.last_input = inputs.size();
   batch.outputs.last = has_draft ? outputs.size() : before.first;
   batch.outputs.last_word = has_draft ? outputs.words().size() : before.first_word;
+  places_.push_back(
+      {first_input_word,
+       inputs.words().size(),
+       {before.first, batch.outputs.last, before.first_word, batch.outputs.last_word}});
   return {};
 }
 
@@ -78,15 +88,20 @@ Result<> ModelList::initialise() {
   if (!rejected_.empty()) {
     return failure(rejected_.front()->model_id() + " could not be added, so this cannot run");
   }
-  for (const auto& model : models_) {
-    const auto& id = model->model_id();
-    const auto start = simulation_.settings.start_time;
-    if (auto ready = guarded("it", Blame::run, [&] { return model->initialise(start); }); !ready) {
-      return failure(id + " could not start: " + ready.error().message, ready.error().blame);
+  for (std::size_t index = 0; index < models_.size(); ++index) {
+    if (const auto ready = initialise(index); !ready) {
+      return failure(could_not_start(models_[index]->model_id(), ready.error()));
     }
-    ++initialised_;
   }
   return {};
+}
+
+Result<> ModelList::initialise(std::size_t index) {
+  auto& model = *models_[index];
+  const auto start = simulation_.settings.start_time;
+  return guarded("it", Blame::run, [&] { return model.initialise(start); }).map([&] {
+    initialised_.push_back(&model);
+  });
 }
 
 void ModelList::publish_initial_values() noexcept {
@@ -107,19 +122,34 @@ void ModelList::complete(std::int64_t tick_index, SimTime t) noexcept {
   });
 }
 
-Result<> ModelList::teardown() {
+Result<> ModelList::teardown(Published<const std::string*>* busy_with) {
+  const auto show = [&](const std::string* id) {
+    if (busy_with != nullptr) {
+      busy_with->set(id);
+    }
+  };
   Result<> outcome;
-  while (initialised_ > 0) {
-    auto& model = *models_[--initialised_];
-    auto ended = guarded(model.model_id(), Blame::run, [&] {
-      model.teardown();
-      return Result<>();
-    });
+  while (!initialised_.empty()) {
+    show(&initialised_.back()->model_id());
+    auto ended = teardown_last();
     if (outcome) {
       outcome = std::move(ended);
     }
   }
+  show(nullptr);
   return outcome;
+}
+
+Result<> ModelList::teardown_last() {
+  if (initialised_.empty()) {
+    return {};
+  }
+  auto& model = *initialised_.back();
+  initialised_.pop_back();
+  return guarded(model.model_id(), Blame::run, [&] {
+    model.teardown();
+    return Result<>();
+  });
 }
 
 void ModelList::publish_final_values(SimTime t) noexcept {

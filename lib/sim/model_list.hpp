@@ -4,6 +4,7 @@
 #include <unordered_set>
 #include <vector>
 
+#include "orrery/core/published.hpp"
 #include "orrery/sim/model_adapter.hpp"
 #include "orrery/sim/simulation.hpp"
 
@@ -14,15 +15,28 @@ Result<> check_identifier(std::string_view id);
 Result<> check_model_id(const std::string& id, const std::unordered_set<std::string>& taken);
 Result<> check_period(Duration period, Duration dt);
 
+/// `cause`, as the reason of a run that cannot begin.
+Error could_not_start(const std::string& model_id, const Error& cause);
+
 /// The models of a run in their order of execution, and which of them are due in which tick.
 class ModelList {
  public:
+  /// Where one model's ports lie in the stores.
+  struct Place {
+    std::size_t first_input_word;
+    std::size_t last_input_word;
+    ParameterRange outputs;
+  };
+
   explicit ModelList(Simulation& simulation) : simulation_(simulation) {}
 
   /// `period` is a whole multiple of dt.
   Result<> add(std::unique_ptr<ModelAdapter> model, Duration period);
 
+  /// Initialises all, in order.
   Result<> initialise();
+  /// The model is then owed its teardown.
+  Result<> initialise(std::size_t index);
   void publish_initial_values() noexcept;
 
   /// Calls `step(index, model, tick)` for each model that is due, in order.
@@ -43,7 +57,10 @@ class ModelList {
   void complete(std::int64_t tick_index, SimTime t) noexcept;
 
   /// Tears down the models that were initialised, last first. The first error is returned.
-  Result<> teardown();
+  /// `busy_with` is shown the id of each in its turn.
+  Result<> teardown(Published<const std::string*>* busy_with = nullptr);
+  /// Tears down only the last of them.
+  Result<> teardown_last();
 
   /// Publishes what the models wrote after their last step.
   void publish_final_values(SimTime t) noexcept;
@@ -52,6 +69,8 @@ class ModelList {
   [[nodiscard]] const ModelAdapter& operator[](std::size_t index) const noexcept {
     return *models_[index];
   }
+  [[nodiscard]] ModelAdapter& operator[](std::size_t index) noexcept { return *models_[index]; }
+  [[nodiscard]] const Place& place(std::size_t index) const { return places_[index]; }
   [[nodiscard]] Duration period(std::size_t index) const;
 
   void transfer(std::size_t index, StateArchive& archive) { models_[index]->transfer(archive); }
@@ -74,11 +93,12 @@ class ModelList {
 
   Simulation& simulation_;
   std::vector<std::unique_ptr<ModelAdapter>> models_;
+  std::vector<Place> places_;
   std::vector<Batch> batches_;
   std::unordered_set<std::string> ids_;
   /// A model that failed to attach may have left services behind, so it is kept alive.
   std::vector<std::unique_ptr<ModelAdapter>> rejected_;
-  std::size_t initialised_ = 0;
+  std::vector<ModelAdapter*> initialised_;
 };
 
 }  // namespace orrery

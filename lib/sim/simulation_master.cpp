@@ -44,7 +44,9 @@ Result<> SimulationMaster::add(std::unique_ptr<ModelAdapter> model,
   if (digested_words_) {
     return failure("models are added before the first command, and before the run is initialised");
   }
-  return models_.add(std::move(model), period.value_or(simulation_.settings.dt));
+  return models_.add(std::move(model), period.value_or(simulation_.settings.dt)).map([this] {
+    knows_stop_time_ = knows_stop_time_ || models_[models_.size() - 1].traits().knows_stop_time;
+  });
 }
 
 void SimulationMaster::end_models() {
@@ -154,16 +156,19 @@ Result<> SimulationMaster::replay_until(InputSource& source, SimTime time) {
 }
 
 Result<> SimulationMaster::start_models() {
-  auto started = models_.initialise();
-  if (started && delegate_) {
-    started = guarded("a worker", Blame::run, [&] {
-      delegate_->initialise();
-      return Result<>();
-    });
+  if (auto initialised = models_.initialise(); !initialised) {
+    return initialised;
   }
-  return started.map([&] {
-    models_.publish_initial_values();
-    simulation_.wiring.apply();
+  models_.publish_initial_values();
+  if (const auto failed = start_from_inputs(models_, simulation_)) {
+    return failure(could_not_start(failed->model_id, failed->cause));
+  }
+  simulation_.wiring.apply();
+  return guarded("a worker", Blame::run, [&] {
+    if (delegate_) {
+      delegate_->prepare();
+    }
+    return Result<>();
   });
 }
 
@@ -394,7 +399,7 @@ void SimulationMaster::halt() noexcept {
 }
 
 Result<> SimulationMaster::teardown_models() {
-  const auto local = models_.teardown();
+  const auto local = models_.teardown(&busy_with_);
   const auto remote = delegate_ ? delegate_->teardown() : Result<>();
   if (delegate_) {
     sync_.reset();  // Frees the session for the next run and its workers.

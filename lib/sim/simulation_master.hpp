@@ -16,6 +16,7 @@
 #include "orrery/sim/link_set.hpp"
 #include "orrery/sim/master_timeline.hpp"
 #include "orrery/sim/model_list.hpp"
+#include "orrery/sim/model_start.hpp"
 #include "orrery/sim/port_faults.hpp"
 #include "orrery/sim/tick_source.hpp"
 
@@ -94,6 +95,10 @@ class SimulationMaster final : MasterTimeline::Host {
   /// read the stores and call stop(), but change nothing else.
   void while_waiting(std::function<bool()> attend) { attend_ = std::move(attend); }
 
+  /// In place of initialise(), for checking a scenario: finds a model that cannot start from its
+  /// inputs, and touches nothing outside.
+  std::optional<StartFailure> rehearse() { return rehearse_start(models_, simulation_); }
+
   /// Ends loading: starts the emulator and the models, opens the links and the devices, asks the
   /// host for what the tick source needs, and stands by. `restore` is called when the models are
   /// ready, and nothing outside has been touched yet.
@@ -154,8 +159,11 @@ class SimulationMaster final : MasterTimeline::Host {
   [[nodiscard]] const std::string& reason() const noexcept { return reason_; }
   /// Likewise, whose fault a failure was: the run's own, or the host's.
   [[nodiscard]] Blame blame() const noexcept { return blame_; }
-  /// Keeps changing for as long as the scheduler thread is not stuck.
-  [[nodiscard]] std::uint64_t heartbeat() const noexcept { return heartbeat_.get(); }
+  /// Keeps changing for as long as the scheduler thread is not stuck. Going on to another model
+  /// changes it too, so several slow ones are not taken for one that is stuck.
+  [[nodiscard]] std::uint64_t heartbeat() const noexcept {
+    return heartbeat_.get() + reinterpret_cast<std::uintptr_t>(busy_with());
+  }
   /// The model or service that has the scheduler thread, or null.
   [[nodiscard]] const std::string* busy_with() const noexcept { return busy_with_.get(); }
   /// Nothing when running flat out.
@@ -221,6 +229,7 @@ class SimulationMaster final : MasterTimeline::Host {
   ParameterId sim_time_{};
   std::optional<std::size_t> digested_words_;  ///< Known once all models are there.
   bool initialised_ = false;
+  bool knows_stop_time_ = false;  ///< Some model does.
 
   RunState state_ = RunState::standby;
   SimTime goal_ = never;   ///< Where executing ends.

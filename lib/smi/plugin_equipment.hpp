@@ -18,6 +18,9 @@ class PluginEquipment final : public Equipment {
 
   [[nodiscard]] static bool is_plugin(const std::filesystem::path& library);
 
+  /// A plug-in's power_on() may touch hardware.
+  [[nodiscard]] ModelTraits traits() const override { return {}; }
+
   void on_tick(const Tick& tick) override;
   void teardown() override;
   void transfer(StateArchive& archive) override;

@@ -2,11 +2,14 @@
 
 #include <algorithm>
 #include <cstring>
+#include <map>
 #include <span>
 #include <string_view>
 #include <vector>
 
+#include "orrery/core/random.hpp"
 #include "orrery/sim/guarded.hpp"
+#include "orrery/sim/model_adapter.hpp"
 #include "orrery/sim/simulation.hpp"
 #include "orrery/sim/sync_protocol.hpp"
 
@@ -15,7 +18,7 @@
 // Both ends are the same release on machines of one byte order, which `hello` makes sure of.
 namespace orrery {
 
-inline constexpr std::uint32_t worker_protocol_version = 3;
+inline constexpr std::uint32_t worker_protocol_version = 4;
 
 /// A model's state may be larger than a message, and crosses in pieces.
 inline constexpr std::size_t state_piece_size = SyncProtocol::max_payload / 2;
@@ -27,9 +30,13 @@ inline std::span<const std::byte> state_piece(std::span<const std::byte> state,
 }
 
 enum class Order : std::uint8_t {
-  hello,        ///< version, Blueprint
-  attach,       ///< a model's id. Done: the version of its state; a refusal, or no text.
-  initialise,   ///< Done: inputs, outputs.
+  hello,  ///< version, Blueprint
+  /// a model's id; any number of: key, hash of its Makeup. Done: the version of its state; a
+  /// refusal, or no text; its traits.
+  attach,
+  initialise,   ///< model. Done: its inputs, its outputs.
+  start,        ///< model, StartStage, WiredPorts, its inputs. Done: its inputs, its outputs.
+  prepare,      ///< All models have started.
   tick,         ///< inputs. Done: outputs.
   call,         ///< time, service. It may also come while the worker's own `call` is unanswered.
   poll,         ///< budget, inside a `wait`. Done: whether the answer is there.
@@ -37,14 +44,15 @@ enum class Order : std::uint8_t {
   restore,      ///< model, the size of its state, offset, the piece at that offset
   fetch_ports,  ///< Done: outputs.
   set_ports,    ///< inputs, outputs
-  teardown,     ///< time. Done: outputs. The worker then ends.
+  teardown,     ///< model, time. Done: its outputs.
+  leave,        ///< The worker then ends.
   answer,       ///< To a request.
 };
 
 enum class Report : std::uint8_t {
   done,
   failed,    ///< blame, message
-  ports,     ///< any number of: name, direction, type, unit, least, most
+  ports,     ///< any number of PortDefinition
   service,   ///< name
   schedule,  ///< EventPlan. Answer: the event, or zero and a refusal.
   remove,    ///< event, first service, last service. Answer: whether it was there.
@@ -57,26 +65,32 @@ enum class Report : std::uint8_t {
   finish,
 };
 
+/// Adds a text to a hash.
+inline std::uint64_t stirred(std::uint64_t hash, std::string_view text) {
+  return RandomStream(hash, text).next();
+}
+
+/// What one model is made from: a hash for each key of its entry. That of a file is of its content,
+/// or zero if it cannot be read.
+using Makeup = std::map<std::string, std::uint64_t, std::less<>>;
+
 /// What a master and its worker must agree on.
 struct Blueprint {
   Duration dt;
   SimTime start_time;
+  SimTime stop_time;
   std::uint64_t seed;
   ZuluTime epoch;
   ZuluTime mission_start;
   std::uint64_t models = 0;  ///< A hash of their ids and periods.
 
   static Blueprint of(const SimulationSettings& settings) {
-    return {settings.dt, settings.start_time, settings.seed, settings.calendar.epoch,
-            settings.calendar.mission_start};
+    return {settings.dt,   settings.start_time,     settings.stop_time,
+            settings.seed, settings.calendar.epoch, settings.calendar.mission_start};
   }
 
   void add_model(std::string_view id, Duration period) {
-    constexpr std::uint64_t fnv_prime = 0x100'0000'01B3;
-    for (const char letter : id) {
-      models = (models ^ static_cast<unsigned char>(letter)) * fnv_prime;
-    }
-    models = (models ^ static_cast<std::uint64_t>(period.count())) * fnv_prime;
+    models = stirred(stirred(models, id), std::to_string(period.count()));
   }
 
   bool operator==(const Blueprint&) const = default;
@@ -120,6 +134,20 @@ class MessageWriter {
     }
   }
 
+  void field(const std::vector<std::uint32_t>& offsets) {
+    put(static_cast<std::uint32_t>(offsets.size())).put_bytes(std::as_bytes(std::span(offsets)));
+  }
+
+  void field(const PortDefinition& port) {
+    put(port.name, port.direction, port.type, port.unit, port.least, port.most, port.low, port.high,
+        port.unit_definition, port.is_difference);
+  }
+
+  void field(const ModelTraits& traits) {
+    put(traits.starts_in_check, traits.starts_from_inputs, traits.knows_stop_time,
+        traits.given_inputs);
+  }
+
   std::vector<std::byte> buffer_ = std::vector<std::byte>(SyncProtocol::max_payload);
   std::size_t size_ = 0;
 };
@@ -150,6 +178,29 @@ class MessageReader {
     const auto bytes = take(get<std::uint32_t>());
     return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
   }
+
+  bool flag() { return get<std::uint8_t>() != 0; }
+
+  std::vector<std::uint32_t> offsets() {
+    std::vector<std::uint32_t> offsets(get_up_to(static_cast<std::uint32_t>(rest_.size())));
+    get_bytes(std::as_writable_bytes(std::span(offsets)));
+    return offsets;
+  }
+
+  // The elements of a braced list are evaluated in order.
+  PortDefinition port() {
+    return {std::string(text()),
+            get_up_to(PortDirection::state),
+            get_up_to(ValueType::text),
+            std::string(text()),
+            get<std::int64_t>(),
+            get<std::int64_t>(),
+            get<double>(),
+            get<double>(),
+            std::string(text()),
+            flag()};
+  }
+  ModelTraits traits() { return {flag(), flag(), flag(), offsets()}; }
 
   void get_bytes(std::span<std::byte> into) { std::ranges::copy(take(into.size()), into.begin()); }
 

@@ -11,11 +11,11 @@ using namespace std::chrono_literals;
 constexpr Duration time_to_die = 200ms;
 
 template <class Stretch>
-void extend(std::vector<Stretch>& stretches, std::size_t first, std::size_t size) {
-  if (!stretches.empty() && stretches.back().first + stretches.back().size == first) {
-    stretches.back().size += size;
-  } else if (size > 0) {
-    stretches.push_back({first, size});
+void extend(std::vector<Stretch>& stretches, Stretch next) {
+  if (!stretches.empty() && stretches.back().first + stretches.back().size == next.first) {
+    stretches.back().size += next.size;
+  } else if (next.size > 0) {
+    stretches.push_back(next);
   }
 }
 
@@ -61,8 +61,13 @@ void RemoteWorker::await_joining(Duration timeout) {
 Hosting RemoteWorker::attach(const std::string& model_id, Ports& ports) {
   new_ports_.clear();
   message_.start(Order::attach, model_id);
-  auto done = carry_out();
-  Hosting hosting{attached_++, done.get<std::uint32_t>(), std::string(done.text())};
+  const auto& planned = *std::ranges::find(plan_.models, model_id, &HostedModel::id);
+  for (const auto& [key, hash] : planned.makeup) {
+    message_.put(key, hash);
+  }
+  auto done = carry_out({"loading", planned.id});
+  Hosting hosting{attached_.size(), done.get<std::uint32_t>(), std::string(done.text()),
+                  done.traits()};
   std::size_t input_words = 0;
   std::size_t output_words = 0;
   for (auto& port : std::exchange(new_ports_, {})) {
@@ -71,19 +76,37 @@ Hosting RemoteWorker::attach(const std::string& model_id, Ports& ports) {
     ports.add(std::move(port), initial);
   }
   // The stores take these ports next.
-  extend(inputs_, simulation_.commands.slots().words().size(), input_words);
-  extend(outputs_, simulation_.parameters.draft().size(), output_words);
+  const auto& model =
+      attached_.emplace_back(Attached{planned.id,
+                                      {simulation_.commands.slots().words().size(), input_words},
+                                      {simulation_.parameters.draft().size(), output_words}});
+  extend(inputs_, model.inputs);
+  extend(outputs_, model.outputs);
   return hosting;
 }
 
-void RemoteWorker::initialise() {
-  message_.start(Order::initialise);
-  auto done = carry_out();
-  for (const auto& [first, size] : inputs_) {
-    done.get_bytes(
-        std::as_writable_bytes(simulation_.commands.slots().words().subspan(first, size)));
+void RemoteWorker::initialise(std::size_t model) {
+  message_.start(Order::initialise, model);
+  read_ports(model, carry_out({"starting", attached_[model].id}));
+}
+
+void RemoteWorker::start_from(std::size_t model, const WiredPorts& wired, StartStage stage) {
+  message_.start(Order::start, model, stage, wired.inputs, wired.outputs)
+      .put_bytes(input_bytes(attached_[model].inputs));
+  read_ports(model, carry_out({"starting", attached_[model].id}));
+}
+
+void RemoteWorker::teardown(std::size_t model) {
+  if (can_end_in_order()) {
+    message_.start(Order::teardown, model, simulation_.timeline.now());
+    carry_out({"tearing down", attached_[model].id})
+        .get_bytes(output_bytes(attached_[model].outputs));
   }
-  read_outputs(done);
+}
+
+void RemoteWorker::prepare() {
+  message_.start(Order::prepare);
+  carry_out();
   is_initialised_ = true;
 }
 
@@ -116,19 +139,21 @@ Result<> RemoteWorker::check_health() {
   return {};
 }
 
-void RemoteWorker::teardown() {
-  if (is_stepping_ && is_busy_) {
-    // Another part of this tick failed. If this worker has finished its own, it can end in order.
+bool RemoteWorker::can_end_in_order() {
+  if (std::exchange(is_stepping_, false) && is_busy_) {
+    // Another part of this tick failed, and this worker may yet finish its own.
     guarded(title_, Blame::run, [this] {
       await_done(time_to_die);
       return Result<>();
     });
   }
-  if (has_joined_ && !is_busy_) {
-    message_.start(Order::teardown, simulation_.timeline.now());
-    if (auto done = carry_out(); is_initialised_) {
-      read_outputs(done);
-    }
+  return has_joined_ && !is_busy_;
+}
+
+void RemoteWorker::dismiss() {
+  if (can_end_in_order()) {
+    message_.start(Order::leave);
+    carry_out();
     if (child_) {
       child_->fate(time_to_die);
     }
@@ -146,8 +171,8 @@ void RemoteWorker::fetch_ports() {
 void RemoteWorker::send_ports() {
   message_.start(Order::set_ports);
   put_inputs();
-  for (const auto& [first, size] : outputs_) {
-    message_.put_bytes(std::as_bytes(simulation_.parameters.draft().subspan(first, size)));
+  for (const auto stretch : outputs_) {
+    message_.put_bytes(output_bytes(stretch));
   }
   carry_out();
 }
@@ -158,10 +183,10 @@ void RemoteWorker::transfer(std::size_t model, StateArchive& archive) {
        offset += state_piece_size) {
     if (archive.restoring()) {
       message_.start(Order::restore, model, size, offset).put_bytes(state_piece(saved, offset));
-      carry_out();
+      carry_out({"restoring", attached_[model].id});
     } else {
       message_.start(Order::save, model, offset);
-      auto done = carry_out();
+      auto done = carry_out({"saving", attached_[model].id});
       size = done.get<std::size_t>();
       archive.append(done.rest());
     }
@@ -246,12 +271,22 @@ MessageReader RemoteWorker::carry_out() {
   return await_done(is_initialised_ ? simulation_.settings.sync_timeout : loading_timeout_);
 }
 
+MessageReader RemoteWorker::carry_out(Errand errand) {
+  errand_ = errand;
+  auto done = carry_out();
+  errand_ = {};
+  return done;
+}
+
 /// Leaves the answer in message_.
 void RemoteWorker::serve(Report request, MessageReader& message) {
   message_.start(Order::answer);
   switch (request) {
     case Report::ports:
-      return take_ports(message);
+      while (!message.rest().empty()) {
+        new_ports_.push_back(message.port());
+      }
+      return;
     case Report::service:
       return take_service(message.text());
     case Report::schedule:
@@ -289,15 +324,6 @@ void RemoteWorker::serve(Report request, MessageReader& message) {
     }
     default:
       MessageReader::throw_malformed();
-  }
-}
-
-void RemoteWorker::take_ports(MessageReader& message) {
-  while (!message.rest().empty()) {
-    // The elements of a braced list are evaluated in order.
-    new_ports_.push_back({std::string(message.text()), message.get_up_to(PortDirection::state),
-                          message.get_up_to(ValueType::text), std::string(message.text()),
-                          message.get<std::int64_t>(), message.get<std::int64_t>()});
   }
 }
 
@@ -363,19 +389,37 @@ ServiceId RemoteWorker::our_service(ServiceId theirs) const {
   return services_[index].ours;
 }
 
+std::span<std::byte> RemoteWorker::input_bytes(Stretch stretch) {
+  return std::as_writable_bytes(
+      simulation_.commands.slots().words().subspan(stretch.first, stretch.size));
+}
+
+std::span<std::byte> RemoteWorker::output_bytes(Stretch stretch) {
+  return std::as_writable_bytes(
+      simulation_.parameters.draft().subspan(stretch.first, stretch.size));
+}
+
+void RemoteWorker::read_ports(std::size_t model, MessageReader message) {
+  message.get_bytes(input_bytes(attached_[model].inputs));
+  message.get_bytes(output_bytes(attached_[model].outputs));
+}
+
 void RemoteWorker::put_inputs() {
-  for (const auto& [first, size] : inputs_) {
-    message_.put_bytes(std::as_bytes(simulation_.commands.slots().words().subspan(first, size)));
+  for (const auto stretch : inputs_) {
+    message_.put_bytes(input_bytes(stretch));
   }
 }
 
 void RemoteWorker::read_outputs(MessageReader& message) {
-  for (const auto& [first, size] : outputs_) {
-    message.get_bytes(std::as_writable_bytes(simulation_.parameters.draft().subspan(first, size)));
+  for (const auto stretch : outputs_) {
+    message.get_bytes(output_bytes(stretch));
   }
 }
 
 std::string RemoteWorker::occasion() const {
+  if (!errand_.deed.empty()) {
+    return fmt::format("while {} {}", errand_.deed, errand_.model_id);
+  }
   if (!is_initialised_) {
     return has_joined_ ? "while loading" : "before it had joined";
   }

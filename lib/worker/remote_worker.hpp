@@ -17,6 +17,7 @@ namespace orrery {
 struct HostedModel {
   std::string id;
   Duration period;
+  Makeup makeup{};  ///< Empty unless the worker attaches, with a scenario of its own.
 };
 
 struct WorkerPlan {
@@ -32,6 +33,7 @@ struct Hosting {
   std::size_t index = 0;  ///< Among that worker's.
   std::uint32_t state_version = 0;
   std::string why_not_saved{};
+  ModelTraits traits{};
 };
 
 /// One worker, as the master sees it. Every wait for it is bounded; when one fails, or the worker
@@ -54,12 +56,17 @@ class RemoteWorker {
   /// Has the worker load a model, and takes over that model's ports, services and events.
   Hosting attach(const std::string& model_id, Ports& ports);
 
-  void initialise();
+  // What a ModelAdapter does, for the model of that index. Each has a time-out of its own.
+  void initialise(std::size_t model);
+  void start_from(std::size_t model, const WiredPorts& wired, StartStage stage);
+  void teardown(std::size_t model);
+
+  void prepare();
   void publish_tick(const Tick& tick);
   /// False if none of its models was due.
   bool wait_for_ready();
   Result<> check_health();
-  void teardown();
+  void dismiss();
   void fetch_ports();
   void send_ports();
   /// Saves the same bytes as that model would in the master, and restores from them.
@@ -70,6 +77,19 @@ class RemoteWorker {
   struct Stretch {
     std::size_t first;
     std::size_t size;
+  };
+
+  /// One model's words in the stores.
+  struct Attached {
+    std::string_view id;  ///< The plan's.
+    Stretch inputs;
+    Stretch outputs;
+  };
+
+  /// What an order is for, outside a tick: "tearing down", "gyro".
+  struct Errand {
+    std::string_view deed;
+    std::string_view model_id;
   };
 
   struct RemoteService {
@@ -85,8 +105,10 @@ class RemoteWorker {
   /// Serves the worker's requests until it has carried out the order.
   MessageReader await_done(Duration timeout);
   MessageReader carry_out();
+  MessageReader carry_out(Errand errand);
+  /// Whether it can take an order, now that the run is ending.
+  bool can_end_in_order();
   void serve(Report request, MessageReader& message);
-  void take_ports(MessageReader& message);
   void take_service(std::string_view name);
   void serve_schedule(MessageReader& message);
   void serve_change(MessageReader& message);
@@ -95,6 +117,9 @@ class RemoteWorker {
   void serve_wait(MessageReader& message);
   [[nodiscard]] ServiceId our_service(ServiceId theirs) const;
 
+  std::span<std::byte> input_bytes(Stretch stretch);
+  std::span<std::byte> output_bytes(Stretch stretch);
+  void read_ports(std::size_t model, MessageReader message);
   void put_inputs();
   void read_outputs(MessageReader& message);
   [[nodiscard]] std::string occasion() const;
@@ -113,12 +138,13 @@ class RemoteWorker {
   std::deque<RemoteService> services_;
   std::vector<ServiceLink> links_;  ///< Ours, by the worker's.
   std::vector<PortDefinition> new_ports_;
-  std::size_t attached_ = 0;
+  std::vector<Attached> attached_;
   WarningRelay warnings_;
 
   MessageWriter message_;
   Duration loading_timeout_{};
   Tick tick_;  ///< The latest. Every message is stamped with it.
+  Errand errand_;
   bool has_joined_ = false;
   bool is_initialised_ = false;
   bool is_stepping_ = false;

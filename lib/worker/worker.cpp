@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "orrery/core/text.hpp"
 #include "orrery/sim/equipment.hpp"
 
 namespace orrery {
@@ -31,6 +32,30 @@ Result<> check_crossing(std::size_t words) {
   return {};
 }
 
+/// The master sends no makeup to a worker that it has started itself.
+Result<> check_makeup(const std::string& id, Makeup ours, MessageReader& theirs) {
+  if (theirs.rest().empty()) {
+    return {};
+  }
+  const auto differs = [&](std::string_view key) {
+    return failure(
+        fmt::format("the master has another {} for {} than the worker; give both the "
+                    "same scenario, the same --set and the same files",
+                    quoted(key), id));
+  };
+  while (!theirs.rest().empty()) {
+    const auto key = theirs.text();
+    const auto hash = theirs.get<std::uint64_t>();
+    const auto own = ours.find(key);
+    // A file that cannot be read may be on the worker's host only; if not, loading it says why.
+    if (own == ours.end() || (own->second != hash && own->second != 0 && hash != 0)) {
+      return differs(key);
+    }
+    ours.erase(own);
+  }
+  return ours.empty() ? Result<>() : differs(ours.begin()->first);
+}
+
 }  // namespace
 
 Worker::Worker(const SimulationSettings& settings)
@@ -41,10 +66,10 @@ Worker::Worker(const SimulationSettings& settings)
       [this](ServiceLink link) { return call_through_master(link); });
 }
 
-void Worker::offer(std::unique_ptr<ModelAdapter> model, Duration period) {
+void Worker::offer(std::unique_ptr<ModelAdapter> model, Duration period, Makeup makeup) {
   auto id = model->model_id();
   blueprint_.add_model(id, period);
-  offers_[std::move(id)] = {std::move(model), period};
+  offers_[std::move(id)] = {std::move(model), period, std::move(makeup)};
 }
 
 Result<> Worker::serve(SyncParticipant& master, Hooks hooks) {
@@ -61,7 +86,7 @@ Result<> Worker::serve(SyncParticipant& master, Hooks hooks) {
       report_failure(done.error());
       outcome = outcome ? std::move(done) : outcome;
     }
-    if (order == Order::teardown || (order == Order::hello && !outcome)) {
+    if (order == Order::leave || (order == Order::hello && !outcome)) {
       master.publish_ready(message_.bytes());
       return outcome;
     }
@@ -73,7 +98,6 @@ Result<> Worker::serve(SyncParticipant& master, Hooks hooks) {
 }
 
 Result<> Worker::carry_out(Order order, MessageReader& message) {
-  const auto inputs = [&] { return std::as_bytes(simulation_.commands.slots().words()); };
   const auto outputs = [&] { return std::as_bytes(simulation_.parameters.draft()); };
   // What the models have to say goes first, since a report ends the worker's turn.
   const auto done = [&]() -> MessageWriter& {
@@ -84,21 +108,33 @@ Result<> Worker::carry_out(Order order, MessageReader& message) {
     case Order::hello:
       return greet(message).map([&] { done(); });
     case Order::attach:
-      return attach(std::string(message.text())).map([&] {
-        const auto version = models_[models_.size() - 1].state_version();
-        done().put(version.value_or(0), version ? std::string_view() : version.error());
+      return attach(message).map([&] {
+        const auto& model = models_[models_.size() - 1];
+        const auto version = model.state_version();
+        done().put(version.value_or(0), version ? std::string_view() : version.error(),
+                   model.traits());
       });
     case Order::initialise:
-      return models_.initialise()
-          .and_then([&] { return hooks_.prepare(simulation_.notices); })
-          .map([&] { done().put_bytes(inputs()).put_bytes(outputs()); });
+    case Order::start: {
+      const auto model = read_model(message);
+      return (order == Order::start ? start(model, message) : models_.initialise(model)).map([&] {
+        done().put_bytes(inputs_of(model)).put_bytes(outputs_of(model));
+      });
+    }
+    case Order::prepare:
+      return hooks_.prepare(simulation_.notices).map([&] { done(); });
     case Order::tick:
       return step(message).map([&] { done().put_bytes(outputs()); });
     case Order::call:
       return call(message).map([&] { done(); });
-    case Order::teardown:
+    case Order::teardown: {
+      const auto model = read_model(message);
       now_ = message.get<SimTime>();
-      return models_.teardown().map([&] { done().put_bytes(outputs()); });
+      return models_.teardown_last().map([&] { done().put_bytes(outputs_of(model)); });
+    }
+    case Order::leave:
+      done();
+      return {};
     case Order::save: {
       const auto model = read_model(message);
       const auto offset = message.get<std::size_t>();
@@ -136,13 +172,14 @@ Result<> Worker::greet(MessageReader& message) {
   }
   if (message.get<Blueprint>() != blueprint_) {
     return failure(
-        "master and worker differ in dt, start_time, seed, dates, or the worker's equipment and "
-        "periods; give both the same scenario and the same --set");
+        "master and worker differ in dt, start_time, stop_time, seed, dates, or the worker's "
+        "equipment and periods; give both the same scenario and the same --set");
   }
   return {};
 }
 
-Result<> Worker::attach(const std::string& id) {
+Result<> Worker::attach(MessageReader& message) {
+  const std::string id(message.text());
   auto offer = offers_.extract(id);
   if (!offer) {
     MessageReader::throw_malformed();
@@ -152,7 +189,8 @@ Result<> Worker::attach(const std::string& id) {
   const auto first_input = inputs.size();
   const auto first_output = outputs.size();
   auto& model = offer.mapped().model;
-  return check_crossing(*model)
+  return check_makeup(id, std::move(offer.mapped().makeup), message)
+      .and_then([&] { return check_crossing(*model); })
       .and_then([&] { return models_.add(std::move(model), offer.mapped().period); })
       .and_then([&] { return check_crossing(inputs.words().size() + outputs.words().size()); })
       .map([&] {
@@ -160,6 +198,13 @@ Result<> Worker::attach(const std::string& id) {
         announce_ports(inputs, first_input);
         announce_ports(outputs, first_output);
       });
+}
+
+Result<> Worker::start(std::size_t model, MessageReader& message) {
+  const auto stage = message.get_up_to(StartStage::last);
+  const WiredPorts wired{message.offsets(), message.offsets()};
+  message.get_bytes(inputs_of(model));
+  return models_[model].start_from(wired, stage);
 }
 
 Result<> Worker::step(MessageReader& message) {
@@ -197,6 +242,20 @@ Result<> Worker::call(MessageReader& message) {
 
 std::size_t Worker::read_model(MessageReader& message) const {
   return message.get_up_to(models_.size() - 1);
+}
+
+std::span<std::byte> Worker::inputs_of(std::size_t model) {
+  const auto& place = models_.place(model);
+  return std::as_writable_bytes(simulation_.commands.slots()
+                                    .words()
+                                    .first(place.last_input_word)
+                                    .subspan(place.first_input_word));
+}
+
+std::span<std::byte> Worker::outputs_of(std::size_t model) {
+  const auto& range = models_.place(model).outputs;
+  return std::as_writable_bytes(
+      simulation_.parameters.draft().first(range.last_word).subspan(range.first_word));
 }
 
 Result<> Worker::restore(MessageReader& message) {
@@ -328,8 +387,7 @@ void Worker::announce_ports(const SlotTable& slots, std::size_t first) {
     message_.start(Report::ports);
     for (; index < slots.size() && message_.bytes().size() < SyncProtocol::max_payload / 8;
          ++index) {
-      const auto& port = slots[index].port;
-      message_.put(port.name, port.direction, port.type, port.unit, port.least, port.most);
+      message_.put(slots[index].port);
     }
   }
 }

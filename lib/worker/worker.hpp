@@ -19,7 +19,7 @@ class Worker final : Timeline {
   explicit Worker(const SimulationSettings& settings);
 
   /// The model is loaded when the master asks, which keeps the order of events the master's.
-  void offer(std::unique_ptr<ModelAdapter> model, Duration period);
+  void offer(std::unique_ptr<ModelAdapter> model, Duration period, Makeup makeup = {});
 
   struct Hooks {
     /// The models are ready: the time to ask the host for real time.
@@ -38,6 +38,7 @@ class Worker final : Timeline {
   struct Offer {
     std::unique_ptr<ModelAdapter> model;
     Duration period;
+    Makeup makeup;
   };
 
   [[nodiscard]] SimTime now() const noexcept override { return now_; }
@@ -61,10 +62,13 @@ class Worker final : Timeline {
   Result<> carry_out(Order order, MessageReader& message);
   void report_failure(const Error& error);
   Result<> greet(MessageReader& message);
-  Result<> attach(const std::string& id);
+  Result<> attach(MessageReader& message);
+  Result<> start(std::size_t model, MessageReader& message);
   Result<> step(MessageReader& message);
   Result<> call(MessageReader& message);
   std::size_t read_model(MessageReader& message) const;
+  std::span<std::byte> inputs_of(std::size_t model);
+  std::span<std::byte> outputs_of(std::size_t model);
   Result<> restore(MessageReader& message);
   void announce_ports(const SlotTable& slots, std::size_t first);
   void announce_services();

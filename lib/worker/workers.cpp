@@ -12,7 +12,15 @@ class StandIn final : public Equipment {
   StandIn(std::string model_id, RemoteWorker& worker)
       : Equipment(std::move(model_id)), worker_(worker) {}
 
+  [[nodiscard]] ModelTraits traits() const override { return hosting_.traits; }
+
+  Result<> start_from(const WiredPorts& wired, StartStage stage) override {
+    worker_.start_from(hosting_.index, wired, stage);
+    return {};
+  }
+
   void on_tick(const Tick& /*tick*/) override {}
+  void teardown() override { worker_.teardown(hosting_.index); }
   void transfer(StateArchive& archive) override { worker_.transfer(hosting_.index, archive); }
 
   [[nodiscard]] Attempt<std::uint32_t> state_version() const noexcept override {
@@ -29,7 +37,9 @@ class StandIn final : public Equipment {
     return {};
   }
 
-  Result<> power_on(SimTime /*start_time*/) override { return services_->check_links(model_id()); }
+  Result<> power_on(SimTime /*start_time*/) override {
+    return services_->check_links(model_id()).map([this] { worker_.initialise(hosting_.index); });
+  }
 
   RemoteWorker& worker_;
   Hosting hosting_;
@@ -73,9 +83,9 @@ std::unique_ptr<ModelAdapter> Workers::stand_in(std::string_view worker, std::st
              : std::make_unique<StandIn>(std::move(model_id), *host);
 }
 
-void Workers::initialise() {
+void Workers::prepare() {
   for (auto& worker : workers_) {
-    worker.initialise();
+    worker.prepare();
   }
 }
 
@@ -106,7 +116,7 @@ Result<> Workers::teardown() {
   Result<> outcome;
   for (auto& worker : workers_) {
     auto ended = guarded(worker.title(), Blame::run, [&] {
-      worker.teardown();
+      worker.dismiss();
       return Result<>();
     });
     outcome = outcome ? std::move(ended) : outcome;

@@ -22,7 +22,7 @@ class Workers final : public Delegate {
   [[nodiscard]] std::unique_ptr<ModelAdapter> stand_in(std::string_view worker,
                                                        std::string model_id);
 
-  void initialise() override;
+  void prepare() override;
   void publish_tick(const Tick& tick) override;
   void wait_for_ready(CostMeter* meter) override;
   Result<> check_health() override;

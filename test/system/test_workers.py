@@ -203,7 +203,7 @@ class Workers(SystemTest):
         library = compile_model("#include <unistd.h>\nint SMIModelInit(const char* id) { _exit(7); }")
         file = self.scenario_file(wheel(equipment=[{"id": "a", "library": library, "worker": "w"}]))
         run = self.orrery("run", file, prefix=("env", "--ignore-signal=CHLD"), status=2)
-        self.assertIn("exited with status 7", run.stderr)
+        self.assertIn("exited with status 1", run.stderr)
 
     def test_a_worker_attaches_before_or_after_its_master_and_only_once(self):
         expected = self.summary(rack({}))["digest"]
@@ -220,6 +220,23 @@ class Workers(SystemTest):
         self.assertIn("already", self.execute(*attach, status=3).stderr)
         self.assertEqual(daemon.call("run_until", time=2)["digest"], expected)
         self.assertEqual(late.wait(), 0)
+
+    def test_a_worker_that_attaches_with_another_file_or_setting_is_refused(self):
+        def edited(change):
+            plan = rack({"a": "w"}, session=name, workers={"w": {"attach": True}})
+            plan["equipment"][1] |= {"start": {"in": 1, "crash": 0}} | change
+            return plan
+
+        copy = self.write("elsewhere/libcopy.so", Path(compile_model(BUSY)).read_bytes())
+        for change, key in [
+            ({"library": compile_model(BUSY.replace("28", "29"))}, "library"),
+            ({"start": {"in": 2, "crash": 0}}, "start"),
+            ({"library": str(copy), "start": {"crash": 0, "in": 1}}, None),
+        ]:
+            name = session()
+            self.start(ORRERY, "worker", self.write("worker.yaml", edited(change)), "--name", "w")
+            master = self.orrery("run", self.scenario_file(edited({})), status=2 if key else 0)
+            self.assertEqual(f'the master has another "{key}" for a' in master.stderr, bool(key))
 
     def test_a_worker_that_never_attaches_is_named_with_the_fix(self):
         scenario = rack({"a": "w"}, session=session(), join_timeout=0.2, workers={"w": {"attach": True}})
