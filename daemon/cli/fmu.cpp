@@ -71,6 +71,7 @@ Json fmu_json(const FmuFile& fmu, const FmuPlan& plan, const Result<>& runs) {
           {"platforms", fmu.platforms()},
           {"default_step", seconds(model.default_step)},
           {"internal_step", seconds(model.internal_step)},
+          {"tolerance", model.tolerance ? Json(*model.tolerance) : Json()},
           {"saves_state", model.can_save_state},
           {"once_per_process", model.is_once_per_process},
           {"log_categories", model.log_categories},
@@ -114,9 +115,9 @@ std::string fmu_range(const Json& variable) {
 
 std::string describe_fmu(const Json& fmu) {
   Table facts;
-  for (std::string key :
-       {"model_name", "description", "fmi_version", "tool", "interfaces", "platforms",
-        "default_step", "internal_step", "saves_state", "once_per_process", "log_categories"}) {
+  for (std::string key : {"model_name", "description", "fmi_version", "tool", "interfaces",
+                          "platforms", "default_step", "internal_step", "tolerance", "saves_state",
+                          "once_per_process", "log_categories"}) {
     const auto cell = fmu_cell(fmu[key]);
     std::ranges::replace(key, '_', ' ');
     if (!cell.empty() && cell != "-") {

@@ -73,6 +73,28 @@ Result<> check_limits(const FmiVariable& variable, const FmiValue& value) {
   return {};
 }
 
+/// Positive if the range allows, since many generators refuse any other seed.
+std::int64_t seed_between(std::int64_t least, std::int64_t most, std::uint64_t bits) {
+  least = most > 1 ? std::max<std::int64_t>(least, 1) : least;
+  const auto count = static_cast<std::uint64_t>(most) - static_cast<std::uint64_t>(least) + 1;
+  return static_cast<std::int64_t>(static_cast<std::uint64_t>(least) + bits % count);
+}
+
+/// A generator keeps only the whole part of a float seed, in 32 bits; unless it wants a fraction.
+double real_seed(const FmiVariable& variable, std::uint64_t bits) {
+  const auto [low, high] = variable.real_range();
+  const double largest = variable.type == FmiType::float32 ? 0x1p24 : 0x1p31 - 1;
+  const double least = std::ceil(std::max(low, -largest));
+  const double most = std::floor(std::min(high, largest));
+  if (most - least > 1) {
+    return static_cast<double>(
+        seed_between(static_cast<std::int64_t>(least), static_cast<std::int64_t>(most), bits));
+  }
+  const double from = std::isfinite(low) ? low : high - largest;
+  const double to = std::isfinite(high) ? high : low + largest;
+  return std::lerp(from, to, static_cast<double>(bits >> 11U) * 0x1p-53);
+}
+
 }  // namespace
 
 ValueType FmiVariable::port_type() const {
@@ -83,6 +105,11 @@ ValueType FmiVariable::port_type() const {
     return ValueType::integer;
   }
   return type == FmiType::boolean ? ValueType::boolean : ValueType::text;
+}
+
+std::pair<double, double> FmiVariable::real_range() const {
+  constexpr auto infinity = std::numeric_limits<double>::infinity();
+  return {std::get<double>(min.value_or(-infinity)), std::get<double>(max.value_or(infinity))};
 }
 
 std::pair<std::int64_t, std::int64_t> FmiVariable::integer_range() const {
@@ -115,6 +142,17 @@ Result<FmiValue> FmiVariable::parse_setting(std::string_view text) const {
   return (items.empty() ? parse(text) : find_item(items, text)).and_then([&](FmiValue value) {
     return check_limits(*this, value).map([&] { return value; });
   });
+}
+
+std::optional<FmiValue> FmiVariable::seed_from(std::uint64_t bits) const {
+  if (port_type() == ValueType::real) {
+    return real_seed(*this, bits);
+  }
+  if (port_type() == ValueType::integer && items.empty()) {
+    const auto [least, most] = integer_range();
+    return seed_between(least, most, bits);
+  }
+  return type == FmiType::string ? std::optional(std::to_string(bits)) : std::nullopt;
 }
 
 }  // namespace orrery

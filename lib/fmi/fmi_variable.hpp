@@ -80,6 +80,8 @@ struct FmiVariable {
   bool is_clocked = false;
   bool takes_start = false;
   std::string unit;
+  std::string unit_definition;  ///< As PortDefinition has it.
+  bool is_difference = false;   ///< Its relativeQuantity.
   std::optional<FmiValue> min;
   std::optional<FmiValue> max;
   std::vector<Item> items;  ///< Of an enumeration.
@@ -96,7 +98,14 @@ struct FmiVariable {
            (causality == Causality::parameter && variability == Variability::tunable);
   }
 
+  [[nodiscard]] bool is_parameter() const {
+    return causality == Causality::parameter || causality == Causality::structural_parameter;
+  }
+
   [[nodiscard]] ValueType port_type() const;
+
+  /// What a float may be, by its limits.
+  [[nodiscard]] std::pair<double, double> real_range() const;
 
   /// What an integer may be, by its type, its limits and its items.
   [[nodiscard]] std::pair<std::int64_t, std::int64_t> integer_range() const;
@@ -106,6 +115,10 @@ struct FmiVariable {
 
   /// As parse(), but within the variable's limits, and an item may go by its name.
   [[nodiscard]] Result<FmiValue> parse_setting(std::string_view text) const;
+
+  /// A seed that the variable can hold, made from random bits. Nothing for a Boolean or an
+  /// enumeration.
+  [[nodiscard]] std::optional<FmiValue> seed_from(std::uint64_t bits) const;
 };
 
 }  // namespace orrery

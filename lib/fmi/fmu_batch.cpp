@@ -7,6 +7,8 @@
 
 #include <fmt/core.h>
 
+#include "orrery/sim/guarded.hpp"
+
 namespace orrery {
 namespace {
 
@@ -103,6 +105,21 @@ class CArray {
   std::size_t size_;
 };
 
+/// Texts stay in `values`.
+template <class Types>
+CArray<typename Types::C> to_fmu(std::span<const FmiValue> values, std::size_t size) {
+  CArray<typename Types::C> converted(size);
+  for (std::size_t index = 0; index < values.size(); ++index) {
+    const auto& value = std::get<typename Types::Loaded>(values[index]);
+    if constexpr (Types::is_text) {
+      converted[index] = value.c_str();
+    } else {
+      converted[index] = Types::number_to_fmu(value);
+    }
+  }
+  return converted;
+}
+
 template <class Types>
 class SendingBatch final : public FmuBatch {
  public:
@@ -138,12 +155,12 @@ class SendingBatch final : public FmuBatch {
 template <class Types>
 class ReceivingBatch final : public FmuBatch {
  public:
-  ReceivingBatch(FmuInstance& instance, FmiType type, Members members, Notices& notices)
+  ReceivingBatch(FmuInstance& instance, FmiType type, Members members, const NarrowPorts& narrow)
       : instance_(instance),
         getter_(instance.getter(type)),
         members_(std::move(members)),
         values_(members_.ports.size()),
-        notices_(notices) {}
+        narrow_(narrow) {}
 
   void carry(Equipment& equipment) override {
     using Port = typename Types::Port;
@@ -151,7 +168,7 @@ class ReceivingBatch final : public FmuBatch {
     for (std::size_t index = 0; index < members_.ports.size(); ++index) {
       equipment.write(OutPort<Port>{members_.ports[index]}, Port(Types::from_fmu(values_[index])));
       if (const auto excess = Types::excess(values_[index]); !excess.empty()) {
-        notices_.warn(fmu_value_cut, equipment.model_id(), {.words = {excess}});
+        narrow_.report(equipment, members_.ports[index], excess);
       }
     }
   }
@@ -161,10 +178,21 @@ class ReceivingBatch final : public FmuBatch {
   FmuInstance::Accessor getter_;
   Members members_;
   CArray<typename Types::C> values_;
-  Notices& notices_;
+  const NarrowPorts& narrow_;
 };
 
 }  // namespace
+
+void NarrowPorts::report(const Equipment& equipment, std::uint32_t offset,
+                         std::string_view excess) const {
+  if (std::ranges::binary_search(wired_, offset)) {
+    throw Interruption(
+        fmt::format("it gave {} for {}, which its wire cannot carry; remove the wire, or have the "
+                    "FMU give less",
+                    excess, names_.at(offset)));
+  }
+  notices_.warn(fmu_value_cut, equipment.model_id(), {.words = {excess}});
+}
 
 std::unique_ptr<FmuBatch> FmuBatch::sending(FmuInstance& instance, FmiType type, Members members) {
   return with_crossing(instance, type, [&]<class Types>(Types) -> std::unique_ptr<FmuBatch> {
@@ -173,33 +201,25 @@ std::unique_ptr<FmuBatch> FmuBatch::sending(FmuInstance& instance, FmiType type,
 }
 
 std::unique_ptr<FmuBatch> FmuBatch::receiving(FmuInstance& instance, FmiType type, Members members,
-                                              Notices& notices) {
+                                              const NarrowPorts& narrow) {
   return with_crossing(instance, type, [&]<class Types>(Types) -> std::unique_ptr<FmuBatch> {
-    return std::make_unique<ReceivingBatch<Types>>(instance, type, std::move(members), notices);
+    return std::make_unique<ReceivingBatch<Types>>(instance, type, std::move(members), narrow);
   });
 }
 
 void set_variable(FmuInstance& instance, const FmiVariable& variable,
                   std::span<const FmiValue> values) {
   with_crossing(instance, variable.type, [&]<class Types>(Types) {
-    CArray<typename Types::C> converted(values.size());
-    for (std::size_t index = 0; index < values.size(); ++index) {
-      const auto& value = std::get<typename Types::Loaded>(values[index]);
-      if constexpr (Types::is_text) {
-        converted[index] = value.c_str();
-      } else {
-        converted[index] = Types::number_to_fmu(value);
-      }
-    }
+    const auto converted = to_fmu<Types>(values, values.size());
     instance.access(instance.setter(variable.type), {&variable.reference, 1}, converted.readable());
   });
 }
 
 std::vector<FmiValue> get_variable(FmuInstance& instance, const FmiVariable& variable,
-                                   std::size_t count) {
+                                   std::size_t count, std::span<const FmiValue> expected) {
   std::vector<FmiValue> values;
   with_crossing(instance, variable.type, [&]<class Types>(Types) {
-    CArray<typename Types::C> got(count);
+    auto got = to_fmu<Types>(expected, count);
     instance.access(instance.getter(variable.type), {&variable.reference, 1}, got.writable());
     for (const auto value : got.readable()) {
       values.emplace_back(typename Types::Loaded(Types::from_fmu(value)));
@@ -212,6 +232,18 @@ Value port_value(const FmiValue& value) {
   return std::visit(
       []<class T>(const T& held) {
         return Value(std::conditional_t<std::same_as<T, std::string>, FixedText, T>(held));
+      },
+      value);
+}
+
+FmiValue fmi_value(const Value& value) {
+  return std::visit(
+      []<class T>(const T& held) -> FmiValue {
+        if constexpr (std::same_as<T, FixedText>) {
+          return std::string(held.view());
+        } else {
+          return held;
+        }
       },
       value);
 }

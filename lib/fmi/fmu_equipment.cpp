@@ -10,6 +10,7 @@
 
 #include "orrery/core/text.hpp"
 #include "orrery/sim/guarded.hpp"
+#include "orrery/sim/model_seed.hpp"
 #include "orrery/sim/simulation.hpp"
 #include "orrery/system/float_modes.hpp"
 #include "orrery/system/running_model.hpp"
@@ -63,12 +64,15 @@ Result<> FmuEquipment::configure(Simulation& simulation, Ports& ports) {
   });
 }
 
-// The FMU is initialised here, so that checking a scenario finds what it refuses.
+// Initialisation begins here, and ends in start_from(), once the wires are known.
 Result<> FmuEquipment::load(const FmuFile& fmu, Ports& ports) {
   const auto& model = fmu.description();
   token_ = model.token;
   can_save_state_ = model.can_save_state;
-  const auto plan = plan_fmu(model_id(), model, settings_);
+  const auto& run = simulation_->settings;
+  start_ =
+      std::make_unique<FmuStart>(model, model_id(), settings_, model_seed(run.seed, model_id()));
+  auto& plan = start_->plan();
   if (!plan.mistakes.empty()) {
     return failure(plan.mistakes.front().message);
   }
@@ -78,10 +82,13 @@ Result<> FmuEquipment::load(const FmuFile& fmu, Ports& ports) {
   if (!library) {
     return failure(library.error());
   }
-  instance_.emplace(std::move(*library), model, model_id(), simulation_->notices);
-  start(plan);
+  instance_.emplace(std::move(*library), model, model_id(), settings_.log, simulation_->notices);
+  instance_->choose_log(model, settings_.log);
+  const auto period = settings_.period.value_or(run.dt);
+  start_->enter(*instance_, {run.start_time, run.stop_time, period,
+                             settings_.tolerance ? settings_.tolerance : model.tolerance});
   ports_.emplace(plan, *instance_, ports, simulation_->notices);
-  check_step(model);
+  check_step(model, period);
   return {};
 }
 
@@ -101,56 +108,35 @@ Result<> FmuEquipment::claim_process(const ModelDescription& model) {
   return {};
 }
 
-void FmuEquipment::start(const FmuPlan& plan) {
-  std::vector<const FmuPlan::Variable*> sizes;
-  std::vector<const FmuPlan::Variable*> inputs;
-  std::vector<const FmuPlan::Variable*> others;
-  for (const auto& variable : plan.variables) {
-    const auto causality = variable.declared->causality;
-    if (variable.is_set) {
-      (causality == Causality::structural_parameter ? sizes
-       : causality == Causality::input              ? inputs
-                                                    : others)
-          .push_back(&variable);
-    }
-  }
-  const auto set = [&](const std::vector<const FmuPlan::Variable*>& variables) {
-    for (const auto* variable : variables) {
-      try {
-        set_variable(*instance_, *variable->declared, variable->start);
-      } catch (const Interruption& refusal) {
-        throw Interruption(fmt::format("it refuses the start of {}: {}",
-                                       quoted(variable->declared->name), refusal.what()));
-      }
-    }
-  };
-
-  if (settings_.log) {
-    instance_->log_only(*settings_.log);
-  }
-  if (!sizes.empty()) {
-    instance_->enter_configuration();
-    set(sizes);
-    instance_->exit_configuration();
-  }
-  set(others);
-  instance_->enter_initialisation(to_seconds(simulation_->settings.start_time.time_since_epoch()));
-  set(inputs);
-  instance_->exit_initialisation();
-}
-
-void FmuEquipment::check_step(const ModelDescription& model) {
-  if (model.internal_step) {
-    const auto period = to_seconds(settings_.period.value_or(simulation_->settings.dt));
-    if (std::abs(std::remainder(period, *model.internal_step)) > 1e-9 * period) {
-      simulation_->notices.warn(fmu_step, model_id(), {.numbers = {period, *model.internal_step}});
-    }
+void FmuEquipment::check_step(const ModelDescription& model, Duration period) {
+  const auto seconds = to_seconds(period);
+  if (model.internal_step &&
+      std::abs(std::remainder(seconds, *model.internal_step)) > 1e-9 * seconds) {
+    simulation_->notices.warn(fmu_step, model_id(), {.numbers = {seconds, *model.internal_step}});
   }
 }
 
-Result<> FmuEquipment::power_on(SimTime /*start_time*/) {
+ModelTraits FmuEquipment::traits() const {
+  return {.starts_in_check = true,
+          .starts_from_inputs = true,
+          .knows_stop_time = true,
+          .given_inputs = start_ ? start_->given_inputs() : std::vector<std::uint32_t>()};
+}
+
+Result<> FmuEquipment::start_from(const WiredPorts& wired, StartStage stage) {
   const RunningModel running(model_id());
-  ports_->receive_initial(*this);
+  const KeptFloatModes float_modes;
+  try {
+    start_->feed(*instance_, *this, wired.inputs);
+    if (stage == StartStage::trial) {
+      start_->show_outputs(*instance_, *this);
+    } else {
+      std::exchange(start_, nullptr)->exit(*instance_, *this, simulation_->notices);
+      ports_->begin(*this, wired.outputs);
+    }
+  } catch (const Interruption& refusal) {
+    return failure(refusal.what(), Blame::input);
+  }
   return {};
 }
 
@@ -162,7 +148,7 @@ void FmuEquipment::on_tick(const Tick& tick) {
   try {
     const RunningModel running(model_id());
     ports_->send(*this);
-    has_ended_ = !instance_->step(to_seconds(tick.t.time_since_epoch()), tick.dt_seconds);
+    has_ended_ = !instance_->step(tick.t, tick.dt);
     ports_->receive(*this);
   } catch (const Interruption& cause) {
     throw Interruption(

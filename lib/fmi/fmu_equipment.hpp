@@ -6,6 +6,7 @@
 #include "orrery/fmi/fmu_instance.hpp"
 #include "orrery/fmi/fmu_ports.hpp"
 #include "orrery/fmi/fmu_settings.hpp"
+#include "orrery/fmi/fmu_start.hpp"
 #include "orrery/sim/equipment.hpp"
 
 namespace orrery {
@@ -16,6 +17,9 @@ class FmuEquipment final : public Equipment {
   FmuEquipment(std::string model_id, FmuSettings settings);
   ~FmuEquipment() override;
 
+  [[nodiscard]] ModelTraits traits() const override;
+  Result<> start_from(const WiredPorts& wired, StartStage stage) override;
+
   void on_tick(const Tick& tick) override;
   void teardown() override;
 
@@ -25,19 +29,18 @@ class FmuEquipment final : public Equipment {
 
  private:
   Result<> configure(Simulation& simulation, Ports& ports) override;
-  Result<> power_on(SimTime start_time) override;
 
   Result<> load(const FmuFile& fmu, Ports& ports);
   Result<> claim_process(const ModelDescription& model);
-  void start(const FmuPlan& plan);
-  void check_step(const ModelDescription& model);
+  void check_step(const ModelDescription& model, Duration period);
   void unload();
 
   FmuSettings settings_;
   Simulation* simulation_ = nullptr;
   std::string token_;
   bool can_save_state_ = false;
-  bool has_ended_ = false;  ///< The FMU has asked for the run to end.
+  bool has_ended_ = false;           ///< The FMU has asked for the run to end.
+  std::unique_ptr<FmuStart> start_;  ///< Until it has been initialised.
   std::optional<FmuInstance> instance_;
   std::optional<FmuPorts> ports_;
 };

@@ -1,5 +1,7 @@
 #include "orrery/fmi/fmu_instance.hpp"
 
+#include <algorithm>
+#include <cmath>
 #include <cstdlib>
 
 #include <fmt/core.h>
@@ -7,6 +9,7 @@
 #include "orrery/core/handle.hpp"
 #include "orrery/core/text.hpp"
 #include "orrery/sim/guarded.hpp"
+#include "orrery/sim/simulation.hpp"
 
 // Names a function once, for both its declared type and its symbol.
 #define FMI_CALL(function, ...) call<decltype(function)>(#function __VA_OPT__(, ) __VA_ARGS__)
@@ -19,6 +22,15 @@ constexpr WarningKind fmu_warning{
     "fmu_warning", [](std::string_view id, const Evidence& /*unused*/) {
       return fmt::format("{} answered a call with a warning; see what it logged", id);
     }};
+
+/// A state is set only as a run begins, in a new instance. Given false, FMUs keep or redo steps.
+constexpr bool never_goes_back = true;
+
+/// A factor such as 1e-6 has no exact double, so the product is rounded to what was meant.
+double nanoseconds_in(double seconds) {
+  const double whole = std::round(seconds * 1e9);
+  return std::abs(whole - seconds * 1e9) < 1e-12 * whole ? whole : seconds * 1e9;
+}
 
 std::string file_uri(const std::filesystem::path& path) {
   constexpr std::string_view unreserved =
@@ -40,15 +52,16 @@ void FmuInstance::call(const char* function, Arguments... arguments) {
 }
 
 FmuInstance::FmuInstance(std::unique_ptr<FmuLibrary> library, const ModelDescription& model,
-                         const std::string& name, Notices& notices)
+                         const std::string& name, const std::vector<std::string>& log,
+                         Notices& notices)
     : library_(std::move(library)),
       is_fmi3_(model.is_fmi3()),
-      never_goes_back_(!model.can_save_state),
+      nanoseconds_in_unit_(nanoseconds_in(model.time_unit.value_or(1))),
       do_step_(require(is_fmi3_ ? "fmi3DoStep" : "fmi2DoStep")),
       name_(name),
       notices_(notices),
       token_(model.token),
-      log_(notices, name) {
+      log_(notices, name, model, !log.empty()) {
   constexpr bool visible = false;
   constexpr bool logging_on = true;  // Otherwise an FMU may not explain its errors.
   if (is_fmi3_) {
@@ -73,6 +86,7 @@ FmuInstance::FmuInstance(std::unique_ptr<FmuLibrary> library, const ModelDescrip
                                 "its tool is installed and licensed)"
                               : "gave no instance");
   }
+  log_.forget();
 }
 
 FmuInstance::~FmuInstance() {
@@ -91,7 +105,29 @@ FmuInstance::~FmuInstance() {
   library_.reset();  // Its static destructors may still log.
 }
 
-void FmuInstance::log_only(const std::vector<std::string>& categories) {
+void FmuInstance::choose_log(const ModelDescription& model, std::vector<std::string> categories) {
+  const auto declares = [&](std::string_view category) {
+    return std::ranges::count(model.log_categories, category) > 0;
+  };
+  const auto is_of_chatter = [](const std::string& category) {
+    return !category.starts_with("logStatus") && category != log_all;
+  };
+  // What is turned off costs the FMU no formatting. But an FMU may log its errors under any
+  // category if it declares none for them, and PythonFMU, which declares only those, uses none. For
+  // such FMUs all stay on, and FmuLog drops the rest.
+  const bool can_choose =
+      declares("logStatusWarning") && declares("logStatusError") &&
+      std::ranges::any_of(model.log_categories, is_of_chatter) &&
+      library_->find(is_fmi3_ ? "fmi3SetDebugLogging" : "fmi2SetDebugLogging").has_value();
+  if (categories.empty() ? !can_choose : std::ranges::count(categories, log_all) > 0) {
+    return;
+  }
+  for (const auto* category :
+       {"logStatusWarning", "logStatusDiscard", "logStatusError", "logStatusFatal"}) {
+    if (declares(category) && std::ranges::count(categories, category) == 0) {
+      categories.emplace_back(category);
+    }
+  }
   std::vector<const char*> names;
   names.reserve(categories.size());
   for (const auto& category : categories) {
@@ -102,9 +138,7 @@ void FmuInstance::log_only(const std::vector<std::string>& categories) {
              : FMI_CALL(fmi2SetDebugLogging, on, count, list);
   };
   set(false, 0, nullptr);
-  if (!names.empty()) {
-    set(true, names.size(), names.data());
-  }
+  set(true, names.size(), names.data());
 }
 
 void FmuInstance::enter_configuration() {
@@ -115,12 +149,29 @@ void FmuInstance::exit_configuration() {
   FMI_CALL(fmi3ExitConfigurationMode);
 }
 
-// No stop time is given: the last step may pass it, and a restored run may have a later one.
-void FmuInstance::enter_initialisation(double start_time) {
+// An FMU has to refuse a step that ends after its stop time. The last step passes a stop time that
+// is no multiple of the period, and the sum that the FMU makes may be rounded up.
+std::optional<double> FmuInstance::end_of_last_step(const Experiment& experiment) const {
+  const auto& [start, stop, period, tolerance] = experiment;
+  const SimulationSettings steps{.dt = period, .start_time = start, .stop_time = stop};
+  const auto last = std::max(steps.last_tick_time(), start);
+  if (stop == never || after(last, period) == never) {
+    return std::nullopt;
+  }
+  return std::max(in_its_unit(last.time_since_epoch() + period),
+                  in_its_unit(last.time_since_epoch()) + in_its_unit(period));
+}
+
+void FmuInstance::enter_initialisation(const Experiment& experiment) {
+  const auto& tolerance = experiment.tolerance;
+  const auto start = in_its_unit(experiment.start_time.time_since_epoch());
+  const auto stop = end_of_last_step(experiment);
   if (is_fmi3_) {
-    FMI_CALL(fmi3EnterInitializationMode, false, 0.0, start_time, false, 0.0);
+    FMI_CALL(fmi3EnterInitializationMode, tolerance.has_value(), tolerance.value_or(0), start,
+             stop.has_value(), stop.value_or(0));
   } else {
-    FMI_CALL(fmi2SetupExperiment, false, 0.0, start_time, false, 0.0);
+    FMI_CALL(fmi2SetupExperiment, tolerance.has_value(), tolerance.value_or(0), start,
+             stop.has_value(), stop.value_or(0));
     FMI_CALL(fmi2EnterInitializationMode);
   }
 }
@@ -136,23 +187,24 @@ bool FmuInstance::step_fmi3(double time, double length) {
   bool returned_early = false;
   double time_reached = 0;
   const auto status = reinterpret_cast<decltype(&fmi3DoStep)>(do_step_)(
-      instance_, time, length, never_goes_back_, &needs_event_mode, &ends, &returned_early,
+      instance_, time, length, never_goes_back, &needs_event_mode, &ends, &returned_early,
       &time_reached);
-  check("fmi3DoStep", status);
-  if (returned_early && !ends) [[unlikely]] {
+  if (status <= fmi3Warning && returned_early && !ends) [[unlikely]] {
     fail("fmi3DoStep", "returned early, which it was not allowed to");
   }
+  check("fmi3DoStep", status);
   return !ends;
 }
 
 bool FmuInstance::step_fmi2(double time, double length) {
   const auto status =
-      reinterpret_cast<decltype(&fmi2DoStep)>(do_step_)(instance_, time, length, never_goes_back_);
+      reinterpret_cast<decltype(&fmi2DoStep)>(do_step_)(instance_, time, length, never_goes_back);
   if (status == fmi2Discard) [[unlikely]] {
     const auto ask = reinterpret_cast<decltype(&fmi2GetBooleanStatus)>(
         library_->find("fmi2GetBooleanStatus").value_or(nullptr));
     if (fmi2Boolean ends = 0;
         ask != nullptr && ask(instance_, fmi2Terminated, &ends) <= fmi2Warning && ends != 0) {
+      log_.forget();
       return false;
     }
   }
@@ -216,12 +268,16 @@ void* FmuInstance::require(const std::string& function) const {
   return *found;
 }
 
-FmuInstance::Accessor FmuInstance::accessor(std::string_view verb, FmiType type) const {
+std::string FmuInstance::accessor_name(std::string_view verb, FmiType type) const {
   auto type_name = fmi_type_names.at(index_of(type));
   if (!is_fmi3_ && type < FmiType::boolean) {
     type_name = type == FmiType::float64 ? "Real" : "Integer";
   }
-  const auto name = fmt::format("fmi{}{}{}", is_fmi3_ ? 3 : 2, verb, type_name);
+  return fmt::format("fmi{}{}{}", is_fmi3_ ? 3 : 2, verb, type_name);
+}
+
+FmuInstance::Accessor FmuInstance::accessor(std::string_view verb, FmiType type) const {
+  const auto name = accessor_name(verb, type);
   return {name, require(name)};
 }
 
@@ -243,10 +299,11 @@ void FmuInstance::handle(std::string_view function, int status) {
 
 void FmuInstance::fail(std::string_view function, std::string_view deed) {
   phase_ = std::max(phase_, Phase::ended);
-  throw Interruption(log_.last().empty()
-                         ? fmt::format("{} {}, and the FMU logged nothing", function, deed)
-                         : fmt::format("{} {}; the FMU's last message was: {}", function, deed,
-                                       printable(log_.last())));
+  const auto explanation = log_.explanation();
+  throw Interruption(
+      explanation.empty()
+          ? fmt::format("{} {}, and the FMU logged nothing in that call", function, deed)
+          : fmt::format("{} {}; the FMU's last message was: {}", function, deed, explanation));
 }
 
 }  // namespace orrery

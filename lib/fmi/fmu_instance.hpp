@@ -3,12 +3,14 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
 
 #include "orrery/fmi/fmu_library.hpp"
 #include "orrery/fmi/fmu_log.hpp"
+#include "orrery/fmi/fmu_settings.hpp"
 
 namespace orrery {
 
@@ -24,9 +26,17 @@ class FmuInstance {
     void* function = nullptr;
   };
 
-  /// `name` lasts as long as the run.
+  /// What the FMU is told of the run.
+  struct Experiment {
+    SimTime start_time;
+    SimTime stop_time;
+    Duration period;
+    std::optional<double> tolerance;
+  };
+
+  /// `name` lasts as long as the run. `log` are the categories besides warnings and errors.
   FmuInstance(std::unique_ptr<FmuLibrary> library, const ModelDescription& model,
-              const std::string& name, Notices& notices);
+              const std::string& name, const std::vector<std::string>& log, Notices& notices);
   FmuInstance(const FmuInstance&) = delete;
   FmuInstance& operator=(const FmuInstance&) = delete;
   ~FmuInstance();
@@ -34,17 +44,22 @@ class FmuInstance {
   [[nodiscard]] bool is_fmi3() const { return is_fmi3_; }
 
   // In the order of an instance's life.
-  void log_only(const std::vector<std::string>& categories);
+  void choose_log(const ModelDescription& model, std::vector<std::string> categories);
   void enter_configuration();
   void exit_configuration();
-  void enter_initialisation(double start_time);
+  void enter_initialisation(const Experiment& experiment);
   void exit_initialisation();
   /// False if the FMU asks for the run to end. Its values can still be got.
-  [[nodiscard]] bool step(double time, double length) {
+  [[nodiscard]] bool step(SimTime from, Duration period) {
+    const auto time = in_its_unit(from.time_since_epoch());
+    const auto length = in_its_unit(period);
     return is_fmi3_ ? step_fmi3(time, length) : step_fmi2(time, length);
   }
   void terminate();
 
+  [[nodiscard]] bool has_getter(FmiType type) const {
+    return library_->find(accessor_name("Get", type)).has_value();
+  }
   [[nodiscard]] Accessor getter(FmiType type) const { return accessor("Get", type); }
   [[nodiscard]] Accessor setter(FmiType type) const { return accessor("Set", type); }
 
@@ -72,7 +87,13 @@ class FmuInstance {
   enum class Phase : std::uint8_t { starting, stepping, ended, corrupt };
 
   [[nodiscard]] void* require(const std::string& function) const;
+  [[nodiscard]] std::string accessor_name(std::string_view verb, FmiType type) const;
   [[nodiscard]] Accessor accessor(std::string_view verb, FmiType type) const;
+
+  [[nodiscard]] double in_its_unit(Duration time) const {
+    return static_cast<double>(time.count()) / nanoseconds_in_unit_;
+  }
+  [[nodiscard]] std::optional<double> end_of_last_step(const Experiment& experiment) const;
 
   template <class Function, class... Arguments>
   void call(const char* function, Arguments... arguments);
@@ -82,6 +103,7 @@ class FmuInstance {
     if (status != fmi3OK) [[unlikely]] {
       handle(function, status);
     }
+    log_.forget();
   }
   void handle(std::string_view function, int status);
   [[noreturn]] void fail(std::string_view function, std::string_view deed);
@@ -91,7 +113,7 @@ class FmuInstance {
 
   std::unique_ptr<FmuLibrary> library_;
   bool is_fmi3_;
-  bool never_goes_back_;
+  double nanoseconds_in_unit_;  ///< That of its time.
   Phase phase_ = Phase::starting;
   void* instance_ = nullptr;
   void* do_step_;

@@ -44,15 +44,20 @@ std::unique_ptr<ModelAdapter> read_fmu_equipment(const std::string& id, Mapping&
       nodes.insert({{"parameter_map", name}, node});
     }
   }
-  if (const auto log = entry.optional("log")) {
-    settings.log.emplace();
-    for (const auto& node : log.one_or_more()) {
-      if (const auto category = node.text()) {
-        settings.log->push_back(*category);
-        nodes.insert({{"log", *category}, node});
-      }
+  for (const auto& node : entry.optional("log").one_or_more()) {
+    if (const auto category = node.text()) {
+      settings.log.push_back(*category);
+      nodes.insert({{"log", *category}, node});
     }
   }
+  const auto tolerance = entry.optional("tolerance");
+  settings.tolerance = tolerance.real();
+  if (settings.tolerance && !(*settings.tolerance > 0 && *settings.tolerance < 1)) {
+    tolerance.reject("a tolerance is relative, and lies between 0 and 1, such as 1e-6");
+  }
+  const auto seed = entry.optional("seed");
+  settings.seed = seed.text();
+  nodes.insert({{"seed", settings.seed.value_or("")}, seed});
   if (!file) {
     return nullptr;
   }

@@ -3,12 +3,14 @@
 #include <cstring>
 #include <fstream>
 #include <system_error>
+#include <utility>
 
 #include <dlfcn.h>
 #include <elf.h>
 #include <fmt/core.h>
 
 #include "orrery/core/text.hpp"
+#include "orrery/fmi/python_host.hpp"
 
 namespace orrery {
 namespace {
@@ -37,6 +39,11 @@ Result<> check_elf(const std::filesystem::path& file) {
   return {};
 }
 
+bool lacks_python(std::string_view linker_error) {
+  return linker_error.find("undefined symbol: Py") != std::string_view::npos ||
+         linker_error.find("undefined symbol: _Py") != std::string_view::npos;
+}
+
 std::vector<std::string> essential_functions(const ModelDescription& model) {
   std::vector<std::string> names{"EnterInitializationMode", "ExitInitializationMode", "DoStep",
                                  "Terminate", "FreeInstance"};
@@ -61,7 +68,10 @@ Result<std::unique_ptr<FmuLibrary>> FmuLibrary::load(const FmuFile& fmu) {
   for (const auto& name : essential_functions(fmu.description())) {
     loaded = loaded.and_then([&] { return library->find(name).map([](void* /*found*/) {}); });
   }
-  return loaded.map([&] { return std::move(library); });
+  return loaded.map([&] {
+    renew_python_modules(library->resources());
+    return std::move(library);
+  });
 }
 
 FmuLibrary::~FmuLibrary() {
@@ -76,12 +86,18 @@ Result<> FmuLibrary::open(const std::filesystem::path& file, int depth) {
     return checked;
   }
   std::string last_missing;
-  while (true) {
+  for (bool has_python = false;;) {
     if (void* handle = dlopen(file.c_str(), RTLD_NOW | RTLD_LOCAL)) {
       handles_.push_back(handle);
       return {};
     }
     std::string cause = dlerror();
+    if (lacks_python(cause) && !std::exchange(has_python, true)) {
+      if (auto started = start_python(); !started) {
+        return started;
+      }
+      continue;
+    }
     const auto end_of_name = cause.find(": cannot open shared object file");
     if (end_of_name == std::string::npos) {
       if (const auto own = file.parent_path().string() + '/'; cause.starts_with(own)) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <map>
 #include <string>
 #include <string_view>
 #include <thread>
@@ -9,14 +10,16 @@
 #include <orrery/fmi3.h>
 
 #include "orrery/core/notices.hpp"
+#include "orrery/fmi/model_description.hpp"
 
 namespace orrery {
 
-/// Passes on what an FMU logs, and keeps the message that will explain a failure.
+/// Passes on what an FMU logs, and keeps the message that will explain a failure of this call.
 class FmuLog {
  public:
-  /// `speaker` lasts as long as the run.
-  FmuLog(Notices& notices, std::string_view speaker) : notices_(notices), speaker_(speaker) {}
+  /// `speaker` lasts as long as the run. Without `is_verbose`, only warnings and errors pass.
+  FmuLog(Notices& notices, std::string_view speaker, const ModelDescription& model,
+         bool is_verbose);
 
   // The callbacks. Their environment is an FmuLog.
   static void from_fmi3(void* environment, fmi3Status status, const char* category,
@@ -24,20 +27,29 @@ class FmuLog {
   static void from_fmi2(void* environment, const char* name, fmi2Status status,
                         const char* category, const char* format, ...) noexcept;
 
-  /// The last message; but chatter does not displace an error's.
-  [[nodiscard]] std::string_view last() const { return {last_.data(), last_size_}; }
+  /// The call has succeeded, so what it logged explains no later failure.
+  void forget() noexcept { explanation_size_ = 0; }
+
+  /// The last message since then; but chatter does not displace a warning, nor that an error.
+  [[nodiscard]] std::string explanation() const;
 
  private:
-  static constexpr std::size_t max_message = 2048;
+  using Text = std::array<char, 2048>;
 
-  static void take(FmuLog* log, bool is_error, std::string_view message) noexcept;
+  /// The two standards number their statuses alike.
+  static void take(FmuLog* log, int status, std::string_view message) noexcept;
+
+  /// Has each reference, such as #r16#, replaced by the variable's name. It lies in `room`.
+  std::string_view with_names(std::string_view message, Text& room) const noexcept;
 
   Notices& notices_;
   std::string_view speaker_;
+  bool is_verbose_;
+  std::map<std::string, std::string, std::less<>> names_;  ///< By "r16"; in FMI 3, by "16".
   std::thread::id scheduler_thread_ = std::this_thread::get_id();
-  std::array<char, max_message> last_{};
-  std::size_t last_size_ = 0;
-  bool last_is_error_ = false;
+  std::size_t explanation_size_ = 0;
+  int explanation_status_ = fmi3OK;
+  Text explanation_{};
 };
 
 }  // namespace orrery

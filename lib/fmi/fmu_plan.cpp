@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <map>
+#include <utility>
 
 #include <fmt/core.h>
 
 #include "orrery/config/mistakes.hpp"
+#include "orrery/core/random.hpp"
 #include "orrery/core/text.hpp"
 
 namespace orrery {
@@ -32,7 +34,8 @@ class Planner {
     }
   }
 
-  FmuPlan make(const std::string& id) && {
+  FmuPlan make(const std::string& id, std::uint64_t seed) && {
+    note("", "", check_support());
     // Scalars come first, since they may give the sizes of arrays.
     for (const auto& [name, texts] : settings_.start) {
       if (is_scalar(name)) {
@@ -47,11 +50,14 @@ class Planner {
         note("start", name, set_start(name, texts));
       }
     }
+    if (settings_.seed) {
+      note("seed", *settings_.seed, set_seed(*settings_.seed, seed));
+    }
     for (const auto& [name, port] : settings_.parameter_map) {
       note("parameter_map", name, map(name, port));
     }
     name_ports(id);
-    for (const auto& category : settings_.log.value_or(std::vector<std::string>())) {
+    for (const auto& category : settings_.log) {
       note("log", category, check_category(category));
     }
     return std::move(plan_);
@@ -68,6 +74,24 @@ class Planner {
     if (!outcome) {
       plan_.mistakes.push_back({key, name, outcome.error().message});
     }
+  }
+
+  [[nodiscard]] Result<> check_support() const {
+    for (const auto& variable : model_.variables) {
+      if (variable.type == FmiType::clock) {
+        return failure(fmt::format(
+            "the FMU has the clock {}, which ticks only in event mode, and Orrery does not use "
+            "event mode; export it without clocks",
+            quoted(variable.name)));
+      }
+      if (variable.causality == Causality::independent && !model_.time_unit) {
+        return failure(fmt::format(
+            "the FMU's independent variable {} is in {}, which is not known as a unit of time; "
+            "export it with time in s, or define that unit under UnitDefinitions",
+            quoted(variable.name), quoted(variable.unit)));
+      }
+    }
+    return {};
   }
 
   [[nodiscard]] bool is_scalar(const std::string& name) const {
@@ -108,27 +132,70 @@ class Planner {
     return Target{variable, *element};
   }
 
-  Result<> set_start(const std::string& name, const std::vector<std::string>& texts) {
-    const auto target = find(name);
+  [[nodiscard]] Result<Target> find_settable(const std::string& name) const {
+    return find(name).and_then([&](const Target& target) -> Result<Target> {
+      const auto& variable = *target.variable;
+      const auto& declared = *variable.declared;
+      if (!declared.takes_start) {
+        return failure(quoted(name) +
+                       (declared.variability == Variability::constant
+                            ? " is a constant"
+                            : " is calculated by the FMU") +
+                       ", and takes no start value");
+      }
+      if (target.element && variable.start.empty()) {
+        return failure("the FMU gives no start for the other elements; set the whole array");
+      }
+      return target;
+    });
+  }
+
+  static void assign(const Target& target, std::vector<FmiValue> values) {
+    auto& variable = *target.variable;
+    if (!target.element) {
+      variable.start = for_each_element(std::move(values), variable.count);
+    } else {
+      variable.start[*target.element] = values.front();
+      if (!variable.is_set || !variable.set_elements.empty()) {
+        variable.set_elements.push_back(*target.element);
+      }
+    }
+    variable.is_set = true;
+  }
+
+  Result<> set_seed(const std::string& name, std::uint64_t seed) {
+    const auto target = find_settable(name);
     if (!target) {
       return failure(target.error());
     }
-    auto& variable = *target->variable;
+    const auto& variable = *target->variable;
     const auto& declared = *variable.declared;
-    if (!declared.takes_start) {
-      return failure(quoted(name) +
-                     (declared.variability == Variability::constant ? " is a constant"
-                                                                    : " is calculated by the FMU") +
-                     ", and takes no start value");
+    if (declared.causality == Causality::structural_parameter || !declared.seed_from(seed)) {
+      return failure(quoted(name) + " cannot hold a seed; name a parameter that is a number");
     }
+    if (variable.is_set) {
+      return failure(quoted(declared.name) + " is also set under start; leave one of them out");
+    }
+    std::vector<FmiValue> values;
+    for (RandomStream more(seed, ""); values.size() < (target->element ? 1 : variable.count);) {
+      values.push_back(*declared.seed_from(values.empty() ? seed : more.next()));
+    }
+    assign(*target, std::move(values));
+    return {};
+  }
+
+  Result<> set_start(const std::string& name, const std::vector<std::string>& texts) {
+    const auto target = find_settable(name);
+    if (!target) {
+      return failure(target.error());
+    }
+    const auto& variable = *target->variable;
+    const auto& declared = *variable.declared;
     const auto count = target->element ? 1 : variable.count;
     if (texts.size() != 1 && texts.size() != count) {
       return failure(fmt::format(
           "{} takes {}, not {}", quoted(name),
           count == 1 ? "one value" : fmt::format("{} values or one for all", count), texts.size()));
-    }
-    if (target->element && variable.start.empty()) {
-      return failure("the FMU gives no start for the other elements; set the whole array");
     }
     if (!target->element && variable.is_set) {
       return failure(quoted(declared.name) + " is already set, under another of its names");
@@ -141,12 +208,7 @@ class Planner {
       }
       values.push_back(*value);
     }
-    if (target->element) {
-      variable.start[*target->element] = values.front();
-    } else {
-      variable.start = for_each_element(std::move(values), count);
-    }
-    variable.is_set = true;
+    assign(*target, std::move(values));
     return {};
   }
 
@@ -165,7 +227,8 @@ class Planner {
     for (auto& variable : plan_.variables) {
       for (auto [size, parameter] : variable.declared->dimensions) {
         if (parameter && plan_.variables[*parameter].is_set) {
-          size = std::get<std::int64_t>(plan_.variables[*parameter].start.front());
+          const auto chosen = std::get<std::int64_t>(plan_.variables[*parameter].start.front());
+          variable.is_resized |= std::exchange(size, chosen) != chosen;
         }
         variable.count = std::min(variable.count * std::min<std::size_t>(size, too_many), too_many);
       }
@@ -176,7 +239,7 @@ class Planner {
                                  quoted(variable.declared->name), FmuPlan::max_values)));
         return false;
       }
-      if (!variable.is_set) {
+      if (!variable.is_set && (variable.declared->takes_start || !variable.is_resized)) {
         variable.start = for_each_element(variable.declared->start, variable.count);
       }
     }
@@ -239,7 +302,7 @@ class Planner {
 
   [[nodiscard]] Result<> check_category(const std::string& category) const {
     const auto& known = model_.log_categories;
-    if (std::ranges::find(known, category) == known.end()) {
+    if (category != log_all && std::ranges::find(known, category) == known.end()) {
       return failure("the FMU has no log category " + quoted(category) +
                      did_you_mean(category, known));
     }
@@ -264,9 +327,9 @@ PortDirection FmuPlan::Variable::direction() const {
                                                                : PortDirection::state;
 }
 
-FmuPlan plan_fmu(const std::string& id, const ModelDescription& model,
-                 const FmuSettings& settings) {
-  return Planner(model, settings).make(id);
+FmuPlan plan_fmu(const std::string& id, const ModelDescription& model, const FmuSettings& settings,
+                 std::uint64_t seed) {
+  return Planner(model, settings).make(id, seed);
 }
 
 }  // namespace orrery

@@ -20,8 +20,15 @@ struct FmuPlan {
     std::size_t count = 1;
     std::vector<FmiValue> start;  ///< One for each element, or none if only the FMU knows.
     bool is_set = false;          ///< The scenario gives `start`.
+    std::vector<std::size_t> set_elements;  ///< If it gives only some.
+    bool is_resized = false;                ///< The FMU's own start is then void.
     bool is_mapped = false;
     std::vector<std::string> ports;  ///< One for each element, or none.
+    std::uint32_t offset = 0;        ///< Of the first port, once it is declared.
+
+    [[nodiscard]] std::uint32_t offset_of(std::size_t element) const {
+      return offset + static_cast<std::uint32_t>(element * width_of(declared->port_type()));
+    }
 
     [[nodiscard]] PortDirection direction() const;
   };
@@ -37,7 +44,8 @@ struct FmuPlan {
   std::vector<Mistake> mistakes;
 };
 
-/// The plan points into `model`.
-FmuPlan plan_fmu(const std::string& id, const ModelDescription& model, const FmuSettings& settings);
+/// The plan points into `model`. `seed` is the instance's.
+FmuPlan plan_fmu(const std::string& id, const ModelDescription& model, const FmuSettings& settings,
+                 std::uint64_t seed = 0);
 
 }  // namespace orrery

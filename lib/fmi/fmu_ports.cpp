@@ -15,13 +15,17 @@ void enrol(MembersByType& batches, const FmiVariable& variable,
   members.ports.insert(members.ports.end(), offsets.begin(), offsets.end());
 }
 
-/// Returns their offsets, which are consecutive. Without `values`, they start at zero.
-std::vector<std::uint32_t> declare_ports(const FmuPlan::Variable& variable,
+/// Returns their offsets. Without `values`, they start at zero.
+std::vector<std::uint32_t> declare_ports(FmuPlan::Variable& variable,
                                          std::span<const FmiValue> values, Ports& ports) {
   const auto& declared = *variable.declared;
   PortDefinition port{"", variable.direction(), declared.port_type(), declared.unit};
+  port.unit_definition = declared.unit_definition;
+  port.is_difference = declared.is_difference;
   if (port.type == ValueType::integer && port.direction == PortDirection::in) {
     std::tie(port.least, port.most) = declared.integer_range();
+  } else if (port.type == ValueType::real) {
+    std::tie(port.low, port.high) = declared.real_range();
   }
   std::vector<std::uint32_t> offsets;
   for (std::size_t element = 0; element < variable.count; ++element) {
@@ -29,36 +33,42 @@ std::vector<std::uint32_t> declare_ports(const FmuPlan::Variable& variable,
     offsets.push_back(
         ports.add(port, values.empty() ? zero_of(port.type) : port_value(values[element])));
   }
+  variable.offset = offsets.front();
   return offsets;
 }
 
 }  // namespace
 
-FmuPorts::FmuPorts(const FmuPlan& plan, FmuInstance& instance, Ports& ports, Notices& notices) {
+FmuPorts::FmuPorts(FmuPlan& plan, FmuInstance& instance, Ports& ports, Notices& notices)
+    : narrow_(notices) {
   MembersByType inputs;
   MembersByType outputs;
   MembersByType fixed_outputs;
-  for (const auto& variable : plan.variables) {
+  for (auto& variable : plan.variables) {
     if (variable.ports.empty()) {
       continue;
     }
     const auto& declared = *variable.declared;
     const bool is_known = !variable.start.empty();
     if (declared.is_driven()) {
+      const bool is_input = declared.causality == Causality::input;
       const auto values =
-          is_known ? variable.start : get_variable(instance, declared, variable.count);
+          is_input && !is_known ? get_variable(instance, declared, variable.count) : variable.start;
       auto offsets = declare_ports(variable, values, ports);
-      if (is_known && declared.causality == Causality::input && declared.type != FmiType::string) {
+      if (is_input && is_known && declared.type != FmiType::string) {
         enrol(inputs, declared, offsets);
       } else {
-        watch(declared, values, std::move(offsets), instance);
+        watch(declared, std::move(offsets), instance);
       }
       continue;
     }
     const auto offsets = declare_ports(variable, variable.start, ports);
-    const bool is_given = declared.causality == Causality::parameter ||
-                          declared.causality == Causality::structural_parameter ||
-                          declared.variability == Variability::constant;
+    if (declared.type == FmiType::string || declared.type == FmiType::uint64) {
+      for (std::size_t element = 0; element < offsets.size(); ++element) {
+        narrow_.add(offsets[element], variable.ports[element]);
+      }
+    }
+    const bool is_given = declared.is_parameter() || declared.variability == Variability::constant;
     if (!is_given || !is_known) {
       enrol(is_given || declared.variability == Variability::fixed ? fixed_outputs : outputs,
             declared, offsets);
@@ -69,21 +79,16 @@ FmuPorts::FmuPorts(const FmuPlan& plan, FmuInstance& instance, Ports& ports, Not
     inputs_.push_back(FmuBatch::sending(instance, type, std::move(members)));
   }
   for (auto& [type, members] : outputs) {
-    outputs_.push_back(FmuBatch::receiving(instance, type, std::move(members), notices));
+    outputs_.push_back(FmuBatch::receiving(instance, type, std::move(members), narrow_));
   }
   for (auto& [type, members] : fixed_outputs) {
-    fixed_outputs_.push_back(FmuBatch::receiving(instance, type, std::move(members), notices));
+    fixed_outputs_.push_back(FmuBatch::receiving(instance, type, std::move(members), narrow_));
   }
 }
 
-void FmuPorts::watch(const FmiVariable& variable, std::span<const FmiValue> values,
-                     std::vector<std::uint32_t> offsets, FmuInstance& instance) {
-  const auto width = width_of(variable.port_type());
-  for (const auto& value : values) {
-    sent_.resize(sent_.size() + width);
-    encode(port_value(value), &sent_[sent_.size() - width]);
-  }
-  const auto words = static_cast<std::uint32_t>(values.size() * width);
+void FmuPorts::watch(const FmiVariable& variable, std::vector<std::uint32_t> offsets,
+                     FmuInstance& instance) {
+  const auto words = static_cast<std::uint32_t>(offsets.size() * width_of(variable.port_type()));
   for (std::uint32_t word = 0; word < words; ++word) {
     watched_words_.push_back(offsets.front() + word);
   }
@@ -91,7 +96,11 @@ void FmuPorts::watch(const FmiVariable& variable, std::span<const FmiValue> valu
                                                {{variable.reference}, std::move(offsets)})});
 }
 
-void FmuPorts::receive_initial(Equipment& equipment) {
+void FmuPorts::begin(Equipment& equipment, std::vector<std::uint32_t> wired_outputs) {
+  narrow_.set_wired(std::move(wired_outputs));
+  for (const auto offset : watched_words_) {
+    sent_.push_back(word_at(offset, equipment));
+  }
   carry_all(fixed_outputs_, equipment);
   receive(equipment);
 }

@@ -10,14 +10,14 @@
 
 namespace orrery {
 
-/// An initialised FMU's variables as ports, and the calls that keep the two alike.
+/// An FMU's variables as ports, and the calls that keep the two alike.
 class FmuPorts {
  public:
-  /// Declares the ports, with the values that the FMU starts from.
-  FmuPorts(const FmuPlan& plan, FmuInstance& instance, Ports& ports, Notices& notices);
+  /// Declares the ports, and notes their offsets in the plan. The FMU is being initialised.
+  FmuPorts(FmuPlan& plan, FmuInstance& instance, Ports& ports, Notices& notices);
 
-  /// Gets what was calculated in initialisation.
-  void receive_initial(Equipment& equipment);
+  /// Initialisation has ended, and the IN ports hold what the FMU has. Gets what it has calculated.
+  void begin(Equipment& equipment, std::vector<std::uint32_t> wired_outputs);
 
   void send(Equipment& equipment) {
     const auto is_as_sent = [&](auto offset, Word sent) {
@@ -54,9 +54,10 @@ class FmuPorts {
   }
 
   void send_changes(Equipment& equipment);
-  void watch(const FmiVariable& variable, std::span<const FmiValue> values,
-             std::vector<std::uint32_t> offsets, FmuInstance& instance);
+  void watch(const FmiVariable& variable, std::vector<std::uint32_t> offsets,
+             FmuInstance& instance);
 
+  NarrowPorts narrow_;
   Batches inputs_;
   std::vector<Watched> watched_;
   std::vector<std::uint32_t> watched_words_;  ///< The offsets of each of watched_ in turn.

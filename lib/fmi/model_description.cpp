@@ -12,6 +12,7 @@
 #include <pugixml.hpp>
 
 #include "orrery/core/text.hpp"
+#include "orrery/fmi/fmi_units.hpp"
 
 namespace orrery {
 namespace {
@@ -51,7 +52,7 @@ std::uint32_t value_reference(Xml element) {
 }
 
 std::optional<double> positive_real(pugi::xml_attribute attribute) {
-  const auto number = parse_real(attribute.value()).value_or(0);
+  const auto number = parse_real(trimmed(attribute.value())).value_or(0);
   return number > 0 ? std::optional(number) : std::nullopt;
 }
 
@@ -183,6 +184,7 @@ class VariableReader {
       return value && variable.type <= FmiType::uint64 ? std::optional(*value) : std::nullopt;
     };
     variable.unit = inherited("unit");
+    variable.is_difference = parse_boolean(inherited("relativeQuantity")).value_or(false);
     variable.min = limit("min");
     variable.max = limit("max");
     if (variable.type_name == "Enumeration") {
@@ -260,6 +262,19 @@ void read_co_simulation(Xml element, ModelDescription& model) {
   model.internal_step = positive_real(element.attribute("fixedInternalStepSize"));
 }
 
+/// Each time that an FMU gives or takes is in the unit of its independent variable.
+void read_units(const FmiUnits& units, ModelDescription& model) {
+  for (auto& variable : model.variables) {
+    variable.unit_definition = units.definition(variable.unit);
+    if (variable.causality == Causality::independent) {
+      model.time_unit = units.seconds_in(variable.unit);
+    }
+  }
+  for (auto* step : {&model.default_step, &model.internal_step}) {
+    *step = *step && model.time_unit ? std::optional(**step * *model.time_unit) : std::nullopt;
+  }
+}
+
 ModelDescription read_model(Xml root) {
   if (root.name() != std::string_view("fmiModelDescription")) {
     reject(root, "the outermost element is not <fmiModelDescription>");
@@ -285,8 +300,11 @@ ModelDescription read_model(Xml root) {
   for (const auto category : root.child("LogCategories").children("Category")) {
     model.log_categories.push_back(required_text(category, "name"));
   }
-  model.default_step = positive_real(root.child("DefaultExperiment").attribute("stepSize"));
+  const auto experiment = root.child("DefaultExperiment");
+  model.default_step = positive_real(experiment.attribute("stepSize"));
+  model.tolerance = positive_real(experiment.attribute("tolerance"));
   model.variables = VariableReader(root, model.is_fmi3()).read_all(root.child("ModelVariables"));
+  read_units(FmiUnits(root.child("UnitDefinitions")), model);
   return model;
 }
 

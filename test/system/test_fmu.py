@@ -133,6 +133,13 @@ class Running(FmuTest):
         self.assertEqual(warning_counts(summary), {cut: 3, step: 1})
         self.assertNotIn(step, warning_counts(self.summary(scenario(echo(period=0.3)))))
 
+    def test_no_wire_carries_a_value_that_was_cut(self):
+        wiring = {"connections": [{"from": "echo.string_out", "to": "next.string_in"}]}
+        for place in {}, {"worker": "w"}:
+            pair = echo(start={"string_in": "x" * 300}, **place), echo(id="next")
+            reason = self.summary(scenario(*pair, wiring=wiring), status=1)["reason"]
+            self.assertIn("more than 255 bytes for echo.string_out, which its wire", reason)
+
     def test_workers_give_the_same_digest(self):
         def digest(**keys):
             equipment = lag(**keys), lag(LAG2, id="old", **keys), echo(**keys)

@@ -39,8 +39,6 @@
     <UInt64 name="rows" valueReference="26" causality="structuralParameter" start="2" max="8"/>
     <UInt64 name="'a * b'.huge[1]" valueReference="28" start="18446744073709551615" initial="exact"/>
     <Binary name="blob" valueReference="30" causality="output"/>
-    <Clock name="pulse" valueReference="31" causality="input" intervalVariability="triggered"/>
-    <Int32 name="pulses" valueReference="32" causality="output" clocks="31"/>
     <Float64 name="time" valueReference="33" causality="independent"/>
   </ModelVariables>
   <ModelStructure/>
