@@ -267,6 +267,9 @@ Attempt<> SimulationMaster::set_speed(double factor) noexcept {
     return refusal(
         "the speed cannot change while real hardware is attached: it keeps its own time");
   }
+  if (links_.keeps_own_time()) {
+    return refusal("the speed cannot change beside a free-running peer: it keeps its own time");
+  }
   return tick_source_->set_speed(factor, now()).map([this] { adopt_speed(); });
 }
 
