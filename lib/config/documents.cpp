@@ -80,6 +80,7 @@ class Documents::Shelf {
 
   std::map<std::filesystem::path, std::string> texts;
   std::set<std::filesystem::path> substituted;
+  std::map<std::filesystem::path, std::vector<std::filesystem::path>> folders;
 
  private:
   using Key = std::pair<std::filesystem::path, std::vector<std::string>>;
@@ -138,7 +139,16 @@ Result<std::vector<std::filesystem::path>> Documents::files_at(const std::filesy
       files.push_back(file);
     }
   }
-  return files.empty() ? list_on_disk(path) : files;
+  auto found = files.empty() ? list_on_disk(path) : files;
+  if (found && found->front() != path) {
+    shelf_->folders.try_emplace(path, *found);
+  }
+  return found;
+}
+
+const std::map<std::filesystem::path, std::vector<std::filesystem::path>>& Documents::folders()
+    const {
+  return shelf_->folders;
 }
 
 const std::map<std::filesystem::path, std::string>& Documents::texts() const {

@@ -33,6 +33,10 @@ class Documents {
   /// A folder's YAML files in name order. Any other path stands for itself.
   Result<std::vector<std::filesystem::path>> files_at(const std::filesystem::path& path);
 
+  /// What files_at() has found in each folder.
+  [[nodiscard]] const std::map<std::filesystem::path, std::vector<std::filesystem::path>>& folders()
+      const;
+
   /// The bytes of every file that has been opened.
   [[nodiscard]] const std::map<std::filesystem::path, std::string>& texts() const;
 

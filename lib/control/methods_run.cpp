@@ -5,6 +5,7 @@
 #include "orrery/control/conversation.hpp"
 #include "orrery/control/methods.hpp"
 #include "orrery/control/reports.hpp"
+#include "orrery/control/sources.hpp"
 
 namespace orrery {
 namespace {
@@ -27,6 +28,10 @@ void load_run(Call& call, RunRequest request) {
 
 void status(Call& call) {
   call.reply(status_json(call.supervisor()));
+}
+
+void list_sources(Call& call) {
+  call.reply(sources_json(call.supervisor().run()));
 }
 
 void load(Call& call) {
@@ -106,6 +111,12 @@ std::vector<Method> run_methods() {
        {},
        "Status.",
        status},
+      {"sources",
+       reads,
+       "Tells what the run was made from, as that was when it was loaded.",
+       {},
+       "`{program, files: [{key, path, hash}]}`; `program` is the hash of the daemon.",
+       list_sources},
       {"load",
        changes,
        "Loads a scenario and stands by. A bad one leaves the loaded one as it was.",
