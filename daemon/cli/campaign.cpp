@@ -160,10 +160,13 @@ std::string describe_troubles(const campaign::Report& report, const std::filesys
 std::string describe_report(const campaign::Report& report, const std::filesystem::path& out) {
   auto text = describe_troubles(report, out);
   text += fmt::format("{}: {}", printable(report.campaign), report.totals().describe());
-  if (const auto uncovered = std::ranges::count(report.matrix(), std::string_view("UNCOVERED"),
-                                                &campaign::Coverage::status);
-      uncovered > 0) {
-    text += fmt::format("; requirements that no case covers: {}", uncovered);
+  const auto matrix = report.matrix();
+  for (const auto& [status, words] : {std::pair{std::string_view("UNCOVERED"), "no case covers"},
+                                      {"PARTIAL", "are only partly tested"}}) {
+    if (const auto count = std::ranges::count(matrix, status, &campaign::Coverage::status);
+        count > 0) {
+      text += fmt::format("; requirements that {}: {}", words, count);
+    }
   }
   return text + fmt::format("\nreport: {}\n", printable((out / "report.html").string()));
 }
@@ -180,6 +183,7 @@ int carry_out(const campaign::Order& order, Output& output) {
   ConsoleLog log(ConsoleLog::Mode::never_waits);
   const campaign::Audience audience{
       [&](const std::string& note) { log.write({.message = "note: " + note}); },
+      [&](const std::string& line) { log.write({.message = line}); },
       [&](const campaign::CaseResult& result) {
         log.write({.message = fmt::format("{:<7} {}  ({:.2f} s)", name_of(result.verdict),
                                           result.name, result.wall_seconds)});
@@ -233,9 +237,16 @@ int run_campaign(const Arguments& arguments, Output& output) try {
 int run_merge(const Arguments& arguments, Output& output) {
   const auto given = arguments.all("SHARD");
   const std::vector<std::filesystem::path> folders(given.begin(), given.end());
-  const auto report = campaign::merge(folders, arguments.one("--out"));
-  return report ? tell_report(*report, arguments.one("--out"), output)
-                : output.fail(rpc_error(report.error()));
+  ConsoleLog log;
+  const auto report = campaign::merge(folders, arguments.one("--out"),
+                                      [&](const auto& line) { log.write({.message = line}); });
+  if (!report) {
+    return output.fail(rpc_error(report.error()));
+  }
+  for (const auto& note : report->notes) {
+    log.write({.message = "note: " + note});
+  }
+  return tell_report(*report, arguments.one("--out"), output);
 }
 
 }  // namespace

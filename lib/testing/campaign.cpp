@@ -6,8 +6,10 @@
 #include <fmt/core.h>
 
 #include "orrery/config/documents.hpp"
+#include "orrery/config/read_file.hpp"
 #include "orrery/core/text.hpp"
 #include "orrery/journal/run_file.hpp"
+#include "orrery/testing/procedure_files.hpp"
 
 namespace orrery::campaign {
 namespace {
@@ -15,59 +17,6 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::int64_t newest_campaign_version = 1;
-constexpr std::string_view procedure_extension = ".mjs";
-
-/// What procedures import is kept under such names.
-bool is_passed_over(const std::string& name) {
-  return name.starts_with('.') || name.starts_with('_') || name == "node_modules";
-}
-
-Result<std::vector<fs::path>> procedures_below(const fs::path& folder) {
-  std::vector<fs::path> files;
-  std::error_code error;
-  for (fs::recursive_directory_iterator entry(folder, error), end; !error && entry != end;
-       entry.increment(error)) {
-    if (is_passed_over(entry->path().filename())) {
-      entry.disable_recursion_pending();
-    } else if (entry->path().extension() == procedure_extension) {
-      files.push_back(entry->path());
-    }
-  }
-  if (error || files.empty()) {
-    return failure(fmt::format("the folder \"{}\" {}", printable(folder.string()),
-                               error ? "cannot be read: " + error.message() : "has no .mjs file"));
-  }
-  std::sort(files.begin(), files.end());
-  return files;
-}
-
-std::string nearest_neighbour(const fs::path& missing) {
-  const auto name = missing.filename().string();
-  Suggestion suggestion(missing.has_extension() ? name : name + std::string(procedure_extension));
-  std::error_code error;
-  for (fs::directory_iterator entry(fs::absolute(missing, error).parent_path(), error), end;
-       !error && entry != end; entry.increment(error)) {
-    suggestion.consider(entry->path().filename().string());
-  }
-  return suggestion.hint();
-}
-
-Result<std::vector<fs::path>> procedures_at(const fs::path& path) {
-  std::error_code error;
-  const auto status = fs::status(path, error);
-  if (fs::is_directory(status)) {
-    return procedures_below(path);
-  }
-  if (error) {
-    return failure(fmt::format("the procedure \"{}\" cannot be read: {}{}",
-                               printable(path.string()), error.message(), nearest_neighbour(path)));
-  }
-  if (path.extension() != procedure_extension || path.filename().string().starts_with('.')) {
-    return failure(fmt::format("\"{}\" is not a procedure, which is a file called NAME.mjs",
-                               printable(path.string())));
-  }
-  return std::vector{path};
-}
 
 void read_requirement_list(const Node& node, std::vector<Requirement>& requirements) {
   if (node.is_mapping()) {
@@ -165,7 +114,9 @@ Result<> Campaign::add_procedures(const fs::path& path) {
     const auto stem = printable(file.stem().string());
     const auto namesake = std::ranges::find(procedures, stem, &Procedure::name);
     if (std::error_code ignored; namesake == procedures.end()) {
-      procedures.push_back({stem, file, hash_of_file(file).value_or("")});
+      const auto text = config::read_file(file);
+      procedures.push_back({stem, file, hash_of_file(file).value_or(""),
+                            text ? declared_requirements(*text) : std::nullopt});
     } else if (!fs::equivalent(namesake->file, file, ignored)) {
       return failure(fmt::format("{} and {} would both be the case {}; rename one",
                                  printable(namesake->file.string()), printable(file.string()),
@@ -173,6 +124,14 @@ Result<> Campaign::add_procedures(const fs::path& path) {
     }
   }
   return {};
+}
+
+bool Campaign::sets(std::string_view key) const {
+  return std::ranges::count(overrides, key, key_of) > 0 || (monte_carlo && monte_carlo->sets(key));
+}
+
+std::string_view key_of(std::string_view assignment) {
+  return trimmed(assignment.substr(0, assignment.find('=')));
 }
 
 std::optional<Campaign> read_campaign(const fs::path& file, Mistakes& mistakes) {

@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "orrery/testing/monte_carlo.hpp"
@@ -13,7 +14,8 @@ namespace orrery::campaign {
 struct Procedure {
   std::string name;  ///< Printable, and unique in its campaign.
   std::filesystem::path file;
-  std::string hash;  ///< Of its text.
+  std::string hash;                                        ///< Of its text.
+  std::optional<std::vector<std::string>> requirements{};  ///< If its text alone tells them.
 };
 
 /// What is to be tested, from a campaign file or from the arguments of `orrery test`.
@@ -30,7 +32,13 @@ struct Campaign {
 
   /// Adds a file, or the procedures in a folder and below it. One that is there already stays one.
   Result<> add_procedures(const std::filesystem::path& path);
+
+  /// Whether an override or a draw gives this key of the scenario its value.
+  [[nodiscard]] bool sets(std::string_view key) const;
 };
+
+/// Of an override, `KEY=VALUE`.
+std::string_view key_of(std::string_view assignment);
 
 /// Nothing if there are mistakes.
 std::optional<Campaign> read_campaign(const std::filesystem::path& file, Mistakes& mistakes);

@@ -37,7 +37,7 @@ Result<Json> samples_around(const Check& check, const RunReader& reader) {
   const auto& info = reader.info();
   const auto parameter = info.find_parameter(check.name);
   const auto time = parse_duration(check.time);
-  if (!parameter || !time) {
+  if (!check.is_parameter || !parameter || !time) {
     return Json();
   }
   const auto from = SimTime(parse_duration(check.from).value_or(*time));
@@ -86,7 +86,7 @@ Result<> check_recording(const std::filesystem::path& run_file, bool allows_gaps
                                gap->stream, format_seconds(gap->first_time),
                                format_seconds(gap->last_time), gap->cause));
   }
-  if (!info.is_closed()) {
+  if (!info.has_its_end()) {
     return failure("the recording was never closed, so its end may be missing");
   }
   return {};

@@ -20,12 +20,21 @@ std::string without_surrogates(std::string_view line) {
   return text;
 }
 
-/// Its message has the time, and the expected and the actual value.
-std::string describe_check(const Check& check) {
-  return place_text(check.file, check.line, "") + check.message;
+}  // namespace
+
+Findings::Findings(CaseResult start) : result(std::move(start)) {
+  std::error_code unknown;
+  procedure_ = std::filesystem::weakly_canonical(result.file, unknown);
 }
 
-}  // namespace
+std::string Findings::helper_name(const std::filesystem::path& file) const {
+  return file == procedure_ ? "" : file.lexically_proximate(procedure_.parent_path());
+}
+
+std::string Findings::place_in(const std::string& file, int line, const std::string& time) const {
+  return place_text(file == procedure_ ? procedure_.filename().string() : helper_name(file), line,
+                    time);
+}
 
 void Findings::add(std::vector<std::string>& reasons, std::string reason) {
   if (reasons.size() < max_reasons) {
@@ -43,9 +52,15 @@ void Findings::hear_event(const Json& event) {
   const auto kind = event.at("event").get<std::string>();
   const auto time = event.value("time", "");
   const auto line = event.value("line", 0);
+  const auto file = event.value("file", "");
+  const auto helper = helper_name(file);
   if (line > 0) {
-    last_heard_ = fmt::format("; it was last heard of at line {}{}", line,
+    last_heard_ = fmt::format("; it was last heard of at line {}{}{}", line,
+                              helper.empty() ? "" : " of " + helper,
                               time.empty() ? "" : ", at " + time + " s");
+  }
+  if (event.value("qualifies", false)) {
+    add(result.notes, event.value("text", ""));
   }
   if (kind == "begin") {
     result.has_begun = true;
@@ -54,28 +69,34 @@ void Findings::hear_event(const Json& event) {
     result.budget = event.value("budget", result.budget);
   } else if (kind == "end") {
     has_ended_ = true;
+    script_files = event.value("files", script_files);
+    result.parameters_read = event.value("parameters_read", result.parameters_read);
   } else if (kind == "check") {
     hear_check(parse_check(event));
   } else if (kind == "error") {
-    script_broke(place_text(event.value("file", ""), line, time) + event.value("message", ""));
+    script_broke(place_in(file, line, time) + event.value("message", ""));
   } else if (result.log.size() < max_listed) {
-    result.log.push_back({kind, event.value(kind == "step" ? "name" : "text", ""), time, line});
+    result.log.push_back(
+        {kind, event.value(kind == "step" ? "name" : "text", ""), time, line, helper});
   } else {
     ++unlisted_;
   }
 }
 
 void Findings::hear_check(Check check) {
+  check.helper = helper_name(check.file);
   if (check.verdict == Verdict::invalid) {
     auto reason =
         fmt::format("{}the check of {} gave {}, but does not count",
-                    place_text(check.file, check.line, check.time), check.name, name_of(check.raw));
+                    place_in(check.file, check.line, check.time), check.name, name_of(check.raw));
     for (const auto& because : check.invalid_because) {
       reason += (&because == check.invalid_because.data() ? ": " : "; ") + because;
     }
     add(doubts_, std::move(reason));
   } else if (check.verdict != Verdict::pass) {
-    add(check.verdict == Verdict::fail ? failures_ : script_faults_, describe_check(check));
+    // Its message has the time, and the expected and the actual value.
+    add(check.verdict == Verdict::fail ? failures_ : script_faults_,
+        place_in(check.file, check.line, "") + check.message);
   }
   if (result.checks.size() < max_listed + (check.verdict == Verdict::pass ? 0 : max_reasons)) {
     result.checks.push_back(std::move(check));

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <filesystem>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -17,7 +18,7 @@ class Findings {
   static constexpr std::size_t max_listed = 10'000;
   static constexpr std::size_t max_reasons = 100;
 
-  explicit Findings(CaseResult start) : result(std::move(start)) {}
+  explicit Findings(CaseResult start);
 
   /// One line of what main.mjs reports.
   void hear(std::string_view line);
@@ -37,12 +38,22 @@ class Findings {
   /// Its verdict and reasons are conclude()'s to write.
   CaseResult result;
 
+  // What the case was made from.
+  Json daemon_sources;  ///< The reply to `sources`, or null.
+  std::vector<std::string> script_files;
+
  private:
   static void add(std::vector<std::string>& reasons, std::string reason);
 
   void hear_event(const Json& event);
   void hear_check(Check check);
 
+  /// As Check::helper.
+  [[nodiscard]] std::string helper_name(const std::filesystem::path& file) const;
+  [[nodiscard]] std::string place_in(const std::string& file, int line,
+                                     const std::string& time) const;
+
+  std::filesystem::path procedure_;  ///< Its real path, which is what Node.js names.
   std::vector<std::string> simulator_faults_;
   std::vector<std::string> failures_;
   std::vector<std::string> script_faults_;

@@ -48,8 +48,7 @@ Markup check_rows(const Check& check) {
       R"(<td class="n" data-label="Measured">{}</td><td class="n time" data-label="Time, s">)"
       R"({}</td><td class="n" data-label="Line">{}</td></tr>)",
       html_badge(name_of(check.verdict)), check.name, check.expected, measured(check),
-      is_span ? check.from + " – " + check.time : check.time,
-      check.line > 0 ? std::to_string(check.line) : "");
+      is_span ? check.from + " – " + check.time : check.time, line_text(check.helper, check.line));
   if (check.verdict == Verdict::pass) {
     return html;
   }
@@ -97,7 +96,7 @@ Markup log_table(const std::vector<Entry>& log) {
     const auto& entry = log[index];
     rows.add(R"(<tr><td class="n">{}</td><td class="quiet">{}</td><td class="wide">{}</td>)"
              "<td class=\"n\">{}</td></tr>\n",
-             entry.time, entry.event, entry.text, entry.line > 0 ? std::to_string(entry.line) : "");
+             entry.time, entry.event, entry.text, line_text(entry.helper, entry.line));
   }
   if (rows.empty()) {
     return {};
@@ -144,12 +143,21 @@ Markup replay_text(const CaseResult& result) {
   return html;
 }
 
+Markup folder_link(const std::string& folder) {
+  return folder.empty() ? Markup() : Markup(R"(<a href="{}/">{}</a>)", link_to(folder), folder);
+}
+
+Markup attempts_text(const CaseResult& result) {
+  Markup html;
+  for (const auto& attempt : result.earlier_attempts) {
+    html.add("<div>{}: {}</div>", folder_link(attempt.folder), attempt.describe());
+  }
+  return html;
+}
+
 Markup case_facts(const CaseResult& result) {
   const auto started =
       result.started.empty() ? "" : date_text(result.started) + " on " + result.bench.host;
-  const auto files = result.folder.empty()
-                         ? Markup()
-                         : Markup(R"(<a href="{}/">{}</a>)", link_to(result.folder), result.folder);
   Markup html;
   for (const auto& fact : {html_fact("Procedure", code_unless_empty(result.file)),
                            html_fact("Requirements", joined(result.requirements)),
@@ -159,7 +167,9 @@ Markup case_facts(const CaseResult& result) {
                            html_fact("Bench budget", pairs_text(result.budget)),
                            html_fact("Real", joined(result.bench.real)),
                            html_fact("Digest", code_unless_empty(result.digest)),
-                           html_fact("Files", files), html_fact("Replay", replay_text(result)),
+                           html_fact("Files", folder_link(result.folder)),
+                           html_fact("Earlier attempts", attempts_text(result)),
+                           html_fact("Replay", replay_text(result)),
                            html_fact("Repeat", code_unless_empty(result.repeat))}) {
     html.add("{}", fact);
   }
@@ -167,11 +177,8 @@ Markup case_facts(const CaseResult& result) {
 }
 
 std::string earlier_text(const CaseResult& result) {
-  std::vector<std::string_view> names;
-  for (const auto verdict : result.earlier_verdicts) {
-    names.push_back(name_of(verdict));
-  }
-  return names.empty() ? "" : "Rerun after " + joined(names) + ". ";
+  const auto& earlier = result.earlier_verdicts;
+  return earlier.empty() ? "" : "Rerun after " + verdicts_text(earlier) + ". ";
 }
 
 Markup case_body(const CaseResult& result) {
@@ -240,6 +247,10 @@ std::string pace_text(const BenchRecord& bench) {
     return "flat out";
   }
   return bench.realtime ? "paced at real-time priority" : "paced without real-time priority";
+}
+
+std::string line_text(const std::string& helper, int line) {
+  return line == 0 ? helper : helper + (helper.empty() ? "" : ":") + std::to_string(line);
 }
 
 std::string brief_text(double number) {

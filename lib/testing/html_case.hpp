@@ -13,7 +13,7 @@ Markup html_case(const CaseResult& result, std::size_t id, bool is_unfolded);
 
 // What the rest of the page words in the same way.
 
-/// PASS, FAIL, ERROR, INVALID or UNCOVERED, in its colour.
+/// A verdict, PARTIAL or UNCOVERED, in its colour.
 Markup html_badge(std::string_view status);
 
 /// A row of a list of facts; nothing if `value` is empty.
@@ -24,6 +24,8 @@ Markup html_warnings(const std::vector<Warning>& warnings);
 
 /// "flat out", "paced, in real time"
 std::string pace_text(const BenchRecord& bench);
+/// "12" in the procedure, and "_lib/wheel.mjs:12" elsewhere.
+std::string line_text(const std::string& helper, int line);
 std::string brief_text(double number);
 std::string wall_text(double seconds);
 std::string date_text(const std::string& date);

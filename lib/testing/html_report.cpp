@@ -1,16 +1,14 @@
 #include "orrery/testing/html_report.hpp"
 
 #include <algorithm>
-#include <cmath>
 #include <map>
 #include <set>
-#include <tuple>
 
 #include <fmt/core.h>
 
 #include "orrery/core/text.hpp"
-#include "orrery/testing/envelope.hpp"
 #include "orrery/testing/html_case.hpp"
+#include "orrery/testing/spread.hpp"
 
 namespace orrery::campaign {
 namespace {
@@ -29,18 +27,6 @@ std::string counted(std::size_t count, std::string_view noun) {
 Markup section(std::string_view title, const Markup& body) {
   return body.empty() ? Markup() : Markup("<section><h2>{}</h2>\n{}</section>\n", title, body);
 }
-
-/// What one check measured in the draws of a Monte Carlo campaign.
-struct Spread {
-  const Check* check;
-  const CaseResult* least_in;
-  const CaseResult* greatest_in;
-  double least;
-  double greatest;
-  double sum = 0;
-  std::size_t count = 0;
-  bool is_expected_alike = true;
-};
 
 class Page {
  public:
@@ -102,13 +88,7 @@ class Page {
     Markup html(R"(<header><p class="kicker">Test report · {}</p><h1>{}</h1>)"
                 R"(<p class="outcome">{}</p><div class="bar">{}</div><div class="totals">{}</div>)",
                 date_text(report_.started), report_.campaign, outcome(), bar, figures);
-    if (totals_.all() < report_.cases_in_campaign) {
-      const auto& shard = report_.shard;
-      html.add(R"(<p class="note">This is {}{} of the campaign's {} cases.</p>)",
-               shard ? fmt::format("shard {}/{}, with ", shard->index, shard->count) : "only ",
-               totals_.all(), report_.cases_in_campaign);
-    }
-    for (const auto& note : report_.notes) {
+    for (const auto& note : report_.all_notes()) {
       html.add(R"(<p class="note">{}</p>)", sentence(note));
     }
     return html.add("</header>\n");
@@ -129,6 +109,9 @@ class Page {
       html.add(R"(<div>{} <span class="quiet">{}</span></div>)", link(*gravest, gravest->procedure),
                totals.all() > 1 ? totals.describe() : std::string(verdict));
     }
+    if (!row.left_out.empty()) {
+      html.add(R"(<div class="quiet">Left out, or in part: {}</div>)", joined(row.left_out));
+    }
     return html;
   }
 
@@ -148,17 +131,15 @@ class Page {
     const auto with = [&](std::string_view status) {
       return std::ranges::count(matrix, status, &Coverage::status);
     };
-    const auto uncovered = with("UNCOVERED");
-    const auto silent = std::ranges::count(report_.cases, false, &CaseResult::has_begun);
+    const auto also = [&](std::string_view status, std::string_view words) {
+      return with(status) > 0 ? fmt::format(", {} {}", with(status), words) : "";
+    };
     return Markup(
-        R"(<p class="quiet">{} of {} verified{}.{}</p><table class="stacks"><thead><tr>)"
+        R"(<p class="quiet">{} of {} verified{}{}.</p><table class="stacks"><thead><tr>)"
         R"(<th>Status</th><th colspan="2">Requirement</th><th>Tested by</th></tr></thead>)"
         "<tbody>\n{}</tbody></table>",
-        with("PASS"), matrix.size(), uncovered > 0 ? fmt::format(", {} uncovered", uncovered) : "",
-        silent > 0 ? fmt::format(" {} never began, and may cover more than is shown.",
-                                 counted(silent, "case"))
-                   : "",
-        rows);
+        with("PASS"), matrix.size(), also("PARTIAL", "only partly tested"),
+        also("UNCOVERED", "uncovered"), rows);
   }
 
   [[nodiscard]] Markup cases() const {
@@ -184,32 +165,14 @@ class Page {
   }
 
   [[nodiscard]] Markup spreads() const {
-    std::map<std::tuple<std::string_view, int, std::string_view>, Spread> by_place;
-    for (const auto& result : report_.cases) {
-      for (const auto& check : result.checks) {
-        const auto value = plotted(check.actual);
-        if (result.number == 0 || !check.actual.is_number()) {
-          continue;
-        }
-        auto& spread = by_place
-                           .try_emplace({result.procedure, check.line, check.name},
-                                        Spread{&check, &result, &result, value, value})
-                           .first->second;
-        spread.least_in = value < spread.least ? &result : spread.least_in;
-        spread.greatest_in = value > spread.greatest ? &result : spread.greatest_in;
-        spread.least = std::min(spread.least, value);
-        spread.greatest = std::max(spread.greatest, value);
-        spread.sum += value;
-        ++spread.count;
-        spread.is_expected_alike &= check.expected == spread.check->expected;
-      }
-    }
+    const auto all = spreads_of(report_);
     Markup rows;
-    std::size_t shown = 0;
-    for (const auto& [place, spread] : by_place) {
-      if (spread.count > 1 && ++shown <= max_spread_rows) {
-        rows.add("{}\n", spread_row(spread));
-      }
+    for (std::size_t index = 0; index < std::min(all.size(), max_spread_rows); ++index) {
+      rows.add("{}\n", spread_row(all[index]));
+    }
+    if (all.size() > max_spread_rows) {
+      rows.add(R"(<tr><td class="quiet" colspan="7">{} more are not shown.</td></tr>)",
+               all.size() - max_spread_rows);
     }
     return rows.empty()
                ? rows
@@ -223,14 +186,15 @@ class Page {
   [[nodiscard]] Markup spread_row(const Spread& spread) const {
     const auto& check = *spread.check;
     return Markup(
-        R"(<tr><td>{}:{}</td><td><code>{}</code> <span class="quiet">{}</span></td>)"
-        R"(<td data-label="Expected">{}</td><td class="n" data-label="Times">{}</td>)"
+        R"(<tr><td>{}{}{}</td><td><code>{}</code> <span class="quiet">{}</span></td>)"
+        R"(<td data-label="Expected">{}</td><td class="n" data-label="Times">{}{}</td>)"
         R"(<td class="n" data-label="Least">{}</td><td class="n" data-label="Mean">{}</td>)"
         R"(<td class="n" data-label="Greatest">{}</td></tr>)",
-        spread.least_in->procedure, check.line, check.name, check.unit,
+        spread.least_in->procedure, check.helper.empty() ? ":" : ", ",
+        line_text(check.helper, check.line), check.name, check.unit,
         spread.is_expected_alike ? check.expected : "differs from case to case", spread.count,
-        link(*spread.least_in, brief_text(spread.least)),
-        brief_text(spread.sum / static_cast<double>(spread.count)),
+        spread.not_a_number > 0 ? fmt::format(", {} NaN", spread.not_a_number) : "",
+        link(*spread.least_in, brief_text(spread.least)), brief_text(spread.mean),
         link(*spread.greatest_in, brief_text(spread.greatest)));
   }
 

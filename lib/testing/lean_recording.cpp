@@ -23,7 +23,8 @@ constexpr std::int64_t max_steps_recorded_whole = 10'000'000;
 std::string complaint_in(const Descriptor& output) {
   std::ifstream lines("/proc/self/fd/" + std::to_string(output.get()));
   for (std::string line; std::getline(lines, line);) {
-    if (line.starts_with("differs ") || line.starts_with("error: ")) {
+    if (line.starts_with("differs ") || line.starts_with("error: ") ||
+        line.starts_with("no verdict") || line.starts_with("The models were kept from")) {
       return ": " + line;
     }
   }

@@ -19,7 +19,8 @@ class LiveDaemon final : public Simulator {
     bool resets = false;
   };
 
-  /// Looks at the daemon, and changes nothing yet. What users should know goes to `notes`.
+  /// Looks at the daemon, and changes nothing yet. One that holds another scenario than the
+  /// campaign's is refused. What users should know goes to `notes`.
   static Result<std::unique_ptr<LiveDaemon>> reach(const Options& options, const Campaign& campaign,
                                                    std::vector<std::string>& notes);
 
@@ -31,18 +32,29 @@ class LiveDaemon final : public Simulator {
   /// After the last case: leaves the daemon standing by with the scenario as it had it.
   Result<> hand_back(const Patience& patience);
 
-  LiveDaemon(Options options, Json source, bool joins)
-      : options_(std::move(options)), source_(std::move(source)), joins_(joins) {}
+  /// Its reply to `sources`, when it was reached.
+  [[nodiscard]] const Json& sources() const { return sources_; }
+
+  LiveDaemon(Options options, std::filesystem::path scenario, Json source, Json sources, bool joins)
+      : options_(std::move(options)),
+        scenario_(std::move(scenario)),
+        source_(std::move(source)),
+        sources_(std::move(sources)),
+        joins_(joins) {}
 
  private:
   Answer load_for(const Case& test, const std::filesystem::path& folder, const Patience& patience,
                   Findings& findings);
 
   Options options_;
-  Json source_;  ///< The parameters of `load`.
+  std::filesystem::path scenario_;  ///< The campaign's, of which the daemon may have a copy.
+  Json source_;                     ///< The parameters of `load`.
+  Json sources_;
   bool joins_;
   bool has_loaded_ = false;
   bool has_recorded_ = false;
+  bool has_armed_ = false;      ///< For the present case.
+  bool was_made_safe_ = false;  ///< By somebody else, whom the next case must not overrule.
   std::optional<Connection> connection_;  ///< While a case has a run.
 };
 

@@ -5,7 +5,10 @@
 
 #include <fmt/core.h>
 
+#include "orrery/testing/case_folder.hpp"
+#include "orrery/testing/draws.hpp"
 #include "orrery/testing/report_folder.hpp"
+#include "orrery/testing/shard_sources.hpp"
 
 namespace orrery::campaign {
 namespace {
@@ -19,6 +22,8 @@ struct ShardReport {
 
 /// By their indices.
 using Shards = std::map<std::size_t, ShardReport>;
+
+using Tidied = std::function<void(const std::string&)>;
 
 Result<> add_shard(Shards& shards, const fs::path& given, Report report) {
   if (!report.shard || report.shard->index < 1 || report.shard->index > report.shard->count) {
@@ -66,6 +71,12 @@ Result<Shards> read_shards(std::span<const fs::path> folders, const fs::path& ou
       return failure(fmt::format("{} holds shard {}; choose another --out", out.string(), index));
     }
   }
+  ShardSources sources;
+  for (auto& [index, shard] : shards) {
+    if (const auto added = sources.add(shard.folder, shard.report); !added) {
+      return failure(added.error());
+    }
+  }
   return shards;
 }
 
@@ -75,32 +86,16 @@ bool is_case_folder(const fs::path& folder) {
   return folder.parent_path() == "cases" && !name.empty() && !name.string().starts_with('.');
 }
 
-/// Links if it can, since run files are large.
-Result<> bring_files(const fs::path& from, const fs::path& to) {
-  using Options = fs::copy_options;
-  constexpr auto options = Options::recursive | Options::skip_existing | Options::skip_symlinks;
-  std::error_code error;
-  for (fs::directory_iterator entry(from, error), end; !error && entry != end;) {
-    const auto copy = to / entry->path().filename();
-    fs::create_hard_link(entry->path(), copy, error);
-    if (error) {
-      fs::copy(entry->path(), copy, options, error);
-    }
-    if (!error) {
-      entry.increment(error);
-    }
-  }
-  if (error) {
-    return failure(fmt::format("cannot copy {}: {}", from.string(), error.message()), Blame::host);
-  }
-  return {};
-}
-
-Result<> adopt_files(CaseResult& result, const fs::path& shard_folder, const ReportFolder& out) {
+Result<> adopt_files(CaseResult& result, const fs::path& shard_folder, const ReportFolder& out,
+                     const Tidied& tidied) {
   const auto from = shard_folder / result.folder;
   if (std::error_code ignored; is_case_folder(result.folder) && fs::is_directory(from, ignored)) {
-    return out.make_room(result.folder).and_then([&](const fs::path& to) {
-      return bring_files(from, to);
+    const CaseFolder folder(out.path(), result.folder);
+    return folder.adopt(from).map([&](const std::string& line) {
+      if (!line.empty()) {
+        tidied(line);
+      }
+      result.earlier_attempts = folder.earlier_attempts();
     });
   }
   if (!result.folder.empty()) {
@@ -108,29 +103,40 @@ Result<> adopt_files(CaseResult& result, const fs::path& shard_folder, const Rep
   }
   result.folder.clear();
   result.run_file.clear();
+  result.earlier_attempts.clear();
   return {};
 }
 
-Report merged_heading(const Shards& shards) {
+Report merged_heading(Shards& shards) {
   const auto& first = shards.begin()->second.report;
   Report merged{first.campaign, first.orrery, first.started, first.scenario, first.socket};
   merged.jobs = 0;
   merged.cases_in_campaign = first.cases_in_campaign;
   merged.listed_requirements = first.listed_requirements;
+  merged.build = first.build;
+  merged.budget = first.budget;
+  merged.procedures = first.procedures;
+  merged.script_parameters = first.script_parameters;
+  if (first.build.empty()) {
+    merged.notes.emplace_back(
+        "the shards are of an earlier release, and do not say what their procedures imported");
+  }
   if (shards.size() < first.shard->count) {
     merged.notes.push_back(fmt::format("only {} of the {} shards were there to be merged",
                                        shards.size(), first.shard->count));
   }
-  for (const auto& [index, shard] : shards) {
+  for (auto& [index, shard] : shards) {
     merged.started = std::min(merged.started, shard.report.started);
     merged.wall_seconds = std::max(merged.wall_seconds, shard.report.wall_seconds);
     merged.jobs += shard.report.jobs;
+    // What a shard has said of its own draws is judged again, of all.
+    const auto of_draws = judge_draws(shard.report);
     for (const auto& note : shard.report.notes) {
-      merged.notes.push_back(fmt::format("shard {}: {}", index, note));
+      if (std::ranges::count(of_draws, note) == 0) {
+        merged.notes.push_back(fmt::format("shard {}: {}", index, note));
+      }
     }
-    if (shard.report.orrery != first.orrery) {
-      merged.notes.push_back(fmt::format("shard {} ran on Orrery {}", index, shard.report.orrery));
-    }
+    std::ranges::copy(shard.report.kept, std::back_inserter(merged.kept));
   }
   return merged;
 }
@@ -143,7 +149,10 @@ CaseResult missing_case(const std::string& name, std::size_t index, std::size_t 
   return result;
 }
 
-Result<Report> merge_into(const ReportFolder& out, Shards& shards) {
+Result<Report> merge_into(const ReportFolder& out, Shards& shards, const Tidied& tidied) {
+  if (const auto line = out.replacement(); !line.empty()) {
+    tidied(line);
+  }
   auto merged = merged_heading(shards);
   std::map<std::pair<std::size_t, std::string>, CaseResult*> results;
   for (auto& [index, shard] : shards) {
@@ -160,20 +169,21 @@ Result<Report> merge_into(const ReportFolder& out, Shards& shards) {
       merged.cases.push_back(missing_case(name, owner, whole.count));
       continue;
     }
-    if (const auto adopted = adopt_files(*result, shards[owner].folder, out); !adopted) {
+    if (const auto adopted = adopt_files(*result, shards[owner].folder, out, tidied); !adopted) {
       return failure(adopted.error());
     }
     merged.cases.push_back(std::move(*result));
   }
+  std::ranges::copy(judge_draws(merged), std::back_inserter(merged.notes));
   return out.write(merged).map([&] { return std::move(merged); });
 }
 
 }  // namespace
 
-Result<Report> merge(std::span<const fs::path> folders, const fs::path& out) {
+Result<Report> merge(std::span<const fs::path> folders, const fs::path& out, const Tidied& tidied) {
   return read_shards(folders, out).and_then([&](Shards shards) {
     return ReportFolder::open(out).and_then(
-        [&](const ReportFolder& folder) { return merge_into(folder, shards); });
+        [&](const ReportFolder& folder) { return merge_into(folder, shards, tidied); });
   });
 }
 

@@ -158,6 +158,22 @@ Draw MonteCarlo::draw(std::int64_t number) const {
   return result;
 }
 
+bool MonteCarlo::sets(std::string_view key) const {
+  return std::ranges::any_of(dispersions, [key](const Dispersion& dispersion) {
+    return std::ranges::count(dispersion.keys, key) > 0;
+  });
+}
+
+std::vector<std::string> MonteCarlo::script_parameters() const {
+  std::vector<std::string> names;
+  for (const auto& dispersion : dispersions) {
+    if (dispersion.keys.empty()) {
+      names.push_back(dispersion.name);
+    }
+  }
+  return names;
+}
+
 MonteCarlo read_monte_carlo(const Node& node) {
   Mapping keys(node);
   MonteCarlo monte_carlo;
@@ -167,7 +183,13 @@ MonteCarlo read_monte_carlo(const Node& node) {
   monte_carlo.dispersions.push_back(
       {"seed", [](RandomStream& random) { return random.next() >> 16U; }, {std::string(seed_key)}});
   for (const auto& [name, dispersion] : Mapping(keys.optional("vary")).entries()) {
-    monte_carlo.dispersions.push_back(read_dispersion(name, dispersion));
+    auto read = read_dispersion(name, dispersion);
+    for (const auto& key : read.keys) {
+      if (key != seed_key && monte_carlo.sets(key)) {
+        dispersion.reject(quoted(key) + " is set by another name too, whose value would be lost");
+      }
+    }
+    monte_carlo.dispersions.push_back(std::move(read));
   }
   return monte_carlo;
 }

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <functional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "orrery/config/node.hpp"
@@ -33,6 +34,12 @@ struct MonteCarlo {
 
   /// Each value depends on the seed, the number and its own name only, and on nothing of the host.
   [[nodiscard]] Draw draw(std::int64_t number) const;
+
+  /// Whether a value is put at this key of the scenario.
+  [[nodiscard]] bool sets(std::string_view key) const;
+
+  /// The names of the values that are put at no key, which only a script can read.
+  [[nodiscard]] std::vector<std::string> script_parameters() const;
 };
 
 MonteCarlo read_monte_carlo(const Node& node);

@@ -5,12 +5,12 @@
 
 #include <fcntl.h>
 
+#include "orrery/testing/scenario_outputs.hpp"
+
 namespace orrery::campaign {
 namespace {
 
 using namespace std::chrono_literals;
-
-constexpr std::string_view daemon_log_name = "simulator.log";
 
 /// More than a daemon waits for a model after SIGTERM.
 constexpr Duration least_time_to_clear_up = 3s;
@@ -27,7 +27,7 @@ std::string last_errors_in(const std::filesystem::path& log) {
       errors += (errors.empty() ? ": " : "; ") + line.substr(label.size());
     }
   }
-  return errors.empty() ? "; see " + std::string(daemon_log_name) : errors;
+  return errors.empty() ? "; see " + std::string(OwnDaemon::log_name) : errors;
 }
 
 /// A slow disk may need a minute to take the end of a run file. But a case that has used its time
@@ -39,7 +39,7 @@ Duration time_to_clear_up(const Patience& patience) {
 }  // namespace
 
 Result<> OwnDaemon::start(const Case& test, const std::filesystem::path& folder) {
-  log_ = folder / daemon_log_name;
+  log_ = folder / log_name;
   const Descriptor log(open(log_.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666));
   if (!log) {
     return failure("cannot write " + log_.string() + ": " + errno_text());
@@ -54,7 +54,7 @@ Result<> OwnDaemon::start(const Case& test, const std::filesystem::path& folder)
 
   std::vector<std::string> command{sibling_program("orreryd"),
                                    "--record=" + (folder / run_file_name).string()};
-  for (const auto& assignment : test.draw.overrides) {
+  for (const auto& assignment : with_outputs_in(folder, scenario_, test.draw.overrides)) {
     command.push_back("--set=" + assignment);
   }
   command.insert(command.end(), {"--", scenario_});

@@ -12,6 +12,8 @@ namespace orrery::campaign {
 /// Starts a new `orreryd` for each case, so nothing that one case does can reach the next.
 class OwnDaemon final : public Simulator {
  public:
+  static constexpr std::string_view log_name = "simulator.log";
+
   OwnDaemon(std::filesystem::path scenario, std::filesystem::path socket, bool arms)
       : scenario_(std::move(scenario)), socket_(std::move(socket)), arms_(arms) {}
 

@@ -14,12 +14,9 @@ namespace {
 /// Otherwise the report would give values that the scenario never got.
 Result<> check_overrides_against_draws(const Campaign& campaign, const MonteCarlo& monte_carlo) {
   for (const auto& assignment : campaign.overrides) {
-    const auto key = trimmed(std::string_view(assignment).substr(0, assignment.find('=')));
-    for (const auto& dispersion : monte_carlo.dispersions) {
-      if (std::ranges::count(dispersion.keys, key) > 0) {
-        return failure(
-            fmt::format("{} cannot be set, as monte_carlo draws it for each case", printable(key)));
-      }
+    if (const auto key = key_of(assignment); monte_carlo.sets(key)) {
+      return failure(
+          fmt::format("{} cannot be set, as monte_carlo draws it for each case", printable(key)));
     }
   }
   return {};

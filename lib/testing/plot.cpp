@@ -8,6 +8,7 @@
 
 #include "orrery/core/text.hpp"
 #include "orrery/testing/envelope.hpp"
+#include "orrery/testing/html_case.hpp"
 
 namespace orrery::campaign {
 namespace {
@@ -35,11 +36,14 @@ class Axis {
  public:
   Axis(double start, double end) : start_(start), end_(end) {}
 
-  void include(double value) {
-    if (is_drawable(value)) {
+  /// Whether that has made it longer.
+  bool include(double value) {
+    const bool is_beyond = is_drawable(value) && (value < low_ || value > high_);
+    if (is_beyond) {
       low_ = std::min(low_, value);
       high_ = std::max(high_, value);
     }
+    return is_beyond;
   }
 
   [[nodiscard]] bool is_empty() const { return low_ > high_; }
@@ -103,15 +107,21 @@ class Figure {
     }
     x_.include(time_);
     x_.widen(0.02);
+    // A recording may lack ticks that the check saw, the decisive one among them.
+    bool is_trace_partial = false;
+    for (const auto* seen : {&check_.actual, &check_.least, &check_.most}) {
+      is_trace_partial = y_.include(plotted(*seen)) || is_trace_partial;
+    }
     y_.include(low_);
     y_.include(high_);
     y_.widen(0.12);
     const auto title = check_.name + (check_.unit.empty() ? "" : ", in " + check_.unit);
     return Markup(R"(<figure><svg viewBox="0 0 {} {}" role="img" aria-label="{}">{}{}{}{}</svg>)"
-                  "<figcaption>{}, against simulation time in seconds.{}</figcaption></figure>",
+                  "<figcaption>{}, against simulation time in seconds.{}{}</figcaption></figure>",
                   coordinate(picture_width), coordinate(picture_height), title, limits(), grid(),
                   trace(), verdict_mark(), title,
-                  has_limits() ? " The shaded band is what was expected." : "");
+                  has_limits() ? " The shaded band is what was expected." : "",
+                  is_trace_partial ? " The check saw values that the recording lacks." : "");
   }
 
  private:
@@ -179,9 +189,15 @@ class Figure {
     const auto x = coordinate(x_.position(time_));
     Markup svg(R"(<path class="moment" d="M{} {}V{}"/>)", x, coordinate(frame_top),
                coordinate(frame_bottom));
-    if (const auto actual = plotted(check_.actual); is_drawable(actual)) {
-      svg.add(R"(<circle cx="{}" cy="{}" r="4"/>)", x, coordinate(y_.position(actual)));
+    // What has no place on the axis gets its label at the edge, and no point.
+    const auto actual = plotted(check_.actual);
+    const auto y = std::isnan(actual) ? frame_top : y_.position(actual);
+    if (is_drawable(actual)) {
+      svg.add(R"(<circle cx="{}" cy="{}" r="4"/>)", x, coordinate(y));
     }
+    svg.add(R"(<text class="decisive" x="{}" y="{}">{}</text>)", coordinate(x_.position(time_) - 8),
+            coordinate(y + 4),
+            check_.actual.is_number() ? brief_text(actual) : value_text(check_.actual));
     return svg;
   }
 

@@ -24,6 +24,27 @@ bool is_nested_within(const Json& json, int depth) {
           }));
 }
 
+/// What a procedure covers.
+struct Claim {
+  const std::vector<std::string>* ids = nullptr;  ///< Null if nothing tells.
+  std::size_t listed = 0;                         ///< Of its cases, in the report.
+};
+
+/// A case that has begun tells what its procedure covers; or else the procedure's text may.
+std::map<std::string_view, Claim> claims_of(const Report& report) {
+  std::map<std::string_view, Claim> claims;
+  for (const auto& procedure : report.procedures) {
+    claims[procedure.name].ids =
+        procedure.are_requirements_known ? &procedure.requirements : nullptr;
+  }
+  for (const auto& result : report.cases) {
+    auto& claim = claims[result.procedure];
+    claim.ids = result.has_begun ? &result.requirements : claim.ids;
+    ++claim.listed;
+  }
+  return claims;
+}
+
 }  // namespace
 
 // A field that is missing has its default, so later releases can add fields and read these reports.
@@ -41,23 +62,38 @@ void from_json(const Json& json, Verdict& verdict) {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Check, verdict, raw, name, is_parameter, expected,
                                                 low, high, actual, least, most, unit, from, time,
                                                 file, line, step, message, invalid_because, samples,
-                                                run)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Entry, event, text, time, line)
+                                                run, span, helper)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Entry, event, text, time, line, helper)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Source, key, path, hash)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(EarlierAttempt, folder, verdict, started, reasons)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(ListedProcedure, name, requirements,
+                                                are_requirements_known)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Warning, kind, name, count, message)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(BenchRecord, host, scenario, dt, joined_at, paced,
                                                 realtime, ticks, overruns, lateness_p99_ns,
                                                 lateness_max_ns, real, peers, models)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(
-    CaseResult, name, verdict, reasons, earlier_verdicts, procedure, file, file_hash, scenario_hash,
-    description, requirements, budget, has_begun, number, parameters, set, started, wall_seconds,
-    time, digest, checks, log, output, notes, warnings, bench, folder, run_file, is_lean, repeat)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(CaseResult, name, verdict, reasons,
+                                                earlier_verdicts, procedure, file, file_hash,
+                                                scenario_hash, description, requirements, budget,
+                                                has_begun, number, parameters, set, started,
+                                                wall_seconds, time, digest, checks, log, output,
+                                                notes, warnings, bench, folder, run_file, is_lean,
+                                                repeat, earlier_attempts, sources, parameters_read)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Shard, index, count, fingerprint, names)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Report, campaign, orrery, started, scenario, socket,
-                                                wall_seconds, jobs, cases_in_campaign, notes)
+                                                wall_seconds, jobs, cases_in_campaign, notes, build,
+                                                budget, procedures, script_parameters, kept)
 
 std::string_view name_of(Verdict verdict) {
   constexpr std::array<std::string_view, verdicts.size()> names{"FAIL", "ERROR", "INVALID", "PASS"};
   return names.at(static_cast<std::size_t>(verdict));
+}
+
+std::string EarlierAttempt::describe() const {
+  if (verdict.empty()) {
+    return "its verdict is not known";
+  }
+  return verdict + " of " + started + (reasons.empty() ? "" : ": " + reasons.front());
 }
 
 std::size_t Totals::all() const {
@@ -82,6 +118,9 @@ std::string Totals::describe() const {
 
 std::string_view Coverage::status() const {
   const auto gravest = totals.gravest();
+  if (gravest == Verdict::pass && !left_out.empty()) {
+    return "PARTIAL";
+  }
   return gravest ? name_of(*gravest) : "UNCOVERED";
 }
 
@@ -93,14 +132,20 @@ Totals Report::totals() const {
   return sum;
 }
 
-std::vector<Coverage> Report::matrix() const {
-  // A case that never began covers what the other cases of its procedure say.
-  std::map<std::string_view, const CaseResult*> spokesman;
-  for (const auto& result : cases) {
-    if (result.has_begun) {
-      spokesman.try_emplace(result.procedure, &result);
-    }
+std::vector<std::string> Report::all_notes() const {
+  auto all = notes;
+  if (cases.size() < cases_in_campaign) {
+    all.insert(
+        all.begin(),
+        fmt::format("this is {}{} of the campaign's {} cases",
+                    shard ? fmt::format("shard {}/{}, with ", shard->index, shard->count) : "only ",
+                    cases.size(), cases_in_campaign));
   }
+  return all;
+}
+
+std::vector<Coverage> Report::matrix() const {
+  auto claims = claims_of(*this);
   std::vector<Coverage> rows;
   std::map<std::string_view, std::size_t> row_of;
   for (const auto& requirement : listed_requirements) {
@@ -108,15 +153,23 @@ std::vector<Coverage> Report::matrix() const {
     rows.push_back({requirement, true});
   }
   for (const auto& result : cases) {
-    const auto other = spokesman.find(result.procedure);
-    const auto& source = result.has_begun || other == spokesman.end() ? result : *other->second;
-    for (const auto& id : source.requirements) {
+    const auto* ids = result.has_begun ? &result.requirements : claims[result.procedure].ids;
+    for (const auto& id : ids != nullptr ? *ids : result.requirements) {
       if (row_of.try_emplace(id, rows.size()).second) {
         rows.push_back({{id}, false});
       }
       if (auto& row = rows[row_of[id]]; row.cases.empty() || row.cases.back() != &result) {
         row.cases.push_back(&result);
         row.totals.add(result.verdict);
+      }
+    }
+  }
+  for (const auto& procedure : procedures) {
+    const auto& [ids, listed] = claims[procedure.name];
+    const bool is_whole = listed * procedures.size() >= cases_in_campaign;
+    for (auto& row : rows) {
+      if (ids == nullptr || (!is_whole && std::ranges::count(*ids, row.requirement.id) > 0)) {
+        row.left_out.push_back(procedure.name);
       }
     }
   }
@@ -147,6 +200,7 @@ Json all_but_the_cases(const Report& report) {
                     {"text", row.requirement.text},
                     {"listed", row.is_listed},
                     {"verdict", row.status()},
+                    {"left_out", row.left_out},
                     {"cases", std::move(names)}});
   }
   return json;
@@ -216,8 +270,16 @@ std::string value_text(const Json& value) {
   return value.is_number_float() ? format_real(value) : value.is_null() ? "" : dump(value);
 }
 
+std::string verdicts_text(const std::vector<Verdict>& list) {
+  std::string text;
+  for (const auto verdict : list) {
+    text.append(text.empty() ? "" : ", ").append(name_of(verdict));
+  }
+  return text;
+}
+
 std::string place_text(const std::string& file, int line, const std::string& time) {
-  auto text = std::filesystem::path(file).filename().string();
+  auto text = file;
   text += text.empty() || line == 0 ? "" : ':' + std::to_string(line);
   text += time.empty() ? "" : fmt::format("{}at {} s", text.empty() ? "" : " ", time);
   return text.empty() ? text : text + ": ";

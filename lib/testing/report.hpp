@@ -34,12 +34,14 @@ struct Check {
   Json low;
   Json high;
   Json actual;
-  Json least;  ///< With `most`, the extremes of a check that took time.
+  std::string span;  ///< "within", "during", or empty for an instant.
+  Json least;        ///< With `most`, the extremes of a check that took time.
   Json most;
   std::string unit;
   std::string from;
   std::string time;
   std::string file;
+  std::string helper;  ///< That file, from the procedure's folder. Empty if it is the procedure.
   int line = 0;
   std::string step;
   std::string message;
@@ -54,6 +56,27 @@ struct Entry {
   std::string text;
   std::string time;
   int line = 0;
+  std::string helper{};  ///< As a check's.
+};
+
+/// A file that a case was made from.
+struct Source {
+  std::string key;   ///< That names it in the scenario, or else a `source_key`.
+  std::string path;  ///< From the directory that the campaign was started in.
+  std::string hash;  ///< Empty if it is not known what the case got.
+
+  bool operator==(const Source&) const = default;
+};
+
+/// The files of an earlier run of a case, which are kept.
+struct EarlierAttempt {
+  std::string folder;     ///< Relative to the report.
+  std::string verdict{};  ///< Empty if it is not known.
+  std::string started{};
+  std::vector<std::string> reasons{};
+
+  /// "FAIL of 2030-01-02T03:04:05Z: " and its first reason.
+  [[nodiscard]] std::string describe() const;
 };
 
 struct Warning {
@@ -85,16 +108,19 @@ struct CaseResult {
   Verdict verdict = Verdict::error;
   std::vector<std::string> reasons;       ///< Why it is not PASS, the decisive one first.
   std::vector<Verdict> earlier_verdicts;  ///< Of the attempts that were rerun.
+  std::vector<EarlierAttempt> earlier_attempts;
   std::string procedure;
   std::string file;
   std::string file_hash;
   std::string scenario_hash;
+  std::vector<Source> sources;
   std::string description;
   std::vector<std::string> requirements;
   Json budget = Json::object();  ///< What its checks allowed the bench.
   bool has_begun = false;        ///< Until it has, its requirements are unknown.
   std::int64_t number = 0;
   Json parameters = Json::object();
+  std::vector<std::string> parameters_read;  ///< By the script.
   std::vector<std::string> set;
   std::string started;  ///< A date. Empty if it was not run.
   double wall_seconds = 0;
@@ -115,6 +141,13 @@ struct CaseResult {
 struct Requirement {
   std::string id;
   std::string text{};
+};
+
+/// One of a campaign's procedures, whether or not a case of it was run.
+struct ListedProcedure {
+  std::string name;
+  std::vector<std::string> requirements{};
+  bool are_requirements_known = false;  ///< From its text alone.
 };
 
 struct Shard {
@@ -152,8 +185,10 @@ struct Coverage {
   bool is_listed;  ///< By the campaign, and not only by a procedure.
   std::vector<const CaseResult*> cases{};
   Totals totals{};
+  /// The procedures that cover it, or may, and have cases that are not among `cases`.
+  std::vector<std::string> left_out{};
 
-  /// The gravest verdict of its cases, or "UNCOVERED".
+  /// The gravest verdict of its cases, or "UNCOVERED". "PARTIAL" if they passed, but are not all.
   [[nodiscard]] std::string_view status() const;
 };
 
@@ -170,9 +205,17 @@ struct Report {
   std::vector<std::string> notes;
   std::vector<Requirement> listed_requirements;
   std::vector<CaseResult> cases;
+  std::string build;  ///< Of the Orrery that made each pass. Empty if it was not recorded.
+  Json budget = Json::object();  ///< The campaign's.
+  std::vector<ListedProcedure> procedures;
+  std::vector<std::string> script_parameters;  ///< Drawn, and put at no key of the scenario.
+  std::vector<std::string> kept;               ///< The cases that a rerun did not run again.
 
   [[nodiscard]] Totals totals() const;
   [[nodiscard]] bool has_passed() const { return totals().gravest() == Verdict::pass; }
+
+  /// "this is only 3 of the campaign's 5 cases" if it is, and then `notes`.
+  [[nodiscard]] std::vector<std::string> all_notes() const;
 
   /// It points into `cases`.
   [[nodiscard]] std::vector<Coverage> matrix() const;
@@ -193,6 +236,9 @@ Json without_nulls(Json object);
 
 /// A value as people read it: a text without quotes, a number in full.
 std::string value_text(const Json& value);
+
+/// "FAIL, ERROR"
+std::string verdicts_text(const std::vector<Verdict>& list);
 
 /// "slew.mjs:12 at 3.5 s: ", or as much of it as is known.
 std::string place_text(const std::string& file, int line, const std::string& time);

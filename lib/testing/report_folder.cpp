@@ -1,5 +1,6 @@
 #include "orrery/testing/report_folder.hpp"
 
+#include <array>
 #include <fstream>
 #include <sstream>
 
@@ -9,6 +10,7 @@
 #include <unistd.h>
 
 #include "orrery/config/read_file.hpp"
+#include "orrery/journal/run_file.hpp"
 #include "orrery/system/installed_file.hpp"
 #include "orrery/testing/html_report.hpp"
 #include "orrery/testing/junit.hpp"
@@ -19,27 +21,78 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::string_view json_report_name = "report.json";
+constexpr std::string_view junit_name = "junit.xml";
+constexpr std::string_view page_name = "report.html";
+constexpr std::array report_names{json_report_name, junit_name, page_name};
 
-/// Only a folder that holds this is ever emptied: --out may name one with users' own files in it.
-constexpr std::string_view case_marker = ".orrery-case";
+constexpr std::string_view seal_start = "<!-- Orrery ";
 
-tl::unexpected<Error> cannot_write(const fs::path& path, const std::string& cause) {
-  return failure(fmt::format("cannot write {}: {}", path.string(), cause), Blame::host);
+Result<std::string> text_of(const fs::path& file) {
+  const std::ifstream stream(file);
+  if (!stream) {
+    return failure(errno_text());
+  }
+  std::ostringstream text;
+  text << stream.rdbuf();
+  return text.str();
 }
 
-Result<> replace_file(const fs::path& file, std::string_view content) {
-  const auto draft = file.string() + ".new";
-  Descriptor stream(::open(draft.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666));
-  if (!stream || !stream.write_all(content) || close(stream.release()) != 0 ||
-      rename(draft.c_str(), file.c_str()) != 0) {
-    const auto cause = errno_text();
-    unlink(draft.c_str());
-    return cannot_write(file, cause);
+/// A last line with the hash of all before it, which tells our file from one that was edited.
+std::string sealed(std::string_view markup) {
+  return fmt::format("{}{}{} -->\n", markup, seal_start, hash_of_bytes(markup));
+}
+
+bool is_own_report(const fs::path& file) {
+  const auto text = text_of(file);
+  if (!text || text->empty()) {
+    return text.has_value();
+  }
+  if (file.filename() == json_report_name) {
+    return parse_report(*text).has_value();
+  }
+  if (const auto seal = text->rfind(seal_start); seal != std::string::npos) {
+    return *text == sealed(std::string_view(*text).substr(0, seal));
+  }
+  // Release 0.1 had no seals, and recorded no build.
+  const auto report = ReportFolder::read(file.parent_path());
+  if (!report || !report->build.empty()) {
+    return false;
+  }
+  const auto mark = file.filename() == page_name
+                        ? "<footer>Orrery " + report->orrery
+                        : " timestamp=\"" + report->started.substr(0, report->started.find('Z'));
+  return text->find(mark) != std::string::npos;
+}
+
+Result<> check_reports_are_own(const fs::path& folder) {
+  for (const auto name : report_names) {
+    const auto file = folder / name;
+    std::error_code absent;
+    const auto status = fs::symlink_status(file, absent);
+    if (fs::exists(status) && !fs::is_directory(status) &&
+        !(fs::is_regular_file(status) && is_own_report(file))) {
+      return failure(fmt::format(
+          "{} is not a report as Orrery wrote it, and would be replaced; move it away, or choose "
+          "another --out",
+          file.string()));
+    }
   }
   return {};
 }
 
 }  // namespace
+
+Result<> replace_file(const fs::path& file, std::string_view content) {
+  const auto draft = file.parent_path() / ".orrery-draft";
+  Descriptor stream(::open(draft.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666));
+  if (!stream || !stream.write_all(content) || close(stream.release()) != 0 ||
+      rename(draft.c_str(), file.c_str()) != 0) {
+    const auto cause = errno_text();
+    unlink(draft.c_str());
+    return failure(fmt::format("cannot write {}: {}", file.string(), cause), Blame::host);
+  }
+  return {};
+}
 
 Result<ReportFolder> ReportFolder::open(const fs::path& path) {
   const auto style_file = installed_file("share/orrery/report/report.css");
@@ -67,46 +120,31 @@ Result<ReportFolder> ReportFolder::open(const fs::path& path) {
                     "--out of its own",
                     path.string()));
   }
-  return ReportFolder(path, std::move(lock), std::move(*style));
+  return check_reports_are_own(path).map(
+      [&] { return ReportFolder(path, std::move(lock), std::move(*style)); });
 }
 
 Result<Report> ReportFolder::read(const fs::path& folder) {
   std::error_code ignored;
   const auto file = fs::is_regular_file(folder, ignored) ? folder : folder / json_report_name;
-  const std::ifstream stream(file);
-  const auto unreadable = [&](const Error& error) {
+  return text_of(file).and_then(parse_report).map_error([&](const Error& error) {
     return Error{fmt::format("cannot read {}: {}", file.string(), error.message)};
-  };
-  if (!stream) {
-    return failure(unreadable({errno_text()}));
-  }
-  std::ostringstream text;
-  text << stream.rdbuf();
-  return parse_report(text.view()).map_error(unreadable);
+  });
+}
+
+std::string ReportFolder::replacement() const {
+  std::error_code absent;
+  return fs::exists(path_ / json_report_name, absent)
+             ? "replacing the earlier reports in " + path_.string()
+             : "";
 }
 
 Result<> ReportFolder::write(const Report& report) const {
-  return replace_file(path_ / json_report_name, report_text(report))
-      .and_then([&] { return replace_file(path_ / "junit.xml", junit_xml(report)); })
-      .and_then([&] { return replace_file(path_ / "report.html", html_report(report, style_)); });
-}
-
-Result<fs::path> ReportFolder::make_room(const fs::path& folder) const {
-  const auto place = path_ / folder;
-  std::error_code error;
-  if (fs::exists(place / case_marker, error)) {
-    fs::remove_all(place, error);
-  } else if (fs::exists(place, error) && !fs::is_empty(place, error)) {
-    return failure(
-        fmt::format("{} holds files that are not a case's; choose another --out", place.string()));
-  }
-  if (!error) {
-    fs::create_directories(place, error);
-  }
-  if (error || !std::ofstream(place / case_marker)) {
-    return cannot_write(place, error ? error.message() : errno_text());
-  }
-  return place;
+  // report.json comes last: it says whether the other two have to be sealed.
+  return replace_file(path_ / junit_name, sealed(junit_xml(report)))
+      .and_then(
+          [&] { return replace_file(path_ / page_name, sealed(html_report(report, style_))); })
+      .and_then([&] { return replace_file(path_ / json_report_name, report_text(report)); });
 }
 
 }  // namespace orrery::campaign

@@ -1,15 +1,21 @@
 #pragma once
 
 #include <filesystem>
+#include <string>
+#include <string_view>
 
 #include "orrery/system/descriptor.hpp"
 #include "orrery/testing/report.hpp"
 
 namespace orrery::campaign {
 
+/// In one step, so that a reader never finds half of it.
+Result<> replace_file(const std::filesystem::path& file, std::string_view content);
+
 /// The folder that --out names, which one process at a time may write to.
 class ReportFolder {
  public:
+  /// Refuses a folder in which a report's name is that of somebody else's file.
   static Result<ReportFolder> open(const std::filesystem::path& path);
 
   /// The report.json in `folder`, or that file itself.
@@ -17,11 +23,10 @@ class ReportFolder {
 
   [[nodiscard]] const std::filesystem::path& path() const { return path_; }
 
-  /// Replaces each of the three reports in one step, so a reader never finds half of one.
-  [[nodiscard]] Result<> write(const Report& report) const;
+  /// A line for the log about the reports that write() will replace. Empty if there are none.
+  [[nodiscard]] std::string replacement() const;
 
-  /// Makes a case's folder, without what an earlier run of the case left there. For any thread.
-  [[nodiscard]] Result<std::filesystem::path> make_room(const std::filesystem::path& folder) const;
+  [[nodiscard]] Result<> write(const Report& report) const;
 
  private:
   ReportFolder(std::filesystem::path path, Descriptor lock, std::string style)

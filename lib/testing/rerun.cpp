@@ -6,14 +6,81 @@
 
 #include <fmt/core.h>
 
+#include "orrery/testing/provenance.hpp"
 #include "orrery/testing/report_folder.hpp"
 
 namespace orrery::campaign {
 namespace {
 
+constexpr std::size_t max_changes_told = 10;
+
 std::string bench_of(const Report& report) {
   return std::filesystem::path(report.scenario).lexically_normal().string() +
          (report.socket.empty() ? "" : " with --socket " + report.socket);
+}
+
+/// Tells what has changed since an earlier report's passes were made.
+class Changes {
+ public:
+  Changes(const Report& earlier, const Report& next) {
+    if (earlier.build.empty()) {
+      of_all_ = "the report does not say what its passes were made from";
+    } else if (earlier.build != next.build) {
+      of_all_ = "Orrery is another build";
+    } else if (earlier.budget != next.budget) {
+      of_all_ = "the budget has changed";
+    }
+  }
+
+  /// Empty if there is nothing. `next` has not been run, and its only source is its procedure.
+  std::string since(const CaseResult& pass, const CaseResult& next) {
+    if (!of_all_.empty()) {
+      return of_all_;
+    }
+    if (!pass.bench.joined_at.empty()) {
+      return "a run that was joined is never as it was";
+    }
+    if (std::ranges::count(pass.sources, source_key::scenario, &Source::key) == 0) {
+      return "the daemon did not say what it had loaded";
+    }
+    for (const auto& source : pass.sources) {
+      if (source.hash.empty()) {
+        return source.path + " cannot be compared";
+      }
+      if (hash_of(source) != source.hash) {
+        return source.path + " has changed";
+      }
+    }
+    const bool is_same = std::ranges::count(pass.sources, next.sources.at(0)) > 0;
+    return is_same ? "" : next.file + " is another file";
+  }
+
+ private:
+  const std::string& hash_of(const Source& source) {
+    const auto [known, is_new] = hashes_.try_emplace(source.path);
+    if (is_new) {
+      known->second = present_hash(source);
+    }
+    return known->second;
+  }
+
+  std::string of_all_;
+  std::map<std::string, std::string> hashes_;  ///< By path.
+};
+
+void note_rerun(Report& next, const std::map<std::string, std::size_t>& passes_by_change) {
+  if (!next.kept.empty()) {
+    next.notes.push_back(
+        fmt::format("the results of {} of the {} cases are kept from an earlier run",
+                    next.kept.size(), next.cases.size()));
+  }
+  std::size_t told = 0;
+  for (const auto& [change, passes] : passes_by_change) {
+    if (++told <= max_changes_told) {
+      next.notes.push_back(fmt::format("{} earlier {} not kept, as {}", passes,
+                                       passes == 1 ? "pass is" : "passes are", change));
+    }
+  }
 }
 
 }  // namespace
@@ -33,8 +100,8 @@ void carry_over(Report earlier, Report& next, std::vector<std::size_t>& to_run) 
     attempt_of[attempt.name] = &attempt;
   }
   std::set<std::size_t> pending(to_run.begin(), to_run.end());
-  std::size_t kept = 0;
-  bool has_scenario_changed = false;
+  Changes changes(earlier, next);
+  std::map<std::string, std::size_t> passes_by_change;
   for (std::size_t position = 0; position < next.cases.size(); ++position) {
     auto& result = next.cases[position];
     auto* attempt = attempt_of[result.name];
@@ -42,13 +109,16 @@ void carry_over(Report earlier, Report& next, std::vector<std::size_t>& to_run) 
         attempt->set != result.set) {
       continue;
     }
-    if (attempt->verdict == Verdict::pass ? attempt->file_hash == result.file_hash
-                                          : !pending.contains(position)) {
-      has_scenario_changed = has_scenario_changed || attempt->scenario_hash != result.scenario_hash;
+    const bool has_passed = attempt->verdict == Verdict::pass;
+    const auto change = has_passed ? changes.since(*attempt, result) : "";
+    if (has_passed ? change.empty() : !pending.contains(position)) {
       result = std::move(*attempt);
       pending.erase(position);
-      ++kept;
+      next.kept.push_back(result.name);
       continue;
+    }
+    if (has_passed) {
+      ++passes_by_change[change];
     }
     result.earlier_verdicts = attempt->earlier_verdicts;
     if (!attempt->started.empty()) {
@@ -56,11 +126,7 @@ void carry_over(Report earlier, Report& next, std::vector<std::size_t>& to_run) 
     }
   }
   to_run.assign(pending.begin(), pending.end());
-  if (kept > 0) {
-    next.notes.push_back(fmt::format(
-        "the results of {} of the {} cases are kept from an earlier run{}", kept, next.cases.size(),
-        has_scenario_changed ? ", although the scenario has been edited since" : ""));
-  }
+  note_rerun(next, passes_by_change);
 }
 
 }  // namespace orrery::campaign

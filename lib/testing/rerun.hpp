@@ -13,7 +13,7 @@ namespace orrery::campaign {
 Result<Report> report_to_rerun(const std::filesystem::path& out, const Report& next);
 
 /// Moves the results that still stand into `next`, whose cases have not been run, and takes their
-/// positions out of `to_run`. A pass stands unless its procedure or its overrides have changed; any
+/// positions out of `to_run`. A pass stands only if all that it was made from is the same; any
 /// other result only if its case is not to be run.
 void carry_over(Report earlier, Report& next, std::vector<std::size_t>& to_run);
 

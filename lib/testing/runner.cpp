@@ -1,6 +1,7 @@
 #include "orrery/testing/runner.hpp"
 
 #include <array>
+#include <mutex>
 
 #include <fmt/core.h>
 #include <sched.h>
@@ -10,12 +11,15 @@
 #include "orrery/core/calendar.hpp"
 #include "orrery/journal/run_file.hpp"
 #include "orrery/system/scratch_folder.hpp"
+#include "orrery/testing/case_folder.hpp"
+#include "orrery/testing/draws.hpp"
 #include "orrery/testing/evidence.hpp"
 #include "orrery/testing/interpreter.hpp"
 #include "orrery/testing/jobs.hpp"
 #include "orrery/testing/lean_recording.hpp"
 #include "orrery/testing/live_daemon.hpp"
 #include "orrery/testing/own_daemon.hpp"
+#include "orrery/testing/provenance.hpp"
 #include "orrery/testing/report_folder.hpp"
 #include "orrery/testing/rerun.hpp"
 #include "orrery/testing/survey.hpp"
@@ -65,16 +69,15 @@ class Runner {
         audience_(audience),
         plan_(or_refuse(make_plan(order.campaign, order.choice))),
         interpreter_(or_refuse(Interpreter::find())) {
-    report_.campaign = order.campaign.name;
-    report_.orrery = ORRERY_VERSION;
-    report_.started = date_now();
-    report_.scenario = order.campaign.scenario;
-    report_.socket = order.socket.value_or("");
-    report_.cases_in_campaign = plan_.cases_in_campaign;
-    report_.shard = plan_.shard;
-    report_.listed_requirements = order.campaign.requirements;
+    head_report();
     order.socket ? reach_daemon() : provide_daemons(registry);
+    report_.build = provenance_->build();
     order.reruns_failed ? list_rerun() : list_cases();
+    for (const auto& result : report_.cases) {
+      if (result.verdict == Verdict::pass || result.started.empty()) {
+        provenance_->expect(result.sources);
+      }
+    }
     standing_.cases = to_run_.size();
     // Nothing is written until the order is known to be sound.
     folder_.emplace(or_refuse(ReportFolder::open(order.out)));
@@ -83,6 +86,12 @@ class Runner {
   Report run() && {
     EventLoop loop;
     std::ranges::for_each(report_.notes, audience_.note);
+    for (std::size_t position = 0; position < report_.cases.size(); ++position) {
+      if (auto& result = report_.cases[position]; result.started.empty()) {
+        result.earlier_attempts = folder_of(plan_.cases[position]).attempts_to_keep();
+      }
+    }
+    keep_for_log(folder_->replacement());
     or_refuse(publish());
     Jobs jobs(
         to_run_, simulators_,
@@ -107,16 +116,40 @@ class Runner {
         note("the daemon's own scenario could not be loaded again: " + handed.error().message);
       }
     }
+    std::ranges::for_each(judge_draws(report_), [this](const auto& text) { note(text); });
     or_refuse(publish());
     return std::move(report_);
   }
 
  private:
+  void head_report() {
+    const auto& campaign = order_.campaign;
+    report_.campaign = campaign.name;
+    report_.orrery = ORRERY_VERSION;
+    report_.started = date_now();
+    report_.scenario = campaign.scenario;
+    report_.socket = order_.socket.value_or("");
+    report_.budget = campaign.budget;
+    report_.cases_in_campaign = plan_.cases_in_campaign;
+    report_.shard = plan_.shard;
+    report_.listed_requirements = campaign.requirements;
+    for (const auto& [name, file, hash, requirements] : campaign.procedures) {
+      report_.procedures.push_back(
+          {name, requirements.value_or(std::vector<std::string>()), requirements.has_value()});
+    }
+    if (campaign.monte_carlo) {
+      report_.script_parameters = campaign.monte_carlo->script_parameters();
+    }
+  }
+
   void reach_daemon() {
     live_daemon_ = or_refuse(LiveDaemon::reach({*order_.socket, order_.arms, order_.resets},
                                                order_.campaign, report_.notes));
     simulators_.push_back(live_daemon_.get());
     count_jobs("they share one daemon");
+    const auto& loaded = live_daemon_->sources();
+    provenance_.emplace(order_.campaign.scenario, loaded.value("program", ""));
+    provenance_->expect(sources_from(loaded, order_.campaign.scenario));
   }
 
   void provide_daemons(const Registry& registry) {
@@ -134,6 +167,9 @@ class Runner {
     // What keeps cases apart is also what makes a run dear to repeat: a bench, or the wall clock.
     is_lean_ =
         !campaign.records_all && !found->says_what_to_record && found->why_one_at_a_time.empty();
+    provenance_.emplace(campaign.scenario, hash_of_file(sibling_program("orreryd")).value_or(""));
+    provenance_->expect(
+        std::array{Source{std::string(source_key::scenario), campaign.scenario, scenario_hash_}});
     sockets_.emplace(or_refuse(ScratchFolder::create()));
     for (std::size_t job = 0; job < report_.jobs; ++job) {
       own_daemons_.push_back(std::make_unique<OwnDaemon>(
@@ -156,6 +192,7 @@ class Runner {
     result.file = test.procedure.file;
     result.file_hash = test.procedure.hash;
     result.scenario_hash = scenario_hash_;
+    result.sources = {procedure_source(test.procedure.file, test.procedure.hash)};
     result.number = test.number;
     result.parameters = test.draw.parameters;
     result.set = test.draw.overrides;
@@ -183,18 +220,33 @@ class Runner {
     carry_over(std::move(earlier), report_, to_run_);
   }
 
+  [[nodiscard]] CaseFolder folder_of(const Case& test) const {
+    return {folder_->path(), test.folder()};
+  }
+
+  /// For any thread.
+  void keep_for_log(std::string line) {
+    if (const std::scoped_lock lock(tidied_mutex_); !line.empty()) {
+      tidied_.push_back(std::move(line));
+    }
+  }
+
   /// On a job's thread.
-  [[nodiscard]] CaseResult run_case(const Case& test, Simulator& simulator) const {
+  [[nodiscard]] CaseResult run_case(const Case& test, Simulator& simulator) {
+    const auto date = std::chrono::system_clock::now();
     const MonotonicTime began = std::chrono::steady_clock::now();
     const Patience patience(order_.campaign.timeout, is_interrupted_);
     Findings findings(blank_result(test));
     findings.result.started = date_now();
     findings.result.bench.host = host_name();
     std::vector<fs::path> run_files;
+    const auto case_folder = folder_of(test);
     try {
-      const auto folder = or_throw(folder_->make_room(test.folder()));
+      keep_for_log(or_throw(case_folder.make_room()));
+      const auto& folder = case_folder.path();
       findings.result.folder = test.folder();
       conduct(with_recording(test), folder, simulator, patience, findings);
+      provenance_->record(date, findings);
       run_files = run_files_from(folder / Simulator::run_file_name);
       if (run_files.empty() && simulator.has_recorded()) {
         findings.evidence_is_lost("the recording is not in " + folder.string());
@@ -205,6 +257,10 @@ class Runner {
     }
     auto result = std::move(findings).conclude();
     illustrate(result, run_files, patience);
+    if (!result.folder.empty()) {
+      case_folder.close(result);
+      result.earlier_attempts = case_folder.earlier_attempts();
+    }
     result.wall_seconds = seconds_since(began);
     return result;
   }
@@ -255,6 +311,9 @@ class Runner {
 
   /// False once all is done.
   bool follow(Jobs::News news, MonotonicTime now) {
+    std::unique_lock lock(tidied_mutex_);
+    std::ranges::for_each(std::exchange(tidied_, {}), audience_.tidied);
+    lock.unlock();
     for (auto& [position, result] : std::exchange(news.ended, {})) {
       auto& listed = report_.cases[position];
       result.earlier_verdicts = std::move(listed.earlier_verdicts);
@@ -299,7 +358,10 @@ class Runner {
   std::string scenario_hash_ = hash_of_file(order_.campaign.scenario).value_or("");
   bool is_lean_ = false;
   std::optional<ReportFolder> folder_;
+  std::optional<Provenance> provenance_;
   std::atomic<bool> is_interrupted_{false};
+  std::mutex tidied_mutex_;
+  std::vector<std::string> tidied_;  ///< What the audience has yet to be told.
 
   std::optional<ScratchFolder> sockets_;
   std::vector<std::unique_ptr<OwnDaemon>> own_daemons_;

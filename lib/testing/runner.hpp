@@ -38,6 +38,7 @@ struct Standing {
 /// Is told how a campaign goes, on the thread that runs it.
 struct Audience {
   std::function<void(const std::string&)> note;
+  std::function<void(const std::string&)> tidied;  ///< Of files that were removed or moved.
   std::function<void(const CaseResult&)> case_ended;
   std::function<void(const Standing&)> progress;
 };

@@ -61,8 +61,9 @@ Answer Connection::call(std::string_view method, const Patience& patience, const
 }
 
 Result<> Connection::wind_up(bool stops, const Patience& patience, Findings& findings) {
-  // These two are answered even while a model is stuck.
+  // These three are answered even while a model is stuck.
   const auto models = call("equipment.list", patience);
+  findings.daemon_sources = call("sources", patience).value_or(Json());
   auto status = call("status", patience);
   if (!status) {
     return failure(status.error().message);

@@ -98,14 +98,14 @@ class CampaignTest(SystemTest):
         return parse_json((self.folder / out / "report.json").read_bytes())
 
     @contextmanager
-    def case_under_way(self, status, **keys):
+    def case_under_way(self, status, *arguments, **keys):
         """Holds a case back from its end, after a check that has passed."""
         self.procedure(
             "held",
-            PASSES + 'fs.writeFileSync("held", "");'
+            "await sim.wait(0.2);" + TRIVIAL + 'fs.writeFileSync("held", "");'
             'while (fs.existsSync("held")) await new Promise((go) => setTimeout(go, 10));',
         )
-        runner = self.start(*self.command(**keys))
+        runner = self.start(*self.command(*arguments, **keys))
         wait_until((self.folder / "held").exists, "the script")
         yield
         (self.folder / "held").unlink()
@@ -241,10 +241,10 @@ class Verdicts(CampaignTest):
         refusal = self.campaign("--rerun-failed", "--scenario", rack, status=2)
         self.assertIn("is of ", refusal["error"]["message"])
         self.write("scenario.yaml", wheel(dt=0.5))
-        self.assertIn("scenario has been edited", self.campaign("--rerun-failed")["notes"][0])
+        self.assertIn("scenario.yaml has changed", self.campaign("--rerun-failed")["notes"][0])
         self.procedure("edited", FAILS)
         (case,) = self.campaign("--rerun-failed", status=1)["cases"]
-        self.assertEqual((case["earlier_verdicts"], case["verdict"]), (["PASS"], "FAIL"))
+        self.assertEqual((case["earlier_verdicts"], case["verdict"]), (["PASS", "PASS"], "FAIL"))
 
     def test_a_rerun_of_some_cases_leaves_the_others_in_the_report(self):
         for name, body in {"a": TRIVIAL, "b": "", "c": "", "d": TRIVIAL}.items():
@@ -465,12 +465,10 @@ class LiveDaemon(CampaignTest):
         self.procedure("first", PASSES)
         self.procedure("second", PASSES)
 
-    def test_each_case_begins_clean_on_the_daemons_own_scenario(self):
-        rack = self.write("rack.yaml", wheel(dt=1))
-        daemon = self.daemon(rack, "--set", "simulation.dt=0.5")
+    def test_each_case_begins_clean_and_the_daemon_is_left_as_it_was(self):
+        daemon = self.daemon(wheel(dt=1), "--set", "simulation.dt=0.5")
         before = daemon.call("status")
-        report = self.campaign("--socket", daemon.path, "--set", "name=other")
-        self.assertIn("rack.yaml, in place of", report["notes"][0])
+        report = self.campaign("--socket", daemon.path, set=["simulation.dt=0.5", "name=other"])
         for case in report["cases"]:
             self.assertEqual(case["bench"]["ticks"], 4)
             self.orrery("replay", Path("out", case["run_file"]))
@@ -503,7 +501,7 @@ class OneBench(CampaignTest):
         self.assertEqual(report["jobs"], 1)
         self.assertIn("one at a time", report["notes"][0])
 
-    def test_real_outputs_need_arming_and_are_made_safe_even_if_the_campaign_is_killed(self):
+    def use_real_card(self):
         card = {"type": "aim", "library": str(BUILD / "test/card/libaim_standin.so")}
         mapping = {"rt": 5, "sa": 1, "parameter": TORQUE, "direction": "BC_to_RT"}
         scenario = wheel(
@@ -511,6 +509,20 @@ class OneBench(CampaignTest):
             bench={"buses": {"platform": {"card": card, "timing": "wait", "timeout": 30}}},
         )
         self.write("scenario.yaml", scenario)
+
+    def test_a_bench_that_somebody_has_disarmed_is_not_armed_by_the_next_case(self):
+        self.use_real_card()
+        daemon = self.daemon(self.folder / "scenario.yaml")
+        daemon.call("status")
+        self.procedure("later", TRIVIAL)
+        options = ["--socket", daemon.path, "--arm"]
+        self.campaign(*options)
+        with self.case_under_way(1, *options):
+            daemon.call("disarm")
+        self.assertIn("it is not armed again", self.report()["cases"][1]["reasons"][0])
+
+    def test_real_outputs_need_arming_and_are_made_safe_even_if_the_campaign_is_killed(self):
+        self.use_real_card()
         self.procedure("first", "await sim.wait(0.2);" + TRIVIAL)
         self.procedure("second", "await sim.wait(0.2);" + ENDLESS)
         self.assertIn("add --arm", self.refused(status=3))

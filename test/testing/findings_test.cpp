@@ -7,6 +7,7 @@
 #include "orrery/testing/envelope.hpp"
 #include "orrery/testing/junit.hpp"
 #include "orrery/testing/plot.hpp"
+#include "orrery/testing/procedure_files.hpp"
 
 namespace orrery::campaign {
 namespace {
@@ -92,6 +93,31 @@ TEST(Envelope, AGlitchOfOneSampleSurvivesThinning) {
   const auto samples = envelope.samples();
   EXPECT_LE(samples.size(), 3 * Envelope::columns);
   EXPECT_THAT(dump(samples), HasSubstr("[31415.0,9.0],[31416.0,-9.0],[31417.0,null]"));
+}
+
+TEST(Plot, AFailingValueThatTheRecordingLacksIsDrawnAtItsOwnHeight) {
+  Check check;
+  check.time = "1.5";
+  check.high = 100;
+  check.actual = 5000;
+  check.samples = Json::parse("[[0, 0], [1, 0]]");
+  EXPECT_THAT(plot(check).text(),
+              testing::AllOf(HasSubstr(">4000</text>"), HasSubstr(">5000</text>"),
+                             HasSubstr("that the recording lacks")));
+}
+
+TEST(DeclaredRequirements, OnlyAPlainListIsTakenFromTheText) {
+  using List = std::vector<std::string>;
+  EXPECT_EQ(declared_requirements("export default () => {};"), List());
+  EXPECT_EQ(declared_requirements("export const requirements = [\n'A', \"B]\",\n]\nexport"),
+            (List{"A", "B]"}));
+  for (const auto* script :
+       {"export const requirements = ['A'].concat(more);", "export const requirements = [A];",
+        "export const requirements = ['A' + 'B'];", "export const requirements = ['A\\x42'];",
+        "export const requirements = []; requirements.push('A');", "export * from './_a.mjs';",
+        "export { requirements } from './_a.mjs';", "export const requirements = ['A"}) {
+    EXPECT_EQ(declared_requirements(script), std::nullopt) << script;
+  }
 }
 
 TEST(Plot, AnyNumbersGiveFiniteCoordinates) {

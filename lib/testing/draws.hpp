@@ -1,0 +1,14 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "orrery/testing/report.hpp"
+
+namespace orrery::campaign {
+
+/// Judges what no single case shows: whether the draws of a Monte Carlo campaign were different
+/// tests. If nothing read a value that was drawn, no case passes. Returns notes for the report.
+std::vector<std::string> judge_draws(Report& report);
+
+}  // namespace orrery::campaign

@@ -1,0 +1,80 @@
+#include "orrery/testing/shard_sources.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include <fmt/core.h>
+
+#include "orrery/core/text.hpp"
+#include "orrery/journal/run_reader.hpp"
+#include "orrery/testing/provenance.hpp"
+
+namespace orrery::campaign {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// A report that records no build has no sources either, but its run files have the scenario's.
+void take_sources_from_run_file(const fs::path& folder, CaseResult& result) {
+  if (const auto run = RunReader::open(folder / result.run_file)) {
+    for (const auto& file : run->info().files) {
+      result.sources.push_back(
+          {file.key.empty() ? std::string(source_key::document) : file.key, file.path, file.hash});
+    }
+  } else if (result.verdict == Verdict::pass) {
+    result.verdict = Verdict::invalid;
+    result.reasons = {"it passed, but without its run file nothing tells on which build"};
+  }
+}
+
+/// Such as a host's name, which a script may well note.
+bool is_about_the_host(const Source& source) {
+  return source.key == source_key::data &&
+         std::ranges::any_of(std::array{"proc/*", "sys/*", "etc/*", "run/*"}, [&](auto* pattern) {
+           const auto start = std::min(source.path.find_first_not_of("./"), source.path.size());
+           return start > 0 && matches(pattern, source.path.substr(start));
+         });
+}
+
+/// Hashes by name. A file has two: its path, and its place beside the scenario, since each host may
+/// have the project in another folder. What the passes had comes first.
+std::map<std::string, std::string> hashes_in(const Report& shard) {
+  std::map<std::string, std::string> hashes{{"Orrery", shard.orrery + shard.build}};
+  const auto home = fs::path(shard.scenario).parent_path().lexically_normal();
+  for (const bool of_passes : {true, false}) {
+    for (const auto& result : shard.cases) {
+      for (const auto& source : result.sources) {
+        if ((result.verdict == Verdict::pass) == of_passes && !source.hash.empty() &&
+            !is_about_the_host(source)) {
+          const auto path = fs::path(source.path).lexically_normal();
+          hashes.try_emplace(path, source.hash);
+          hashes.try_emplace(path.lexically_proximate(home).string() + " beside the scenario",
+                             source.hash);
+        }
+      }
+    }
+  }
+  return hashes;
+}
+
+}  // namespace
+
+Result<> ShardSources::add(const fs::path& folder, Report& shard) {
+  if (shard.build.empty()) {
+    for (auto& result : shard.cases) {
+      take_sources_from_run_file(folder, result);
+    }
+  }
+  for (const auto& [name, hash] : hashes_in(shard)) {
+    const auto& first = first_seen_.try_emplace(name, Sighting{hash, folder}).first->second;
+    if (first.hash != hash) {
+      return failure(
+          fmt::format("{} and {} do not belong together: they ran with different builds of {}; run "
+                      "all shards from the same files",
+                      first.folder.string(), folder.string(), printable(name)));
+    }
+  }
+  return {};
+}
+
+}  // namespace orrery::campaign
