@@ -109,6 +109,7 @@ class Mil1553Bus final : public Bus {
   }
   [[nodiscard]] const mil1553::BusPlan& plan() const noexcept { return plan_; }
   [[nodiscard]] bool is_real() const noexcept { return card_->is_real(); }
+  [[nodiscard]] bool has_real_controller() const noexcept { return !card_->is_controller(); }
   [[nodiscard]] mil1553::TerminalSet real_terminals() const noexcept {
     return plan_.terminals & ~card_->simulated_terminals();
   }

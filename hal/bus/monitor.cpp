@@ -28,6 +28,10 @@ Attempt<> Monitor::add(Watch& watch) noexcept {
 
 void Monitor::observe(const mil1553::Message& message) noexcept {
   for (auto* watch : watches_) {
+    if (!watch->has_seen_traffic.get()) {
+      const MessageFilter addresses{watch->filter.address, watch->filter.subaddress};
+      watch->has_seen_traffic.set(addresses.passes(message));
+    }
     if (watch->filter.passes(message) && !watch->tap.offer({&bus_, message})) {
       notices_.warn(watch_dropped, bus_.model_id());
     }

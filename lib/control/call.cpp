@@ -4,6 +4,7 @@
 
 #include "orrery/control/conversation.hpp"
 #include "orrery/control/hold.hpp"
+#include "orrery/control/real_units.hpp"
 #include "orrery/core/text.hpp"
 
 namespace orrery {
@@ -166,22 +167,29 @@ void Call::follow(const std::shared_ptr<Feed>& feed) {
 }
 
 void Call::admit(const decltype(Input::action)& action,
-                 std::function<Json(const Admission&)> report) {
+                 std::function<Json(const Admission&)> report, Admitter admitter) {
   const Input input{action, SourceId(fmt::format("uid {}", conversation_->uid()))};
   const auto admission = std::make_shared<Admission>();
   const auto& hold = conversation_->hold();
+  const auto judge = hold ? hold->judge() : nullptr;
+  if (hold) {
+    accept(checks::check_reaches_unit(simulation(), action));
+  }
   perform(
-      [input, admission, judge = hold ? hold->judge() : nullptr](SimulationMaster& master) {
-        return master.admit(input).map([&](const Admission& admitted) {
+      [input, admission, judge, admitter](SimulationMaster& master) {
+        return admitter(master, input).map([&](const Admission& admitted) {
           *admission = admitted;
           if (judge) {
             judge->catch_up();
           }
         });
       },
-      [input, admission, hold, report = std::move(report)](const Progress& /*progress*/) {
-        if (hold) {
+      [input, admission, hold, &watcher = run().watcher(),
+       report = std::move(report)](const Progress& /*progress*/) {
+        if (hold && hold->judge()) {
           hold->remember(input, *admission);
+        } else if (const auto* creation = std::get_if<EventCreation>(&input.action)) {
+          watcher.made_events.push_back({admission->event, creation->service});
         }
         return report(*admission);
       });

@@ -18,10 +18,20 @@ Result<Probe> Probe::find(const Simulation& simulation, const std::string& name)
   }
   return Selection::resolve(simulation.parameters, simulation.commands, std::span(&name, 1))
       .map([&](const Selection& selection) {
-        const auto& found = selection.slot(0);
-        return Probe{&found, found.port.type, found.port.direction == PortDirection::in ? 1U : 0U,
-                     selection.index(0), found.offset};
+        return selection.slot(0).port.direction == PortDirection::in
+                   ? of(simulation, static_cast<InputId>(selection.index(0)))
+                   : of(simulation, static_cast<ParameterId>(selection.index(0)));
       });
+}
+
+Probe Probe::of(const Simulation& simulation, ParameterId output) {
+  const auto& slot = simulation.parameters.slots()[index_of(output)];
+  return {&slot, slot.port.type, 0, index_of(output), slot.offset};
+}
+
+Probe Probe::of(const Simulation& simulation, InputId input) {
+  const auto& slot = simulation.commands.slots()[index_of(input)];
+  return {&slot, slot.port.type, 1, index_of(input), slot.offset};
 }
 
 bool Condition::is_the_text(const Word* words) const noexcept {

@@ -22,6 +22,10 @@ struct Probe {
   /// A name means its OUT port, or else its first IN port.
   static Result<Probe> find(const Simulation& simulation, const std::string& name);
 
+  static Probe of(const Simulation& simulation, ParameterId output);
+  static Probe of(const Simulation& simulation, InputId input);
+
+  [[nodiscard]] bool is_input() const noexcept { return store == 1; }
   [[nodiscard]] const Word* words(const Stores& stores) const noexcept {
     return stores.words[store] + offset;
   }
@@ -91,6 +95,7 @@ struct Condition {
   [[nodiscard]] bool is_the_text(const Word* words) const noexcept;
 
   Probe probe;
+  std::string name{};  ///< For the report.
   Duration max_age = Duration::max();
   bool accepts_initial_value = false;
   bool wants_nan = false;

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "orrery/control/real_terminals.hpp"
+#include "orrery/control/real_units.hpp"
 #include "orrery/core/text.hpp"
 
 namespace orrery::checks {
@@ -16,54 +16,6 @@ static_assert(std::numeric_limits<ExactNumber>::digits >= 64);
 
 RpcError bad_condition(const Probe& probe, std::string_view cause) {
   return {RpcCode::invalid_params, fmt::format("{}: {}", probe.slot->port.name, cause)};
-}
-
-/// A bus sets its copy of a terminal's value once in each major frame. Its other parameters are
-/// counts, which it writes only when they change.
-Duration usual_age_on(const Bus& bus, const Simulation& simulation, std::string_view name) {
-  name.remove_prefix(bus.model_id().size() + 1);
-  const auto dot = name.find('.');
-  if (dot == std::string_view::npos || !simulation.parameters.find(name.substr(dot + 1))) {
-    return Duration::max();
-  }
-  Duration major_frame{};
-  std::size_t messages = 0;
-  for (const auto& frame : bus.frame_loads()) {
-    major_frame += frame.length;
-    messages += frame.messages;
-  }
-  // Without a frame table the controller is someone else, whose rate is not known.
-  return simulation.settings.dt + (messages > 0 ? major_frame : std::chrono::seconds(1));
-}
-
-/// How old a value can be while its writer is well.
-Duration usual_age(const SimulationMaster& master, const Slot& slot) {
-  const auto& simulation = master.simulation();
-  if (slot.port.direction == PortDirection::in) {
-    return Duration::max();
-  }
-  for (const auto* bus : simulation.buses) {
-    if (bus->model_id() == slot.model_id) {
-      return usual_age_on(*bus, simulation, slot.port.name);
-    }
-  }
-  const auto& models = master.models();
-  for (std::size_t index = 0; index < models.size(); ++index) {
-    if (models[index].model_id() == slot.model_id) {
-      return models.period(index) - simulation.settings.dt;
-    }
-  }
-  return Duration::max();
-}
-
-void read_freshness(const Call& request, Condition& condition) {
-  if (!request.has("fresh") || request.text("fresh") == "true") {
-    condition.max_age = usual_age(request.run().master(), *condition.probe.slot);
-  } else if (request.text("fresh") == "false") {
-    condition.accepts_initial_value = true;
-  } else {
-    condition.max_age = request.time("fresh");
-  }
 }
 
 void read_equality(const Call& request, Condition& condition) {
@@ -126,14 +78,12 @@ bool read_limits(const Call& request, const Probe& probe, Limits<T>& limits) {
   return true;
 }
 
-Condition read_condition(const Call& request) {
+Condition read_condition(const Call& request, const SignalFlow& flow) {
   if (!request.has("name")) {
     throw RpcError{RpcCode::invalid_params, R"(conditions: each needs a "name")"};
   }
-  Condition condition{
-      Call::accept(find_in_unit_under_test(request.simulation(), request.text("name")))};
+  auto condition = requested_port(request, request.text("name"), flow);
   const auto& probe = condition.probe;
-  read_freshness(request, condition);
 
   if (request.has("near") != request.has("tolerance")) {
     throw bad_condition(probe, "near and tolerance go together");
@@ -156,12 +106,26 @@ Condition read_condition(const Call& request) {
 
 }  // namespace
 
-std::vector<Condition> requested_conditions(const Call& call) {
+Condition requested_port(const Call& request, const std::string& name, const SignalFlow& flow) {
+  Condition condition{Call::accept(find_in_unit_under_test(request.simulation(), name))};
+  const auto* slot = condition.probe.slot;
+  condition.name = Probe::find(request.simulation(), name)->slot == slot ? name : slot->port.name;
+  if (!request.has("fresh") || request.text("fresh") == "true") {
+    condition.max_age = flow.usual_age(condition.probe);
+  } else if (request.text("fresh") == "false") {
+    condition.accepts_initial_value = true;
+  } else {
+    condition.max_age = request.time("fresh");
+  }
+  return condition;
+}
+
+std::vector<Condition> requested_conditions(const Call& call, const SignalFlow& flow) {
   constexpr std::array<std::string_view, 9> keys{"name", "equals", "near",  "tolerance", "low",
                                                  "high", "above",  "below", "fresh"};
   std::vector<Condition> conditions;
   for (const auto& request : call.objects("conditions", keys, max_conditions)) {
-    conditions.push_back(read_condition(request));
+    conditions.push_back(read_condition(request, flow));
   }
   return conditions;
 }

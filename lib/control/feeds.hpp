@@ -26,6 +26,18 @@ class Feed {
   /// Where the scheduler thread counts what it has put in, if a procedure can wait for that.
   [[nodiscard]] virtual const TapCounts* counts() const noexcept { return nullptr; }
 
+  // For a procedure's check that something does not come, which has to be able to fail.
+
+  /// The models or buses that give it items.
+  [[nodiscard]] virtual std::vector<std::string> senders() const { return {}; }
+
+  /// Each kind of item that it can be given. A field has a list of its possible values, or an
+  /// object with its possible keys; one that is null or missing can hold anything.
+  [[nodiscard]] virtual Json kinds() const { return Json::array({Json::object()}); }
+
+  /// Why nothing could have come since then, or nothing.
+  [[nodiscard]] virtual std::string why_dead(SimTime /*since*/) const { return {}; }
+
   /// The parameters of the oldest notification that has not been sent.
   virtual std::optional<Json> next() = 0;
 
@@ -35,7 +47,7 @@ class Feed {
 
 /// One notification for each item of a Broadcast, with `dropped` added.
 template <class T>
-class TapFeed final : public Feed {
+class TapFeed : public Feed {
  public:
   TapFeed(std::string_view method, Broadcast<T>& source, std::size_t capacity,
           std::function<Json(const T&)> describe)
@@ -78,6 +90,9 @@ class Feeds {
   std::int64_t add(std::shared_ptr<Feed> feed);
   bool remove(std::int64_t id);
   void remove_all();
+
+  /// Throws RpcError if there is none.
+  [[nodiscard]] const Feed& at(std::int64_t id) const;
 
   [[nodiscard]] bool empty() const { return feeds_.empty(); }
   [[nodiscard]] bool has(std::int64_t id) const { return feeds_.contains(id); }

@@ -27,7 +27,11 @@ std::string why_undecided(const SimulationMaster& master, const checks::Trial& t
 
 void Hold::join(Call& call, std::string name, const checks::Disturbances& budget) {
   auto& run = call.run();
+  const auto found = generation_ == supervisor_.generation() && judge_
+                         ? nullptr
+                         : std::make_shared<checks::Leftovers>(run.watcher().made_events);
   judge_ = run.watcher().make_judge();
+  flow_.emplace(run.master());
   name_ = std::move(name);
   budget_ = budget;
   generation_ = supervisor_.generation();
@@ -37,23 +41,48 @@ void Hold::join(Call& call, std::string name, const checks::Disturbances& budget
 
   const auto cursor = std::make_shared<SimTime>();
   const bool is_in_lock_step = judge_->is_in_lock_step();
-  run.submit({[&watcher = run.watcher(), judge = judge_, former = judge_,
-               cursor](SimulationMaster& /*master*/) mutable {
+  run.submit({[&watcher = run.watcher(), judge = judge_, former = judge_, cursor,
+               found](SimulationMaster& master) mutable {
                 watcher.seat(former);
+                if (found) {
+                  found->survey(master.simulation());
+                }
                 *cursor = judge->cursor();
                 return Attempt<>();
               },
-              [self = shared_from_this(), call = call.shared_from_this(), cursor,
+              [self = shared_from_this(), call = call.shared_from_this(), cursor, found,
                is_in_lock_step](const Result<Progress>& outcome) {
                 if (!outcome) {
                   call->conversation().let_go();
                   call->fail(rpc_error(outcome.error()));
                   return;
                 }
+                const auto injections =
+                    found ? self->take_over(std::move(*found)) : std::vector<std::string>();
                 call->reply({{"time", time_json(is_in_lock_step ? outcome->time : *cursor)},
-                             {"lock_step", is_in_lock_step}});
+                             {"lock_step", is_in_lock_step},
+                             {"dt", format_seconds(self->simulation().settings.dt)},
+                             {"injected", injections}});
               },
               is_in_lock_step ? Job::Kind::halts : Job::Kind::changes});
+}
+
+std::vector<std::string> Hold::take_over(checks::Leftovers found) {
+  const auto restored = std::exchange(restored_, std::nullopt);
+  if (!restored) {
+    past_ = {{}, std::move(found)};
+    return past_.leftovers.injections();
+  }
+  if (const auto saved = saved_.find(*restored); saved != saved_.end()) {
+    past_ = saved->second;
+    return {};
+  }
+  // All that is in a checkpoint of the procedure's own choosing is its own.
+  past_ = Past();
+  for (const auto& fault : found.faults()) {
+    faults_[fault.id] = fault;
+  }
+  return {};
 }
 
 void Hold::release(const std::function<void(const Result<Progress>&)>& done) {
@@ -84,8 +113,8 @@ void Hold::tidy(const std::function<void(const Result<Progress>&)>& done) {
   const auto work = [self = shared_from_this()](SimulationMaster& master) {
     // What has already expired is refused, which changes nothing.
     const SourceId source("end of a procedure");
-    for (const auto fault : self->faults_) {
-      master.admit({FaultClearing{fault}, source});
+    for (const auto& [id, fault] : self->faults_) {
+      master.admit({FaultClearing{id}, source});
     }
     for (const auto& [id, service] : self->events_) {
       if (const auto event = master.simulation().scheduler.find(id);
@@ -103,11 +132,54 @@ std::shared_ptr<checks::Judge> Hold::judge() const {
 }
 
 void Hold::remember(const Input& input, const Admission& admission) {
-  if (std::holds_alternative<FaultInjection>(input.action)) {
-    faults_.push_back(admission.fault);
+  auto entrances = flow_->entrances(input.action);
+  auto time = admission.time;
+  if (const auto* injection = std::get_if<Injection>(&input.action); injection && injection->at) {
+    entrances.clear();  // What is for later is not waited for.
+  } else if (const auto* fault = std::get_if<FaultInjection>(&input.action)) {
+    faults_[admission.fault] = fault->fault;
+    entrances.resize(fault->at > time ? 0 : entrances.size());
+  } else if (const auto* clearing = std::get_if<FaultClearing>(&input.action)) {
+    entrances = entrances_of_faults(clearing->fault);
+    past_.leftovers.clear_fault(clearing->fault, time, !past_.actions.has_waited());
   } else if (const auto* creation = std::get_if<EventCreation>(&input.action)) {
-    events_.emplace_back(admission.event, creation->service);
+    events_.push_back({admission.event, creation->service});
+    if (creation->delta_time < simulation().settings.dt) {
+      time += creation->delta_time + Duration(1);  // It runs after a tick of the same time.
+    } else {
+      entrances.clear();
+    }
+  } else if (const auto* deletion = std::get_if<EventDeletion>(&input.action)) {
+    past_.leftovers.delete_event(deletion->event, time);
   }
+  past_.actions.add(entrances, time);
+}
+
+std::vector<checks::SignalFlow::Node> Hold::entrances_of_faults(std::optional<FaultId> id) const {
+  std::vector<checks::SignalFlow::Node> entrances;
+  const auto add = [&](const Fault& fault) {
+    std::ranges::copy(flow_->entrances(FaultInjection{fault}), std::back_inserter(entrances));
+  };
+  for (const auto& [own, fault] : faults_) {
+    if (own == id.value_or(own)) {
+      add(fault);
+    }
+  }
+  for (const auto& fault : past_.leftovers.faults()) {
+    if (fault.id == id.value_or(fault.id)) {
+      add(fault);
+    }
+  }
+  for (const auto& fault : simulation().faults.plan()) {
+    if (fault.id == id) {
+      add(fault);
+    }
+  }
+  return entrances;
+}
+
+checks::Lag Hold::lag(std::optional<checks::SignalFlow::Node> writer, checks::Look look) {
+  return past_.actions.lag(*flow_, writer, look, simulation().settings.start_time);
 }
 
 std::size_t Hold::vacant_stream(const Conversation& holder) const {
@@ -122,8 +194,9 @@ void Hold::name_stream(std::size_t stream, std::int64_t subscription) {
 
 void Hold::conduct(Call& call, checks::Trial trial, Report report) {
   trial.results.resize(trial.conditions.size());
+  const bool takes_samples = !judge_->is_in_lock_step() && !trial.is_reading;
   for (auto& result : trial.results) {
-    reserve_pool(result.samples, judge_->is_in_lock_step() ? 0 : checks::Trial::max_samples);
+    reserve_pool(result.samples, takes_samples ? checks::Trial::max_samples : 0);
   }
   pending_ = {call.shared_from_this(), std::make_shared<checks::Trial>(std::move(trial)),
               std::move(report)};
@@ -194,9 +267,18 @@ void Hold::after_job(const Result<Progress>& outcome, bool is_over) {
         {RpcCode::refused, why_undecided(run.master(), *trial), {{"time", time_json(trial->end)}}});
   } else {
     const auto [call, judged, report, has_job] = *std::exchange(pending_, std::nullopt);
-    last_trial_ = judged;
+    if (!judged->is_reading) {
+      last_trial_ = judged;
+    }
+    if (!judged->is_instant && judged->end > judged->from) {
+      past_.actions.note_wait(judged->end);
+    }
     call->conversation().write_samples(Conversation::max_backlog);
-    call->reply(report(*judged));
+    if (auto answer = report(*judged)) {
+      call->reply(std::move(*answer));
+    } else {
+      call->fail(std::move(answer.error()));
+    }
   }
 }
 

@@ -1,12 +1,15 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <memory>
 #include <string>
 #include <vector>
 
+#include "orrery/control/action_log.hpp"
 #include "orrery/control/call.hpp"
 #include "orrery/control/judge.hpp"
+#include "orrery/control/leftovers.hpp"
 
 namespace orrery {
 
@@ -14,7 +17,7 @@ namespace orrery {
 /// not command. It ends with its connection, and takes its faults and events with it.
 class Hold : public std::enable_shared_from_this<Hold> {
  public:
-  using Report = std::function<Json(const checks::Trial&)>;
+  using Report = std::function<Answer(const checks::Trial&)>;
 
   explicit Hold(Supervisor& supervisor) : supervisor_(supervisor) {}
 
@@ -31,8 +34,19 @@ class Hold : public std::enable_shared_from_this<Hold> {
   /// Null if the run has been replaced since join().
   [[nodiscard]] std::shared_ptr<checks::Judge> judge() const;
 
-  /// Notes what an input has left behind.
+  [[nodiscard]] const checks::SignalFlow& flow() const { return *flow_; }
+  [[nodiscard]] const checks::Leftovers& leftovers() const { return past_.leftovers; }
+
+  /// Notes an action, and what it has left behind.
   void remember(const Input& input, const Admission& admission);
+
+  /// What the values of that writer have to wait for.
+  [[nodiscard]] checks::Lag lag(std::optional<checks::SignalFlow::Node> writer, checks::Look look);
+
+  // A run that goes back to a checkpoint has the past that it had then.
+
+  void note_saving(const std::filesystem::path& checkpoint) { saved_[checkpoint] = past_; }
+  void note_restoring(const std::filesystem::path& checkpoint) { restored_ = checkpoint; }
 
   // Each subscription that counts its notifications has a place in checks::Heard.
 
@@ -43,7 +57,7 @@ class Hold : public std::enable_shared_from_this<Hold> {
   /// Sees a trial through, and replies with what `report` makes of it.
   void conduct(Call& call, checks::Trial trial, Report report);
 
-  /// The last trial that was seen through, or null.
+  /// The last trial that was seen through and was not a reading, or null.
   [[nodiscard]] const checks::Trial* last_trial() const { return last_trial_.get(); }
 
   /// For a check that looks back on what has come since then.
@@ -68,6 +82,19 @@ class Hold : public std::enable_shared_from_this<Hold> {
     checks::Disturbances before;
   };
 
+  /// What has been done to the run.
+  struct Past {
+    checks::ActionLog actions;
+    checks::Leftovers leftovers;
+  };
+
+  /// Returns the injections of others, if they are news.
+  std::vector<std::string> take_over(checks::Leftovers found);
+  [[nodiscard]] std::vector<checks::SignalFlow::Node> entrances_of_faults(
+      std::optional<FaultId> id) const;
+  [[nodiscard]] const Simulation& simulation() const {
+    return supervisor_.run()->master().simulation();
+  }
   void pursue();
   void after_job(const Result<Progress>& outcome, bool is_over);
   void give_up(RpcError error);
@@ -79,8 +106,12 @@ class Hold : public std::enable_shared_from_this<Hold> {
   std::uint64_t generation_ = 0;
   std::shared_ptr<checks::Judge> judge_;
   std::array<std::int64_t, checks::Heard().size()> subscriptions_{};
-  std::vector<FaultId> faults_;
-  std::vector<std::pair<EventId, ServiceId>> events_;
+  std::optional<checks::SignalFlow> flow_;
+  Past past_;
+  std::map<std::filesystem::path, Past> saved_;
+  std::optional<std::filesystem::path> restored_;
+  std::map<FaultId, Fault> faults_;
+  std::vector<checks::MadeEvent> events_;
   std::optional<Pending> pending_;
   std::shared_ptr<const checks::Trial> last_trial_;
   std::optional<Mark> mark_;

@@ -13,6 +13,8 @@ constexpr std::int64_t rows_sampled_before_a_check = 50;
 
 constexpr std::string_view past_the_stop_time =
     "that goes past the stop time; raise simulation.stop_time";
+constexpr std::string_view no_time_for_the_effect =
+    "the last action cannot show in that before the stop time; raise simulation.stop_time";
 constexpr std::string_view behind_the_history =
     "the procedure has fallen further behind the run than its history reaches; catch up after slow "
     "work";
@@ -113,16 +115,6 @@ SimTime Judge::cursor() const noexcept {
   return history_ ? cursor_ : master_.simulation().scheduler.now();
 }
 
-Attempt<Stores> Judge::stores_at_cursor() const noexcept {
-  if (!history_) {
-    return present_;
-  }
-  if (!history_->has(row_at(cursor_))) {
-    return refusal(behind_the_history);
-  }
-  return history_->stores(row_at(cursor_));
-}
-
 /// How many ticks come before `time`.
 std::int64_t Judge::row_at(SimTime time) const noexcept {
   const auto elapsed = time - settings_.start_time;
@@ -163,6 +155,10 @@ Disturbances Judge::totals_before_cursor() noexcept {
 void Judge::begin(Trial& trial) noexcept {
   trial.stage = Trial::Stage::judging;
   is_driven_ = false;
+  is_lagging_ = !trial.lags.empty();
+  is_extended_ = false;
+  failed_between_ticks_.reset();
+  watches_deliveries_ = trial.is_on_a_bus && !trial.once && !trial.is_instant;
   last_plain_row_ = 0;
   row_ = first_row_ = row_at(cursor());
   if (history_ && !history_->has(row_)) {
@@ -180,12 +176,9 @@ void Judge::begin(Trial& trial) noexcept {
     return;
   }
   last_row_ = row_at(std::min(trial.deadline, settings_.stop_time));
-  if (trial.stream) {
-    notifications_at_first_ = (history_ ? history_->notes(row_).heard : heard())[*trial.stream];
-  }
-  if (is_in_lock_step() && streams_in_use_ == 0 && !counter_.counts_ticks()) {
-    last_plain_row_ = last_row_;
-  }
+  notifications_at_first_ =
+      trial.stream ? (history_ ? history_->notes(row_).heard : heard())[*trial.stream] : 0;
+  plan_plain_rows();
   // Before the first tick there are only initial values, and no check during a span is about those.
   if (row_ == 0 && last_row_ > 0 && !may_end_early) {
     ++row_;
@@ -194,15 +187,103 @@ void Judge::begin(Trial& trial) noexcept {
   }
 }
 
+void Judge::plan_plain_rows() noexcept {
+  if (is_in_lock_step() && streams_in_use_ == 0 && !counter_.counts_ticks() && !is_lagging_) {
+    last_plain_row_ = last_row_;
+  }
+}
+
 inline void Judge::see(const Stores& stores, SimTime tick, std::uint64_t notifications) noexcept {
   auto& trial = *trial_;
-  const bool is_found = trial.stream ? notifications > notifications_at_first_
-                                     : trial.are_met(stores, tick) == trial.once;
+  const bool has_item = notifications > notifications_at_first_;
+  if (failed_between_ticks_) {
+    decide(stores, tick, true);
+    return;
+  }
+  if (is_lagging_) {
+    see_while_lagging(stores, tick, has_item);
+    return;
+  }
+  const bool is_found = trial.stream ? has_item : trial.are_met(stores, tick) == trial.once;
   if (is_found || row_ >= last_row_) {
     decide(stores, tick, is_found);
   } else {
     ++row_;
   }
+}
+
+/// Some of the values may still be those that the last action found. They can fail a check that
+/// takes time, but not pass one.
+void Judge::see_while_lagging(const Stores& stores, SimTime tick, bool has_item) noexcept {
+  auto& trial = *trial_;
+  is_lagging_ = false;
+  for (auto& lag : trial.lags) {
+    lag.follow(stores, tick);
+    is_lagging_ = is_lagging_ || !lag.is_over;
+  }
+  bool are_met = true;
+  bool are_new = true;
+  for (std::size_t index = 0; index < trial.conditions.size(); ++index) {
+    auto& lag = trial.lags[index];
+    const auto finding = trial.conditions[index].judge(stores, tick);
+    lag.was_unmet = lag.was_unmet || finding == Finding::unmet;
+    are_met = are_met && finding == Finding::met;
+    are_new = are_new && (lag.is_over || (lag.is_written && lag.was_unmet));
+  }
+
+  bool is_found = false;
+  bool needs_more = is_lagging_;
+  if (trial.stream) {
+    is_found = has_item;
+  } else if (trial.once) {
+    is_found = are_met && are_new;
+    // What is met when the time is up has to be borne out by the first new values.
+    needs_more = are_met && !are_new;
+  } else {
+    is_found = !are_met && !(trial.is_instant && is_lagging_);
+    needs_more = is_lagging_ && !is_found;
+  }
+  if (needs_more && row_ >= last_row_ && !extend(tick)) {
+    interrupt(no_time_for_the_effect);
+  } else if (is_found || row_ >= last_row_) {
+    decide(stores, tick, is_found);
+  } else if (is_extended_ && !needs_more) {
+    decide(stores, tick, false);
+    trial.end = std::min(trial.end, after(tick, settings_.dt));
+  } else {
+    ++row_;
+    plan_plain_rows();
+  }
+}
+
+/// The run cannot be halted here, so the next tick decides the trial.
+void Judge::see_between_ticks() noexcept {
+  const auto ticks = master_.ticks();
+  // Only once the trial has seen the latest tick.
+  if (trial_->stage == Trial::Stage::judging && ticks > 0 && row_ == ticks + 1 &&
+      !trial_->are_met(present_, tick_of(ticks))) {
+    keep_findings(present_, tick_of(ticks));
+    failed_between_ticks_ = master_.simulation().scheduler.now();
+    watches_deliveries_ = false;
+    last_plain_row_ = 0;
+  }
+}
+
+/// Takes in the next tick at which the lags may be over. False if the run has none.
+bool Judge::extend(SimTime tick) noexcept {
+  auto earliest = after(tick, settings_.dt);
+  for (const auto& lag : trial_->lags) {
+    earliest = std::max(earliest, lag.earliest());
+  }
+  if (earliest > settings_.last_tick_time()) {
+    return false;
+  }
+  last_row_ = row_at(earliest) + 1;
+  trial_->deadline = std::min(tick_of(last_row_ + 1), settings_.stop_time);
+  is_extended_ = true;
+  // In lock-step the run halts at the deadline that it was given, and is then driven again.
+  is_driven_ = is_driven_ && !is_in_lock_step();
+  return true;
 }
 
 inline void Judge::see_the_present(SimTime tick) noexcept {
@@ -226,7 +307,7 @@ void Judge::decide(const Stores& stores, SimTime tick, bool is_found) noexcept {
   auto& trial = *trial_;
   trial.stage = Trial::Stage::decided;
   last_plain_row_ = 0;
-  trial.tick = tick;
+  trial.tick = failed_between_ticks_.value_or(tick);
   trial.is_found = is_found;
   trial.end = std::min(trial.deadline, settings_.stop_time);
   if (is_found) {
@@ -234,12 +315,19 @@ void Judge::decide(const Stores& stores, SimTime tick, bool is_found) noexcept {
   } else if (trial.deadline > settings_.stop_time) {
     trial.interruption = past_the_stop_time;
   }
-  for (std::size_t index = 0; index < trial.conditions.size(); ++index) {
-    trial.results[index].finding = trial.conditions[index].judge(stores, tick);
-    trial.results[index].entry = trial.conditions[index].probe.read(stores);
+  if (!failed_between_ticks_) {
+    keep_findings(stores, tick);
   }
   if (history_) {
     trial.heard = history_->notes(row_).heard;
+  }
+}
+
+void Judge::keep_findings(const Stores& stores, SimTime tick) noexcept {
+  auto& trial = *trial_;
+  for (std::size_t index = 0; index < trial.conditions.size(); ++index) {
+    trial.results[index].finding = trial.conditions[index].judge(stores, tick);
+    trial.results[index].entry = trial.conditions[index].probe.read(stores);
   }
 }
 
@@ -314,9 +402,9 @@ void Judge::take_samples(Trial& trial) const noexcept {
   for (auto row = row_; row >= oldest && history_->has(row); row -= stride) {
     for (std::size_t index = 0; index < trial.conditions.size(); ++index) {
       const auto& probe = trial.conditions[index].probe;
-      if (probe.type != ValueType::text) {
-        trial.results[index].samples.emplace_back(tick_of(row),
-                                                  *probe.words(history_->stores(row)));
+      auto& samples = trial.results[index].samples;
+      if (probe.type != ValueType::text && samples.size() < samples.capacity()) {
+        samples.emplace_back(tick_of(row), *probe.words(history_->stores(row)));
       }
     }
   }

@@ -6,6 +6,7 @@
 #include <optional>
 #include <vector>
 
+#include "orrery/control/arrival.hpp"
 #include "orrery/control/tick_history.hpp"
 #include "orrery/core/broadcast.hpp"
 
@@ -21,6 +22,7 @@ struct Trial {
     Finding finding = Finding::unmet;
     ParameterEntry entry{};
     /// The time and the word of some ticks up to that one, newest first, if the check went wrong.
+    /// It takes as many as it has room for.
     std::vector<std::pair<SimTime, Word>> samples{};
   };
 
@@ -41,6 +43,13 @@ struct Trial {
   std::vector<Condition> conditions{};
   /// Whether the conditions have to be met at one tick, rather than at all of them.
   bool once = false;
+  /// It judges one tick: that at the cursor, or else the first at which its lags are over.
+  bool is_instant = false;
+  bool is_on_a_bus = false;  ///< A bus writes the value of one of its conditions.
+  bool is_reading = false;   ///< An instant that only gives the values.
+  /// One for each condition, or for what gives the stream its items. The trial outlasts its length
+  /// rather than pass before these are over.
+  std::vector<Lag> lags{};
   /// It ends at the first tick at which this subscription has been given something.
   std::optional<std::size_t> stream{};
 
@@ -94,6 +103,13 @@ class Judge {
     }
   }
 
+  /// A bus has written its parameters, which it may do again before the next tick.
+  void observe_delivery() noexcept {
+    if (watches_deliveries_) {
+      see_between_ticks();
+    }
+  }
+
   /// Moves the cursor to the tick at which an input that is admitted now takes effect.
   void catch_up() noexcept;
 
@@ -106,7 +122,6 @@ class Judge {
   Trial::Stage pursue(SimulationMaster& master, std::shared_ptr<Trial>& latest) noexcept;
 
   [[nodiscard]] SimTime cursor() const noexcept;
-  [[nodiscard]] Attempt<Stores> stores_at_cursor() const noexcept;
 
  private:
   [[nodiscard]] std::int64_t row_at(SimTime time) const noexcept;
@@ -118,10 +133,15 @@ class Judge {
   void observe_in_full(SimulationMaster& master, const Tick& tick) noexcept;
   void begin(Trial& trial) noexcept;
   void see(const Stores& stores, SimTime tick, std::uint64_t notifications) noexcept;
+  void see_while_lagging(const Stores& stores, SimTime tick, bool has_item) noexcept;
+  void see_between_ticks() noexcept;
+  bool extend(SimTime tick) noexcept;
   void see_the_present(SimTime tick) noexcept;
   void see_the_history(std::int64_t most_rows) noexcept;
   void decide(const Stores& stores, SimTime tick, bool is_found) noexcept;
+  void keep_findings(const Stores& stores, SimTime tick) noexcept;
   void interrupt(std::string_view cause) noexcept;
+  void plan_plain_rows() noexcept;
   void steer(SimulationMaster& master) noexcept;
   void drive(SimulationMaster& master) noexcept;
   void conclude() noexcept;
@@ -146,6 +166,10 @@ class Judge {
   std::int64_t last_row_ = 0;
   /// The same, while there is nothing to do at a tick but to judge the conditions; and else 0.
   std::int64_t last_plain_row_ = 0;
+  bool is_lagging_ = false;
+  bool is_extended_ = false;
+  bool watches_deliveries_ = false;
+  std::optional<SimTime> failed_between_ticks_;
   std::uint64_t notifications_at_first_ = 0;
   std::uint64_t heard_when_driven_ = 0;
   bool is_driven_ = false;  ///< The run has been set going for it, and has no cause to halt short.

@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 
 #include "orrery/control/checkpoint_json.hpp"
+#include "orrery/control/conversation.hpp"
+#include "orrery/control/hold.hpp"
 #include "orrery/control/methods.hpp"
 #include "orrery/control/reports.hpp"
 #include "orrery/core/text.hpp"
@@ -24,8 +26,11 @@ void save_checkpoint(Call& call) {
     throw rpc_error(checked.error());
   }
   const auto snapshot = checkpoints.make_room(path, overwrite);
-  const auto answer = [self = call.shared_from_this(), snapshot] {
+  const auto answer = [self = call.shared_from_this(), snapshot, path] {
     if (snapshot->outcome) {
+      if (const auto& hold = self->conversation().hold()) {
+        hold->note_saving(path);
+      }
       self->reply(checkpoint_json(snapshot->file, snapshot->checkpoint));
     } else {
       self->fail(rpc_error(snapshot->outcome.error()));
@@ -49,8 +54,15 @@ void restore_checkpoint(Call& call) {
   auto request = (last ? *last : call.run().request()).again();
   request.restore_once = call.path("path");
   const auto load = [self = call.shared_from_this(), request] {
-    self->supervisor().load(request, [self](const LoadOutcome& outcome) {
+    auto* former = self->supervisor().run();
+    const auto events =
+        former != nullptr ? former->watcher().made_events : std::vector<checks::MadeEvent>();
+    self->supervisor().load(request, [self, events](const LoadOutcome& outcome) {
       if (outcome) {
+        self->run().watcher().made_events = events;  // The checkpoint may have them.
+        if (const auto& hold = self->conversation().hold()) {
+          hold->note_restoring(self->path("path"));
+        }
         self->reply(status_json(self->supervisor()));
       } else {
         self->fail(rpc_error(outcome.error()));

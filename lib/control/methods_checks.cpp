@@ -7,7 +7,6 @@
 #include "orrery/control/conversation.hpp"
 #include "orrery/control/hold.hpp"
 #include "orrery/control/methods.hpp"
-#include "orrery/control/real_terminals.hpp"
 #include "orrery/core/text.hpp"
 #include "orrery/obc/events.hpp"
 #include "orrery/obc/obc_settings.hpp"
@@ -76,39 +75,10 @@ Json reading_json(const checks::Probe& probe, const ParameterEntry& entry) {
   return json;
 }
 
-void get_at_cursor(Call& call) {
-  const auto judge = hold_of(call).judge();
-  const auto names = call.texts("names");
-  if (names.size() > max_names_at_cursor) {
-    throw RpcError{RpcCode::invalid_params,
-                   fmt::format("names: the limit is {} at a time", max_names_at_cursor)};
-  }
-  const auto readings = std::make_shared<std::vector<std::pair<checks::Probe, ParameterEntry>>>();
-  for (const auto& name : names) {
-    readings->emplace_back(Call::accept(checks::find_in_unit_under_test(call.simulation(), name)),
-                           ParameterEntry());
-  }
-  call.perform(
-      [judge, readings](SimulationMaster& /*master*/) {
-        return judge->stores_at_cursor().map([&](const checks::Stores& stores) {
-          for (auto& [probe, entry] : *readings) {
-            entry = probe.read(stores);
-          }
-        });
-      },
-      [names, readings](const Progress& /*progress*/) {
-        auto values = Json::object();
-        for (std::size_t index = 0; index < names.size(); ++index) {
-          const auto& [probe, entry] = (*readings)[index];
-          values[names[index]] = reading_json(probe, entry);
-        }
-        return values;
-      });
-}
-
 /// Why the bench cannot be trusted for the span of a trial, a sentence for each cause.
 std::vector<std::string> doubts_about(const checks::Trial& trial, const Run& run,
-                                      const checks::Disturbances& budget) {
+                                      const Hold& hold) {
+  const auto& budget = hold.budget();
   // The run file's losses arise on the threads that write it, where the judge does not see them.
   const auto recording = run.journal().status().value_or(RecordingStatus());
   const auto first_tick = *trial.from - run.master().simulation().settings.dt;
@@ -134,6 +104,9 @@ std::vector<std::string> doubts_about(const checks::Trial& trial, const Run& run
         fmt::format("the procedure read too slowly, and missed {} of the subscription's items",
                     trial.notifications_lost));
   }
+  std::ranges::move(
+      hold.leftovers().doubts(run.master().simulation(), trial.end, budget.foreign_commands),
+      std::back_inserter(doubts));
   return doubts;
 }
 
@@ -150,7 +123,63 @@ Json span_json(const Call& call, const checks::Trial& trial) {
           {"time", time_json(trial.end)},
           {"expired", trial.end >= trial.deadline},
           {"heard", std::move(heard)},
-          {"invalid_because", doubts_about(trial, call.run(), hold.budget())}};
+          {"invalid_because", doubts_about(trial, call.run(), hold)}};
+}
+
+void add_lags(Hold& hold, checks::Trial& trial, checks::Look look) {
+  for (const auto& condition : trial.conditions) {
+    const auto& probe = condition.probe;
+    trial.lags.emplace_back(hold.lag(hold.flow().writer(probe), look)).value = probe;
+  }
+}
+
+/// Why a reading is refused, or nothing.
+std::string why_unreadable(const std::string& name, const checks::Trial::Result& result,
+                           SimTime time) {
+  const auto value = format_value(result.entry.value);
+  if (result.finding == checks::Finding::unwritten) {
+    return fmt::format(
+        "{} has never been written by {} s; wait for it, or ask for its initial {} "
+        "with fresh: false",
+        name, format_seconds(time), value);
+  }
+  if (result.finding == checks::Finding::stale) {
+    return fmt::format(
+        "{} is stale at {} s: it was last written at {} s, as {}; to read it all the "
+        "same, ask with fresh: false",
+        name, format_seconds(time), format_seconds(*result.entry.t), value);
+  }
+  return {};
+}
+
+void get_at_cursor(Call& call) {
+  auto& hold = hold_of(call);
+  const auto names = call.texts("names");
+  if (names.size() > max_names_at_cursor) {
+    throw RpcError{RpcCode::invalid_params,
+                   fmt::format("names: the limit is {} at a time", max_names_at_cursor)};
+  }
+  checks::Trial trial{.is_instant = true, .is_reading = true};
+  for (const auto& name : names) {
+    trial.conditions.push_back(checks::requested_port(call, name, hold.flow()));
+  }
+  if (!call.has("fresh") || call.text("fresh") != "false") {
+    add_lags(hold, trial, checks::Look::instant);
+  }
+  hold.conduct(call, std::move(trial), [&call, &hold, names](const checks::Trial& read) -> Answer {
+    const auto doubts = doubts_about(read, call.run(), hold);
+    auto values = Json::object();
+    for (std::size_t index = 0; index < names.size(); ++index) {
+      const auto& result = read.results[index];
+      if (auto why = why_unreadable(names[index], result, read.end); !why.empty()) {
+        return tl::unexpected(
+            RpcError{RpcCode::refused, std::move(why), {{"time", time_json(read.end)}}});
+      }
+      auto& value = values[names[index]] = reading_json(read.conditions[index].probe, result.entry);
+      value["invalid_because"] = doubts;
+    }
+    return Answer(tl::in_place, std::move(values));
+  });
 }
 
 std::size_t stream_of(const Hold& hold, std::int64_t subscription) {
@@ -167,25 +196,37 @@ std::size_t stream_of(const Hold& hold, std::int64_t subscription) {
 void wait_at_cursor(Call& call) {
   auto& hold = hold_of(call);
   checks::Trial trial;
+  const Feed* feed = nullptr;
+  if (call.has("subscription")) {
+    trial.stream = stream_of(hold, call.positive_integer("subscription"));
+    feed = &call.conversation().feeds().at(call.positive_integer("subscription"));
+  }
   if (call.has("duration")) {
     trial.length = call.time("duration");
   } else if (const auto* last = hold.last_trial()) {
     trial.from = last->from;
     trial.deadline = std::max(last->deadline, last->end);
     trial.before = last->before;
+    trial.lags = last->conditions.empty() ? last->lags : trial.lags;
   } else {
     throw RpcError{RpcCode::invalid_params, "duration: there is no wait to carry on with"};
   }
-  if (call.has("subscription")) {
-    trial.stream = stream_of(hold, call.positive_integer("subscription"));
+  if (call.flag("past_action")) {
+    trial.lags = {hold.lag(checks::SignalFlow::clock, checks::Look::during)};
+    for (const auto& sender : feed != nullptr ? feed->senders() : std::vector<std::string>()) {
+      trial.lags.push_back(hold.lag(hold.flow().named(sender), checks::Look::during));
+    }
   }
   hold.conduct(call, std::move(trial),
-               [&call, &hold, marks = call.flag("mark"),
+               [&call, &hold, feed, marks = call.flag("mark"),
                 is_from_mark = call.flag("from_mark")](const checks::Trial& judged) {
                  if (marks) {
                    hold.mark_start_of(judged);
                  }
-                 return span_json(call, is_from_mark ? hold.from_mark(judged) : judged);
+                 auto json = span_json(call, is_from_mark ? hold.from_mark(judged) : judged);
+                 const auto why_dead = feed != nullptr ? feed->why_dead(*judged.from) : "";
+                 json["dead"] = why_dead.empty() ? Json() : Json(why_dead);
+                 return Answer(tl::in_place, std::move(json));
                });
 }
 
@@ -200,7 +241,7 @@ void add_extremes(Json& json, const checks::Limits<T>& limits) {
 Json finding_json(const checks::Condition& condition, const checks::Trial::Result& result) {
   const auto& probe = condition.probe;
   auto json = reading_json(probe, result.entry);
-  json["name"] = probe.slot->port.name;
+  json["name"] = condition.name;
   json["finding"] = checks::finding_names.at(index_of(result.finding));
   if (probe.type == ValueType::real) {
     add_extremes(json, condition.reals);
@@ -222,8 +263,14 @@ void check_at_cursor(Call& call) {
   }
   const auto* span = call.has("within") ? "within" : "during";
   checks::Trial trial{.length = call.has(span) ? call.time(span) : Duration(),
-                      .conditions = checks::requested_conditions(call),
-                      .once = call.has("within")};
+                      .conditions = checks::requested_conditions(call, hold.flow()),
+                      .once = call.has("within"),
+                      .is_instant = !call.has(span)};
+  using enum checks::Look;
+  add_lags(hold, trial, trial.is_instant ? instant : trial.once ? within : during);
+  trial.is_on_a_bus = std::ranges::any_of(trial.conditions, [&](const auto& condition) {
+    return hold.flow().is_written_by_bus(condition.probe);
+  });
   hold.conduct(call, std::move(trial), [&call](const checks::Trial& judged) {
     auto json = span_json(call, judged);
     json["passed"] = judged.is_found == judged.once;
@@ -231,7 +278,7 @@ void check_at_cursor(Call& call) {
     for (std::size_t index = 0; index < judged.conditions.size(); ++index) {
       json["conditions"].push_back(finding_json(judged.conditions[index], judged.results[index]));
     }
-    return json;
+    return Answer(tl::in_place, std::move(json));
   });
 }
 
@@ -244,6 +291,9 @@ void list_vocabulary(Call& call) {
   }
   for (const auto& kind : pus::report_kinds) {
     words["name"].push_back(kind.name);
+  }
+  if (call.has("subscription")) {
+    words["kinds"] = call.conversation().feeds().at(call.positive_integer("subscription")).kinds();
   }
   call.reply(words);
 }
@@ -263,7 +313,7 @@ std::vector<Method> check_methods() {
         {"holdover", Type::time, "How long the PPS may be in holdover; 0 by default.", false},
         {"gaps", Type::number, "Losses that the recording may have; 0 by default.", false},
         {"foreign_commands", Type::number, "Commands of others; 0 by default.", false}},
-       "`{time, lock_step}`",
+       "`{time, lock_step, dt, injected}`",
        hold_bench},
       {"bench.release",
        changes,
@@ -273,18 +323,23 @@ std::vector<Method> check_methods() {
        release_bench},
       {"bench.get",
        reads,
-       "Reads parameters at the cursor.",
-       {{"names", Type::texts, "Exact; up to 256."}},
-       "`{NAME: {value, t, model_id, type, unit}}`",
+       "Reads parameters at the cursor, or as soon as they are from after the last action.",
+       {{"names", Type::texts, "Exact; up to 256."},
+        {"fresh", Type::value, "How old they may be. With false, any value is read at once.",
+         false}},
+       "`{NAME: {value, t, model_id, type, unit, invalid_because}}`",
        get_at_cursor},
       {"bench.wait",
        reads,
        "Moves the cursor on.",
        {{"duration", Type::time, "By default, what is left of the last wait.", false},
         {"subscription", Type::integer, "Ends at the first tick that gives this something.", false},
+        {"past_action", Type::boolean,
+         "Whether it goes on until the last action can show: in a tick, and in the subscription.",
+         false},
         {"mark", Type::boolean, "Whether to mark where it begins.", false},
         {"from_mark", Type::boolean, "Whether the bench is judged from the last mark.", false}},
-       "`{from, time, expired, heard, invalid_because}`",
+       "`{from, time, expired, heard, dead, invalid_because}`",
        wait_at_cursor},
       {"bench.check",
        reads,
@@ -304,8 +359,8 @@ std::vector<Method> check_methods() {
       {"bench.vocabulary",
        reads,
        "Lists the words that the fields of packets and bus messages can hold.",
-       {},
-       "`{FIELD: [WORD]}`",
+       {{"subscription", Type::integer, "Adds the `kinds` of item that it can be given.", false}},
+       "`{FIELD: [WORD], kinds}`",
        list_vocabulary},
   };
 }

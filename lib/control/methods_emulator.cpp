@@ -2,8 +2,9 @@
 
 #include <fmt/format.h>
 
-#include "orrery/control/feeds.hpp"
+#include "orrery/control/conversation.hpp"
 #include "orrery/control/methods.hpp"
+#include "orrery/control/real_units.hpp"
 #include "orrery/core/text.hpp"
 #include "orrery/sim/guarded.hpp"
 
@@ -18,6 +19,9 @@ constexpr std::int64_t max_memory_read = 65'536;
 Emulator& emulator_of(const Call& call) {
   if (call.simulation().emulator == nullptr) {
     throw RpcError{RpcCode::refused, "the scenario has no emulator"};
+  }
+  if (call.conversation().hold()) {
+    Call::accept(checks::check_emulator_not_replaced(call.simulation()));
   }
   return *call.simulation().emulator;
 }

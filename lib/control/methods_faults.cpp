@@ -2,8 +2,8 @@
 
 #include "orrery/control/conversation.hpp"
 #include "orrery/control/excess_request.hpp"
+#include "orrery/control/leftovers.hpp"
 #include "orrery/control/methods.hpp"
-#include "orrery/control/real_terminals.hpp"
 #include "orrery/core/pool.hpp"
 
 namespace orrery {
@@ -15,12 +15,6 @@ void inject_fault(Call& call) {
   };
   FaultInjection injection{Call::accept(call.simulation().faults.prepare(
       {call.text("target"), call.text("kind"), text("line"), text("value")}))};
-  if (call.conversation().hold()) {
-    const auto reaches = checks::check_fault_reaches_unit(call.simulation(), call.text("target"));
-    if (!reaches) {
-      throw rpc_error(reaches.error());
-    }
-  }
   if (call.has("at")) {
     injection.at = SimTime(call.time("at"));
   }
@@ -36,14 +30,36 @@ void inject_fault(Call& call) {
   });
 }
 
-void clear_faults(Call& call) {
-  FaultClearing clearing;
-  if (call.has("id")) {
-    clearing.fault = static_cast<FaultId>(call.positive_integer("id"));
+/// A procedure that tidies up must not call off what its scenario is there to test.
+Attempt<Admission> clear_all_but_the_scenarios(SimulationMaster& master, const Input& input) {
+  const auto& simulation = master.simulation();
+  Admission all{simulation.scheduler.now()};
+  for (;;) {
+    const auto faults = simulation.faults.faults();
+    const auto fault = std::ranges::find_if(faults, [&](const Fault& each) {
+      return each.until > all.time && !checks::is_planned(simulation, each);
+    });
+    if (fault == faults.end()) {
+      return all;
+    }
+    if (auto cleared = master.admit({FaultClearing{fault->id}, input.source}); !cleared) {
+      return cleared;
+    }
+    ++all.cleared;
   }
-  call.admit(clearing, [](const Admission& admission) -> Json {
+}
+
+void clear_faults(Call& call) {
+  const auto report = [](const Admission& admission) -> Json {
     return {{"cleared", admission.cleared}, {"time", time_json(admission.time)}};
-  });
+  };
+  if (call.has("id")) {
+    call.admit(FaultClearing{static_cast<FaultId>(call.positive_integer("id"))}, report);
+  } else if (call.conversation().hold()) {
+    call.admit(FaultClearing(), report, clear_all_but_the_scenarios);
+  } else {
+    call.admit(FaultClearing(), report);
+  }
 }
 
 Json fault_json(const Fault& fault, SimTime now) {
@@ -107,7 +123,8 @@ std::vector<Method> fault_methods() {
       {"faults.clear",
        changes,
        "Ends a fault, or calls it off.",
-       {{"id", Type::integer, "As listed; all by default.", false}},
+       {{"id", Type::integer, "As listed. By default all; for a procedure, all but the scenario's.",
+         false}},
        "`{cleared, time}`",
        clear_faults},
   };

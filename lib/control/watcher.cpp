@@ -1,5 +1,6 @@
 #include "orrery/control/watcher.hpp"
 
+#include "orrery/bus/monitor.hpp"
 #include "orrery/control/judge.hpp"
 
 namespace orrery {
@@ -7,6 +8,15 @@ namespace orrery {
 Watcher::Watcher(SimulationMaster& master, std::function<void()> wake)
     : master_(master), wake_(std::move(wake)) {
   master.observe(*this);
+  for (const auto* bus : master.simulation().buses) {
+    if (auto* monitor = find_observer<Monitor>(*bus)) {
+      monitor->on_delivery = [this] {
+        if (judge_) {
+          judge_->observe_delivery();
+        }
+      };
+    }
+  }
 }
 
 std::shared_ptr<checks::Judge> Watcher::make_judge() const {

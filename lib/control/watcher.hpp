@@ -3,6 +3,7 @@
 #include <functional>
 #include <memory>
 
+#include "orrery/control/leftovers.hpp"
 #include "orrery/sim/simulation_master.hpp"
 
 namespace orrery {
@@ -24,6 +25,9 @@ class Watcher final : public TickObserver {
   void seat(std::shared_ptr<checks::Judge>& judge) noexcept;
 
   void observe(const Tick& tick) noexcept override;
+
+  /// Those of clients that did not hold the bench. It belongs to the I/O thread.
+  std::vector<checks::MadeEvent> made_events;
 
  private:
   SimulationMaster& master_;

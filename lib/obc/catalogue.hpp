@@ -49,6 +49,8 @@ class Catalogue {
   /// Once all equipment is there.
   Result<> fill(Simulation& simulation);
 
+  [[nodiscard]] std::span<const Entry> entries() const noexcept { return entries_; }
+
   /// Null if there is none.
   [[nodiscard]] const Entry* find(std::uint16_t id) const noexcept;
   [[nodiscard]] Result<const Entry*> find(std::string_view name) const;

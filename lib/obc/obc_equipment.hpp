@@ -21,6 +21,8 @@ class ObcEquipment : public Equipment {
   /// it too.
   Result<> bind();
 
+  [[nodiscard]] const std::optional<std::string>& bus_id() const noexcept { return settings_.bus; }
+
   /// Once it has been added.
   [[nodiscard]] obc::PacketServices& services() noexcept { return *services_; }
 

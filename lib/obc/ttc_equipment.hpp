@@ -1,6 +1,7 @@
 #pragma once
 
 #include "orrery/core/broadcast.hpp"
+#include "orrery/core/published.hpp"
 #include "orrery/obc/obc_equipment.hpp"
 #include "orrery/sim/input.hpp"
 
@@ -10,6 +11,11 @@ namespace orrery {
 /// transponder has lock. It is added after the OBC, and a run has at most one.
 class TtcEquipment final : public Equipment, PacketReceiver {
  public:
+  struct Outgoing {
+    obc::Report report;
+    bool is_lost;
+  };
+
   explicit TtcEquipment(std::string id) : Equipment(std::move(id)) {}
 
   /// For any thread, once loading has ended.
@@ -20,6 +26,14 @@ class TtcEquipment final : public Equipment, PacketReceiver {
 
   /// The telemetry that reaches the ground.
   [[nodiscard]] Broadcast<obc::Report>& downlink() noexcept { return downlink_; }
+
+  /// All that the OBC sends, whether it reaches the ground or not.
+  [[nodiscard]] Broadcast<Outgoing>& outgoing() noexcept { return outgoing_; }
+
+  /// For any thread: whether the downlink was up at its last step, or at one from `time` on.
+  [[nodiscard]] bool has_transmitted_since(SimTime time) const noexcept {
+    return time < transmits_until_.get();
+  }
 
   [[nodiscard]] const obc::PacketServices& services() const noexcept { return *services_; }
 
@@ -41,6 +55,8 @@ class TtcEquipment final : public Equipment, PacketReceiver {
   obc::PacketServices* services_ = nullptr;
   ServiceId service_{};
   Broadcast<obc::Report> downlink_;
+  Broadcast<Outgoing> outgoing_;
+  Published<SimTime> transmits_until_;
   std::uint16_t ground_sequence_ = 0;
 
   InPort<std::int64_t> uplink_lock_{};

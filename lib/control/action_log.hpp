@@ -1,0 +1,36 @@
+#pragma once
+
+#include <map>
+
+#include "orrery/control/signal_flow.hpp"
+
+namespace orrery::checks {
+
+enum class Look {
+  /// It does not follow the actions that the procedure has waited for, as that has chosen the time.
+  instant,
+  during,
+  /// One tick passes it, so it also allows for models that show their inputs late.
+  within,
+};
+
+/// When and where a procedure has acted, so that no check passes on a value from before that.
+class ActionLog {
+ public:
+  void add(const std::vector<SignalFlow::Node>& entrances, SimTime time);
+
+  /// The procedure has let time pass up to then.
+  void note_wait(SimTime end) { waited_until_ = end; }
+  [[nodiscard]] bool has_waited() const { return waited_until_ != SimTime::min(); }
+
+  /// For the values that `writer` makes.
+  [[nodiscard]] Lag lag(SignalFlow& flow, std::optional<SignalFlow::Node> writer, Look look,
+                        SimTime start_time) const;
+
+ private:
+  std::map<SignalFlow::Node, SimTime> latest_;
+  std::optional<SimTime> last_;
+  SimTime waited_until_ = SimTime::min();
+};
+
+}  // namespace orrery::checks

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "orrery/sim/simulation.hpp"
+
+namespace orrery::checks {
+
+/// An event that a client has made. The event list does not know who made which.
+struct MadeEvent {
+  EventId id;
+  ServiceId service;
+};
+
+/// Whether it is one of the scenario's own.
+bool is_planned(const Simulation& simulation, const Fault& fault) noexcept;
+
+/// What others have left on a run that a procedure joins.
+class Leftovers {
+ public:
+  /// Makes room. `events` are all that clients have made.
+  explicit Leftovers(const std::vector<MadeEvent>& events = {});
+
+  /// For the scheduler thread, as the hold begins.
+  void survey(const Simulation& simulation) noexcept;
+
+  /// The procedure ends a fault, or all of others; or an event. What has acted by then still
+  /// counts, unless the procedure is only beginning.
+  void clear_fault(std::optional<FaultId> id, SimTime time, bool is_beginning);
+  void delete_event(EventId id, SimTime time);
+
+  /// A sentence for each that has acted by `end`. So many commands and events are allowed.
+  [[nodiscard]] std::vector<std::string> doubts(const Simulation& simulation, SimTime end,
+                                                std::int64_t budget) const;
+
+  /// A sentence for each IN port that holds a value of someone else's.
+  [[nodiscard]] std::vector<std::string> injections() const;
+
+  [[nodiscard]] const std::vector<Fault>& faults() const { return faults_; }
+
+ private:
+  struct LeftEvent {
+    MadeEvent made;
+    SimTime time = never;
+  };
+
+  struct LeftCommand {
+    SimTime time;
+    const Slot* port;
+    Value value;
+    SourceId source;
+  };
+
+  SimTime joined_;
+  std::vector<Fault> faults_;
+  std::vector<Fault> cleared_;  ///< Of the scenario.
+  std::vector<LeftEvent> events_;
+  std::vector<LeftCommand> commands_;
+  std::vector<LeftCommand> injections_;
+  bool is_whole_ = true;
+};
+
+}  // namespace orrery::checks
