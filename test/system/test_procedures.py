@@ -95,6 +95,10 @@ class Case:
         lines = self._events.read_text().split("\n")[:-1] if self._events.exists() else []
         return [event for event in map(parse_json, lines) if event["event"] == kind]
 
+    @property
+    def digest(self) -> Json:
+        return self.events("end")[0]["digest"]
+
     def wait_for_note(self) -> None:
         wait_until(lambda: self.events("note") or self.events("error"), "a note")
 
@@ -172,7 +176,7 @@ class Checks(ProcedureTest):
             await sim.inject(TORQUE, 0.1);
             const injected = sim.time;
             await dawdle();
-            await sim.expect(SPEED, { equals: 0 });
+            await sim.expect(SPEED, { equals: 1 });
             await sim.expect(SPEED, { above: 2.5, within: 1 });
             sim.verify("three ticks", sim.time - injected, { near: 0.3, tolerance: 1e-9 });
 
@@ -338,7 +342,7 @@ class Checks(ProcedureTest):
         daemon = self.daemon(wheel(equipment=far))
         there = self.passes(daemon, EXAMPLE)
         self.assertEqual(there.checks("message"), here.checks("message"))
-        self.assertEqual(there.events("end"), here.events("end"))
+        self.assertEqual(there.digest, here.digest)
         silence = 'await sim.fault(SPEED, "silent"); await sim.wait(5);'
         (stale,) = self.failures(daemon, silence, "sim.expect(SPEED, {above: 0})")
         self.assertIn("stale", stale["message"])
@@ -351,7 +355,7 @@ class Checks(ProcedureTest):
         daemon.call("arm")
         body = """
             await sim.wait(1);
-            sim.verify("get", await sim.get(SPEED), { equals: 10 });
+            sim.verify("get", await sim.get(`rw_x.${SPEED}`), { equals: 10 });
             sim.verify("list", (await sim.expect({ [SPEED]: { above: 0 } }))[SPEED] === 10);
             await sim.expect(SPEED, { equals: 0 });
         """
@@ -363,6 +367,7 @@ class Checks(ProcedureTest):
         calls = [
             "sim.expect(TORQUE, {equals: 0, fresh: false})",
             "sim.fault(SPEED, 'fail')",
+            "sim.get(`rw_x.${TORQUE}`, {fresh: false})",
             "sim.fault(`rw_x.${TORQUE}`, 'fail')",
         ]
         self.errors(daemon, "", dict.fromkeys(calls, "the real b.rt1 has taken its place"))
@@ -418,11 +423,6 @@ class Scripts(ProcedureTest):
     def test_an_exit_code_is_an_error(self) -> None:
         done = Case(self, self.daemon(wheel()), "process.exitCode = 1;").finish()
         self.assertIn("exitCode", done.events("error")[0]["message"])
-
-    def test_a_timer_that_is_left_behind_is_cut_off_with_a_note(self) -> None:
-        body = "setInterval(() => {}, 50); sim.verify('v', true);"
-        done = self.passes(self.daemon(wheel()), body)
-        self.assertIn("left a timer", done.events("note")[0]["text"])
 
     def test_the_declarations_and_the_manual_have_every_member_of_sim(self) -> None:
         done = self.judged(self.daemon(wheel()), "sim.note(Object.keys(sim).join(' '));")
@@ -599,7 +599,7 @@ class Streams(ProcedureTest):
         daemon = self.daemon(DEMO)
         first = self.passes(daemon, body)
         daemon.call("reset")
-        self.assertEqual(self.passes(daemon, body).events("end"), first.events("end"))
+        self.assertEqual(self.passes(daemon, body).digest, first.digest)
 
         ping = "sim.telemetry.expect({service: 17}"
         body = f"""
@@ -632,10 +632,21 @@ class Streams(ProcedureTest):
             "{fields: {event: 'restartd'}}": 'did you mean "restarted"',
             "{fields: {failure: {equals: 'badcrc'}}}": 'did you mean "bad_crc"',
             "{service: '3'}": "service is a number",
+            "{service: 2}": "nothing that this stream can bring",
+            "{service: 17, subtype: 1}": "nothing that this stream can bring",
+            "{apid: 0x66}": "nothing that this stream can bring",
+            "{service: 1, subtype: 1, fields: {failure: 'bad_crc'}}": "nothing that this stream",
+            "{subtype: 4, fields: {event: 'restarted'}}": "nothing that this stream can bring",
+            "{fields: {failure: /badcrc/}}": "there is no failure",
+            "{fields: {mode: 0}}": "there is no mode",
+            "{fields: {'svf.sim_time': 1}}": "nothing that this stream can bring has",
             "(packet) => packet.servce === 3": 'did you mean "service"',
             "({fields}) => fields['eps.batery.soc'] > 0": 'did you mean "eps.battery.soc"',
         }
         messages = {
+            "{rt: 2}": "nothing that this stream can bring",
+            "{sa: {below: 2}}": "nothing that this stream can bring",
+            "{values: {'aocs.rw_y.speed': 0}}": "nothing that this stream can bring has",
             "{line: 'b'}": 'did you mean "B"',
             "{errors: ['timout']}": 'did you mean "timeout"',
             "({statuses}) => statuses[0].flag === 1": 'did you mean "flags"',

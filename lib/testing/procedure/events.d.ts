@@ -93,5 +93,7 @@ export interface Span {
   expired: boolean;
   /** By subscription, how many notifications it had been given at `time`. */
   heard: Record<number, number>;
+  /** Why the subscription that was waited for could have been given nothing. */
+  dead?: string | null;
   invalid_because: string[];
 }

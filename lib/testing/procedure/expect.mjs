@@ -29,6 +29,14 @@ function readExpectation(subject, options) {
 }
 
 /**
+ * The option `fresh`, as the daemon takes it.
+ * @param {unknown} fresh
+ */
+export function freshness(fresh = true) {
+  return typeof fresh === "boolean" ? fresh : timeText(fresh, "fresh");
+}
+
+/**
  * What the daemon has found, as the middle of a sentence.
  * @param {any} result One of the `conditions` of its reply.
  * @param {string} time
@@ -59,23 +67,26 @@ export async function expectParameters(session, subject, options) {
     within: within === undefined ? undefined : timeText(within, "within"),
     during: during === undefined ? undefined : timeText(during, "during"),
   };
-  const requests = named.map(([name, { fresh = true }], index) => ({
+  const requests = named.map(([name, { fresh }], index) => ({
     name,
     ...conditions[index].request,
-    fresh: typeof fresh === "boolean" ? fresh : timeText(fresh, "fresh"),
+    fresh: freshness(fresh),
   }));
   const reply = await session.advance(
     "bench.check",
     { conditions: requests, ...span },
-    span.during ? "wait" : "check",
+    span.during ? "span" : "check",
   );
 
   // A check that a tick has decided is dated by that tick, and not by the cursor after it.
-  const isDecidedByTick = reply.passed === Boolean(span.within) && reply.time !== reply.from;
+  const isDecidedByTick =
+    (span.during ? !reply.passed : Boolean(span.within) && reply.passed) && reply.time !== reply.from;
   const time = isDecidedByTick ? reply.tick : reply.time;
   /** @type {"within" | "during" | undefined} */
   const spanName = span.within ? "within" : span.during ? "during" : undefined;
   const spanWords = spanName ? ` ${spanName} ${span[spanName]}` : "";
+  const hasWaited = !spanName && reply.time !== reply.from;
+  const lateness = hasWaited ? ", its first value after the last action" : "";
   /** @type {any[]} */
   const results = reply.conditions;
   const findings = results.map((result, index) => {
@@ -92,7 +103,7 @@ export async function expectParameters(session, subject, options) {
       unit,
       ...(spanName && { span: spanName, least, most }),
       samples,
-      message: `${describe(result, time)}${range}; expected ${expected}`,
+      message: `${describe(result, time)}${range}${lateness}; expected ${expected}`,
     };
   });
   // Conditions that were met when another failed have not been seen through.

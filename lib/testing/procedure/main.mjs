@@ -9,6 +9,7 @@ import { Inputs } from "./inputs.mjs";
 import { Session, emit } from "./session.mjs";
 import { makeSim } from "./sim.mjs";
 import { placeOf, placeOfSyntaxError } from "./source.mjs";
+import { UnawaitedWork } from "./unawaited.mjs";
 import { show } from "./values.mjs";
 
 const EXPORTS = ["default", "requirements", "description", "budget"];
@@ -16,11 +17,13 @@ const BUDGET_KEYS = ["overruns", "holdover", "gaps", "foreign_commands"];
 
 /** How long what a script has left under way is given to show that it was not awaited. */
 const GRACE_MS = 1000;
+const MOST_UNAWAITED = 10;
 
 /** @type {import("./events.js").Case} */
 const testCase = JSON.parse(process.argv[2]);
 const session = new Session(new Connection(testCase.socket), testCase);
 const inputs = new Inputs(testCase);
+const unawaited = new UnawaitedWork();
 let hasEnded = false;
 
 /** Imports the script, and checks what it exports. */
@@ -60,12 +63,23 @@ async function runProcedure() {
   session.checkNothingIsPending("the procedure ended");
 }
 
-/** Lets the script's timers, reads and children finish. False if they do not in time. */
-function awaitLeftovers() {
-  return new Promise((resolve) => {
-    process.once("beforeExit", () => resolve(true));
+/** Lets the script's timers, reads and children finish, and reports those that do not. */
+async function reportUnawaitedWork() {
+  const hasFinished = await new Promise((resolve) => {
+    // Each time that nothing referenced is left, as what has run may have set new timers.
+    process.on("beforeExit", () => unawaited.keepAlive().length > 0 || resolve(true));
     setTimeout(resolve, GRACE_MS, false).unref();
   });
+  const work = unawaited.find();
+  if (!hasFinished && work.length === 0) {
+    work.push({ what: "a connection, a process or a package's timer", place: null });
+  }
+  for (const { what, place } of work.slice(0, MOST_UNAWAITED)) {
+    const message =
+      `the procedure ended before ${what} had finished, so checks may be missing; ` +
+      "await it, or end it before returning";
+    session.report(new Misuse(message), place);
+  }
 }
 
 /** @param {unknown[]} errors What has ended the script, if it did not return. */
@@ -80,10 +94,10 @@ async function end(...errors) {
   if (!session.hasReturned) {
     // A promise that was rejected in the script's last moment is reported only in the next turn.
     await new Promise((resolve) => setImmediate(resolve));
-  } else if (!(await awaitLeftovers())) {
-    const text = "the procedure left a timer, a connection or a process behind, which was cut off";
-    session.log({ event: "note", text }, null);
+  } else {
+    await reportUnawaitedWork();
   }
+  session.reportLostTelecommands();
   if (process.exitCode) {
     session.report(new Misuse(`the procedure set process.exitCode to ${process.exitCode}`));
   }

@@ -73,8 +73,8 @@ export interface Telecommand {
   /** The `request` in the fields of its verification reports. */
   sequence: number;
   hex: string;
-  /** Why it did not reach the OBC, if it did not. */
-  lost: string | null;
+  /** Why it did not reach the OBC, if it did not. A loss is an error unless the script reads this. */
+  readonly lost: string | null;
 }
 
 export interface BusMessage {
@@ -114,8 +114,13 @@ export interface Stream<Item, Like = Pattern<Item>> {
    * action or wait, or else comes within that time. An item meets only one expectation.
    */
   expect(pattern: Like, options?: { within?: Time }): Promise<Item>;
-  /** Checks that no such item has come since the last action or wait, nor comes in that time. */
+  /** Checks that no such item has come since the last action or `wait`, nor comes in that time. */
   expectNone(pattern: Like, options: { during: Time }): Promise<void>;
+}
+
+export interface Telemetry extends Stream<Packet> {
+  /** A downlink that is down is an error, unless `linkDown` says that this is expected. */
+  expectNone(pattern: Pattern<Packet>, options: { during: Time; linkDown?: boolean }): Promise<void>;
 }
 
 export interface BusWatch extends Stream<BusMessage> {
@@ -136,11 +141,14 @@ export interface Sim {
   /** Puts a remark in the report. */
   note(text: unknown): void;
 
-  /** The value at the cursor. */
-  get(name: string): Promise<any>;
-  get<Name extends string>(names: Name[]): Promise<Record<Name, any>>;
-  /** The value at the cursor, with when and by whom it was written. */
-  read(name: string): Promise<Reading & { unit: string; model_id: string }>;
+  /**
+   * The value at the cursor; after an action, the first that is from after it. A value that is stale
+   * or was never written is an error. With `fresh: false` any value is read, and no time passes.
+   */
+  get(name: string, options?: Freshness): Promise<any>;
+  get<Name extends string>(names: Name[], options?: Freshness): Promise<Record<Name, any>>;
+  /** The same, with when and by whom it was written. */
+  read(name: string, options?: Freshness): Promise<Reading & { unit: string; model_id: string }>;
   /** What an IN port holds at present, and from whom. */
   peek(name: string): Promise<Reading & { pending: boolean; source: string; source_id: string }>;
   /**
@@ -154,7 +162,10 @@ export interface Sim {
   /** Moves the cursor to the present of a live run, after slow work outside it. */
   catchUp(): Promise<void>;
 
-  /** Checks a parameter, at the cursor or at every tick from there. Gives its last value. */
+  /**
+   * Checks a parameter, at the cursor or at every tick from there. Gives its last value. It does not
+   * pass before it has seen a value from after the last action.
+   */
   expect(name: string, condition: Condition & Freshness & Span): Promise<any>;
   /** Checks up to 16 parameters, all at the same ticks. */
   expect<Name extends string>(
@@ -168,9 +179,9 @@ export interface Sim {
   fault(
     target: string,
     kind: "stuck" | "bias" | "scale" | "noise" | "fail" | "silent" | "no_response" | (string & {}),
-    options?: { value?: Value; line?: "A" | "B"; duration?: Time },
+    options?: { value?: Value; line?: "A" | "B"; duration?: Time; force?: boolean },
   ): Promise<number>;
-  /** Ends one fault, or all. */
+  /** Ends one fault, or all but the scenario's. */
   clearFaults(id?: number): Promise<void>;
 
   /** Calls a published service, `INSTANCE.name`. */
@@ -189,7 +200,7 @@ export interface Sim {
   sendRaw(packet: Uint8Array | number[] | string): Promise<Telecommand>;
   /** Sets an on-board parameter by TC(20,3). */
   setOnBoard(name: string, value: Value): Promise<Telecommand>;
-  readonly telemetry: Stream<Packet>;
+  readonly telemetry: Telemetry;
 
   /** Follows bus messages from now on. `errors: true` keeps only errors, refusals and retries. */
   watchBus(filter?: {

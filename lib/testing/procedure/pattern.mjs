@@ -10,14 +10,21 @@ import { checkValue, show } from "./values.mjs";
  * @typedef {{[key: string]: Shape | null}} Shape
  */
 
+/**
+ * The words of some fields, and the `kinds` of item that a stream can bring. In a kind, a field has
+ * a list of its possible values or an object with its possible keys; any other can hold anything.
+ * @typedef {Record<string, any[]>} Vocabulary
+ */
+
 /** Stands in a Shape for the name of any parameter. */
 export const ANY_PARAMETER = "PARAMETER";
 
 export class Pattern {
   /** @type {Set<string>} The parameters that it names. */
   #parameters = new Set();
-  /** @type {[field: string, word: string][]} The texts that it wants, with their fields. */
+  /** @type {[field: string, wanted: unknown][]} The values and expressions, with their fields. */
   #words = [];
+  #pattern;
 
   /**
    * @param {unknown} pattern
@@ -29,27 +36,60 @@ export class Pattern {
         `a pattern is a function, or an object with ${Object.keys(shape).join(", ")}`,
       );
     }
+    this.#pattern = pattern;
     this.matches = this.#compile(pattern, shape, "the pattern");
   }
 
   /**
-   * Refuses a parameter or a word that the daemon does not know, since no item could have it. The
-   * parameters that a function asks for are known only once it has run.
+   * Refuses a pattern that no item of the stream could match.
    * @param {import("./connection.mjs").Connection} connection
+   * @param {Vocabulary} vocabulary
    */
-  async checkSpelling(connection) {
-    if (this.#parameters.size > 0) {
-      await connection.call("parameters.list", { names: [...this.#parameters] });
-      this.#parameters.clear();
-    }
-    if (this.#words.length > 0) {
-      const vocabulary = await connection.call("bench.vocabulary");
-      for (const [field, word] of this.#words.splice(0)) {
-        if (vocabulary[field]?.includes(word) === false) {
-          throw unknown(field.replace(/s$/, ""), word, vocabulary[field]);
-        }
+  async checkCanMatch(connection, vocabulary) {
+    await this.checkParameters(connection, vocabulary);
+    for (const [field, wanted] of this.#words) {
+      const words = vocabulary[field];
+      const isMeant = (/** @type {string} */ word) =>
+        wanted instanceof RegExp ? word.search(wanted) >= 0 : word === wanted;
+      if (words && !words.some(isMeant)) {
+        throw unknown(field.replace(/s$/, ""), String(wanted), words);
       }
     }
+    if (!vocabulary.kinds.some((kind) => this.#allows(this.#pattern, kind, true))) {
+      throw new Misuse(`nothing that this stream can bring is like ${show(this.#pattern)}`);
+    }
+  }
+
+  /**
+   * Refuses a parameter that no item has. Those that a function asks for are known once it has run.
+   * @param {import("./connection.mjs").Connection} connection
+   * @param {Vocabulary} vocabulary
+   */
+  async checkParameters(connection, { kinds }) {
+    for (const name of this.#parameters) {
+      if (!kinds.some(({ fields, values }) => name in (fields ?? values))) {
+        await connection.call("parameters.list", { names: [name] }); // It knows what is misspelt.
+        throw new Misuse(`nothing that this stream can bring has ${name}`);
+      }
+    }
+  }
+
+  /**
+   * @param {any} pattern
+   * @param {Record<string, any>} kind
+   * @param {boolean} hasOtherKeys
+   * @returns {boolean}
+   */
+  #allows(pattern, kind, hasOtherKeys) {
+    return Object.entries(isPlainObject(pattern) ? pattern : {}).every(([key, each]) => {
+      const possible = kind[key];
+      if (possible == null || typeof each === "function") {
+        return hasOtherKeys || key in kind;
+      }
+      return Array.isArray(possible)
+        ? possible.some(this.#compile(each, null, key))
+        : this.#allows(each, possible, false);
+    });
   }
 
   /**
@@ -91,16 +131,6 @@ export class Pattern {
   }
 
   /**
-   * @param {string} field
-   * @param {unknown} wanted
-   */
-  #noteWord(field, wanted) {
-    if (typeof wanted === "string") {
-      this.#words.push([field, wanted]);
-    }
-  }
-
-  /**
    * @param {unknown} pattern
    * @param {Shape | null} shape
    * @param {string} what
@@ -111,6 +141,7 @@ export class Pattern {
       return (item) => item !== undefined && checkAnswer(pattern(this.#guarded(item, shape)));
     }
     if (pattern instanceof RegExp) {
+      this.#words.push([what, pattern]);
       return (item) => isLike(item, "", what) && item.search(pattern) >= 0;
     }
     if (Array.isArray(pattern)) {
@@ -122,12 +153,12 @@ export class Pattern {
     }
     if (!isPlainObject(pattern)) {
       const wanted = checkValue(pattern, what);
-      this.#noteWord(what, wanted);
+      this.#words.push([what, wanted]);
       return (item) => isLike(item, wanted, what) && areEqual(item, wanted);
     }
     if (!shape) {
       const condition = new Condition(checkOptions(pattern, CONDITION_KEYS));
-      this.#noteWord(what, pattern.equals);
+      this.#words.push([what, pattern.equals ?? show(pattern)]);
       return (item) => isLike(item, pattern.equals ?? 0, what) && condition.isMetBy(item);
     }
     const tests = Object.entries(pattern).map(([key, each]) => {

@@ -10,6 +10,11 @@ import { show } from "./values.mjs";
 /** @typedef {import("./events.js").Span} Span */
 /** @typedef {import("./events.js").Finding} Finding */
 
+/**
+ * What has moved the cursor. Each but the last puts aside some of what the streams have brought.
+ * @typedef {"action" | "wait" | "catch up" | "span" | "check"} Cause
+ */
+
 const EVENTS_DESCRIPTOR = 3;
 
 /** How long a holder that has just died is given to be noticed. */
@@ -71,15 +76,20 @@ export class Session {
   lastPlace = null;
   /** @type {Set<import("./stream.mjs").Stream>} Those that are open. */
   streams = new Set();
-  /** @type {{telemetry?: number, console?: number}} Those that the scenario has. */
+  /** @type {Record<string, number | string>} Of telemetry and the console; or why there is none. */
   subscriptions = {};
   /** How many checkpoints have been restored. Each begins another run. */
   run = 0;
   /** From then on, a call can only be from something that the script did not await. */
   hasReturned = false;
+  /** The script has seen that its last action, a telecommand, was lost. */
+  knowsLinkIsDown = false;
 
   #testCase;
   #budget = {};
+  #dt = 0;
+  /** @type {Set<{text: string, time: string, place: Place | null}>} The script has not asked. */
+  #lostTelecommands = new Set();
   #holdsBench = false;
   #hasJustActed = false;
   /** @type {Operation | null} */
@@ -118,19 +128,23 @@ export class Session {
     }
     this.#holdsBench = true;
     this.isInLockStep = hold.lock_step;
+    this.#dt = Number(hold.dt);
 
-    const subscribe = (/** @type {string} */ method) =>
-      this.connection.call(method).then(
+    const subscribe = (/** @type {string} */ method, params = {}) =>
+      this.connection.call(method, params).then(
         (reply) => reply.subscription,
-        () => undefined, // The scenario has none. Whatever needs it says so.
+        (error) => error.message, // Whatever needs the stream says so.
       );
     const [telemetry, console, span] = await Promise.all([
-      subscribe("packets.subscribe"),
+      subscribe("packets.subscribe", { lost: true }),
       subscribe("emulator.console"),
       this.connection.call("bench.wait", { duration: 0, mark: true }),
     ]);
     this.subscriptions = { telemetry, console };
     this.time = span.time;
+    for (const text of hold.injected) {
+      this.log({ event: "note", text, qualifies: true }, null);
+    }
   }
 
   /**
@@ -229,7 +243,7 @@ export class Session {
    * Calls a method that moves the cursor on.
    * @param {"bench.wait" | "bench.check"} method
    * @param {object} params
-   * @param {"wait" | "check"} cause After a wait, older packets no longer count as coming `within`.
+   * @param {Cause} cause
    */
   async advance(method, params, cause) {
     const span = await this.connection.call(method, params);
@@ -243,33 +257,93 @@ export class Session {
    * @param {string} text For the record.
    * @param {string} method
    * @param {object} params
+   * @param {"action" | "catch up"} cause The latter commands nothing.
    */
-  async act(text, method, params) {
+  async act(text, method, params, cause = "action") {
     // Several actions in a row are one stimulus, though a live run moves on between them.
     const isFirst = !this.#hasJustActed;
     const [reply, span] = await Promise.all([
       this.connection.call(method, params),
       this.connection.call("bench.wait", { duration: 0, mark: isFirst }),
     ]);
-    this.#follow(span, isFirst ? "action" : "check");
-    this.#hasJustActed = true;
+    this.#follow(span, isFirst ? cause : "check");
+    this.#hasJustActed ||= cause === "action";
+    this.knowsLinkIsDown &&= cause !== "action";
     this.recordAction(reply.lost ? `${text}, which is lost: ${reply.lost}` : text);
+    if (reply.beyond_limits) {
+      this.log({ event: "note", text: `${text}: ${reply.beyond_limits}`, qualifies: true });
+    }
     return reply;
   }
 
   /**
-   * Reads parameters at the cursor. The next `verify` answers for the bench at that tick.
-   * @param {string[]} names
+   * Sends a telecommand. If that is lost, the script has to look at the `lost` of what this gives.
+   * @param {string} text
+   * @param {string} method
+   * @param {object} params
    */
-  async read(names) {
+  async uplink(text, method, params) {
+    const { lost, ...telecommand } = await this.act(text, method, params);
+    if (!lost) {
+      return { ...telecommand, lost };
+    }
+    const loss = { text: `${text}: ${lost}`, time: this.time, place: this.lastPlace };
+    this.#lostTelecommands.add(loss);
+    const get = () => {
+      this.knowsLinkIsDown = this.#lostTelecommands.delete(loss) || this.knowsLinkIsDown;
+      return lost;
+    };
+    // Not enumerable, so that printing the telecommand does not count as looking.
+    return Object.defineProperty(telecommand, "lost", { get });
+  }
+
+  reportLostTelecommands() {
+    for (const { text, time, place } of this.#lostTelecommands) {
+      const message =
+        `a telecommand was lost (${text}); wait for the link before sending, or check the ` +
+        "`lost` of the call's result if that is expected";
+      emit({ event: "error", message, ...this.#located(place), time });
+    }
+  }
+
+  /**
+   * Reads parameters. The next `verify` answers for the bench at that tick.
+   * @param {string[]} names
+   * @param {string | boolean} fresh
+   */
+  async read(names, fresh) {
     const [entries, span] = await Promise.all([
-      this.connection.call("bench.get", { names }),
+      this.connection.call("bench.get", { names, fresh }),
       this.connection.call("bench.wait", { duration: 0 }),
     ]);
-    for (const doubt of span.invalid_because) {
-      this.#doubtsOfReadings.add(doubt);
+    this.#hasJustActed &&= span.time === this.time;
+    this.#follow(span, "check");
+    for (const entry of Object.values(entries)) {
+      this.#doubt(entry.invalid_because);
+      delete entry.invalid_because;
     }
     return entries;
+  }
+
+  /**
+   * Reads something that has no history, and so may be ahead of the cursor in a live run.
+   * @param {string} method
+   * @param {object} params
+   */
+  async readPresent(method, params) {
+    const [{ time, ...reply }, span] = await Promise.all([
+      this.connection.call(method, params),
+      this.connection.call("bench.wait", { duration: 0 }),
+    ]);
+    this.#doubt(span.invalid_because);
+    // One tick is allowed, as for the way of an action; the half is for rounding.
+    if (Number(time) - Number(this.time) > 1.5 * this.#dt) {
+      this.#doubt([
+        `a reading for ${this.time} s was taken at ${time} s, as the run had gone on; ` +
+          "call catchUp() before peek or readMemory",
+      ]);
+    }
+    return reply;
   }
 
   takeDoubtsOfReadings() {
@@ -375,11 +449,16 @@ export class Session {
 
   /**
    * @param {Span} span
-   * @param {"action" | "wait" | "check"} cause
+   * @param {Cause} cause
    */
   #follow(span, cause) {
     this.time = span.time;
     this.streams.forEach((stream) => stream.follow(span, cause));
+  }
+
+  /** @param {string[]} doubts */
+  #doubt(doubts) {
+    doubts.forEach((doubt) => this.#doubtsOfReadings.add(doubt));
   }
 
   /** @param {Place | null} place */

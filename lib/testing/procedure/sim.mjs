@@ -2,7 +2,7 @@
 
 import { Misuse, checkOptions, checkText, timeText } from "./arguments.mjs";
 import { dirname, resolve } from "./builtins.mjs";
-import { expectParameters, verifyValue } from "./expect.mjs";
+import { expectParameters, freshness, verifyValue } from "./expect.mjs";
 import { KINDS, Stream } from "./stream.mjs";
 import { checkValue, fromJson, hexText, show, valueText } from "./values.mjs";
 
@@ -19,18 +19,20 @@ const TIME_OPTIONS = ["duration", "delta", "cycle"];
  * @returns {import("./orrery.js").Sim}
  */
 export function makeSim(session, testCase, inputs) {
-  /** @type {Stream | undefined} */
-  let telemetry;
-  /** @type {Stream | undefined} */
-  let console;
+  /** @type {Record<string, Stream | string>} Each, or why there is none. */
+  const streams = {};
   const listen = () => {
-    const { subscriptions } = session;
-    telemetry = openStream(session, "telemetry", "telemetry", subscriptions.telemetry);
-    console = openStream(session, "console", "console", subscriptions.console);
+    for (const name of /** @type {const} */ (["telemetry", "console"])) {
+      const subscription = session.subscriptions[name];
+      streams[name] =
+        typeof subscription === "string"
+          ? subscription
+          : new Stream(session, name, KINDS[name], subscription);
+    }
   };
   listen();
-  const ofTelemetry = expectations(() => telemetry, "the scenario has no TTC");
-  const ofConsole = expectations(() => console, "the scenario has no emulator");
+  const ofTelemetry = expectations(() => streams.telemetry);
+  const ofConsole = expectations(() => streams.console);
 
   const sim = {
     parameters: inputs.parameters,
@@ -64,18 +66,6 @@ function wrap(session, owner, operations) {
       session.operation(`${owner}.${name}`, body),
     ]),
   );
-}
-
-/**
- * @param {Session} session
- * @param {"telemetry" | "console" | "bus"} kind
- * @param {string} name
- * @param {number | undefined} subscription
- */
-function openStream(session, kind, name, subscription) {
-  return subscription === undefined
-    ? undefined
-    : new Stream(session, name, KINDS[kind], subscription);
 }
 
 /**
@@ -118,24 +108,26 @@ function record(session) {
  * @returns {Operations}
  */
 function data(session) {
-  const { connection } = session;
   const exact = (/** @type {any} */ entry) => ({
     ...entry,
     value: fromJson(entry.value, entry.type),
   });
-  const read = async (/** @type {unknown[]} */ names) =>
-    session.read(names.map((name) => checkText(name, "a name")));
+  const read = async (/** @type {unknown[]} */ names, /** @type {unknown} */ options) =>
+    session.read(
+      names.map((name) => checkText(name, "a name")),
+      freshness(checkOptions(options, ["fresh"]).fresh),
+    );
   return {
-    async get(names) {
+    async get(names, options) {
       if (!Array.isArray(names)) {
-        return exact((await read([names]))[names]).value;
+        return exact((await read([names], options))[names]).value;
       }
-      const entries = await read(names);
+      const entries = await read(names, options);
       return Object.fromEntries(names.map((name) => [name, exact(entries[name]).value]));
     },
-    read: async (name) => exact((await read([name]))[name]),
+    read: async (name, options) => exact((await read([name], options))[name]),
     peek: async (name) =>
-      exact(await connection.call("peek", { name: checkText(name, "the name") })),
+      exact(await session.readPresent("peek", { name: checkText(name, "the name") })),
     async inject(name, value, options) {
       const params = {
         name: checkText(name, "the name"),
@@ -143,24 +135,21 @@ function data(session) {
         ...optionTexts(options, ["force"]),
       };
       const text = `inject ${name} = ${show(value)}${shown(options)}`;
-      const { heard, beyond_limits } = await session.act(text, "inject", params);
-      if (!heard) {
+      if (!(await session.act(text, "inject", params)).heard) {
         throw new Misuse(`"${name}" is in the SRDB, but no equipment has an IN port of that name`);
-      }
-      if (beyond_limits) {
-        session.log({ event: "note", text: `${text}: ${beyond_limits}`, qualifies: true });
       }
     },
     async wait(duration) {
       await session.advance("bench.wait", { duration: timeText(duration, "the time") }, "wait");
     },
     async catchUp() {
-      await session.act("catch up with the run", "bench.catch_up", {});
+      await session.act("catch up with the run", "bench.catch_up", {}, "catch up");
     },
     expect: (subject, options) => expectParameters(session, subject, options),
     async readMemory(address, size) {
       const params = optionTexts({ address, size }, ["address", "size"]);
-      return Buffer.from((await connection.call("emulator.read", params)).data, "hex");
+      await session.advance("bench.wait", { duration: 0, past_action: true }, "check");
+      return Buffer.from((await session.readPresent("emulator.read", params)).data, "hex");
     },
   };
 }
@@ -176,14 +165,14 @@ function stimuli(session) {
       const params = {
         target: checkText(target, "the target"),
         kind: checkText(kind, "the kind"),
-        ...optionTexts(options, ["value", "line", "duration"]),
+        ...optionTexts(options, ["value", "line", "duration", "force"]),
       };
       const text = `fault ${target}: ${kind}${shown(options)}`;
       return (await session.act(text, "faults.inject", params)).id;
     },
     async clearFaults(id) {
       const [text, params] =
-        id === undefined ? ["clear all faults", {}] : [`clear fault ${id}`, { id: idText(id) }];
+        id === undefined ? ["clear the faults", {}] : [`clear fault ${id}`, { id: idText(id) }];
       await session.act(text, "faults.clear", params);
     },
     async call(service) {
@@ -216,32 +205,31 @@ function packets(session) {
         "ack",
       ]);
       const text = `send TC(${service},${subtype}) ${hex}`.trim();
-      return session.act(text, "packets.send", { ...params, data: hex });
+      return session.uplink(text, "packets.send", { ...params, data: hex });
     },
     async sendRaw(packet) {
       const hex = hexText(packet, "the packet");
-      return session.act(`send ${hex}`, "packets.raw", { hex });
+      return session.uplink(`send ${hex}`, "packets.raw", { hex });
     },
     async setOnBoard(name, value) {
       const params = {
         name: checkText(name, "the name"),
         value: valueText(checkValue(value, "the value")),
       };
-      return session.act(`send TC(20,3) ${name} = ${show(value)}`, "packets.set", params);
+      return session.uplink(`send TC(20,3) ${name} = ${show(value)}`, "packets.set", params);
     },
   };
 }
 
 /**
- * @param {() => Stream | undefined} current
- * @param {string} whyNone
+ * @param {() => Stream | string} current The stream, or why there is none.
  * @returns {Operations}
  */
-function expectations(current, whyNone) {
+function expectations(current) {
   const stream = () => {
     const found = current();
-    if (!found?.isOpen) {
-      throw new Misuse(whyNone);
+    if (typeof found === "string") {
+      throw new Misuse(found);
     }
     return found;
   };
@@ -257,11 +245,15 @@ function expectations(current, whyNone) {
  */
 async function watchBus(session, filter) {
   const params = optionTexts(filter, ["bus", "rt", "sa", "errors"]);
-  const { subscription } = await session.act(`watch the bus${shown(filter)}`, "bus.watch", params);
-  const stream = openStream(session, "bus", params.bus ?? "bus", subscription);
-  const checks = expectations(() => stream, "the watch has been closed, or a restore has ended it");
+  const text = `watch the bus${shown(filter)}`;
+  const { subscription } = await session.act(text, "bus.watch", params, "catch up");
+  const kind = params.errors === "true" ? KINDS.busErrors : KINDS.bus;
+  const stream = new Stream(session, params.bus ?? "bus", kind, subscription);
+  const checks = expectations(() =>
+    stream.isOpen ? stream : "the watch has been closed, or a restore has ended it",
+  );
   const close = async () => {
-    if (stream?.isOpen) {
+    if (stream.isOpen) {
       stream.close();
       await session.connection.call("unsubscribe", { subscription });
     }

@@ -1,11 +1,13 @@
 // Checks of what comes and goes: telemetry, bus messages and console lines.
 
-import { Misuse, checkOptions, timeText } from "./arguments.mjs";
+import { Misuse, checkOptions, isPlainObject, timeText, wrongKind } from "./arguments.mjs";
 import { ANY_PARAMETER, Pattern } from "./pattern.mjs";
 import { fromJson, show } from "./values.mjs";
 
 /** @typedef {import("./events.js").Span} Span */
+/** @typedef {import("./session.mjs").Session} Session */
 /** @typedef {import("./pattern.mjs").Shape} Shape */
+/** @typedef {"back" | "within" | "none"} Look `expect` without and with a time; `expectNone`. */
 /**
  * @typedef {object} Kind
  * @property {string} noun
@@ -13,6 +15,10 @@ import { fromJson, show } from "./values.mjs";
  * @property {(notification: any) => any} read Makes the item that a script sees.
  * @property {(item: any) => unknown} gist What a message shows of it.
  * @property {(pattern: unknown) => unknown} [expand] Spells out a short form of a pattern.
+ * @property {(session: Session) => boolean} [mayBeDead] Whether a check that nothing at all comes
+ *   can be about the stream itself.
+ * @property {string} [ifDead] What to do about a check that fails for want of a stream.
+ * @property {string[]} [options] Those that its `expectNone` has beside `during`.
  */
 
 /** @param {string} keys */
@@ -30,6 +36,9 @@ const TELEMETRY = {
     fields: flat(`request failure structure event mode terminal ${ANY_PARAMETER}`),
   },
   read: (packet) => ({ ...packet, fields: exact(packet.fields) }),
+  mayBeDead: (session) => session.knowsLinkIsDown,
+  ifDead: "wait for the link first, or add linkDown: true if that is expected",
+  options: ["linkDown"],
   gist: ({ service, subtype, fields }) => ({ service, subtype, fields }),
 };
 
@@ -48,6 +57,15 @@ const BUS_MESSAGES = {
     return { ...message, rt, sa, values: exact(message.values) };
   },
   gist: ({ rt, sa, line, attempt, errors, values }) => ({ rt, sa, line, attempt, errors, values }),
+  mayBeDead: () => true,
+  ifDead: "watch more of the bus; to check that nothing is sent there, use the pattern {}",
+};
+
+/** @type {Kind} */
+const BUS_ERRORS = {
+  ...BUS_MESSAGES,
+  mayBeDead: () => false,
+  ifDead: "watch a terminal and a subaddress that are in use",
 };
 
 /** @type {Kind} */
@@ -64,7 +82,25 @@ const CONSOLE_LINES = {
   },
 };
 
-export const KINDS = { telemetry: TELEMETRY, bus: BUS_MESSAGES, console: CONSOLE_LINES };
+export const KINDS = {
+  telemetry: TELEMETRY,
+  bus: BUS_MESSAGES,
+  busErrors: BUS_ERRORS,
+  console: CONSOLE_LINES,
+};
+
+/**
+ * The checks that no longer see what had come before a move of the cursor. No check hides anything
+ * from an `expectNone`.
+ * @type {Record<import("./session.mjs").Cause, Look[]>}
+ */
+const PUTS_ASIDE_FOR = {
+  action: ["back", "within", "none"],
+  wait: ["within", "none"],
+  "catch up": ["back", "within"],
+  span: ["within"],
+  check: [],
+};
 
 /**
  * One subscription. The daemon says how many of its items had come by the cursor, and only those
@@ -75,15 +111,16 @@ export class Stream {
   #name;
   #kind;
   #subscription;
-  // Counts of items.
+  /** @type {any} As the daemon gives it, once that has been asked. */
+  #vocabulary;
+  // Counts of items: at the cursor, and where each kind of check begins to look.
   #atCursor = 0;
-  #atAction = 0;
-  #atWait = 0;
+  #starts = { back: 0, within: 0, none: 0 };
   /** @type {Set<number>} Those that have met an expectation, which each does only once. */
   #used = new Set();
 
   /**
-   * @param {import("./session.mjs").Session} session
+   * @param {Session} session
    * @param {string} name
    * @param {Kind} kind
    * @param {number} subscription It has begun at the cursor.
@@ -107,16 +144,15 @@ export class Stream {
 
   /**
    * @param {Span} span
-   * @param {"action" | "wait" | "check"} cause
+   * @param {import("./session.mjs").Cause} cause
    */
   follow(span, cause) {
     this.#atCursor = span.heard[this.#subscription];
-    if (cause === "action") {
-      this.#atAction = this.#atCursor;
-      this.#used.clear();
+    for (const start of PUTS_ASIDE_FOR[cause]) {
+      this.#starts[start] = this.#atCursor;
     }
-    if (cause !== "check") {
-      this.#atWait = this.#atCursor;
+    if (cause === "action") {
+      this.#used.clear();
     }
   }
 
@@ -127,7 +163,8 @@ export class Stream {
   async expect(pattern, options) {
     const { within } = checkOptions(options, ["within"]);
     const duration = within === undefined ? undefined : timeText(within, "within");
-    const { item, last, count, span } = await this.#search(pattern, duration);
+    const look = duration === undefined ? "back" : "within";
+    const { item, last, count, span } = await this.#search(pattern, look, duration);
 
     const limit = duration ? ` within ${duration}` : "";
     const expected = `a ${this.#kind.noun} like ${show(pattern)}${limit}`;
@@ -144,10 +181,22 @@ export class Stream {
    * @param {unknown} options
    */
   async expectNone(pattern, options) {
-    const duration = timeText(checkOptions(options, ["during"]).during, "during");
-    // Not from the cursor: what came with the item that ended the last check has not been seen.
-    const { item, count, span } = await this.#search(pattern, duration);
-    this.#session.streams.forEach((stream) => stream.follow(span, "wait"));
+    const known = ["during", ...(this.#kind.options ?? [])];
+    const { during, linkDown = false } = checkOptions(options, known);
+    const duration = timeText(during, "during");
+    if (typeof linkDown !== "boolean") {
+      throw wrongKind("linkDown", "true or false", linkDown);
+    }
+    const isAboutAll = isPlainObject(pattern) && Object.keys(pattern).length === 0;
+    const mayBeDead = linkDown || (isAboutAll && this.#kind.mayBeDead?.(this.#session));
+    const { item, lost, count, span } = await this.#search(pattern, "none", duration);
+    this.#session.streams.forEach((stream) => stream.follow(span, "span"));
+    const blindness = lost
+      ? `${this.#show(lost)} was sent at ${lost.time} s, but the downlink was down`
+      : span.dead && `the check could not fail, as ${span.dead}`;
+    if (blindness && !item && !mayBeDead) {
+      throw new Misuse(`${blindness}; ${this.#kind.ifDead}`);
+    }
 
     const expected = `no ${this.#kind.noun} like ${show(pattern)} during ${duration}`;
     const found = item
@@ -158,52 +207,62 @@ export class Stream {
 
   /**
    * @param {unknown} given
+   * @param {Look} look
    * @param {string | undefined} duration
    */
-  async #search(given, duration) {
+  async #search(given, look, duration) {
     const { connection } = this.#session;
     const pattern = new Pattern(this.#kind.expand?.(given) ?? given, this.#kind.shape);
-    await pattern.checkSpelling(connection);
-    const outcome = await this.#scan(pattern, duration);
-    await pattern.checkSpelling(connection);
+    this.#vocabulary ??= await connection.call("bench.vocabulary", {
+      subscription: this.#subscription,
+    });
+    await pattern.checkCanMatch(connection, this.#vocabulary);
+    const outcome = await this.#scan(pattern, look, duration);
+    await pattern.checkParameters(connection, this.#vocabulary);
     return outcome;
   }
 
   /**
-   * Looks at the items that have come, and then moves the cursor on until one matches. Without a
-   * duration it looks back to the last action, and answers for the bench since then.
+   * Looks at the items that have come, and then moves the cursor on until one matches. A look back
+   * to the last action stays at the cursor, and answers for the bench since then.
    * @param {Pattern} pattern
+   * @param {Look} look
    * @param {string | undefined} duration
    */
-  async #scan(pattern, duration) {
+  async #scan(pattern, look, duration) {
     const { connection } = this.#session;
     const subscription = this.#subscription;
     const inbox = connection.inbox(subscription);
     const wait = (/** @type {object} */ params) =>
       this.#session.advance("bench.wait", { subscription, ...params }, "check");
 
-    const looksBack = duration === undefined;
-    let [index, count, last] = [looksBack ? this.#atAction : this.#atWait, 0, undefined];
-    let span = await wait({ duration: 0, from_mark: looksBack });
+    /** @type {{item?: any, last?: any, lost?: any, count: number}} */
+    const seen = { count: 0 };
+    let index = this.#starts[look];
+    let span = await wait({ duration: 0, from_mark: look === "back" });
     for (let isFirst = true; ; isFirst = false) {
       await connection.fill(inbox, this.#atCursor);
       if (index < inbox.oldest) {
         throw new Misuse(`more ${this.#kind.noun}s have come than are kept; expect them sooner`);
       }
       for (; index < this.#atCursor; ++index) {
-        if (!this.#used.has(index)) {
-          const item = this.#kind.read(inbox.at(index));
-          if (pattern.matches(item)) {
-            this.#used.add(index);
-            return { item, last, count, span };
-          }
-          [count, last] = [count + 1, item];
+        if (this.#used.has(index)) {
+          continue;
+        }
+        const { lost, ...item } = this.#kind.read(inbox.at(index));
+        if (lost) {
+          seen.lost ??= look === "none" && pattern.matches(item) ? item : undefined;
+        } else if (pattern.matches(item)) {
+          this.#used.add(index);
+          return { ...seen, item, span };
+        } else {
+          [seen.count, seen.last] = [seen.count + 1, item];
         }
       }
-      if (isFirst ? looksBack : span.expired) {
-        return { item: undefined, last, count, span };
+      if (isFirst ? look === "back" : span.expired) {
+        return { ...seen, span };
       }
-      span = await wait(isFirst ? { duration } : {});
+      span = await wait(isFirst ? { duration, past_action: look === "none" } : {});
     }
   }
 

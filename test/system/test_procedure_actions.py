@@ -1,0 +1,200 @@
+"""No check passes, and no reading is taken, on a value from before the last action."""
+
+import random
+
+from harness import SPEED, Daemon, Json, compile_model, wheel
+from test_procedures import DEMO, ECHO, FORGIVING, PACED, ProcedureTest, echo, wheel_bus
+
+TICK = 0.1
+SPANS = [{}, {"during": "1ns"}, {"during": TICK}, {"within": 0}, {"within": TICK}, {"within": 9}]
+
+
+class Chain:
+    """Models that hand a number on, each at its own period, over wires and a bus.
+
+    The number is new after each action. So whatever the way, the old one at the end of the chain is
+    a value from before the action, and the samples of the run say when the new one came.
+    """
+
+    def __init__(self, seed: int, library: str) -> None:
+        self.random = choose = random.Random(seed)
+        self.kind = ["inject", "fault", "call"][seed % 3]
+        self.is_paced = seed % 4 == 3
+        count = choose.randint(1, 3)
+        equipment = [
+            {"id": f"m{index}", "library": library, "period": f"{choose.choice([1, 1, 2, 5])}00ms"}
+            for index in range(count)
+        ]
+        if seed % 5 == 4:
+            equipment[-1]["worker"] = "far"
+        choose.shuffle(equipment)
+
+        wires, self.mappings = [], []
+        if self.kind == "inject" and choose.random() < 0.5:
+            self.map("m0.whole", "BC_to_RT")
+        self.end = "m0.calls" if self.kind == "call" else "m0.whole_out"
+        for index in range(1, count + 1):
+            if choose.random() < 0.4:
+                self.end = self.map(self.end, "RT_to_BC")
+            if index < count:
+                if choose.random() < 0.4:
+                    self.map(f"m{index}.whole", "BC_to_RT")
+                wires.append({"from": self.end, "to": f"m{index}.whole"})
+                self.end = f"m{index}.whole_out"
+
+        bench = PACED | {"speed": 100} if self.is_paced else {}
+        self.scenario = wheel(equipment=equipment, wiring={"connections": wires}, bench=bench)
+        if self.mappings:
+            minor = choose.choice([50, 100, 300])
+            messages = [
+                {key: mapping[key] for key in ["rt", "sa", "direction"]}
+                | {"every": choose.choice([1, 2]), "offset": f"{choose.randrange(minor - 9)}ms"}
+                for mapping in self.mappings
+            ]
+            frames = {"minor": f"{minor}ms", "major": f"{2 * minor}ms", "messages": messages}
+            bus = {"id": "b", "type": "mil1553", "mappings": self.mappings, "frames": frames}
+            self.scenario["buses"] = [bus]
+
+    def map(self, port: str, direction: str) -> str:
+        rt = len(self.mappings) + 1
+        self.mappings.append({"rt": rt, "sa": 1, "parameter": port, "direction": direction})
+        return f"b.rt{rt}.{port}"
+
+    def act(self, daemon: Daemon, number: int) -> None:
+        if self.kind == "inject":
+            daemon.call("inject", name="m0.whole", value=number)
+        elif self.kind == "fault":
+            daemon.call("faults.inject", target="m0.whole", kind="stuck", value=number)
+        else:
+            daemon.call("services.call", service="m0.count")
+
+
+class Chains(ProcedureTest):
+    def begin(self, seed: int, library: str) -> tuple[Chain, Daemon]:
+        chain = Chain(seed, library)
+        daemon = self.daemon(chain.scenario)
+        daemon.call("bench.hold", **FORGIVING)
+        return chain, daemon
+
+    def test_the_old_value_passes_no_check_and_the_new_one_passes(self) -> None:
+        library = compile_model(ECHO)
+        for seed in range(20):
+            with self.subTest(seed=seed):
+                chain, daemon = self.begin(seed, library)
+
+                def passes(number: int, **span: Json) -> bool:
+                    conditions = [{"name": chain.end, "equals": number}]
+                    return bool(daemon.call("bench.check", conditions=conditions, **span)["passed"])
+
+                daemon.call("bench.wait", duration=5)
+                for old, span in enumerate([*SPANS, None]):
+                    daemon.call("bench.wait", duration=f"{chain.random.randrange(700)}ms")
+                    chain.act(daemon, old + 1)
+                    if not chain.is_paced and chain.random.random() < 0.2:
+                        daemon.call("checkpoint.save", path=f"{seed}.ckpt", overwrite=True)
+                        daemon.call("checkpoint.restore", path=f"{seed}.ckpt")
+                        daemon.call("bench.hold")
+                    if span is None:
+                        read = daemon.call("bench.get", names=[chain.end])[chain.end]
+                        self.assertEqual(read["value"], old + 1, chain.scenario)
+                    else:
+                        self.assertFalse(passes(old, **span), (span, chain.scenario))
+                    self.assertTrue(passes(old + 1, within=9), chain.scenario)
+                daemon.stop()
+
+    def test_a_change_is_found_at_the_tick_at_which_the_samples_show_it(self) -> None:
+        library = compile_model(ECHO)
+        for seed in range(350, 368):
+            with self.subTest(seed=seed):
+                chain, daemon = self.begin(seed, library)
+                daemon.call("bench.wait", duration=f"{chain.random.randrange(5000, 6000)}ms")
+                onlooker = daemon.connect()
+                onlooker.call("subscribe", names=[chain.end])
+                chain.act(daemon, 1)
+                check = daemon.call(
+                    "bench.check", conditions=[{"name": chain.end, "equals": 1}], within=9
+                )
+                while (sample := onlooker.notification()["params"])["values"][chain.end] != 1:
+                    pass
+                self.assertEqual(check["tick"], sample["time"], chain.scenario)
+                daemon.stop()
+
+
+class Scripts(ProcedureTest):
+    def test_a_look_at_one_instant_waits_only_for_what_has_not_been_written(self) -> None:
+        equipment = [
+            {"id": "rw_x", "model": "ideal_wheel"},
+            {"id": "echo", "library": compile_model(ECHO), "period": 1},
+        ]
+        body = """
+            await sim.wait(0.2);
+            await sim.inject(TORQUE, 0.1);
+            sim.verify("as it is", await sim.get(SPEED, { fresh: false }), { equals: 0 });
+            await sim.expect(TORQUE, { equals: 0.1 });
+            await sim.expect(SPEED, { equals: 1 });
+            await sim.wait(0.2);
+            await sim.expect(SPEED, { equals: 3 });
+            await sim.expect("echo.calls", { equals: 0 });
+        """
+        done = self.passes(self.daemon(wheel(equipment=equipment)), body)
+        self.assertEqual(done.checks("time"), [("0.2",), ("0.2",), ("0.3",), ("0.5",), ("1.1",)])
+
+    def test_what_stays_true_after_an_action_passes_a_check_that_is_too_short_to_see_it(self) -> None:
+        slow = wheel(equipment=[{"id": "rw_x", "model": "ideal_wheel", "period": 0.5}])
+        body = """
+            await sim.wait(0.1);
+            for (const span of [{ within: 0.1 }, { during: 0.1 }]) {
+              await sim.inject(TORQUE, 0);
+              await sim.expect(SPEED, { equals: 0, ...span });
+            }
+        """
+        self.assertEqual(self.passes(self.daemon(slow), body).checks("time"), [("1",), ("1.6",)])
+
+    def test_within_gives_no_more_time_to_what_is_not_met(self) -> None:
+        slow = wheel(equipment=[{"id": "rw_x", "model": "ideal_wheel", "period": 0.5}])
+        setup = "await sim.wait(0.1); await sim.inject(TORQUE, 1);"
+        (late,) = self.failures(self.daemon(slow), setup, "sim.expect(SPEED, {above: 0, within: 0.3})")
+        self.assertEqual(late["time"], "0.4")
+
+    def test_an_action_that_the_run_has_no_time_for_is_an_error(self) -> None:
+        setup = "await sim.wait(0.95); await sim.inject(TORQUE, 1); "
+        mistakes = ["sim.get(SPEED)", "sim.expect(SPEED, {equals: 0, during: 0.01})"]
+        daemon = self.daemon(wheel(stop_time=1))
+        self.errors(daemon, setup, dict.fromkeys(mistakes, "before the stop time"))
+
+    def test_an_event_for_now_has_run_before_a_check_passes(self) -> None:
+        setup = "await sim.wait(1); await sim.schedule('echo.count');"
+        self.failures(self.daemon(echo()), setup, "sim.expect('echo.calls', {equals: 0, within: 1})")
+
+    def test_a_fault_on_the_bus_has_shown_before_a_check_passes(self) -> None:
+        bus = wheel_bus()
+        bus[0]["frames"] = {"minor": 0.5}
+        setup = "await sim.wait(1.1); await sim.fault('b.rt1', 'no_response');"
+        for name, value in [("b.rt1.healthy", "true"), (f"b.rt1.{SPEED}", "0")]:
+            check = f"sim.expect('{name}', {{equals: {value}, within: 2}})"
+            self.failures(self.daemon(wheel(buses=bus)), setup, check)
+
+    def test_a_telecommand_has_been_served_before_a_check_passes(self) -> None:
+        daemon = self.daemon(DEMO)
+        for check in [
+            "sim.expect('dhs.obc.tc_rejected', {equals: 0, within: 1})",
+            "sim.telemetry.expectNone({service: 1, subtype: 2}, {during: '1ms'})",
+        ]:
+            self.failures(daemon, "await sim.wait(3.01); await sim.send(99, 1);", check)
+            daemon.call("reset")
+
+    def test_a_command_over_the_computers_bus_has_come_before_a_check_passes(self) -> None:
+        setup = "await sim.wait(1); await sim.inject(TORQUE, 0.01);"
+        check = f"sim.expect('platform.rt1.{SPEED}', {{near: 0, tolerance: 1, within: 2}})"
+        self.failures(self.daemon(DEMO), setup, check)
+
+    def test_a_glitch_of_the_bus_between_two_ticks_fails_a_check(self) -> None:
+        bus = wheel_bus()
+        bus[0]["frames"] = {"minor": "25ms"}
+        glitch = {"at": "20.02", "duration": "10ms", "target": "b.rt1", "kind": "no_response"}
+        check = "sim.expect('b.rt1.healthy', {equals: true, during: 30})"
+        for bench in [{}, PACED]:
+            daemon = self.daemon(wheel(buses=bus, faults=[glitch], bench=bench))
+            (failure,) = self.failures(daemon, "await sim.wait(0.2);", check, budget=FORGIVING)
+            self.assertEqual((failure["actual"], failure["time"][:6]), (False, "20.025"))
+            daemon.stop()
