@@ -83,11 +83,18 @@ Result<> Origin::restore(const StoredCheckpoint& stored, const ReplayPermit& per
   auto& notices = master_.simulation().notices;
 
   auto reasons = changed_files(checkpoint);
+  const bool has_same_files = reasons.empty();
   std::ranges::move(MasterState::obstacles(master_, checkpoint.state), std::back_inserter(reasons));
-  const auto how = reasons.empty() ? "" : fmt::format(" by replay ({})", list_briefly(reasons));
+  auto how = reasons.empty() ? "" : fmt::format(" by replay ({})", list_briefly(reasons));
   notices.mute(true);  // What happens in a replay has been logged once already.
-  const auto restored = reasons.empty() ? MasterState::restore(master_, checkpoint.state)
-                                        : permit(stored).and_then([&] { return replay(stored); });
+  auto restored = reasons.empty() ? MasterState::restore(master_, checkpoint.state)
+                                  : permit(stored).and_then([&] { return replay(stored); });
+  // A later stop time asks for a replay. If that cannot give the saved run, the state still does.
+  if (!restored && !reasons.empty() && has_same_files && master_.state() == RunState::standby &&
+      MasterState::restore(master_, checkpoint.state)) {
+    restored = {};
+    how.clear();
+  }
   notices.mute(false);
   if (!restored) {
     return failure(fmt::format("the checkpoint {} cannot be restored{}: {}", name, how,
