@@ -155,7 +155,9 @@ void Supervisor::poll_current(MonotonicTime now) {
 void Supervisor::poll_candidate(MonotonicTime now) {
   const auto phase = candidate_->phase();
   candidate_->pass_remarks_to(log_);
-  if (phase == Run::Phase::loading || (current_ && current_->has_jobs())) {
+  // A teardown that never returns must not keep the next run out.
+  const bool is_given_up = has_stopped_current_ && stall_is_reported_;
+  if (phase == Run::Phase::loading || (current_ && current_->has_jobs() && !is_given_up)) {
     return;
   }
   if (phase == Run::Phase::needs_the_session || phase == Run::Phase::needs_the_bench) {

@@ -6,6 +6,14 @@ from harness import ORRERY, SystemTest, compile_model, wheel
 
 FAILS_TO_LOAD = "int SMIModelInit(const char* instance) { return 1; }"
 
+HANGS_AT_THE_END = """
+#include <unistd.h>
+
+static void hang(void* context) { for (;;) pause(); }
+
+int SMIModelInit(const char* instance) { return SMIOnTeardown(hang, NULL); }
+"""
+
 
 def listening(*ports, **bench):
     """The run holds these ports, and does not wait for its peers."""
@@ -43,6 +51,16 @@ class RefusedLoads(SystemTest):
                 self.assertIn(cause, self.refusal(daemon, "load", path=file).message)
                 self.assert_goes_on(daemon)
         self.assertEqual(daemon.call("reset")["ticks"], 0)
+
+    def test_a_teardown_that_never_returns_does_not_keep_the_port_from_the_next_run(self):
+        scenario = listening(self.port())
+        sound = str(self.write("sound.yaml", scenario))
+        scenario["simulation"]["sync_timeout"] = 0.3
+        scenario["equipment"] = [{"id": "bad", "library": compile_model(HANGS_AT_THE_END)}]
+        daemon = self.daemon(scenario)
+        daemon.call("load", path=sound)
+        self.assertEqual(daemon.call("step")["ticks"], 1)
+        daemon.popen.kill()
 
     def attached(self, sync="shm"):
         """A daemon after five ticks, with a checkpoint at the second, and its worker."""
