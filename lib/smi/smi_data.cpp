@@ -62,11 +62,13 @@ struct TextLayout {
     return std::min(FixedText::capacity, bytes.size() - (Filler == '\0' ? 1 : 0));
   }
 
-  static Port load(Bytes bytes) {
+  static std::string_view whole(Bytes bytes) {
     std::string_view text(reinterpret_cast<const char*>(bytes.data()), bytes.size());
     text = text.substr(0, text.find('\0'));
-    return FixedText(text.substr(0, text.find_last_not_of(Filler) + 1));
+    return text.substr(0, text.find_last_not_of(Filler) + 1);
   }
+
+  static Port load(Bytes bytes) { return FixedText(whole(bytes)); }
 
   static void store(Bytes bytes, const Port& value) {
     const auto text = fitted(value.view(), room(bytes));
@@ -199,13 +201,19 @@ void SmiData::write_inputs(const Equipment& equipment) const noexcept {
   }
 }
 
-void SmiData::read_outputs(Equipment& equipment) const noexcept {
+bool SmiData::read_outputs(Equipment& equipment) const noexcept {
+  bool all_fit = true;
   for (const auto& variable : outputs_) {
     with_layout(variable.type, [&]<class Layout>(Layout) {
-      equipment.write(OutPort<typename Layout::Port>{variable.offset},
-                      Layout::load({variable.address, variable.size}));
+      const Bytes bytes(variable.address, variable.size);
+      equipment.write(OutPort<typename Layout::Port>{variable.offset}, Layout::load(bytes));
+      if constexpr (std::is_same_v<typename Layout::Port, FixedText>) {
+        all_fit &= bytes.size() <= FixedText::capacity ||
+                   Layout::whole(bytes).size() <= FixedText::capacity;
+      }
     });
   }
+  return all_fit;
 }
 
 void SmiData::transfer(StateArchive& archive) {

@@ -38,7 +38,8 @@ class SmiData {
   void declare(const std::string& model_id, Ports& ports, StartParameters& start);
 
   void write_inputs(const Equipment& equipment) const noexcept;
-  void read_outputs(Equipment& equipment) const noexcept;
+  /// False if a text was longer than its port, and has been cut.
+  [[nodiscard]] bool read_outputs(Equipment& equipment) const noexcept;
 
   void transfer(StateArchive& archive);
 

@@ -31,6 +31,12 @@ constexpr WarningKind smi_error{"smi_error", [](std::string_view id, const Evide
                                                      evidence.words[1]);
                                 }};
 
+constexpr WarningKind smi_text_cut{
+    "smi_text_cut", [](std::string_view id, const Evidence& /*unused*/) {
+      return fmt::format("{} wrote a text of more than 255 bytes; the port holds its beginning",
+                         id);
+    }};
+
 constexpr std::string_view wrong_thread =
     "it was called from another thread; only SMIModelInit and services may call SMI functions";
 
@@ -110,14 +116,20 @@ Result<> SmiEquipment::power_on(SimTime /*start_time*/) {
 
 void SmiEquipment::on_tick(const Tick& /*tick*/) {
   holdings_.data.write_inputs(*this);
-  holdings_.data.read_outputs(*this);
+  read_outputs();
   report_stray_calls();
 }
 
 void SmiEquipment::teardown() {
   run_teardown_hooks(SmiPhase::ending);
-  holdings_.data.read_outputs(*this);
+  read_outputs();
   report_stray_calls();
+}
+
+void SmiEquipment::read_outputs() noexcept {
+  if (!holdings_.data.read_outputs(*this)) [[unlikely]] {
+    simulation_->notices.warn(smi_text_cut, model_id());
+  }
 }
 
 Attempt<std::uint32_t> SmiEquipment::state_version() const noexcept {

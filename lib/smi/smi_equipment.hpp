@@ -137,6 +137,7 @@ class SmiEquipment final : public Equipment {
   Result<> configure(Simulation& simulation, Ports& ports) override;
   Result<> power_on(SimTime start_time) override;
   Result<> init();
+  void read_outputs() noexcept;
   void run_teardown_hooks(SmiPhase phase);
   [[noreturn]] void throw_failure(const std::string& who);
   void report_stray_calls() noexcept;

@@ -102,19 +102,19 @@ class Models(SystemTest):
         self.assertEqual(vector, {"a.vector[0]": 1, "a.vector[1]": 7, "a.vector[2]": 3})
         self.assertEqual(client.value("b.real"), 3)
 
-    def test_a_text_that_does_not_fit_is_refused_and_not_cut(self) -> None:
+    def test_no_text_is_cut_in_silence(self) -> None:
         library = compile_model(
-            "static char mode[5];\n"
-            'int SMIModelInit(const char* id) {\n'
-            '  return SMIPublishData("mode", SMI_TEXT, mode, sizeof mode, SMI_IN) < 0;\n'
+            "static char mode[5], note[300] = {[0 ... 255] = 'x'};\n"
+            "int SMIModelInit(const char* id) {\n"
+            '  return SMIPublishData("mode", SMI_TEXT, mode, sizeof mode, SMI_IN) < 0 ||\n'
+            '         SMIPublishData("note", SMI_TEXT, note, sizeof note, SMI_OUT) < 0;\n'
             "}\n"
         )
-        for place in {}, {"worker": "w"}:
-            equipment = [{"id": "m", "library": library, **place}]
-            daemon = self.daemon({"simulation": {"dt": 1}, "equipment": equipment})
-            daemon.call("inject", name="m.mode", value="SAFE")
-            refused = self.refusal(daemon, "inject", name="m.mode", value="SAFER")
-            self.assertIn("holds 4 bytes", refused.message)
+        equipment = [{"id": "m", "library": library, "worker": "w"}]
+        plan = {"simulation": {"dt": 1, "stop_time": 1}, "equipment": equipment}
+        self.assertIn(("smi_text_cut", "m"), warning_counts(self.summary(plan)))
+        refused = self.refusal(self.daemon(plan), "inject", name="m.mode", value="SAFER")
+        self.assertIn("holds 4 bytes", refused.message)
 
     def test_what_a_model_prints_stays_out_of_the_json(self) -> None:
         above = '#include <stdio.h>\nvoid step(void* c) { printf("chatter"); SMILog("logged"); }'
