@@ -10,6 +10,8 @@ using namespace std::chrono_literals;
 /// A process that has left its session is about to end, and how it ends is worth a short wait.
 constexpr Duration time_to_die = 200ms;
 
+constexpr std::string_view tearing_down = "tearing down";
+
 template <class Stretch>
 void extend(std::vector<Stretch>& stretches, Stretch next) {
   if (!stretches.empty() && stretches.back().first + stretches.back().size == next.first) {
@@ -99,7 +101,7 @@ void RemoteWorker::start_from(std::size_t model, const WiredPorts& wired, StartS
 void RemoteWorker::teardown(std::size_t model) {
   if (can_end_in_order()) {
     message_.start(Order::teardown, model, simulation_.timeline.now());
-    carry_out({"tearing down", attached_[model].id})
+    carry_out({tearing_down, attached_[model].id})
         .get_bytes(output_bytes(attached_[model].outputs));
   }
 }
@@ -212,10 +214,17 @@ void RemoteWorker::send() {
 
 MessageReader RemoteWorker::receive(Duration timeout) {
   Receipt receipt;
-  const auto outcome = simulation_.timeline.wait({title_, timeout, false}, [&](Duration budget) {
+  auto outcome = simulation_.timeline.wait({title_, timeout, false}, [&](Duration budget) {
     receipt = sync_.wait_for_ready(id_, budget);
     return receipt.status != Receipt::Status::pending || (child_ && child_->fate());
   });
+  if (outcome == WaitOutcome::cancelled && errand_.deed == tearing_down) {
+    // As for a model in the master: a stop does not cut its teardown short, and it counts as a
+    // stall.
+    receipt = sync_.wait_for_ready(id_, timeout);
+    outcome =
+        receipt.status == Receipt::Status::pending ? WaitOutcome::timed_out : WaitOutcome::answered;
+  }
   if (receipt.status == Receipt::Status::pending && outcome == WaitOutcome::answered) {
     receipt = sync_.wait_for_ready(id_, time_to_die);  // Its last words may still be on their way.
   }

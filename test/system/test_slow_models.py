@@ -38,6 +38,18 @@ class SlowModels(SystemTest):
         plans = [scenario(each, **place) for each in starts for place in ({}, {"worker": "w"})]
         self.assertEqual(self.run_each(plans), [(0, None)] * 4)
 
+    def test_a_stop_leaves_a_workers_models_their_time(self):
+        plan = scenario([{"teardown": 400}] * 2, worker="w")
+        daemon = self.daemon(plan, "--set", "simulation.sync_timeout=30")
+        self.assertEqual(daemon.call("stop")["result"], "stopped")
+
+    def test_a_signal_still_ends_a_master_whose_worker_is_stuck_in_a_teardown(self):
+        plan = scenario([{"teardown": 300_000}], worker="w")
+        daemon = self.daemon(plan, "--set", "simulation.sync_timeout=300")
+        daemon.call("status")
+        self.assertEqual(daemon.stop(), 1)
+        self.assertIn("without waiting for m0", daemon.stderr)
+
     def test_one_that_is_stuck_in_its_teardown_is_named(self):
         starts = [{}, {"teardown": 300_000}, {"teardown": 100}]
         here, there = self.run_each([scenario(starts), scenario(starts, worker="w")])
