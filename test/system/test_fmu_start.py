@@ -205,6 +205,12 @@ class Experiment(ProbeTest):
                 self.assertEqual("by replay" in run.stderr, is_replayed)
                 self.orrery("replay", "b.orr")
 
+    def test_one_whose_past_depends_on_the_stop_time_is_restored_from_its_state(self):
+        plan = scenario(self.probe())
+        self.summary(plan | {"checkpoints": [{"at": 0.5, "file": "a.ckpt"}]})
+        longer = "--restore", "a.ckpt", "--set", "simulation.stop_time=2"
+        self.assertRegex(self.summary(plan, *longer, status=1)["reason"], "^at 1 s.*forbidden step")
+
     def test_times_are_in_the_unit_of_the_independent_variable(self):
         defined = '<UnitDefinitions><Unit name="tick"><BaseUnit s="1" factor="0.05"/></Unit>'
         for standard, unit, per_second in (3, "ms", 1000), (2, "us", 10**6), (3, "tick", 20):

@@ -93,9 +93,9 @@ static int end_initialisation(Probe* probe) {
                    "#0# is below #4# on line ##1, #r99#");
 }
 
-static int step(Probe* probe, double time, double length, bool never_goes_back) {
+static int advance(Probe* probe, double time, double step, bool never_goes_back) {
   double* reals = probe->state.reals;
-  if (!never_goes_back || (reals[probe_stop] >= 0 && time + length > reals[probe_stop])) {
+  if (!never_goes_back || (reals[probe_stop] >= 0 && time + step > reals[probe_stop])) {
     return say(probe, fmi3Error, "a forbidden step", "a forbidden step");
   }
   if (time >= reals[probe_fail_at]) {
@@ -108,8 +108,8 @@ static int step(Probe* probe, double time, double length, bool never_goes_back) 
     ++reals[probe_chatter];
     say(probe, fmi3OK, "a step", "a step");
   }
-  reals[probe_y] += length * (steady_state(reals) - reals[probe_y]);
-  reals[probe_reached] = time + length;
+  reals[probe_y] += step * (steady_state(reals) - reals[probe_y]);
+  reals[probe_reached] = time + step;
   return fmi3OK;
 }
 
@@ -205,9 +205,9 @@ fmi2Status fmi2EnterInitializationMode(fmi2Component instance) {
   return fmi2OK;
 }
 
-fmi2Status fmi2DoStep(fmi2Component instance, double time, double length,
+fmi2Status fmi2DoStep(fmi2Component instance, double time, double step,
                       fmi2Boolean never_goes_back) {
-  return step(instance, time, length, never_goes_back);
+  return advance(instance, time, step, never_goes_back);
 }
 
 fmi2Status fmi2GetReal(fmi2Component instance, const fmi2ValueReference references[], size_t count,
@@ -256,10 +256,10 @@ fmi3Status fmi3EnterInitializationMode(fmi3Instance instance, bool has_tolerance
                 has_stop_time ? stop_time : -1);
 }
 
-fmi3Status fmi3DoStep(fmi3Instance instance, double time, double length, bool never_goes_back,
+fmi3Status fmi3DoStep(fmi3Instance instance, double time, double step, bool never_goes_back,
                       bool* needs_event_mode, bool* terminate, bool* returned_early,
                       double* time_reached) {
-  return step(instance, time, length, never_goes_back);
+  return advance(instance, time, step, never_goes_back);
 }
 
 fmi3Status fmi3GetFloat64(fmi3Instance instance, const fmi3ValueReference references[],
