@@ -38,10 +38,10 @@ bool keep_to_one_cpu() {
 }
 
 /// The priority has to be inherited, which FifoPriority forbids. The kernel kills whichever of the
-/// processes has had a second of processor time, so a defect cannot keep the CPU.
+/// processes has had two seconds of processor time, so a defect cannot keep the CPU.
 bool become_fifo() {
   const sched_param lowest{.sched_priority = 1};
-  const rlimit seconds{.rlim_cur = 1, .rlim_max = 1};
+  const rlimit seconds{.rlim_cur = 2, .rlim_max = 2};
   return setrlimit(RLIMIT_CPU, &seconds) == 0 && sched_setscheduler(0, SCHED_FIFO, &lowest) == 0;
 }
 

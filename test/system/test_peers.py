@@ -536,6 +536,10 @@ class FreeRunning(PeerTest):
             self.assertIn("set bench.tick to realtime", error["message"])
             self.summary(scenario, status=2)
 
+    def test_the_speed_cannot_change_since_the_peer_would_not_follow(self):
+        daemon = self.daemon(paced("a", listens("s", self.port(), timing="realtime")))
+        self.assertIn("keeps its own time", self.refusal(daemon, "speed", factor=100).message)
+
     def test_packed_records_come_from_one_host_for_as_long_as_it_is_heard(self):
         port = self.port()
         layout = {"byte_order": "big", "receive": [{"port": torque("a"), "type": "float32"}]}
