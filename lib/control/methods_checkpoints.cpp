@@ -50,8 +50,7 @@ void save_checkpoint(Call& call) {
 
 // It is a load of the same scenario, so that a refusal leaves the present run as it is.
 void restore_checkpoint(Call& call) {
-  const auto& last = call.supervisor().last_request();
-  auto request = (last ? *last : call.run().request()).again();
+  auto request = call.run().request().again();
   request.restore_once = call.path("path");
   const auto load = [self = call.shared_from_this(), request] {
     auto* former = self->supervisor().run();

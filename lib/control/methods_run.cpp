@@ -46,8 +46,7 @@ void load(Call& call) {
 }
 
 void reset(Call& call) {
-  const auto& last = call.supervisor().last_request();
-  load_run(call, (last ? *last : call.run().request()).again());
+  load_run(call, call.run().request().again());
 }
 
 void start(Call& call) {

@@ -178,7 +178,6 @@ void Supervisor::poll_candidate(MonotonicTime now) {
   retire(std::exchange(current_, std::move(candidate_)));
   ++generation_;
   end_is_reported_ = false;
-  last_request_ = current_->request();
   log_.write({.message = fmt::format("loaded {} from {}", quoted(current_->scenario().name),
                                      current_->source().file.string())});
   if (const auto recording = current_->journal().status(); recording && recording->error.empty()) {

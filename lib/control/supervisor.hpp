@@ -55,9 +55,6 @@ class Supervisor {
   /// Null when nothing is loaded.
   [[nodiscard]] Run* run() const { return current_.get(); }
 
-  /// Of the last run that was loaded.
-  [[nodiscard]] const std::optional<RunRequest>& last_request() const { return last_request_; }
-
   /// Changes whenever run() does.
   [[nodiscard]] std::uint64_t generation() const { return generation_; }
 
@@ -94,7 +91,6 @@ class Supervisor {
   bool end_is_reported_ = false;
   bool stall_is_reported_ = false;
 
-  std::optional<RunRequest> last_request_;
   std::unique_ptr<Run> candidate_;
   std::optional<MonotonicTime> making_way_since_;
   bool has_stopped_current_ = false;  ///< For the candidate's sake.
