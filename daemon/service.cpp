@@ -3,6 +3,7 @@
 #include <cstdio>
 #include <fstream>
 
+#include <poll.h>
 #include <unistd.h>
 
 #include "daemon/console_log.hpp"
@@ -64,16 +65,27 @@ void keep_summary(const Run& run, const fs::path& directory, Log& log) {
   }
 }
 
+/// Any client starts a socket-activated service, even a page that was left open.
+bool has_waiting_client(const Descriptor& listener) {
+  pollfd waiting{.fd = listener.get(), .events = POLLIN};
+  return poll(&waiting, 1, 0) > 0;
+}
+
 /// `--start`, and `--arm` if there is a mark.
-void start_first_run(SimulatorProcess& process, const std::optional<ArmingMark>& mark, Log& log) {
+void start_first_run(SimulatorProcess& process, const std::optional<ArmingMark>& mark,
+                     bool was_started_by_client, Log& log) {
+  auto objection = mark ? mark->objection() : std::nullopt;
+  if (mark && !objection && was_started_by_client) {
+    objection = "a client's connection has started the service";
+  }
   auto& run = *process.supervisor().run();
-  if (mark && mark->objection() && run.master().simulation().bench.needs_arming()) {
+  if (objection && run.master().simulation().bench.needs_arming()) {
     run.journal().warn("not_armed", "(bench)",
-                       "the run stands by disarmed in spite of --arm: " + *mark->objection() +
+                       "the run stands by disarmed in spite of --arm: " + *objection +
                            "; check the bench, then use orrery arm and orrery start");
     return;
   }
-  process.start_run(mark && !mark->objection(), [&log](const Error& error) {
+  process.start_run(mark && !objection, [&log](const Error& error) {
     log.write({Severity::error, "the run stands by: " + error.message});
   });
 }
@@ -93,6 +105,7 @@ int serve(const ServiceOptions& options, Log& log) {
   // Both change the environment, so they come before any other thread.
   auto activated = take_activated_socket();
   ServiceManager manager;
+  const bool was_started_by_client = activated && has_waiting_client(*activated);
   // Before loading, which may crash too.
   std::optional<ArmingMark> mark;
   if (options.arm) {
@@ -114,7 +127,7 @@ int serve(const ServiceOptions& options, Log& log) {
       return;
     }
     if (options.start) {
-      start_first_run(process, mark, log);
+      start_first_run(process, mark, was_started_by_client, log);
     }
     ServiceManager::notify("READY=1");
   };

@@ -2,6 +2,7 @@
 
 import os
 import signal
+import socket
 import unittest
 from pathlib import Path
 
@@ -11,6 +12,9 @@ STANDIN = BUILD / "test/card/libaim_standin.so"
 
 # The harness takes a death by a signal for a defect, so a shell turns it into an exit status.
 IN_A_SHELL = ("sh", "-c", 'ulimit -c 0; "$@"; exit $?', "sh")
+
+# Hands over the standard input as systemd does a socket.
+AS_IF_ACTIVATED = ("sh", "-c", 'exec 3<&0 </dev/null; LISTEN_PID=$$ LISTEN_FDS=1 exec "$@"', "sh")
 
 FATAL_MODEL = """
 #include <signal.h>
@@ -118,11 +122,14 @@ class ARestart(SystemTest):
 
     arguments: tuple[str, ...] = ()
 
-    def restart(self, **env):
+    def restart(self, listener=None, **env):
         scenario = rack("(void)0")
         del scenario["equipment"][-1], scenario["simulation"]["stop_time"]
         env = {"XDG_STATE_HOME": self.folder / "home"} | env
-        return self.daemon(scenario, "--start", "--arm", *self.arguments, env=env)
+        activated = {"prefix": AS_IF_ACTIVATED, "stdin": listener} if listener else {}
+        daemon = self.daemon(scenario, "--start", "--arm", *self.arguments, env=env, **activated)
+        daemon.path = listener.getsockname() if listener else daemon.path
+        return daemon
 
     def assert_arms(self):
         daemon = self.restart()
@@ -148,6 +155,16 @@ class ARestart(SystemTest):
         daemon.call("arm")
         daemon.stop()
         self.assert_arms()
+
+    def test_a_start_by_a_clients_connection_does_not_arm_and_the_next_without_one_does(self):
+        listener = self.enterContext(socket.socket(socket.AF_UNIX))
+        listener.bind(str(self.socket_path()))
+        listener.listen()
+        self.addCleanup(Client(listener.getsockname()).close)
+        self.assert_stands_by(self.restart(listener), "a client's connection").stop()
+        daemon = self.restart(listener)
+        daemon.wait_for_log("loaded")
+        daemon.client.wait_for(armed=True)
 
     def test_it_does_not_arm_where_a_crash_would_leave_no_mark(self):
         self.arguments = ()
