@@ -27,7 +27,7 @@ from harness import (
 COMMAND = {"at": 1.0, "name": TORQUE, "value": 0.1}
 TWO_WHEELS = [{"id": "rw_x", "model": "ideal_wheel"}, {"id": "rw_y", "model": "ideal_wheel"}]
 Y_TORQUE, Y_SPEED = "aocs.rw_y.torque_cmd", "aocs.rw_y.speed"
-WIRING = {"connections": [{"from": "rw_x." + SPEED, "to": "rw_y." + Y_TORQUE}]}
+WIRING = {"connections": [{"from": "rw_x." + SPEED, "to": "rw_y." + Y_TORQUE, "convert": False}]}
 
 
 class TimeAndOrder(SystemTest):

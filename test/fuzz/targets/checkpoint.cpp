@@ -36,8 +36,9 @@ Result<> restore_and_run(const StoredCheckpoint& stored) {
   require(scenario.is_sound(), "the scenario loads");
   auto& master = *scenario.master;
   Origin origin(source, master);
+  const auto permit = [](const StoredCheckpoint& /*stored*/) { return Result<>(); };
   return origin.check_fit(stored)
-      .and_then([&] { return master.initialise([&] { return origin.restore(stored); }); })
+      .and_then([&] { return master.initialise([&] { return origin.restore(stored, permit); }); })
       .and_then([&] { return master.run(); });
 }
 
