@@ -19,6 +19,8 @@ class Awaiting(ProcedureTest):
         daemon = self.daemon(wheel())
         lines = [
             "(async () => { await never(); sim.verify('late', false); })();",
+            "await sim.wait(1); sleep(1).then(async () => { await never(); }); await sim.wait(9e3);",
+            "sim.wait(1).then(async () => { await never(); }); await sleep(200);",
             "never().then(() => sim.verify('late', false));",
             "[1].forEach(async () => { await sleep(9e6, 0, { ref: false }); });",
             "setTimeout(() => sim.verify('late', false), 20).unref();",

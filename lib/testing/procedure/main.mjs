@@ -21,9 +21,9 @@ const MOST_UNAWAITED = 10;
 
 /** @type {import("./events.js").Case} */
 const testCase = JSON.parse(process.argv[2]);
-const session = new Session(new Connection(testCase.socket), testCase);
-const inputs = new Inputs(testCase);
 const unawaited = new UnawaitedWork();
+const session = new Session(new Connection(testCase.socket), testCase, unawaited);
+const inputs = new Inputs(testCase);
 let hasEnded = false;
 
 /** Imports the script, and checks what it exports. */
@@ -58,7 +58,7 @@ async function load() {
 
 async function runProcedure() {
   const { run, budget } = await load();
-  await session.holdBench(budget);
+  await unawaited.exempt(() => session.holdBench(budget));
   await run(makeSim(session, testCase, inputs));
   session.checkNothingIsPending("the procedure ended");
 }

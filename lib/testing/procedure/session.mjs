@@ -86,6 +86,7 @@ export class Session {
   knowsLinkIsDown = false;
 
   #testCase;
+  #unawaited;
   #budget = {};
   #dt = 0;
   /** @type {Set<{text: string, time: string, place: Place | null}>} The script has not asked. */
@@ -101,8 +102,10 @@ export class Session {
   /**
    * @param {import("./connection.mjs").Connection} connection
    * @param {import("./events.js").Case} testCase
+   * @param {import("./unawaited.mjs").UnawaitedWork} unawaited
    */
-  constructor(connection, testCase) {
+  constructor(connection, testCase, unawaited) {
+    this.#unawaited = unawaited;
     this.connection = connection;
     this.#testCase = testCase;
   }
@@ -199,7 +202,9 @@ export class Session {
           operation.isSettled = true;
         }
       };
-      const promise = new WatchedPromise((resolve, reject) => run().then(resolve, reject));
+      const promise = new WatchedPromise((resolve, reject) =>
+        this.#unawaited.exempt(() => run().then(resolve, reject)),
+      );
       const operation = { name, place, promise, isSettled: false };
       this.#operation = operation;
       return promise;

@@ -61,18 +61,25 @@ export class UnawaitedWork {
   #timers = new WeakMap();
   /** @type {Promise<any> | null} */
   #newest = null;
+  /** @type {WeakSet<Promise<any>>} */
+  #ofApi = new WeakSet();
+  #isInApi = false;
 
   /** To be made before the script is imported. */
   constructor() {
     /** @type {(promise: Promise<any>, awaited: Promise<any> | undefined) => void} */
     const onPromise = (promise, awaited) => {
       this.#newest = awaited ? null : promise;
-      if (awaited) {
+      if (this.#isInApi) {
+        this.#ofApi.add(promise);
+      } else if (awaited) {
         this.#continuations.set(promise, { awaited, trace: traceBelow(onPromise, 5) });
       }
     };
     promiseHooks.createHook({
       init: onPromise,
+      before: (promise) => void (this.#isInApi = this.#ofApi.has(promise)),
+      after: () => void (this.#isInApi = false),
       settled: (promise) => void this.#continuations.delete(promise),
     });
 
@@ -88,6 +95,18 @@ export class UnawaitedWork {
       }
     };
     createHook({ init: onResource }).enable();
+  }
+
+  /**
+   * Starts work of this API's own, which is not traced: that would take longer than the work.
+   * @template T
+   * @param {() => Promise<T>} work
+   */
+  exempt(work) {
+    this.#isInApi = true;
+    const promise = work();
+    this.#isInApi = false;
+    return promise;
   }
 
   /**
