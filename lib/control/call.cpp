@@ -167,7 +167,7 @@ void Call::follow(const std::shared_ptr<Feed>& feed) {
 }
 
 void Call::admit(const decltype(Input::action)& action,
-                 std::function<Json(const Admission&)> report, Admitter admitter) {
+                 std::function<Json(const Admission&)> report) {
   const Input input{action, SourceId(fmt::format("uid {}", conversation_->uid()))};
   const auto admission = std::make_shared<Admission>();
   const auto& hold = conversation_->hold();
@@ -176,8 +176,8 @@ void Call::admit(const decltype(Input::action)& action,
     accept(checks::check_reaches_unit(simulation(), action));
   }
   perform(
-      [input, admission, judge, admitter](SimulationMaster& master) {
-        return admitter(master, input).map([&](const Admission& admitted) {
+      [input, admission, judge](SimulationMaster& master) {
+        return master.admit(input).map([&](const Admission& admitted) {
           *admission = admitted;
           if (judge) {
             judge->catch_up();

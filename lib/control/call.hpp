@@ -64,17 +64,10 @@ class Call : public std::enable_shared_from_this<Call> {
   /// can wait for moves its cursor.
   void follow(const std::shared_ptr<Feed>& feed);
 
-  using Admitter = Attempt<Admission> (*)(SimulationMaster& master, const Input& input);
-
   /// Sends an input through the gate, stamped with who is calling. It moves a procedure's cursor.
-  void admit(const decltype(Input::action)& action, std::function<Json(const Admission&)> report,
-             Admitter admitter = admit_as_it_is);
+  void admit(const decltype(Input::action)& action, std::function<Json(const Admission&)> report);
 
  private:
-  static Attempt<Admission> admit_as_it_is(SimulationMaster& master, const Input& input) {
-    return master.admit(input);
-  }
-
   template <class Parse>
   auto parsed(const char* name, Parse parse) const;
 

@@ -38,6 +38,7 @@ void Hold::join(Call& call, std::string name, const checks::Disturbances& budget
   subscriptions_ = {};
   last_trial_.reset();
   mark_.reset();
+  catch_up();
 
   const auto cursor = std::make_shared<SimTime>();
   const bool is_in_lock_step = judge_->is_in_lock_step();
@@ -132,6 +133,7 @@ std::shared_ptr<checks::Judge> Hold::judge() const {
 }
 
 void Hold::remember(const Input& input, const Admission& admission) {
+  catch_up();
   auto entrances = flow_->entrances(input.action);
   auto time = admission.time;
   if (const auto* injection = std::get_if<Injection>(&input.action); injection && injection->at) {
@@ -157,22 +159,17 @@ void Hold::remember(const Input& input, const Admission& admission) {
 
 std::vector<checks::SignalFlow::Node> Hold::entrances_of_faults(std::optional<FaultId> id) const {
   std::vector<checks::SignalFlow::Node> entrances;
-  const auto add = [&](const Fault& fault) {
-    std::ranges::copy(flow_->entrances(FaultInjection{fault}), std::back_inserter(entrances));
+  const auto add = [&](FaultId each, const Fault& fault) {
+    if (each == id.value_or(each)) {
+      std::ranges::copy(flow_->entrances(FaultInjection{fault}), std::back_inserter(entrances));
+    }
   };
   for (const auto& [own, fault] : faults_) {
-    if (own == id.value_or(own)) {
-      add(fault);
-    }
+    add(own, fault);
   }
-  for (const auto& fault : past_.leftovers.faults()) {
-    if (fault.id == id.value_or(fault.id)) {
-      add(fault);
-    }
-  }
-  for (const auto& fault : simulation().faults.plan()) {
-    if (fault.id == id) {
-      add(fault);
+  for (const auto others : {std::span(past_.leftovers.faults()), simulation().faults.plan()}) {
+    for (const auto& fault : others) {
+      add(fault.id, fault);
     }
   }
   return entrances;
@@ -189,10 +186,50 @@ std::size_t Hold::vacant_stream(const Conversation& holder) const {
 }
 
 void Hold::name_stream(std::size_t stream, std::int64_t subscription) {
+  catch_up();
   subscriptions_.at(stream) = subscription;
 }
 
+void Hold::begin_at_cursor(checks::Trial& trial) const {
+  if (!look_ahead_ || trial.from) {
+    return;
+  }
+  const auto& [cursor, tick, end, before, heard] = *look_ahead_;
+  const auto deadline = after(cursor, trial.length);
+  // Of the ticks that have gone by, only the last can still be seen.
+  const bool is_span_check = !trial.is_instant && !trial.conditions.empty();
+  const bool misses_a_tick = is_span_check && tick - simulation().settings.dt >= cursor;
+  if (misses_a_tick || (deadline <= tick && (deadline > cursor || is_span_check))) {
+    throw RpcError{
+        RpcCode::refused,
+        fmt::format("the check before this had to look ahead to {} s for a value from after the "
+                    "last action, so the time from {} s has gone by; make that check before the "
+                    "action, or after this",
+                    format_seconds(tick), format_seconds(cursor))};
+  }
+  trial.from = cursor;
+  trial.deadline = std::max(deadline, end);
+  trial.before = before;
+  trial.heard_before = heard;
+}
+
+void Hold::move_cursor(const checks::Trial& trial) {
+  const auto from = trial.from.value_or(trial.end);
+  const auto goal = after(from, trial.length);
+  const bool is_within_look_ahead =
+      look_ahead_ && trial.end == look_ahead_->end && (!trial.is_found || goal == from);
+  look_ahead_.reset();
+  if ((trial.is_instant || is_within_look_ahead) && goal < trial.end) {
+    look_ahead_ = {goal, trial.tick, trial.end, trial.before,
+                   goal > trial.tick ? trial.heard : trial.heard_before};
+  }
+  if (const auto cursor = cursor_after(trial); cursor > from) {
+    past_.actions.note_wait(cursor);
+  }
+}
+
 void Hold::conduct(Call& call, checks::Trial trial, Report report) {
+  begin_at_cursor(trial);
   trial.results.resize(trial.conditions.size());
   const bool takes_samples = !judge_->is_in_lock_step() && !trial.is_reading;
   for (auto& result : trial.results) {
@@ -270,9 +307,7 @@ void Hold::after_job(const Result<Progress>& outcome, bool is_over) {
     if (!judged->is_reading) {
       last_trial_ = judged;
     }
-    if (!judged->is_instant && judged->end > judged->from) {
-      past_.actions.note_wait(judged->end);
-    }
+    move_cursor(*judged);
     call->conversation().write_samples(Conversation::max_backlog);
     if (auto answer = report(*judged)) {
       call->reply(std::move(*answer));
@@ -283,6 +318,7 @@ void Hold::after_job(const Result<Progress>& outcome, bool is_over) {
 }
 
 void Hold::give_up(RpcError error) {
+  catch_up();
   last_trial_.reset();
   std::exchange(pending_, std::nullopt)->call->fail(std::move(error));
 }

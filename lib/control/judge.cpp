@@ -169,6 +169,7 @@ void Judge::begin(Trial& trial) noexcept {
     trial.from = cursor();
     trial.deadline = after(cursor(), trial.length);
     trial.before = totals_before_cursor();
+    trial.heard_before = history_ ? history_->notes(row_).heard : heard();
   }
   const bool may_end_early = trial.once || trial.stream;
   if (trial.deadline > settings_.stop_time && !may_end_early) {
@@ -176,8 +177,6 @@ void Judge::begin(Trial& trial) noexcept {
     return;
   }
   last_row_ = row_at(std::min(trial.deadline, settings_.stop_time));
-  notifications_at_first_ =
-      trial.stream ? (history_ ? history_->notes(row_).heard : heard())[*trial.stream] : 0;
   plan_plain_rows();
   // Before the first tick there are only initial values, and no check during a span is about those.
   if (row_ == 0 && last_row_ > 0 && !may_end_early) {
@@ -195,7 +194,7 @@ void Judge::plan_plain_rows() noexcept {
 
 inline void Judge::see(const Stores& stores, SimTime tick, std::uint64_t notifications) noexcept {
   auto& trial = *trial_;
-  const bool has_item = notifications > notifications_at_first_;
+  const bool has_item = trial.stream && notifications > trial.heard_before[*trial.stream];
   if (failed_between_ticks_) {
     decide(stores, tick, true);
     return;
@@ -241,7 +240,7 @@ void Judge::see_while_lagging(const Stores& stores, SimTime tick, bool has_item)
     needs_more = are_met && !are_new;
   } else {
     is_found = !are_met && !(trial.is_instant && is_lagging_);
-    needs_more = is_lagging_ && !is_found;
+    needs_more = is_lagging_ && !is_found && !trial.is_reading;
   }
   if (needs_more && row_ >= last_row_ && !extend(tick)) {
     interrupt(no_time_for_the_effect);

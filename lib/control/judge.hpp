@@ -46,18 +46,19 @@ struct Trial {
   /// It judges one tick: that at the cursor, or else the first at which its lags are over.
   bool is_instant = false;
   bool is_on_a_bus = false;  ///< A bus writes the value of one of its conditions.
-  bool is_reading = false;   ///< An instant that only gives the values.
+  bool is_reading = false;   ///< An instant that gives the values at the cursor, new or not.
   /// One for each condition, or for what gives the stream its items. The trial outlasts its length
   /// rather than pass before these are over.
   std::vector<Lag> lags{};
   /// It ends at the first tick at which this subscription has been given something.
   std::optional<std::size_t> stream{};
 
-  // The answer. A trial that carries on with another is made with these three.
+  // The answer. A trial that carries on with another is made with these four.
 
   std::optional<SimTime> from{};
   SimTime deadline{};
   Disturbances before{};
+  Heard heard_before{};
 
   Stage stage = Stage::made;
   SimTime end{};                    ///< Where it leaves the cursor.
@@ -170,7 +171,6 @@ class Judge {
   bool is_extended_ = false;
   bool watches_deliveries_ = false;
   std::optional<SimTime> failed_between_ticks_;
-  std::uint64_t notifications_at_first_ = 0;
   std::uint64_t heard_when_driven_ = 0;
   bool is_driven_ = false;  ///< The run has been set going for it, and has no cause to halt short.
   std::atomic<bool> has_decided_{false};

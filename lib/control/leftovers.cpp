@@ -24,18 +24,18 @@ bool is_client(const SourceId& source) {
   return source.view().starts_with("uid ");
 }
 
+bool is_planned(const Simulation& simulation, const Fault& fault) noexcept {
+  const auto plan = simulation.faults.plan();
+  return std::ranges::find(plan, fault.id, &Fault::id) != plan.end();
+}
+
+}  // namespace
+
 std::string fault_words(const Fault& fault) {
   const auto value = fault.value.view();
   return fmt::format("fault {} ({}{}{} on {}, from {} s)", index_of(fault.id), fault.kind.view(),
                      value.empty() ? "" : " ", value, fault.target.view(),
                      format_seconds(fault.from));
-}
-
-}  // namespace
-
-bool is_planned(const Simulation& simulation, const Fault& fault) noexcept {
-  const auto plan = simulation.faults.plan();
-  return std::ranges::find(plan, fault.id, &Fault::id) != plan.end();
 }
 
 Leftovers::Leftovers(const std::vector<MadeEvent>& events) {

@@ -13,8 +13,8 @@ struct MadeEvent {
   ServiceId service;
 };
 
-/// Whether it is one of the scenario's own.
-bool is_planned(const Simulation& simulation, const Fault& fault) noexcept;
+/// "fault 1 (stuck 0 on aocs.rw_x.speed, from 2 s)"
+std::string fault_words(const Fault& fault);
 
 /// What others have left on a run that a procedure joins.
 class Leftovers {

@@ -57,6 +57,7 @@ void release_bench(Call& call) {
 
 void catch_up_with_run(Call& call) {
   const auto cursor = std::make_shared<SimTime>();
+  hold_of(call).catch_up();
   call.perform(
       [judge = hold_of(call).judge(), cursor](SimulationMaster& /*master*/) {
         judge->catch_up();
@@ -116,11 +117,11 @@ Json span_json(const Call& call, const checks::Trial& trial) {
   auto heard = Json::object();
   for (std::size_t stream = 0; stream < trial.heard.size(); ++stream) {
     if (const auto subscription = hold.subscriptions()[stream]; subscription != 0) {
-      heard[std::to_string(subscription)] = trial.heard[stream];
+      heard[std::to_string(subscription)] = hold.heard_after(trial)[stream];
     }
   }
   return {{"from", time_json(trial.from)},
-          {"time", time_json(trial.end)},
+          {"time", time_json(hold.cursor_after(trial))},
           {"expired", trial.end >= trial.deadline},
           {"heard", std::move(heard)},
           {"invalid_because", doubts_about(trial, call.run(), hold)}};
@@ -163,9 +164,7 @@ void get_at_cursor(Call& call) {
   for (const auto& name : names) {
     trial.conditions.push_back(checks::requested_port(call, name, hold.flow()));
   }
-  if (!call.has("fresh") || call.text("fresh") != "false") {
-    add_lags(hold, trial, checks::Look::instant);
-  }
+  add_lags(hold, trial, checks::Look::instant);
   hold.conduct(call, std::move(trial), [&call, &hold, names](const checks::Trial& read) -> Answer {
     const auto doubts = doubts_about(read, call.run(), hold);
     auto values = Json::object();
@@ -176,6 +175,7 @@ void get_at_cursor(Call& call) {
             RpcError{RpcCode::refused, std::move(why), {{"time", time_json(read.end)}}});
       }
       auto& value = values[names[index]] = reading_json(read.conditions[index].probe, result.entry);
+      value["is_new"] = read.lags[index].is_over;
       value["invalid_because"] = doubts;
     }
     return Answer(tl::in_place, std::move(values));
@@ -204,9 +204,11 @@ void wait_at_cursor(Call& call) {
   if (call.has("duration")) {
     trial.length = call.time("duration");
   } else if (const auto* last = hold.last_trial()) {
+    trial.length = last->length;
     trial.from = last->from;
     trial.deadline = std::max(last->deadline, last->end);
     trial.before = last->before;
+    trial.heard_before = last->heard;
     trial.lags = last->conditions.empty() ? last->lags : trial.lags;
   } else {
     throw RpcError{RpcCode::invalid_params, "duration: there is no wait to carry on with"};
@@ -323,11 +325,10 @@ std::vector<Method> check_methods() {
        release_bench},
       {"bench.get",
        reads,
-       "Reads parameters at the cursor, or as soon as they are from after the last action.",
+       "Reads parameters at the cursor, and says whether the last action had reached each.",
        {{"names", Type::texts, "Exact; up to 256."},
-        {"fresh", Type::value, "How old they may be. With false, any value is read at once.",
-         false}},
-       "`{NAME: {value, t, model_id, type, unit, invalid_because}}`",
+        {"fresh", Type::value, "How old they may be. With false, any value will do.", false}},
+       "`{NAME: {value, t, model_id, type, unit, is_new, invalid_because}}`",
        get_at_cursor},
       {"bench.wait",
        reads,

@@ -30,36 +30,23 @@ void inject_fault(Call& call) {
   });
 }
 
-/// A procedure that tidies up must not call off what its scenario is there to test.
-Attempt<Admission> clear_all_but_the_scenarios(SimulationMaster& master, const Input& input) {
-  const auto& simulation = master.simulation();
-  Admission all{simulation.scheduler.now()};
-  for (;;) {
-    const auto faults = simulation.faults.faults();
-    const auto fault = std::ranges::find_if(faults, [&](const Fault& each) {
-      return each.until > all.time && !checks::is_planned(simulation, each);
-    });
-    if (fault == faults.end()) {
-      return all;
-    }
-    if (auto cleared = master.admit({FaultClearing{fault->id}, input.source}); !cleared) {
-      return cleared;
-    }
-    ++all.cleared;
-  }
-}
-
 void clear_faults(Call& call) {
-  const auto report = [](const Admission& admission) -> Json {
-    return {{"cleared", admission.cleared}, {"time", time_json(admission.time)}};
-  };
+  FaultClearing clearing;
   if (call.has("id")) {
-    call.admit(FaultClearing{static_cast<FaultId>(call.positive_integer("id"))}, report);
-  } else if (call.conversation().hold()) {
-    call.admit(FaultClearing(), report, clear_all_but_the_scenarios);
-  } else {
-    call.admit(FaultClearing(), report);
+    clearing.fault = static_cast<FaultId>(call.positive_integer("id"));
   }
+  const auto plan = call.simulation().faults.plan();
+  call.admit(clearing, [clearing, plan](const Admission& admission) -> Json {
+    auto planned = Json::array();
+    for (const auto& fault : plan) {
+      if (fault.id == clearing.fault.value_or(fault.id) && fault.until > admission.time) {
+        planned.push_back(checks::fault_words(fault));
+      }
+    }
+    return {{"cleared", admission.cleared},
+            {"time", time_json(admission.time)},
+            {"of_scenario", std::move(planned)}};
+  });
 }
 
 Json fault_json(const Fault& fault, SimTime now) {
@@ -123,9 +110,8 @@ std::vector<Method> fault_methods() {
       {"faults.clear",
        changes,
        "Ends a fault, or calls it off.",
-       {{"id", Type::integer, "As listed. By default all; for a procedure, all but the scenario's.",
-         false}},
-       "`{cleared, time}`",
+       {{"id", Type::integer, "As listed; all by default.", false}},
+       "`{cleared, time, of_scenario}`; the last names those that the scenario had planned.",
        clear_faults},
   };
 }

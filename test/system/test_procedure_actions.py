@@ -2,8 +2,8 @@
 
 import random
 
-from harness import SPEED, Daemon, Json, compile_model, wheel
-from test_procedures import DEMO, ECHO, FORGIVING, PACED, ProcedureTest, echo, wheel_bus
+from harness import SPEED, TORQUE, Daemon, Json, compile_model, wheel
+from test_procedures import DEMO, ECHO, FORGIVING, PACED, Case, ProcedureTest, echo, wheel_bus
 
 TICK = 0.1
 SPANS = [{}, {"during": "1ns"}, {"during": TICK}, {"within": 0}, {"within": TICK}, {"within": 9}]
@@ -96,9 +96,10 @@ class Chains(ProcedureTest):
                         daemon.call("bench.hold")
                     if span is None:
                         read = daemon.call("bench.get", names=[chain.end])[chain.end]
-                        self.assertEqual(read["value"], old + 1, chain.scenario)
+                        self.assertEqual(read["value"], old + read["is_new"], chain.scenario)
                     else:
                         self.assertFalse(passes(old, **span), (span, chain.scenario))
+                    daemon.call("bench.catch_up")
                     self.assertTrue(passes(old + 1, within=9), chain.scenario)
                 daemon.stop()
 
@@ -121,23 +122,79 @@ class Chains(ProcedureTest):
 
 
 class Scripts(ProcedureTest):
-    def test_a_look_at_one_instant_waits_only_for_what_has_not_been_written(self) -> None:
+    def with_a_slow_model(self, **sections: Json) -> Daemon:
         equipment = [
             {"id": "rw_x", "model": "ideal_wheel"},
             {"id": "echo", "library": compile_model(ECHO), "period": 1},
         ]
+        return self.daemon(wheel(equipment=equipment, **sections))
+
+    def test_a_look_ahead_leaves_the_cursor_and_the_run_as_they_would_be_without_it(self) -> None:
         body = """
             await sim.wait(0.2);
             await sim.inject(TORQUE, 0.1);
-            sim.verify("as it is", await sim.get(SPEED, { fresh: false }), { equals: 0 });
+            const start = sim.time;
             await sim.expect(TORQUE, { equals: 0.1 });
             await sim.expect(SPEED, { equals: 1 });
-            await sim.wait(0.2);
-            await sim.expect(SPEED, { equals: 3 });
+            sim.verify("cursor", sim.time, { equals: start });
+            await sim.expect(SPEED, { between: [1, 2], during: 0.05 });
+            await sim.wait(0.15);
+            await sim.expect(SPEED, { equals: 2 });
             await sim.expect("echo.calls", { equals: 0 });
+            await sim.wait(1.8);
+            await sim.expect(SPEED, { equals: 20 });
+            sim.verify("time", sim.time - start, { near: 2, tolerance: 1e-9 });
         """
-        done = self.passes(self.daemon(wheel(equipment=equipment)), body)
-        self.assertEqual(done.checks("time"), [("0.2",), ("0.2",), ("0.3",), ("0.5",), ("1.1",)])
+        for bench in [PACED, {}]:
+            done = self.passes(self.with_a_slow_model(bench=bench), body, budget=FORGIVING)
+        plain = self.with_a_slow_model()
+        plain.call("run_until", time=0.2)
+        plain.call("inject", name=TORQUE, value=0.1)
+        self.assertEqual(done.digest, plain.call("run_until", time=2.2)["digest"])
+
+    def test_no_span_is_judged_on_ticks_that_a_look_ahead_has_used_up(self) -> None:
+        setup = "await sim.wait(0.2); await sim.inject(TORQUE, 0.1);"
+        setup += "await sim.expect('echo.calls', {equals: 0});"
+        for call in [
+            "wait(0.5)",
+            "expect(SPEED, {above: 5, within: 0.2})",
+            "expect(SPEED, {above: 5, during: 2})",
+        ]:
+            done = Case(self, self.with_a_slow_model(), f"{setup} await sim.{call};").finish()
+            self.assertIn("had to look ahead to 1 s", done.events("error")[0]["message"])
+
+    def test_a_look_ahead_brings_no_message_forward(self) -> None:
+        body = """
+            await sim.wait(0.2);
+            const watch = await sim.watchBus({ sa: 2 });
+            await sim.inject(TORQUE, 0.1);
+            await sim.expect("echo.calls", { equals: 0 });
+            await watch.expect({}).catch(() => {});
+            await watch.expect({}, { within: 9 });
+            sim.verify("cursor", sim.time, { equals: 1.1 });
+        """
+        done = self.judged(self.with_a_slow_model(buses=wheel_bus()), body)
+        self.assertEqual(done.checks("verdict"), [("PASS",), ("FAIL",), ("PASS",), ("PASS",)])
+
+    def test_an_old_reading_is_a_baseline_but_no_evidence(self) -> None:
+        daemon = self.with_a_slow_model()
+        act = "await sim.wait(1.2); await sim.inject(TORQUE, 0.1); const old = await sim.get(SPEED);"
+        for sound in [
+            "await sim.wait(2); sim.verify('gain', await sim.get(SPEED) - old, {equals: 20});",
+            "sim.verify('gain', await sim.expect(SPEED, {above: 2, within: 1}) > old);",
+            "sim.verify('start', await sim.get(SPEED, {fresh: false}), {equals: 0});",
+            "sim.verify('command', await sim.get(TORQUE), {equals: 0.1});",
+        ]:
+            self.passes(daemon, act + sound)
+            daemon.call("reset")
+        for unsound in [
+            "sim.verify('slow', old < 1);",
+            "await sim.wait(2); await sim.get(SPEED); sim.verify('slow', old, {below: 1});",
+            "await sim.wait(0.2); sim.verify('calls', await sim.get('echo.calls') === 0);",
+        ]:
+            (error,) = Case(self, daemon, act + unsound).finish().events("error")
+            self.assertIn("before the last action had reached it", error["message"])
+            daemon.call("reset")
 
     def test_what_stays_true_after_an_action_passes_a_check_that_is_too_short_to_see_it(self) -> None:
         slow = wheel(equipment=[{"id": "rw_x", "model": "ideal_wheel", "period": 0.5}])
@@ -158,7 +215,7 @@ class Scripts(ProcedureTest):
 
     def test_an_action_that_the_run_has_no_time_for_is_an_error(self) -> None:
         setup = "await sim.wait(0.95); await sim.inject(TORQUE, 1); "
-        mistakes = ["sim.get(SPEED)", "sim.expect(SPEED, {equals: 0, during: 0.01})"]
+        mistakes = ["sim.expect(SPEED, {equals: 0})", "sim.expect(SPEED, {equals: 0, during: 0.01})"]
         daemon = self.daemon(wheel(stop_time=1))
         self.errors(daemon, setup, dict.fromkeys(mistakes, "before the stop time"))
 

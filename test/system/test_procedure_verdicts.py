@@ -209,19 +209,14 @@ class Leftovers(ProcedureTest):
                     self.assertEqual(done.checks("verdict"), [(first,), ("INVALID",)])
                     self.assertIn(words, done.events("check")[1]["invalid_because"][0])
 
-    def test_the_scenarios_own_are_not_foreign_and_are_not_cleared_with_the_rest(self) -> None:
+    def test_the_scenarios_own_are_not_foreign_but_their_end_is_told(self) -> None:
         fault = {"target": "echo.real_out", "kind": "bias", "value": 5}
         command = {"at": 1, "name": "echo.real", "value": 2}
         daemon = self.daemon(echo(faults=[fault], commands=[command]))
+        self.assertEqual(self.passes(daemon, self.CHECKS).events("note"), [])
         daemon.call("faults.inject", **fault)
-        body = """
-            await sim.fault("echo.real_out", "scale", { value: 3 });
-            await sim.clearFaults();
-            await sim.wait(2);
-            await sim.expect("echo.real_out", { equals: 7 });
-        """
-        self.passes(daemon, body)
-        daemon.call("faults.clear")
+        (note,) = self.passes(daemon, f"await sim.clearFaults(); {self.CHECKS}").events("note")
+        self.assertIn("the scenario's fault 1 (bias 5 on echo.real_out", note["text"])
         done = self.judged(daemon, self.CHECKS)
         self.assertIn("cleared the scenario's", done.events("check")[0]["invalid_because"][0])
 

@@ -2,6 +2,7 @@
 
 import { Misuse, checkOptions, checkText, isPlainObject, timeText } from "./arguments.mjs";
 import { CONDITION_KEYS, Condition } from "./condition.mjs";
+import { Readings } from "./readings.mjs";
 import { checkValue, fromJson, show, toJson } from "./values.mjs";
 
 /** @typedef {import("./session.mjs").Session} Session */
@@ -79,14 +80,14 @@ export async function expectParameters(session, subject, options) {
   );
 
   // A check that a tick has decided is dated by that tick, and not by the cursor after it.
+  const hasLookedAhead = !span.within && !span.during && Number(reply.tick) >= Number(reply.from);
   const isDecidedByTick =
-    (span.during ? !reply.passed : Boolean(span.within) && reply.passed) && reply.time !== reply.from;
+    hasLookedAhead || (reply.passed === Boolean(span.within) && reply.time !== reply.from);
   const time = isDecidedByTick ? reply.tick : reply.time;
   /** @type {"within" | "during" | undefined} */
   const spanName = span.within ? "within" : span.during ? "during" : undefined;
   const spanWords = spanName ? ` ${spanName} ${span[spanName]}` : "";
-  const hasWaited = !spanName && reply.time !== reply.from;
-  const lateness = hasWaited ? ", its first value after the last action" : "";
+  const lateness = hasLookedAhead ? ", its first value after the last action" : "";
   /** @type {any[]} */
   const results = reply.conditions;
   const findings = results.map((result, index) => {
@@ -112,6 +113,7 @@ export async function expectParameters(session, subject, options) {
     { ...reply, time },
   );
   const values = results.map(({ value, type }) => fromJson(value, type));
+  values.forEach((value) => session.readings.addNew(value));
   return isPlainObject(subject)
     ? Object.fromEntries(named.map(([name], index) => [name, values[index]]))
     : values[0];
@@ -139,5 +141,10 @@ export function verifyValue(session, label, given, keys) {
     unit: "",
     message: `${name} is ${show(value)} at ${time} s; expected ${condition.words}`,
   };
-  session.judge([finding], { from: time, time, invalid_because: session.takeDoubtsOfReadings() });
+  const { readings } = session;
+  session.readings = new Readings();
+  if (finding.passed) {
+    readings.checkIsNew(value);
+  }
+  session.judge([finding], { from: time, time, invalid_because: [...readings.doubts] });
 }

@@ -142,8 +142,8 @@ export interface Sim {
   note(text: unknown): void;
 
   /**
-   * The value at the cursor; after an action, the first that is from after it. A value that is stale
-   * or was never written is an error. With `fresh: false` any value is read, and no time passes.
+   * The value at the cursor. One that is stale or was never written is an error, and so is a `verify`
+   * of one that the last action has not reached. With `fresh: false` any value will do.
    */
   get(name: string, options?: Freshness): Promise<any>;
   get<Name extends string>(names: Name[], options?: Freshness): Promise<Record<Name, any>>;
@@ -181,7 +181,7 @@ export interface Sim {
     kind: "stuck" | "bias" | "scale" | "noise" | "fail" | "silent" | "no_response" | (string & {}),
     options?: { value?: Value; line?: "A" | "B"; duration?: Time; force?: boolean },
   ): Promise<number>;
-  /** Ends one fault, or all but the scenario's. */
+  /** Ends one fault; or all, the scenario's too. */
   clearFaults(id?: number): Promise<void>;
 
   /** Calls a published service, `INSTANCE.name`. */

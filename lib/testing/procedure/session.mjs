@@ -3,8 +3,9 @@
 import { Misuse, unknown } from "./arguments.mjs";
 import { fs } from "./builtins.mjs";
 import { Refusal } from "./connection.mjs";
+import { Readings } from "./readings.mjs";
 import { callingPlace, placeOf } from "./source.mjs";
-import { show } from "./values.mjs";
+import { fromJson, show } from "./values.mjs";
 
 /** @typedef {import("./events.js").Place} Place */
 /** @typedef {import("./events.js").Span} Span */
@@ -84,6 +85,7 @@ export class Session {
   hasReturned = false;
   /** The script has seen that its last action, a telecommand, was lost. */
   knowsLinkIsDown = false;
+  readings = new Readings();
 
   #testCase;
   #unawaited;
@@ -96,8 +98,10 @@ export class Session {
   /** @type {Operation | null} */
   #operation = null;
   #reported = new Set();
-  /** @type {Set<string>} About the ticks that have been read since the last `verify`. */
-  #doubtsOfReadings = new Set();
+  /** @type {string | null} */
+  #timeOfAction = null;
+  /** @type {Set<string>} */
+  #qualifications = new Set();
 
   /**
    * @param {import("./connection.mjs").Connection} connection
@@ -132,6 +136,7 @@ export class Session {
     this.#holdsBench = true;
     this.isInLockStep = hold.lock_step;
     this.#dt = Number(hold.dt);
+    this.#timeOfAction = null;
 
     const subscribe = (/** @type {string} */ method, params = {}) =>
       this.connection.call(method, params).then(
@@ -146,7 +151,7 @@ export class Session {
     this.subscriptions = { telemetry, console };
     this.time = span.time;
     for (const text of hold.injected) {
-      this.log({ event: "note", text, qualifies: true }, null);
+      this.qualify(text, null);
     }
   }
 
@@ -272,11 +277,14 @@ export class Session {
       this.connection.call("bench.wait", { duration: 0, mark: isFirst }),
     ]);
     this.#follow(span, isFirst ? cause : "check");
-    this.#hasJustActed ||= cause === "action";
-    this.knowsLinkIsDown &&= cause !== "action";
+    if (cause === "action") {
+      this.#hasJustActed = true;
+      this.#timeOfAction = this.time;
+      this.knowsLinkIsDown = false;
+    }
     this.recordAction(reply.lost ? `${text}, which is lost: ${reply.lost}` : text);
     if (reply.beyond_limits) {
-      this.log({ event: "note", text: `${text}: ${reply.beyond_limits}`, qualifies: true });
+      this.qualify(`${text}: ${reply.beyond_limits}`);
     }
     return reply;
   }
@@ -317,17 +325,22 @@ export class Session {
    * @param {string | boolean} fresh
    */
   async read(names, fresh) {
-    const [entries, span] = await Promise.all([
-      this.connection.call("bench.get", { names, fresh }),
-      this.connection.call("bench.wait", { duration: 0 }),
-    ]);
-    this.#hasJustActed &&= span.time === this.time;
-    this.#follow(span, "check");
-    for (const entry of Object.values(entries)) {
-      this.#doubt(entry.invalid_because);
-      delete entry.invalid_because;
+    const entries = await this.connection.call("bench.get", { names, fresh });
+    for (const [name, { is_new, invalid_because, ...entry }] of Object.entries(entries)) {
+      entries[name] = { ...entry, value: fromJson(entry.value, entry.type) };
+      this.readings.doubt(invalid_because);
+      if (is_new || fresh === false) {
+        this.readings.addNew(entries[name].value);
+      } else {
+        this.readings.addOld(name, entries[name].value);
+      }
     }
     return entries;
+  }
+
+  /** Whether no time has passed since the last action. */
+  get isAtAction() {
+    return this.time === this.#timeOfAction;
   }
 
   /**
@@ -340,10 +353,10 @@ export class Session {
       this.connection.call(method, params),
       this.connection.call("bench.wait", { duration: 0 }),
     ]);
-    this.#doubt(span.invalid_because);
+    this.readings.doubt(span.invalid_because);
     // One tick is allowed, as for the way of an action; the half is for rounding.
     if (Number(time) - Number(this.time) > 1.5 * this.#dt) {
-      this.#doubt([
+      this.readings.doubt([
         `a reading for ${this.time} s was taken at ${time} s, as the run had gone on; ` +
           "call catchUp() before peek or readMemory",
       ]);
@@ -351,10 +364,16 @@ export class Session {
     return reply;
   }
 
-  takeDoubtsOfReadings() {
-    const doubts = [...this.#doubtsOfReadings];
-    this.#doubtsOfReadings.clear();
-    return doubts;
+  /**
+   * Notes, once, something that whoever reads the verdict has to know.
+   * @param {string} text
+   * @param {Place | null} place
+   */
+  qualify(text, place = this.lastPlace) {
+    if (!this.#qualifications.has(text)) {
+      this.#qualifications.add(text);
+      this.log({ event: "note", text, qualifies: true }, place);
+    }
   }
 
   /**
@@ -459,11 +478,6 @@ export class Session {
   #follow(span, cause) {
     this.time = span.time;
     this.streams.forEach((stream) => stream.follow(span, cause));
-  }
-
-  /** @param {string[]} doubts */
-  #doubt(doubts) {
-    doubts.forEach((doubt) => this.#doubtsOfReadings.add(doubt));
   }
 
   /** @param {Place | null} place */

@@ -108,10 +108,6 @@ function record(session) {
  * @returns {Operations}
  */
 function data(session) {
-  const exact = (/** @type {any} */ entry) => ({
-    ...entry,
-    value: fromJson(entry.value, entry.type),
-  });
   const read = async (/** @type {unknown[]} */ names, /** @type {unknown} */ options) =>
     session.read(
       names.map((name) => checkText(name, "a name")),
@@ -120,14 +116,18 @@ function data(session) {
   return {
     async get(names, options) {
       if (!Array.isArray(names)) {
-        return exact((await read([names], options))[names]).value;
+        return (await read([names], options))[names].value;
       }
       const entries = await read(names, options);
-      return Object.fromEntries(names.map((name) => [name, exact(entries[name]).value]));
+      return Object.fromEntries(names.map((name) => [name, entries[name].value]));
     },
-    read: async (name, options) => exact((await read([name], options))[name]),
-    peek: async (name) =>
-      exact(await session.readPresent("peek", { name: checkText(name, "the name") })),
+    read: async (name, options) => (await read([name], options))[name],
+    async peek(name) {
+      const entry = await session.readPresent("peek", { name: checkText(name, "the name") });
+      const value = fromJson(entry.value, entry.type);
+      session.readings.addNew(value);
+      return { ...entry, value };
+    },
     async inject(name, value, options) {
       const params = {
         name: checkText(name, "the name"),
@@ -148,8 +148,13 @@ function data(session) {
     expect: (subject, options) => expectParameters(session, subject, options),
     async readMemory(address, size) {
       const params = optionTexts({ address, size }, ["address", "size"]);
-      await session.advance("bench.wait", { duration: 0, past_action: true }, "check");
-      return Buffer.from((await session.readPresent("emulator.read", params)).data, "hex");
+      const bytes = Buffer.from((await session.readPresent("emulator.read", params)).data, "hex");
+      if (session.isAtAction) {
+        session.readings.addOld("the memory", bytes);
+      } else {
+        session.readings.addNew();
+      }
+      return bytes;
     },
   };
 }
@@ -172,8 +177,10 @@ function stimuli(session) {
     },
     async clearFaults(id) {
       const [text, params] =
-        id === undefined ? ["clear the faults", {}] : [`clear fault ${id}`, { id: idText(id) }];
-      await session.act(text, "faults.clear", params);
+        id === undefined ? ["clear all faults", {}] : [`clear fault ${id}`, { id: idText(id) }];
+      for (const fault of (await session.act(text, "faults.clear", params)).of_scenario) {
+        session.qualify(`the procedure has ended the scenario's ${fault}`);
+      }
     },
     async call(service) {
       await session.act(`call ${checkText(service, "the service")}`, "services.call", { service });

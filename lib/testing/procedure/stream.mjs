@@ -172,6 +172,7 @@ export class Stream {
     const found = item
       ? `${this.#show(item)} came at ${item.time} s`
       : `no such ${this.#kind.noun} had come by ${span.time} s${others}`;
+    this.#session.readings.addNew();
     this.#judge(Boolean(item), expected, item, found, span);
     return item;
   }
