@@ -5,6 +5,7 @@
 #include "fuzz/targets/target.hpp"
 #include "orrery/journal/bytes.hpp"
 #include "orrery/journal/checkpoint_origin.hpp"
+#include "orrery/journal/database.hpp"
 #include "orrery/journal/input_record.hpp"
 #include "support/temporary_folder.hpp"
 
@@ -27,11 +28,13 @@ Result<StoredCheckpoint> stored_with(std::string_view manifest, std::string_view
   batch.add_block(blocks[2], inputs);
   const auto path = folder.path() / "fuzzed.ckpt";
   or_throw(write_checkpoint(path, true, batch, [](RunWriter& /*file*/) { return Result<>(); }));
+  Database(path, Database::Access::write, {}).script("PRAGMA user_version = 1");  // As the seed is.
   return StoredCheckpoint::open(path);
 }
 
 Result<> restore_and_run(const StoredCheckpoint& stored) {
-  static const ScenarioSource source{in_tree("test/system/fixtures/format-1-checkpoint.yaml")};
+  static const ScenarioSource source{in_tree("test/system/fixtures/format-1-checkpoint.yaml"),
+                                     {"simulation.convert=false"}};
   const auto scenario = build_scenario(source, built_in_registry());
   require(scenario.is_sound(), "the scenario loads");
   auto& master = *scenario.master;
