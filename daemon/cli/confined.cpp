@@ -21,6 +21,7 @@ ModelConfinement::~ModelConfinement() {
   // sanitizer then stops all other threads, and would wait for the guard.
 #ifndef ORRERY_SANITIZED
   if (confinement_) {
+    // NOLINTNEXTLINE(bugprone-unhandled-exception-at-new): better to die than to go unconfined.
     static auto* const until_the_end = new Confinement;
     std::ignore = until_the_end->enter();
   }

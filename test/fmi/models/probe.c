@@ -148,42 +148,42 @@ static int copy_state(void** copy, const void* state) {
 }
 
 /* What differs between the standards in its names alone. */
-#define PROBE_CALLS(fmi, State, Deserialize, Byte, Boolean)                                \
-  fmi##Status fmi##SetDebugLogging(void* probe, Boolean on, size_t count,                  \
-                                   const char* const categories[]) {                       \
-    return choose_log(probe, on, count, categories);                                       \
-  }                                                                                        \
-  fmi##Status fmi##ExitInitializationMode(void* probe) {                                   \
-    return end_initialisation(probe);                                                      \
-  }                                                                                        \
-  fmi##Status fmi##Terminate(void* probe) {                                                \
-    return fmi##OK;                                                                        \
-  }                                                                                        \
-  void fmi##FreeInstance(void* probe) {                                                    \
-    free(probe);                                                                           \
-  }                                                                                        \
-  fmi##Status fmi##Get##State(void* probe, void** state) {                                 \
-    return copy_state(state, probe);                                                       \
-  }                                                                                        \
-  fmi##Status fmi##Set##State(void* probe, void* state) {                                  \
-    memcpy(probe, state, sizeof(ProbeState));                                              \
-    return fmi##OK;                                                                        \
-  }                                                                                        \
-  fmi##Status fmi##Free##State(void* probe, void** state) {                                \
-    free(*state);                                                                          \
-    return fmi##OK;                                                                        \
-  }                                                                                        \
-  fmi##Status fmi##Serialized##State##Size(void* probe, void* state, size_t* size) {       \
-    *size = sizeof(ProbeState);                                                            \
-    return fmi##OK;                                                                        \
-  }                                                                                        \
-  fmi##Status fmi##Serialize##State(void* probe, void* state, Byte bytes[], size_t size) { \
-    memcpy(bytes, state, size);                                                            \
-    return fmi##OK;                                                                        \
-  }                                                                                        \
-  fmi##Status fmi##Deserialize##State(void* probe, const Byte bytes[], size_t size,        \
-                                      void** state) {                                      \
-    return copy_state(state, bytes);                                                       \
+#define PROBE_CALLS(fmi, State, Deserialize, Byte, Boolean)                                   \
+  fmi##Status fmi##SetDebugLogging(void* instance, Boolean logging_on, size_t count,          \
+                                   const char* const categories[]) {                          \
+    return choose_log(instance, logging_on, count, categories);                               \
+  }                                                                                           \
+  fmi##Status fmi##ExitInitializationMode(void* instance) {                                   \
+    return end_initialisation(instance);                                                      \
+  }                                                                                           \
+  fmi##Status fmi##Terminate(void* instance) {                                                \
+    return fmi##OK;                                                                           \
+  }                                                                                           \
+  void fmi##FreeInstance(void* instance) {                                                    \
+    free(instance);                                                                           \
+  }                                                                                           \
+  fmi##Status fmi##Get##State(void* instance, void** state) {                                 \
+    return copy_state(state, instance);                                                       \
+  }                                                                                           \
+  fmi##Status fmi##Set##State(void* instance, void* state) {                                  \
+    memcpy(instance, state, sizeof(ProbeState));                                              \
+    return fmi##OK;                                                                           \
+  }                                                                                           \
+  fmi##Status fmi##Free##State(void* instance, void** state) {                                \
+    free(*state);                                                                             \
+    return fmi##OK;                                                                           \
+  }                                                                                           \
+  fmi##Status fmi##Serialized##State##Size(void* instance, void* state, size_t* size) {       \
+    *size = sizeof(ProbeState);                                                               \
+    return fmi##OK;                                                                           \
+  }                                                                                           \
+  fmi##Status fmi##Serialize##State(void* instance, void* state, Byte bytes[], size_t size) { \
+    memcpy(bytes, state, size);                                                               \
+    return fmi##OK;                                                                           \
+  }                                                                                           \
+  fmi##Status fmi##Deserialize##State(void* instance, const Byte bytes[], size_t size,        \
+                                      void** state) {                                         \
+    return copy_state(state, bytes);                                                          \
   }
 
 PROBE_CALLS(fmi2, FMUstate, DeSerialize, char, fmi2Boolean)

@@ -1,5 +1,5 @@
-/* Sends a byte to the unit that the variable UNIT names, in the way that WAY names: as it is loaded,
- * and again at its step. Its output says whether the harmless devices work. */
+/* Sends a byte to the unit that the variable UNIT names, in the way that WAY names: as it is
+ * loaded, and again at its step. Its output says whether the harmless devices work. */
 
 #include <arpa/inet.h>
 #include <fcntl.h>

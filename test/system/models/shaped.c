@@ -1,6 +1,6 @@
 /* Its outputs are those that the variable OUTPUTS lists, each as "NAME TYPE UNIT VALUE ODD_STEP".
- * TYPE is f or i. An output has its VALUE, but for 1 more after its ODD_STEP. It steps every 100 ms,
- * and its teardown counts as one step more. */
+ * TYPE is f or i. An output has its VALUE, but for 1 more after its ODD_STEP. It steps every 100
+ * ms, and its teardown counts as one step more. */
 
 #include <orrery/smi.h>
 #include <stdio.h>
