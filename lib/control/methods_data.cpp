@@ -56,9 +56,7 @@ void inject(Call& call) {
   const auto command = Call::accept(simulation.commands.prepare_text(target, call.text("value")));
   const auto at = call.has("at") ? std::optional(SimTime(call.time("at"))) : std::nullopt;
   const bool is_heard = !simulation.commands.slot(target).model_id.empty();
-  if (const auto checked = check_one_unit(simulation.commands, target); !checked) {
-    throw rpc_error(checked.error());
-  }
+  Call::accept(check_one_unit(simulation.commands, target));
   const auto excess = accept_excess(call, find_excess(simulation.commands, command));
   call.admit(Injection{command, at}, [=](const Admission& admission) -> Json {
     return {{"time", time_json(admission.time)},

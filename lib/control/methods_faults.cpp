@@ -15,6 +15,7 @@ void inject_fault(Call& call) {
   };
   FaultInjection injection{Call::accept(call.simulation().faults.prepare(
       {call.text("target"), call.text("kind"), text("line"), text("value")}))};
+  Call::accept(call.simulation().check_target(injection.fault));
   if (call.has("at")) {
     injection.at = SimTime(call.time("at"));
   }

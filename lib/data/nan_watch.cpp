@@ -19,8 +19,9 @@ constexpr Word carry_if_nan(Word word, Word mask) {
 
 constexpr WarningKind nan_in_output{
     "nan", [](std::string_view name, const Evidence& evidence) {
-      return fmt::format("{} became NaN at {} s, in {}, which had no NaN among its inputs", name,
-                         format_seconds(Duration(evidence.integers[0])), evidence.words[0]);
+      return fmt::format(
+          "{} became NaN at {} s, in {} or by a fault on that port; no input of that model was NaN",
+          name, format_seconds(Duration(evidence.integers[0])), evidence.words[0]);
     }};
 
 constexpr WarningKind nan_in_input{"nan", [](std::string_view name, const Evidence& evidence) {

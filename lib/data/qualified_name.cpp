@@ -2,6 +2,10 @@
 
 #include <algorithm>
 
+#include <fmt/core.h>
+
+#include "orrery/core/text.hpp"
+
 namespace orrery {
 namespace {
 
@@ -32,6 +36,26 @@ std::optional<InputId> find_qualified(const CommandStore& store, std::string_vie
     }
   }
   return std::nullopt;
+}
+
+Result<> check_is_unambiguous(const ParameterStore& parameters, const CommandStore& commands,
+                              std::string_view name) {
+  const auto refuse = [&](const Slot& named, const Slot& qualified) {
+    return failure(fmt::format("{} names a port of {}, and also the port {} of {}; write {} or {}",
+                               quoted(name), named.model_id, qualified.port.name,
+                               qualified.model_id, named.qualified_name(), qualified.port.name));
+  };
+  const auto output = parameters.find(name);
+  if (const auto other = output ? find_qualified(parameters, name) : std::nullopt;
+      output && other) {
+    return refuse(parameters.slots()[index_of(*output)], parameters.slots()[index_of(*other)]);
+  }
+  const auto input = commands.find(name);
+  const auto other = find_qualified(commands, name);
+  if (input && other && !commands.slot(*input).model_id.empty()) {
+    return refuse(commands.slot(*input), commands.slots()[index_of(*other)]);
+  }
+  return {};
 }
 
 bool shares_its_name(const ParameterStore& parameters, const CommandStore& commands,

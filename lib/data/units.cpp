@@ -61,7 +61,7 @@ constexpr auto named_units = std::to_array<NamedUnit>({
     {"arcmin", "deg", unprefixed, 1, 60},
     {"arcsec", "deg", prefixed, 1, 3600},
     {"mas", "marcsec"},
-    {"rev", "rad", unprefixed, 2, 1, 1},
+    {"rev r", "rad", unprefixed, 2, 1, 1},
     {"rpm RPM", "rev/min"},
     {"rps", "rev/s"},
     {"dps", "deg/s", prefixed},
@@ -285,14 +285,18 @@ std::optional<ScaledUnit> read_unit_definition(std::string_view text) {
 /// The name is preferred, since definitions round their factors and may leave out the angle.
 std::optional<ScaledUnit> meaning_of(const UnitOfMeasure& unit) {
   constexpr std::size_t longest = 128;  // Which also bounds the nesting of brackets.
-  const auto named =
-      unit.name.size() <= longest ? read_unit(in_plain_notation(unit.name)) : std::nullopt;
+  auto named = unit.name.size() <= longest ? read_unit(in_plain_notation(unit.name)) : std::nullopt;
+  if (named && named->powers.back() != 0 && !look_up_unit(trimmed(unit.name))) {
+    named.reset();  // A level is a logarithm, so dBm/kHz is no multiple of dBm/Hz.
+  }
   const auto defined =
       unit.definition.size() <= longest ? read_unit_definition(unit.definition) : std::nullopt;
-  const bool agree =
-      named && (!defined || std::equal(named->powers.begin() + 1, named->powers.end(),
-                                       defined->powers.begin() + 1));
-  return agree ? named : defined;
+  if (!named || !defined) {
+    return named ? named : defined;
+  }
+  auto powers = named->powers;
+  powers.front() = defined->powers.front() == 0 ? 0 : powers.front();
+  return powers == defined->powers ? named : defined;
 }
 
 /// Puts the whole factor in a numerator and a denominator, in lowest terms where they are exact.

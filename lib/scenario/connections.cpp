@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "orrery/data/qualified_name.hpp"
+
 namespace orrery {
 
 void Connections::read_wiring(const Node& node, Documents& documents) {
@@ -94,8 +96,9 @@ void Connections::read_faults(const Node& list) {
                                keys.optional("value").text()};
     if (auto fault =
             target && kind ? item.accept(simulation_.faults.prepare(request)) : std::nullopt) {
-      if (!is_forced && !simulation_.is_replay) {
-        item.accept(protect_real_units(simulation_.find_excess(*fault)));
+      if (!simulation_.is_replay) {
+        item.accept(simulation_.check_target(*fault));
+        item.accept(is_forced ? Result<>() : protect_real_units(simulation_.find_excess(*fault)));
       }
       fault->from = SimTime(std::max(at, Duration::zero()));
       fault->until = after(fault->from, duration.value_or(Duration::max()));
@@ -110,7 +113,13 @@ std::optional<std::string> Connections::port_name(const Node& node) const {
   const auto mentions = [&](const std::string& id) {
     return ('.' + *name + '.').find('.' + id + '.') != std::string::npos;
   };
-  return name && std::ranges::none_of(missing_, mentions) ? name : std::nullopt;
+  if (!name || std::ranges::any_of(missing_, mentions)) {
+    return std::nullopt;
+  }
+  const bool is_clear =
+      simulation_.is_replay ||
+      node.accept(check_is_unambiguous(simulation_.parameters, simulation_.commands, *name));
+  return is_clear ? name : std::nullopt;
 }
 
 }  // namespace orrery

@@ -49,6 +49,15 @@ Result<CommandId> Simulation::find_command(std::string_view name) const {
   return failure("there is no IN port " + quoted(name) + suggestion.hint());
 }
 
+Result<> Simulation::check_target(const Fault& fault) const {
+  const auto target = fault.target.view();
+  const auto inputs = parameters.find(target) ? std::nullopt : commands.find(target);
+  const bool value_has_unit = !fault.value.view().empty() && fault.kind.view() != "scale";
+  return check_is_unambiguous(parameters, commands, target).and_then([&] {
+    return inputs && value_has_unit ? check_one_unit(commands, *inputs) : Result<>();
+  });
+}
+
 std::optional<Excess> Simulation::find_excess(const Fault& fault) const {
   const auto& word = fault.effect.word;
   const auto output = word ? wiring.find_source(fault.target.view()) : failure("");

@@ -56,6 +56,9 @@ struct Simulation {
   /// What commands for a name, or for `EQUIPMENT.PORT`, go to; or why there is nothing.
   [[nodiscard]] Result<CommandId> find_command(std::string_view name) const;
 
+  /// Refuses a fault whose target could be two ports, or whose value would be in two units.
+  [[nodiscard]] Result<> check_target(const Fault& fault) const;
+
   /// Of a fault that has an OUT port stick at a value.
   [[nodiscard]] std::optional<Excess> find_excess(const Fault& fault) const;
 

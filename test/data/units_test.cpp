@@ -71,7 +71,9 @@ TEST(Units, DoNotConvertBetweenKindsOrGuess) {
                                                      {"(m", "m"},
                                                      {"()", "1"},
                                                      {"m99999999999", "m"},
-                                                     {"bps", "Hz"}})) {
+                                                     {"bps", "Hz"},
+                                                     {"dBW/Hz", "dBm/Hz"},
+                                                     {"dBm/kHz", "dBm/Hz"}})) {
     EXPECT_EQ(find_conversion({from}, {to}), std::nullopt) << from << " to " << to;
   }
 }
@@ -92,6 +94,8 @@ TEST(Units, TakeAModelsOwnDefinitionWhereTheNameMeansNothingOrSomethingElse) {
   EXPECT_DOUBLE_EQ(find_conversion({"g", "9.81 m s-2"}, {"m/s2"}).value().apply(2), 19.62);
   EXPECT_DOUBLE_EQ(find_conversion({"C", "1 K @ 273.15"}, {"K"}).value().apply(20), 293.15);
   EXPECT_EQ(find_conversion({"deg/s", "0.01745 s-1"}, {"rad/s"}).value().apply(180), pi);
+  EXPECT_DOUBLE_EQ(find_conversion({"1/min", "0.1 rad s-1"}, {"rad/s"}).value().apply(60), 6);
+  EXPECT_EQ(find_conversion({"r/min", "0.10472 s-1"}, {"Hz"}), std::nullopt);
 }
 
 RC_GTEST_PROP(Units, ReadAnyTextWithoutHarmAndGiveBackWhatWentThereAndBack, ()) {

@@ -7,6 +7,7 @@ import unittest
 from harness import BUILD, SPEED, TORQUE, SystemTest, compile_model, values, wheel
 
 STANDIN = BUILD / "test/card/libaim_standin.so"
+EPS = BUILD / "examples/eps_fmu/Eps.fmu"
 LOAD = "eps.load.power"
 LOAD_A, LOAD_B = f"a.{LOAD}", f"b.{LOAD}"
 
@@ -70,6 +71,28 @@ class AQualifiedName(SystemTest):
         self.assertEqual(daemon.client.value(f"rw_x.{SPEED}"), 1)
         self.assertIn("is an output of rw_x", self.refusal(daemon, "inject", name=f"rw_x.{SPEED}", value=1).message)
         self.assertIn(f'did you mean "rw_x.{SPEED}"', self.refusal(daemon, "get", names=[f"rw_y.{SPEED}"]).message)
+
+    def beside_an_fmu(self, **names):
+        scenario = wheel()
+        scenario["equipment"].append({"id": "eps", "fmu": str(EPS), "parameter_map": names})
+        return scenario
+
+    def test_that_is_also_another_ports_name_is_refused(self):
+        name = f"rw_x.{SPEED}"
+        scenario = self.beside_an_fmu(battery_soc=name)
+        wiring = {"connections": [{"from": name, "to": TORQUE}]}
+        (error,) = self.check(scenario | {"wiring": wiring}, status=2)["errors"]
+        self.assertIn(f"write eps.{name} or {SPEED}", error["message"])
+        self.refusal(self.daemon(scenario), "faults.inject", target=name, kind="fail")
+
+    def test_is_needed_to_give_a_value_to_ports_of_one_name_and_different_units(self):
+        scenario = self.beside_an_fmu(load_power=TORQUE)
+        daemon = self.daemon(scenario)
+        self.assertIn("in Nm in rw_x, but in W in eps", self.refusal(daemon, "inject", name=TORQUE, value=1).message)
+        self.refusal(daemon, "faults.inject", target=TORQUE, kind="stuck", value=1)
+        self.check(scenario | {"commands": [{"at": 0, "name": TORQUE, "value": 1}]}, status=2)
+        daemon.call("faults.inject", target=TORQUE, kind="scale", value=2)
+        daemon.call("inject", name=f"eps.{TORQUE}", value=1)
 
     def test_works_in_a_procedure(self):
         self.write("p.mjs", f"""export default async function (sim) {{
