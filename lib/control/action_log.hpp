@@ -6,12 +6,12 @@
 
 namespace orrery::checks {
 
-enum class Look {
-  /// It does not follow the actions that the procedure has waited for, as that has chosen the time.
-  instant,
-  during,
-  /// One tick passes it, so it also allows for models that show their inputs late.
-  within,
+/// How a procedure looks at a value.
+struct Look {
+  enum class Kind { reading, instant, span };
+
+  Kind kind;
+  Duration length{};  ///< Of a span.
 };
 
 /// When and where a procedure has acted, so that no check passes on a value from before that.
@@ -19,7 +19,7 @@ class ActionLog {
  public:
   void add(const std::vector<SignalFlow::Node>& entrances, SimTime time);
 
-  /// The procedure has let time pass up to then.
+  /// The procedure has chosen to let time pass up to then.
   void note_wait(SimTime end) { waited_until_ = end; }
   [[nodiscard]] bool has_waited() const { return waited_until_ != SimTime::min(); }
 

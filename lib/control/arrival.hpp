@@ -15,6 +15,9 @@ struct Leg {
   std::optional<Probe> delivery{};
   Duration patience{};   ///< After this, the message is taken not to come.
   bool is_step = false;  ///< Of a model.
+  // Of that model's cyclic events, if it has any.
+  Duration shortest_cycle{};
+  Duration longest_cycle{};
 };
 
 /// Follows an action along its legs. Any thread makes it, and the scheduler thread asks it.
@@ -44,9 +47,9 @@ struct Lag {
   /// When to look again, if it is not over.
   [[nodiscard]] SimTime earliest() const noexcept;
 
-  /// The first write after the last action.
+  /// The first write after the last action that has a way to the value.
   std::optional<Arrival> write{};
-  /// Each action from which wires and buses lead to the value.
+  /// Each action from which wires and buses lead to the value; and the tick after the last.
   std::vector<Arrival> effects{};
   /// The same, if each model showed its inputs a step late, as one does that writes its outputs
   /// before it moves its state on. They are waited for as long as `value` has not changed.

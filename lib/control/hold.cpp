@@ -10,6 +10,9 @@ namespace {
 
 static_assert(checks::Heard().size() == Feeds::max_subscriptions);
 
+/// Copying more could make a tick late.
+constexpr std::size_t max_surveyed_events = 20'000;
+
 std::string why_undecided(const SimulationMaster& master, const checks::Trial& trial) {
   const auto [state, time, ticks, digest] = master.progress();
   const auto stop_time = master.simulation().settings.stop_time;
@@ -38,26 +41,29 @@ void Hold::join(Call& call, std::string name, const checks::Disturbances& budget
   subscriptions_ = {};
   last_trial_.reset();
   mark_.reset();
-  catch_up();
 
   const auto cursor = std::make_shared<SimTime>();
+  const auto events = std::make_shared<std::vector<ScheduledEvent>>();
+  reserve_pool(*events, std::min(simulation().scheduler.capacity(), max_surveyed_events));
   const bool is_in_lock_step = judge_->is_in_lock_step();
-  run.submit({[&watcher = run.watcher(), judge = judge_, former = judge_, cursor,
+  run.submit({[&watcher = run.watcher(), judge = judge_, former = judge_, cursor, events,
                found](SimulationMaster& master) mutable {
                 watcher.seat(former);
                 if (found) {
                   found->survey(master.simulation());
                 }
+                master.simulation().scheduler.list(*events);
                 *cursor = judge->cursor();
                 return Attempt<>();
               },
-              [self = shared_from_this(), call = call.shared_from_this(), cursor, found,
+              [self = shared_from_this(), call = call.shared_from_this(), cursor, events, found,
                is_in_lock_step](const Result<Progress>& outcome) {
                 if (!outcome) {
                   call->conversation().let_go();
                   call->fail(rpc_error(outcome.error()));
                   return;
                 }
+                self->flow_->add_events(*events);
                 const auto injections =
                     found ? self->take_over(std::move(*found)) : std::vector<std::string>();
                 call->reply({{"time", time_json(is_in_lock_step ? outcome->time : *cursor)},
@@ -72,6 +78,9 @@ std::vector<std::string> Hold::take_over(checks::Leftovers found) {
   const auto restored = std::exchange(restored_, std::nullopt);
   if (!restored) {
     past_ = {{}, std::move(found)};
+    for (const auto input : past_.leftovers.pending()) {
+      past_.actions.add(flow_->readers(input), past_.leftovers.joined());
+    }
     return past_.leftovers.injections();
   }
   if (const auto saved = saved_.find(*restored); saved != saved_.end()) {
@@ -133,7 +142,6 @@ std::shared_ptr<checks::Judge> Hold::judge() const {
 }
 
 void Hold::remember(const Input& input, const Admission& admission) {
-  catch_up();
   auto entrances = flow_->entrances(input.action);
   auto time = admission.time;
   if (const auto* injection = std::get_if<Injection>(&input.action); injection && injection->at) {
@@ -186,50 +194,10 @@ std::size_t Hold::vacant_stream(const Conversation& holder) const {
 }
 
 void Hold::name_stream(std::size_t stream, std::int64_t subscription) {
-  catch_up();
   subscriptions_.at(stream) = subscription;
 }
 
-void Hold::begin_at_cursor(checks::Trial& trial) const {
-  if (!look_ahead_ || trial.from) {
-    return;
-  }
-  const auto& [cursor, tick, end, before, heard] = *look_ahead_;
-  const auto deadline = after(cursor, trial.length);
-  // Of the ticks that have gone by, only the last can still be seen.
-  const bool is_span_check = !trial.is_instant && !trial.conditions.empty();
-  const bool misses_a_tick = is_span_check && tick - simulation().settings.dt >= cursor;
-  if (misses_a_tick || (deadline <= tick && (deadline > cursor || is_span_check))) {
-    throw RpcError{
-        RpcCode::refused,
-        fmt::format("the check before this had to look ahead to {} s for a value from after the "
-                    "last action, so the time from {} s has gone by; make that check before the "
-                    "action, or after this",
-                    format_seconds(tick), format_seconds(cursor))};
-  }
-  trial.from = cursor;
-  trial.deadline = std::max(deadline, end);
-  trial.before = before;
-  trial.heard_before = heard;
-}
-
-void Hold::move_cursor(const checks::Trial& trial) {
-  const auto from = trial.from.value_or(trial.end);
-  const auto goal = after(from, trial.length);
-  const bool is_within_look_ahead =
-      look_ahead_ && trial.end == look_ahead_->end && (!trial.is_found || goal == from);
-  look_ahead_.reset();
-  if ((trial.is_instant || is_within_look_ahead) && goal < trial.end) {
-    look_ahead_ = {goal, trial.tick, trial.end, trial.before,
-                   goal > trial.tick ? trial.heard : trial.heard_before};
-  }
-  if (const auto cursor = cursor_after(trial); cursor > from) {
-    past_.actions.note_wait(cursor);
-  }
-}
-
 void Hold::conduct(Call& call, checks::Trial trial, Report report) {
-  begin_at_cursor(trial);
   trial.results.resize(trial.conditions.size());
   const bool takes_samples = !judge_->is_in_lock_step() && !trial.is_reading;
   for (auto& result : trial.results) {
@@ -307,7 +275,9 @@ void Hold::after_job(const Result<Progress>& outcome, bool is_over) {
     if (!judged->is_reading) {
       last_trial_ = judged;
     }
-    move_cursor(*judged);
+    if (!judged->is_instant && judged->end > judged->from) {
+      past_.actions.note_wait(judged->end);
+    }
     call->conversation().write_samples(Conversation::max_backlog);
     if (auto answer = report(*judged)) {
       call->reply(std::move(*answer));
@@ -318,7 +288,6 @@ void Hold::after_job(const Result<Progress>& outcome, bool is_over) {
 }
 
 void Hold::give_up(RpcError error) {
-  catch_up();
   last_trial_.reset();
   std::exchange(pending_, std::nullopt)->call->fail(std::move(error));
 }

@@ -57,19 +57,6 @@ class Hold : public std::enable_shared_from_this<Hold> {
   /// Sees a trial through, and replies with what `report` makes of it.
   void conduct(Call& call, checks::Trial trial, Report report);
 
-  /// Where the procedure stands after the latest trial. A check of one instant leaves it where it
-  /// was, even if the run had to go on for a new value; the next span takes in that time.
-  [[nodiscard]] SimTime cursor_after(const checks::Trial& trial) const {
-    return look_ahead_ ? look_ahead_->cursor : trial.end;
-  }
-
-  [[nodiscard]] const checks::Heard& heard_after(const checks::Trial& trial) const {
-    return look_ahead_ ? look_ahead_->heard : trial.heard;
-  }
-
-  /// The procedure is where the judge is.
-  void catch_up() { look_ahead_.reset(); }
-
   /// The last trial that was seen through and was not a reading, or null.
   [[nodiscard]] const checks::Trial* last_trial() const { return last_trial_.get(); }
 
@@ -95,14 +82,6 @@ class Hold : public std::enable_shared_from_this<Hold> {
     checks::Disturbances before;
   };
 
-  struct LookAhead {
-    SimTime cursor;
-    SimTime tick;  ///< The last that has been judged.
-    SimTime end;   ///< The judge's cursor.
-    checks::Disturbances before;
-    checks::Heard heard;  ///< At `cursor`.
-  };
-
   /// What has been done to the run.
   struct Past {
     checks::ActionLog actions;
@@ -116,8 +95,6 @@ class Hold : public std::enable_shared_from_this<Hold> {
   [[nodiscard]] const Simulation& simulation() const {
     return supervisor_.run()->master().simulation();
   }
-  void begin_at_cursor(checks::Trial& trial) const;
-  void move_cursor(const checks::Trial& trial);
   void pursue();
   void after_job(const Result<Progress>& outcome, bool is_over);
   void give_up(RpcError error);
@@ -138,7 +115,6 @@ class Hold : public std::enable_shared_from_this<Hold> {
   std::optional<Pending> pending_;
   std::shared_ptr<const checks::Trial> last_trial_;
   std::optional<Mark> mark_;
-  std::optional<LookAhead> look_ahead_;
 };
 
 }  // namespace orrery

@@ -46,6 +46,7 @@ Leftovers::Leftovers(const std::vector<MadeEvent>& events) {
   reserve_pool(cleared_, max_leftovers);
   reserve_pool(commands_, max_leftovers);
   reserve_pool(injections_, max_leftovers);
+  reserve_pool(pending_, max_leftovers);
 }
 
 void Leftovers::survey(const Simulation& simulation) noexcept {
@@ -78,6 +79,9 @@ void Leftovers::survey(const Simulation& simulation) noexcept {
     const auto input = static_cast<InputId>(index);
     if (const auto [value, t, source] = commands.current(input); t && is_client(source.id)) {
       keep_leftover(injections_, {*t, &commands.defining_slot(input), value, source.id});
+      if (commands.peek(input)) {
+        keep_leftover(pending_, input);
+      }
     }
   }
 }

@@ -39,6 +39,10 @@ class Leftovers {
 
   [[nodiscard]] const std::vector<Fault>& faults() const { return faults_; }
 
+  /// The IN ports with an injection that their models had not yet seen, as the hold began.
+  [[nodiscard]] const std::vector<InputId>& pending() const { return pending_; }
+  [[nodiscard]] SimTime joined() const { return joined_; }
+
  private:
   struct LeftEvent {
     MadeEvent made;
@@ -58,6 +62,7 @@ class Leftovers {
   std::vector<LeftEvent> events_;
   std::vector<LeftCommand> commands_;
   std::vector<LeftCommand> injections_;
+  std::vector<InputId> pending_;
   bool is_whole_ = true;
 };
 

@@ -57,7 +57,6 @@ void release_bench(Call& call) {
 
 void catch_up_with_run(Call& call) {
   const auto cursor = std::make_shared<SimTime>();
-  hold_of(call).catch_up();
   call.perform(
       [judge = hold_of(call).judge(), cursor](SimulationMaster& /*master*/) {
         judge->catch_up();
@@ -117,11 +116,11 @@ Json span_json(const Call& call, const checks::Trial& trial) {
   auto heard = Json::object();
   for (std::size_t stream = 0; stream < trial.heard.size(); ++stream) {
     if (const auto subscription = hold.subscriptions()[stream]; subscription != 0) {
-      heard[std::to_string(subscription)] = hold.heard_after(trial)[stream];
+      heard[std::to_string(subscription)] = trial.heard[stream];
     }
   }
   return {{"from", time_json(trial.from)},
-          {"time", time_json(hold.cursor_after(trial))},
+          {"time", time_json(trial.end)},
           {"expired", trial.end >= trial.deadline},
           {"heard", std::move(heard)},
           {"invalid_because", doubts_about(trial, call.run(), hold)}};
@@ -164,7 +163,7 @@ void get_at_cursor(Call& call) {
   for (const auto& name : names) {
     trial.conditions.push_back(checks::requested_port(call, name, hold.flow()));
   }
-  add_lags(hold, trial, checks::Look::instant);
+  add_lags(hold, trial, {checks::Look::Kind::reading});
   hold.conduct(call, std::move(trial), [&call, &hold, names](const checks::Trial& read) -> Answer {
     const auto doubts = doubts_about(read, call.run(), hold);
     auto values = Json::object();
@@ -214,9 +213,10 @@ void wait_at_cursor(Call& call) {
     throw RpcError{RpcCode::invalid_params, "duration: there is no wait to carry on with"};
   }
   if (call.flag("past_action")) {
-    trial.lags = {hold.lag(checks::SignalFlow::clock, checks::Look::during)};
+    const checks::Look look{checks::Look::Kind::span};
+    trial.lags = {hold.lag(checks::SignalFlow::clock, look)};
     for (const auto& sender : feed != nullptr ? feed->senders() : std::vector<std::string>()) {
-      trial.lags.push_back(hold.lag(hold.flow().named(sender), checks::Look::during));
+      trial.lags.push_back(hold.lag(hold.flow().named(sender), look));
     }
   }
   hold.conduct(call, std::move(trial),
@@ -268,8 +268,8 @@ void check_at_cursor(Call& call) {
                       .conditions = checks::requested_conditions(call, hold.flow()),
                       .once = call.has("within"),
                       .is_instant = !call.has(span)};
-  using enum checks::Look;
-  add_lags(hold, trial, trial.is_instant ? instant : trial.once ? within : during);
+  using Kind = checks::Look::Kind;
+  add_lags(hold, trial, {trial.is_instant ? Kind::instant : Kind::span, trial.length});
   trial.is_on_a_bus = std::ranges::any_of(trial.conditions, [&](const auto& condition) {
     return hold.flow().is_written_by_bus(condition.probe);
   });

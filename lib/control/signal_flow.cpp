@@ -20,7 +20,10 @@ std::string first_part(std::string_view name) {
 
 }  // namespace
 
-SignalFlow::SignalFlow(const SimulationMaster& master) : simulation_(master.simulation()) {
+SignalFlow::SignalFlow(const SimulationMaster& master)
+    : simulation_(master.simulation()),
+      has_unknown_ways_(simulation_.emulator != nullptr || !master.links().empty() ||
+                        !simulation_.buses.empty()) {
   add({{simulation_.settings.dt}});
   const auto& models = master.models();
   for (std::size_t index = 0; index < models.size(); ++index) {
@@ -41,6 +44,21 @@ SignalFlow::SignalFlow(const SimulationMaster& master) : simulation_(master.simu
     connect(named(link.model_id), named(first_part(link.name)));
   }
   add_computer();
+}
+
+void SignalFlow::add_events(std::span<const ScheduledEvent> events) {
+  for (const auto& event : events) {
+    if (event.service == ServiceTable::tick || event.cycle_time == Duration::zero()) {
+      continue;
+    }
+    auto& step = writers_[named(first_part(*simulation_.services[event.service].name))].leg;
+    if (step.is_step) {
+      const bool is_first = step.longest_cycle == Duration::zero();
+      step.shortest_cycle =
+          is_first ? event.cycle_time : std::min(step.shortest_cycle, event.cycle_time);
+      step.longest_cycle = std::max(step.longest_cycle, event.cycle_time);
+    }
+  }
 }
 
 SignalFlow::Node SignalFlow::add(Writer writer) {
@@ -216,12 +234,12 @@ std::vector<Leg> SignalFlow::next_write(Node node) const {
 }
 
 /// Dijkstra's search, backwards from the goal.
-std::unordered_map<SignalFlow::Node, SignalFlow::Step> SignalFlow::find_ways_to(Node goal) const {
-  std::unordered_map<Node, Step> ways;
+SignalFlow::Ways SignalFlow::find_ways_to(Node goal) const {
+  Ways ways;
   std::set<std::tuple<Duration, Node, Node>> frontier{{writers_[goal].leg.period, goal, goal}};
   while (!frontier.empty()) {
     const auto [longest, node, next] = frontier.extract(frontier.begin()).value();
-    if (ways.try_emplace(node, Step{next, longest}).second) {
+    if (ways.try_emplace(node, next).second) {
       for (const auto source : writers_[node].sources) {
         frontier.emplace(longest + writers_[source].leg.period, source, node);
       }
@@ -230,26 +248,23 @@ std::unordered_map<SignalFlow::Node, SignalFlow::Step> SignalFlow::find_ways_to(
   return ways;
 }
 
-std::optional<SignalFlow::Route> SignalFlow::route(Node from, Node to) {
+std::vector<Leg> SignalFlow::route(Node from, Node to) {
   auto& ways = ways_[to];
   if (ways.empty()) {
     ways = find_ways_to(to);
   }
   if (!ways.contains(from)) {
-    return std::nullopt;
+    return {};
   }
-  Route route{{writers_[from].leg}, ways.at(from).longest};
-  for (auto node = from; node != to; node = ways.at(node).next) {
-    auto leg = writers_[ways.at(node).next].leg;
-    if (leg.is_step && route.legs.back().is_step) {
+  std::vector legs{writers_[from].leg};
+  for (auto node = from; node != to; node = ways.at(node)) {
+    auto leg = writers_[ways.at(node)].leg;
+    if (leg.is_step && legs.back().is_step) {
       leg.delay = Duration(1);  // A model sees another's output only in a later tick.
     }
-    route.legs.push_back(leg);
+    legs.push_back(leg);
   }
-  for (const auto& leg : route.legs) {
-    route.longest += leg.delay + leg.patience;
-  }
-  return route;
+  return legs;
 }
 
 Duration SignalFlow::usual_age(const Probe& probe) const {

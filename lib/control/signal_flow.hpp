@@ -19,13 +19,13 @@ class SignalFlow {
  public:
   using Node = std::size_t;
 
-  /// A way from one node to another, with both ends.
-  struct Route {
-    std::vector<Leg> legs;
-    Duration longest;
-  };
-
   explicit SignalFlow(const SimulationMaster& master);
+
+  /// Takes note of the cycles of the models' events.
+  void add_events(std::span<const ScheduledEvent> events);
+
+  /// A peer, flight software or a model that uses a bus by itself may pass values on unseen.
+  [[nodiscard]] bool has_unknown_ways() const { return has_unknown_ways_; }
 
   /// Where an action enters.
   [[nodiscard]] std::vector<Node> entrances(const decltype(Input::action)& action) const;
@@ -41,8 +41,11 @@ class SignalFlow {
   /// What has to happen for that node to write a value that was made from now on.
   [[nodiscard]] std::vector<Leg> next_write(Node node) const;
 
-  /// The quickest, if there is any.
-  [[nodiscard]] std::optional<Route> route(Node from, Node to);
+  /// The quickest way from one node to another, with both ends. Empty if there is none.
+  [[nodiscard]] std::vector<Leg> route(Node from, Node to);
+
+  /// What takes the value of that IN port.
+  [[nodiscard]] std::vector<Node> readers(InputId input) const;
 
   /// How old a value can be while its writer is well.
   [[nodiscard]] Duration usual_age(const Probe& probe) const;
@@ -58,11 +61,8 @@ class SignalFlow {
     std::optional<Node> sender{};   ///< The model whose output a message carries.
   };
 
-  /// A node's place on the way to another.
-  struct Step {
-    Node next;
-    Duration longest;
-  };
+  /// For each node that has a way to some goal, the next one on it.
+  using Ways = std::unordered_map<Node, Node>;
 
   Node add(Writer writer);
   void add_bus(const Mil1553Bus& bus);
@@ -70,11 +70,11 @@ class SignalFlow {
   void connect(Node from, Node to);
   [[nodiscard]] Node owner(const Slot& slot) const;
   [[nodiscard]] Node writer(ParameterId output) const;
-  [[nodiscard]] std::vector<Node> readers(InputId input) const;
   [[nodiscard]] std::vector<Node> entrances(const Fault& fault) const;
-  [[nodiscard]] std::unordered_map<Node, Step> find_ways_to(Node goal) const;
+  [[nodiscard]] Ways find_ways_to(Node goal) const;
 
   const Simulation& simulation_;
+  bool has_unknown_ways_;
   std::vector<Writer> writers_;
   std::unordered_map<std::string, Node> models_;
   std::unordered_map<std::string, Node> traffic_;  ///< By bus.
@@ -82,7 +82,7 @@ class SignalFlow {
   std::unordered_map<InputId, Node> received_;     ///< The same for mapped IN ports.
   std::multimap<InputId, Node> relayed_;           ///< The messages that take a relay's value.
   std::unordered_map<InputId, ParameterId> wired_;
-  std::unordered_map<Node, std::unordered_map<Node, Step>> ways_;  ///< By goal, once asked for.
+  std::unordered_map<Node, Ways> ways_;  ///< By goal, once asked for.
 };
 
 }  // namespace orrery::checks

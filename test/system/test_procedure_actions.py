@@ -1,4 +1,4 @@
-"""No check passes, and no reading is taken, on a value from before the last action."""
+"""No check passes on a value from before the last action."""
 
 import random
 
@@ -7,6 +7,20 @@ from test_procedures import DEMO, ECHO, FORGIVING, PACED, Case, ProcedureTest, e
 
 TICK = 0.1
 SPANS = [{}, {"during": "1ns"}, {"during": TICK}, {"within": 0}, {"within": TICK}, {"within": 9}]
+
+LATE = """
+static double in, fast, slow, drifting;
+static void often(void* context) { fast = in; drifting += in + 1; }
+static void seldom(void* context) { slow = in; }
+int SMIModelInit(const char* instance) {
+  SMIPublishData("in", SMI_FLOAT64, &in, 1, SMI_IN);
+  SMIPublishData("fast", SMI_FLOAT64, &fast, 1, SMI_OUT);
+  SMIPublishData("slow", SMI_FLOAT64, &slow, 1, SMI_OUT);
+  SMIPublishData("drifting", SMI_FLOAT64, &drifting, 1, SMI_OUT);
+  SMIExtScheduleEvent(SMIPublishService("often", often, 0), 100000000, 0);
+  return SMIExtScheduleEvent(SMIPublishService("seldom", seldom, 0), 1000000000, 0) < 0;
+}
+"""
 
 
 class Chain:
@@ -129,52 +143,63 @@ class Scripts(ProcedureTest):
         ]
         return self.daemon(wheel(equipment=equipment, **sections))
 
-    def test_a_look_ahead_leaves_the_cursor_and_the_run_as_they_would_be_without_it(self) -> None:
+    def test_a_check_waits_for_an_action_in_the_open_and_only_if_that_can_reach_it(self) -> None:
         body = """
             await sim.wait(0.2);
             await sim.inject(TORQUE, 0.1);
             const start = sim.time;
             await sim.expect(TORQUE, { equals: 0.1 });
-            await sim.expect(SPEED, { equals: 1 });
-            sim.verify("cursor", sim.time, { equals: start });
-            await sim.expect(SPEED, { between: [1, 2], during: 0.05 });
-            await sim.wait(0.15);
-            await sim.expect(SPEED, { equals: 2 });
             await sim.expect("echo.calls", { equals: 0 });
-            await sim.wait(1.8);
-            await sim.expect(SPEED, { equals: 20 });
-            sim.verify("time", sim.time - start, { near: 2, tolerance: 1e-9 });
+            sim.verify("cursor", sim.time, { equals: start });
+            await sim.expect(SPEED, { equals: 1 });
+            sim.verify("waited", sim.time - start, { near: 0.1, tolerance: 1e-9 });
+            sim.verify("reading", await sim.get(SPEED), { equals: 1 });
+            await sim.expect({ [SPEED]: { between: [5, 6] }, "echo.calls": { equals: 0 } }, { within: 1 });
+            sim.verify("unrelated", await sim.get("echo.calls"), { equals: 0 });
         """
         for bench in [PACED, {}]:
-            done = self.passes(self.with_a_slow_model(bench=bench), body, budget=FORGIVING)
-        plain = self.with_a_slow_model()
-        plain.call("run_until", time=0.2)
-        plain.call("inject", name=TORQUE, value=0.1)
-        self.assertEqual(done.digest, plain.call("run_until", time=2.2)["digest"])
+            self.passes(self.with_a_slow_model(bench=bench), body, budget=FORGIVING)
 
-    def test_no_span_is_judged_on_ticks_that_a_look_ahead_has_used_up(self) -> None:
-        setup = "await sim.wait(0.2); await sim.inject(TORQUE, 0.1);"
-        setup += "await sim.expect('echo.calls', {equals: 0});"
-        for call in [
-            "wait(0.5)",
-            "expect(SPEED, {above: 5, within: 0.2})",
-            "expect(SPEED, {above: 5, during: 2})",
+    def test_a_model_that_works_in_its_events_has_shown_an_input_before_a_check_passes(self) -> None:
+        late = wheel(equipment=[{"id": "m", "library": compile_model(LATE)}])
+        daemon = self.daemon(late)
+        for name, span in [
+            ("fast", ""),
+            ("fast", "during: 0.1"),
+            ("drifting", "within: 5"),
+            ("slow", "within: 5"),
         ]:
-            done = Case(self, self.with_a_slow_model(), f"{setup} await sim.{call};").finish()
-            self.assertIn("had to look ahead to 1 s", done.events("error")[0]["message"])
+            setup = "await sim.wait(1.2); await sim.inject('m.in', 100);"
+            self.failures(daemon, setup, f"sim.expect('m.{name}', {{below: 50, {span}}})")
+            daemon.call("reset")
 
-    def test_a_look_ahead_brings_no_message_forward(self) -> None:
+    def test_an_injection_from_just_before_the_hold_is_waited_for(self) -> None:
+        daemon = self.daemon(wheel())
+        daemon.call("step")
+        daemon.call("inject", name=TORQUE, value=1)
+        daemon.call("bench.hold")
+        self.assertFalse(daemon.call("bench.check", conditions=[{"name": SPEED, "equals": 0}])["passed"])
+
+    def test_a_check_between_two_actions_hides_no_packet_from_expect_none(self) -> None:
         body = """
-            await sim.wait(0.2);
-            const watch = await sim.watchBus({ sa: 2 });
-            await sim.inject(TORQUE, 0.1);
-            await sim.expect("echo.calls", { equals: 0 });
-            await watch.expect({}).catch(() => {});
-            await watch.expect({}, { within: 9 });
-            sim.verify("cursor", sim.time, { equals: 1.1 });
+            await sim.wait(3);
+            await sim.send(99, 1);
+            await sim.expect("dhs.obc.mode", { equals: 3 });
+            await sim.send(17, 1);
+            await sim.telemetry.expectNone({service: 1, subtype: 2}, {during: 2}).catch(() => {});
         """
-        done = self.judged(self.with_a_slow_model(buses=wheel_bus()), body)
-        self.assertEqual(done.checks("verdict"), [("PASS",), ("FAIL",), ("PASS",), ("PASS",)])
+        self.assertEqual(self.judged(self.daemon(DEMO), body).checks("verdict"), [("PASS",), ("FAIL",)])
+
+    def test_no_stream_passes_on_an_item_that_carries_a_value_from_before(self) -> None:
+        setup = "await sim.wait(1.2); const watch = await sim.watchBus({sa: 2}); await sim.inject(TORQUE, 100);"
+        check = "watch.expect({{values: {{[SPEED]: {{{}: 5}}}}}}, {{within: 1}})"
+        daemon = self.daemon(wheel(buses=wheel_bus()))
+        self.failures(daemon, setup, check.format("below"))
+        daemon.call("reset")
+        self.passes(daemon, f"{setup} await {check.format('above')};")
+        setup = "await sim.wait(10); await sim.setOnBoard('dhs.obc.mode_cmd', 1);"
+        check = "sim.telemetry.expect({subtype: 25, fields: {'dhs.obc.mode': 3}}, {within: 15})"
+        self.failures(self.daemon(DEMO), setup, check)
 
     def test_an_old_reading_is_a_baseline_but_no_evidence(self) -> None:
         daemon = self.with_a_slow_model()
@@ -184,13 +209,20 @@ class Scripts(ProcedureTest):
             "sim.verify('gain', await sim.expect(SPEED, {above: 2, within: 1}) > old);",
             "sim.verify('start', await sim.get(SPEED, {fresh: false}), {equals: 0});",
             "sim.verify('command', await sim.get(TORQUE), {equals: 0.1});",
+            "await sim.wait(2); sim.verify('error', await sim.get(SPEED) - old - 20, {equals: 0});",
+            "await sim.fault(SPEED, 'stuck', {value: 3}); sim.verify('stuck', await sim.get(SPEED) === 3);",
+            "await sim.wait(2); sim.verify('elapsed', sim.time, {above: 3});",
         ]:
             self.passes(daemon, act + sound)
             daemon.call("reset")
         for unsound in [
             "sim.verify('slow', old < 1);",
-            "await sim.wait(2); await sim.get(SPEED); sim.verify('slow', old, {below: 1});",
-            "await sim.wait(0.2); sim.verify('calls', await sim.get('echo.calls') === 0);",
+            "await sim.wait(2); sim.verify('slow', old, {below: 1});",
+            "await sim.wait(1); const before = await sim.get(SPEED); await sim.inject(TORQUE, 9);"
+            "sim.verify('steady', await sim.get(SPEED), {equals: before});",
+            "sim.verify('command', await sim.get(TORQUE), {above: 0}); sim.verify('slow', old < 1);",
+            "await sim.call('echo.count'); await sim.wait(0.2);"
+            "sim.verify('calls', await sim.get('echo.calls') === 0);",
         ]:
             (error,) = Case(self, daemon, act + unsound).finish().events("error")
             self.assertIn("before the last action had reached it", error["message"])
@@ -205,7 +237,7 @@ class Scripts(ProcedureTest):
               await sim.expect(SPEED, { equals: 0, ...span });
             }
         """
-        self.assertEqual(self.passes(self.daemon(slow), body).checks("time"), [("1",), ("1.6",)])
+        self.assertEqual(self.passes(self.daemon(slow), body).checks("time"), [("1",), ("2.1",)])
 
     def test_within_gives_no_more_time_to_what_is_not_met(self) -> None:
         slow = wheel(equipment=[{"id": "rw_x", "model": "ideal_wheel", "period": 0.5}])

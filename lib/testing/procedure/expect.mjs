@@ -2,7 +2,6 @@
 
 import { Misuse, checkOptions, checkText, isPlainObject, timeText } from "./arguments.mjs";
 import { CONDITION_KEYS, Condition } from "./condition.mjs";
-import { Readings } from "./readings.mjs";
 import { checkValue, fromJson, show, toJson } from "./values.mjs";
 
 /** @typedef {import("./session.mjs").Session} Session */
@@ -76,18 +75,18 @@ export async function expectParameters(session, subject, options) {
   const reply = await session.advance(
     "bench.check",
     { conditions: requests, ...span },
-    span.during ? "span" : "check",
+    span.during ? "span" : span.within ? "check" : "glance",
   );
 
   // A check that a tick has decided is dated by that tick, and not by the cursor after it.
-  const hasLookedAhead = !span.within && !span.during && Number(reply.tick) >= Number(reply.from);
+  const hasWaited = !span.within && !span.during && reply.time !== reply.from;
   const isDecidedByTick =
-    hasLookedAhead || (reply.passed === Boolean(span.within) && reply.time !== reply.from);
+    hasWaited || (reply.passed === Boolean(span.within) && reply.time !== reply.from);
   const time = isDecidedByTick ? reply.tick : reply.time;
   /** @type {"within" | "during" | undefined} */
   const spanName = span.within ? "within" : span.during ? "during" : undefined;
   const spanWords = spanName ? ` ${spanName} ${span[spanName]}` : "";
-  const lateness = hasLookedAhead ? ", its first value after the last action" : "";
+  const lateness = hasWaited ? ", once the last action could have reached it" : "";
   /** @type {any[]} */
   const results = reply.conditions;
   const findings = results.map((result, index) => {
@@ -107,13 +106,17 @@ export async function expectParameters(session, subject, options) {
       message: `${describe(result, time)}${range}${lateness}; expected ${expected}`,
     };
   });
+  if (hasWaited) {
+    const text = `the check waited from ${reply.from} s for the last action to take effect`;
+    session.log({ event: "note", text });
+  }
   // Conditions that were met when another failed have not been seen through.
   session.judge(
     findings.filter((finding) => finding.passed === reply.passed),
     { ...reply, time },
   );
   const values = results.map(({ value, type }) => fromJson(value, type));
-  values.forEach((value) => session.readings.addNew(value));
+  named.forEach(([name], index) => session.readings.add(name, values[index], true));
   return isPlainObject(subject)
     ? Object.fromEntries(named.map(([name], index) => [name, values[index]]))
     : values[0];
@@ -141,10 +144,9 @@ export function verifyValue(session, label, given, keys) {
     unit: "",
     message: `${name} is ${show(value)} at ${time} s; expected ${condition.words}`,
   };
-  const { readings } = session;
-  session.readings = new Readings();
+  const doubts = session.readings.takeDoubts();
   if (finding.passed) {
-    readings.checkIsNew(value);
+    session.readings.checkIsNew(value);
   }
-  session.judge([finding], { from: time, time, invalid_because: [...readings.doubts] });
+  session.judge([finding], { from: time, time, invalid_because: doubts });
 }

@@ -24,6 +24,8 @@ export class Pattern {
   #parameters = new Set();
   /** @type {[field: string, wanted: unknown][]} The values and expressions, with their fields. */
   #words = [];
+  /** @type {Map<string, (value: any) => boolean>} What it asks of the value of a parameter. */
+  #valueTests = new Map();
   #pattern;
 
   /**
@@ -38,6 +40,19 @@ export class Pattern {
     }
     this.#pattern = pattern;
     this.matches = this.#compile(pattern, shape, "the pattern");
+  }
+
+  /** The parameters whose values it asks about, other than in a function of the whole item. */
+  namesOfValues() {
+    return [...this.#valueTests.keys()];
+  }
+
+  /**
+   * @param {string} name One of those.
+   * @param {unknown} value
+   */
+  allowsValue(name, value) {
+    return Boolean(this.#valueTests.get(name)?.(value));
   }
 
   /**
@@ -164,6 +179,9 @@ export class Pattern {
     const tests = Object.entries(pattern).map(([key, each]) => {
       this.#checkField(shape, key);
       const test = this.#compile(each, shape[key] ?? null, key);
+      if (this.#parameters.has(key) && what !== "units") {
+        this.#valueTests.set(key, test);
+      }
       return (/** @type {any} */ item) => test(item[key]);
     });
     return (item) => isLike(item, pattern, what) && tests.every((test) => test(item));

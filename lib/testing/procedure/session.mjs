@@ -12,8 +12,9 @@ import { fromJson, show } from "./values.mjs";
 /** @typedef {import("./events.js").Finding} Finding */
 
 /**
- * What has moved the cursor. Each but the last puts aside some of what the streams have brought.
- * @typedef {"action" | "wait" | "catch up" | "span" | "check"} Cause
+ * What has moved the cursor. Each but the last two puts aside some of what the streams have brought.
+ * A glance is a check with no span, which lets time pass only for an action to take effect.
+ * @typedef {"action" | "wait" | "catch up" | "span" | "check" | "glance"} Cause
  */
 
 const EVENTS_DESCRIPTOR = 3;
@@ -85,6 +86,8 @@ export class Session {
   hasReturned = false;
   /** The script has seen that its last action, a telecommand, was lost. */
   knowsLinkIsDown = false;
+  /** @type {string | null} The last action was a fault on this, which an output shows at once. */
+  distortedPort = null;
   readings = new Readings();
 
   #testCase;
@@ -94,7 +97,8 @@ export class Session {
   /** @type {Set<{text: string, time: string, place: Place | null}>} The script has not asked. */
   #lostTelecommands = new Set();
   #holdsBench = false;
-  #hasJustActed = false;
+  /** @type {Cause} What the next action is to the streams. */
+  #nextAction = "action";
   /** @type {Operation | null} */
   #operation = null;
   #reported = new Set();
@@ -137,6 +141,7 @@ export class Session {
     this.isInLockStep = hold.lock_step;
     this.#dt = Number(hold.dt);
     this.#timeOfAction = null;
+    this.readings.beginAfresh();
 
     const subscribe = (/** @type {string} */ method, params = {}) =>
       this.connection.call(method, params).then(
@@ -257,7 +262,12 @@ export class Session {
    */
   async advance(method, params, cause) {
     const span = await this.connection.call(method, params);
-    this.#hasJustActed = false;
+    // A script that has not waited is still to hear what its earlier actions have brought.
+    const hasNotWaited = cause === "glance" && this.#nextAction !== "action";
+    this.#nextAction = hasNotWaited ? "catch up" : "action";
+    if (span.time !== this.time) {
+      this.readings.notePassingOfTime();
+    }
     this.#follow(span, cause);
     return span;
   }
@@ -271,16 +281,18 @@ export class Session {
    */
   async act(text, method, params, cause = "action") {
     // Several actions in a row are one stimulus, though a live run moves on between them.
-    const isFirst = !this.#hasJustActed;
+    const isFirst = this.#nextAction !== "check";
     const [reply, span] = await Promise.all([
       this.connection.call(method, params),
       this.connection.call("bench.wait", { duration: 0, mark: isFirst }),
     ]);
-    this.#follow(span, isFirst ? cause : "check");
+    this.#follow(span, cause === "action" || !isFirst ? this.#nextAction : cause);
     if (cause === "action") {
-      this.#hasJustActed = true;
+      this.#nextAction = "check";
+      this.readings.beginAfresh();
       this.#timeOfAction = this.time;
       this.knowsLinkIsDown = false;
+      this.distortedPort = null;
     }
     this.recordAction(reply.lost ? `${text}, which is lost: ${reply.lost}` : text);
     if (reply.beyond_limits) {
@@ -329,11 +341,8 @@ export class Session {
     for (const [name, { is_new, invalid_because, ...entry }] of Object.entries(entries)) {
       entries[name] = { ...entry, value: fromJson(entry.value, entry.type) };
       this.readings.doubt(invalid_because);
-      if (is_new || fresh === false) {
-        this.readings.addNew(entries[name].value);
-      } else {
-        this.readings.addOld(name, entries[name].value);
-      }
+      const isNew = is_new || fresh === false || name === this.distortedPort;
+      this.readings.add(name, entries[name].value, isNew);
     }
     return entries;
   }

@@ -125,7 +125,7 @@ function data(session) {
     async peek(name) {
       const entry = await session.readPresent("peek", { name: checkText(name, "the name") });
       const value = fromJson(entry.value, entry.type);
-      session.readings.addNew(value);
+      session.readings.add(name, value, true);
       return { ...entry, value };
     },
     async inject(name, value, options) {
@@ -149,11 +149,7 @@ function data(session) {
     async readMemory(address, size) {
       const params = optionTexts({ address, size }, ["address", "size"]);
       const bytes = Buffer.from((await session.readPresent("emulator.read", params)).data, "hex");
-      if (session.isAtAction) {
-        session.readings.addOld("the memory", bytes);
-      } else {
-        session.readings.addNew();
-      }
+      session.readings.add("the memory", bytes, !session.isAtAction);
       return bytes;
     },
   };
@@ -173,7 +169,9 @@ function stimuli(session) {
         ...optionTexts(options, ["value", "line", "duration", "force"]),
       };
       const text = `fault ${target}: ${kind}${shown(options)}`;
-      return (await session.act(text, "faults.inject", params)).id;
+      const { id } = await session.act(text, "faults.inject", params);
+      session.distortedPort = kind === "silent" ? null : params.target;
+      return id;
     },
     async clearFaults(id) {
       const [text, params] =

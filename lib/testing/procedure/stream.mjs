@@ -1,6 +1,7 @@
 // Checks of what comes and goes: telemetry, bus messages and console lines.
 
 import { Misuse, checkOptions, isPlainObject, timeText, wrongKind } from "./arguments.mjs";
+import { Refusal } from "./connection.mjs";
 import { ANY_PARAMETER, Pattern } from "./pattern.mjs";
 import { fromJson, show } from "./values.mjs";
 
@@ -20,6 +21,9 @@ import { fromJson, show } from "./values.mjs";
  * @property {string} [ifDead] What to do about a check that fails for want of a stream.
  * @property {string[]} [options] Those that its `expectNone` has beside `during`.
  */
+
+/** Of one `bench.check`. */
+const MOST_CONDITIONS = 16;
 
 /** @param {string} keys */
 const flat = (keys) => Object.fromEntries(keys.split(" ").map((key) => [key, null]));
@@ -100,6 +104,7 @@ const PUTS_ASIDE_FOR = {
   "catch up": ["back", "within"],
   span: ["within"],
   check: [],
+  glance: [],
 };
 
 /**
@@ -172,7 +177,7 @@ export class Stream {
     const found = item
       ? `${this.#show(item)} came at ${item.time} s`
       : `no such ${this.#kind.noun} had come by ${span.time} s${others}`;
-    this.#session.readings.addNew();
+    this.#session.readings.add(this.#name, item, true);
     this.#judge(Boolean(item), expected, item, found, span);
     return item;
   }
@@ -218,9 +223,49 @@ export class Stream {
       subscription: this.#subscription,
     });
     await pattern.checkCanMatch(connection, this.#vocabulary);
+    if (look === "within") {
+      await this.#putAsideOldValues(pattern);
+    }
     const outcome = await this.#scan(pattern, look, duration);
     await pattern.checkParameters(connection, this.#vocabulary);
     return outcome;
+  }
+
+  /**
+   * An item can come after an action with values from before it. If those would match, this puts
+   * aside what comes until the action has reached them.
+   * @param {Pattern} pattern
+   */
+  async #putAsideOldValues(pattern) {
+    const conditions = [];
+    for (const name of pattern.namesOfValues().slice(0, MOST_CONDITIONS)) {
+      const entry = await this.#valueAtCursor(name);
+      if (entry && !pattern.allowsValue(name, fromJson(entry.value, entry.type))) {
+        return;
+      }
+      if (entry && !entry.is_new) {
+        conditions.push({ name, equals: entry.value, fresh: false });
+      }
+    }
+    if (conditions.length > 0) {
+      this.follow(await this.#session.advance("bench.check", { conditions }, "glance"), "span");
+    }
+  }
+
+  /**
+   * Nothing for a port of a real unit, which shows only in the stream.
+   * @param {string} name
+   */
+  async #valueAtCursor(name) {
+    try {
+      const request = { names: [name], fresh: false };
+      return (await this.#session.connection.call("bench.get", request))[name];
+    } catch (error) {
+      if (error instanceof Refusal) {
+        return undefined;
+      }
+      throw error;
+    }
   }
 
   /**
