@@ -131,21 +131,27 @@ std::string diff(const Json& diff) {
   const auto compared =
       fmt::format("{} parameters over {} ticks", cell(diff["compared"]["parameters"]),
                   cell(diff["compared"]["ticks"]));
-  const bool has_samples = diff["compared"]["ticks"] != 0;
-  const auto agreement = has_samples ? compared + " agree" : "the digests agree";
+  const auto& messages = diff["compared"]["messages"];
+  std::string agreement;
+  if (diff["compared"]["ticks"] != 0) {
+    agreement = compared + " agree";
+  } else if (diff["one_digest"]) {
+    agreement = "the digests agree";
+  } else if (messages != 0 && diff["result"] != "different") {
+    agreement = cell(messages) + " bus messages agree";
+  }
   std::string text;
   if (!diff["first"].is_null()) {
     text = fmt::format("{}\n\n{}\ncompared: {}\n", first_difference(diff["first"]),
                        table_of_differences(diff["differences"]), compared);
   } else if (diff["result"] == "different") {
-    text = has_samples || diff["one_digest"] ? "different, although " + agreement + '\n'
-                                             : "different\n";
+    text = agreement.empty() ? "different\n" : "different, although " + agreement + '\n';
   } else if (diff["same"]) {
     text = fmt::format("same{}: {}\n", diff["not_compared"].empty() ? "" : " in what both hold",
                        agreement);
   } else if (diff["other_digest"]) {
     text = "incomplete: the runs differ, but the files have no samples that show it\n";
-  } else if (has_samples || diff["one_digest"]) {
+  } else if (!agreement.empty()) {
     text =
         fmt::format("incomplete: {}, but that is not all; narrow it, or add --common\n", agreement);
   } else {

@@ -129,7 +129,7 @@ std::vector<DiffOptions::Allowance> allowance_options(const Arguments& arguments
   return allowances;
 }
 
-Json diff_json(const Diff& diff) {
+Json diff_json(const Diff& diff, Diff::Verdict verdict) {
   constexpr std::array<std::string_view, 3> verdicts{"same", "different", "incomplete"};
   auto differences = Json::array();
   for (const auto& each : diff.divergences) {
@@ -143,29 +143,33 @@ Json diff_json(const Diff& diff) {
                            {"samples", each.samples},
                            {"largest", each.largest ? value_json(*each.largest) : Json()}});
   }
-  return {{"result", verdicts.at(index_of(diff.verdict))},
-          {"same", diff.verdict == Diff::Verdict::same},
-          {"compared", {{"parameters", diff.parameters}, {"ticks", diff.ticks}}},
-          {"one_digest", diff.has_one_digest},
-          {"other_digest", diff.has_other_digest},
+  auto remarks = diff.possible_causes;
+  remarks.insert(remarks.end(), diff.other_differences.begin(), diff.other_differences.end());
+  return {{"result", verdicts.at(index_of(verdict))},
+          {"same", verdict == Diff::Verdict::same},
+          {"compared",
+           {{"parameters", diff.parameters}, {"ticks", diff.ticks}, {"messages", diff.messages}}},
+          {"one_digest", diff.digests == Diff::Digests::agree},
+          {"other_digest", diff.digests == Diff::Digests::differ},
           {"first", differences.empty() ? Json() : differences.front()},
           {"differences", differences},
           {"other_differences", diff.other_differences},
           {"only_in_a", diff.only_in_a},
           {"only_in_b", diff.only_in_b},
           {"not_compared", diff.not_compared},
-          {"remarks", diff.remarks}};
+          {"remarks", remarks}};
 }
 
 int compare_run_files(const Arguments& arguments, Output& output) try {
   const DiffOptions options{choice_options(arguments), range_options(arguments),
                             allowance_options(arguments, "--tolerance"),
-                            allowance_options(arguments, "--relative"), arguments.has("--common")};
+                            allowance_options(arguments, "--relative")};
   const auto a = Call::accept(RunReader::open(arguments.one("A")));
   const auto b = Call::accept(RunReader::open(arguments.one("B")));
   const auto diff = Call::accept(diff_runs(a, b, options));
-  return output.report(diff_json(diff), view::diff,
-                       diff.verdict == Diff::Verdict::same ? 0 : static_cast<int>(Blame::run));
+  const auto verdict = diff.verdict(arguments.has("--common"));
+  return output.report(diff_json(diff, verdict), view::diff,
+                       verdict == Diff::Verdict::same ? 0 : static_cast<int>(Blame::run));
 } catch (const RpcError& error) {
   return output.fail(error);
 }

@@ -8,8 +8,9 @@
 #include <fmt/core.h>
 
 #include "orrery/core/text.hpp"
-#include "orrery/journal/diff_context.hpp"
+#include "orrery/journal/diff_causes.hpp"
 #include "orrery/journal/diff_outputs.hpp"
+#include "orrery/journal/diff_traffic.hpp"
 #include "orrery/journal/message_cursor.hpp"
 #include "orrery/journal/outputs.hpp"
 #include "orrery/journal/sample_cursor.hpp"
@@ -61,6 +62,19 @@ struct DiffSide {
   }
 };
 
+/// Who stopped a run is no difference, but why it failed is.
+void compare_endings(const RunPair& runs) {
+  const auto& a = runs.a.info();
+  const auto& b = runs.b.info();
+  if (a.has_its_end() && b.has_its_end() &&
+      std::min(a.end.time, b.end.time) <= runs.options.range.to) {
+    runs.note_difference("the result", a.result, b.result);
+    if (a.result == "failed" && b.result == "failed") {
+      runs.note_difference("the cause of the failure", '"' + a.reason + '"', '"' + b.reason + '"');
+    }
+  }
+}
+
 class RunComparison {
  public:
   RunComparison(const RunReader& a, const RunReader& b, const DiffOptions& options)
@@ -79,8 +93,13 @@ class RunComparison {
           return compare_traffic(runs_);
         })
         .and_then([this] { return compare_outputs(runs_, has_tolerated_); })
-        .and_then([this] { return compare_context(a_.reader, b_.reader, options_.range); })
-        .map([this](std::vector<std::string> context) { return conclude(std::move(context)); });
+        .and_then([this] { return possible_causes(a_.reader, b_.reader, options_.range); })
+        .map([this](std::vector<std::string> causes) {
+          diff_.possible_causes = std::move(causes);
+          diff_.parameters =
+              static_cast<std::size_t>(std::ranges::count(pairs_, true, &Pair::was_compared));
+          return std::move(diff_);
+        });
   }
 
  private:
@@ -223,21 +242,6 @@ class RunComparison {
     }
   }
 
-  Diff conclude(std::vector<std::string> context) {
-    diff_.remarks = std::move(context);
-    std::ranges::copy(diff_.other_differences, std::back_inserter(diff_.remarks));
-    diff_.parameters =
-        static_cast<std::size_t>(std::ranges::count(pairs_, true, &Pair::was_compared));
-    const bool has_evidence = diff_.ticks > 0 || diff_.has_one_digest;
-    if (!diff_.divergences.empty() || !diff_.other_differences.empty()) {
-      diff_.verdict = Diff::Verdict::different;
-    } else if (!has_evidence || diff_.has_other_digest ||
-               (!diff_.not_compared.empty() && !options_.only_common)) {
-      diff_.verdict = Diff::Verdict::incomplete;
-    }
-    return std::move(diff_);
-  }
-
   DiffSide a_;
   DiffSide b_;
   const DiffOptions& options_;
@@ -274,6 +278,15 @@ Tolerance DiffOptions::tolerance_for(const std::string& name, const std::string&
     return amount;
   };
   return {last_among(absolute), last_among(relative)};
+}
+
+Diff::Verdict Diff::verdict(bool only_common) const {
+  if (!divergences.empty() || !other_differences.empty()) {
+    return Verdict::different;
+  }
+  const bool has_evidence = ticks > 0 || messages > 0 || digests == Digests::agree;
+  const bool is_enough = digests != Digests::differ && (only_common || not_compared.empty());
+  return has_evidence && is_enough ? Verdict::same : Verdict::incomplete;
 }
 
 Result<Diff> diff_runs(const RunReader& a, const RunReader& b, const DiffOptions& options) {

@@ -29,8 +29,6 @@ struct DiffOptions {
   /// A parameter goes by the last that it matches.
   std::vector<Allowance> absolute;
   std::vector<Allowance> relative;
-  /// What only one run holds is still named, but does not keep them from being the same.
-  bool only_common = false;
 
   [[nodiscard]] Tolerance tolerance_for(const std::string& name, const std::string& model_id) const;
 };
@@ -57,19 +55,28 @@ struct Diff {
     incomplete,  ///< What could be compared agrees, but that was not all, or was nothing.
   };
 
-  Verdict verdict = Verdict::same;
-  std::size_t parameters = 0;   ///< That were compared at least once.
-  std::int64_t ticks = 0;       ///< Likewise.
-  bool has_one_digest = false;  ///< False too if the digests were not compared.
-  bool has_other_digest =
-      false;  ///< Of the same outputs, so something differs that has no samples.
+  /// What they say of the outputs and the ticks that were asked for.
+  enum class Digests {
+    silent,
+    agree,
+    differ,  ///< In something that has no samples.
+  };
+
+  /// The comparisons only gather findings, and this alone judges them. With `only_common`, what was
+  /// not compared does not keep the runs from being the same.
+  [[nodiscard]] Verdict verdict(bool only_common) const;
+
+  std::size_t parameters = 0;  ///< That were compared at least once.
+  std::int64_t ticks = 0;      ///< Likewise.
+  std::int64_t messages = 0;   ///< Of the buses, that were found alike.
+  Digests digests = Digests::silent;
   std::vector<Divergence> divergences;  ///< The earliest first; within a tick, in the run's order.
   /// A sentence for each difference that is not one of values: types, units, traffic, the ending.
   std::vector<std::string> other_differences;
   std::vector<std::string> only_in_a;
   std::vector<std::string> only_in_b;
-  std::vector<std::string> not_compared;  ///< A sentence for each thing, those names among them.
-  std::vector<std::string> remarks;       ///< Possible causes, and then `other_differences`.
+  std::vector<std::string> not_compared;     ///< A sentence for each thing, those names among them.
+  std::vector<std::string> possible_causes;  ///< They decide nothing.
 };
 
 /// Compares the samples that have the same name and simulation time, the outputs, the traffic and

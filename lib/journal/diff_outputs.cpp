@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 
 #include "orrery/core/text.hpp"
+#include "orrery/journal/diff_digests.hpp"
 #include "orrery/journal/outputs.hpp"
 
 namespace orrery {
@@ -14,6 +15,36 @@ namespace {
 bool have_the_same_names(const std::vector<RecordedOutput>& a,
                          const std::vector<RecordedOutput>& b) {
   return std::ranges::equal(a, b, {}, &RecordedOutput::name, &RecordedOutput::name);
+}
+
+/// Both ends belong to it.
+struct TickRange {
+  std::int64_t first;
+  std::int64_t last;
+
+  [[nodiscard]] bool empty() const { return last < first; }
+};
+
+/// Those that the run has had within `range`.
+TickRange ticks_in(const RunInfo& run, TimeRange range) {
+  const auto ticks_before = [&](SimTime time) -> std::int64_t {
+    return time <= run.start_time ? 0 : (time - run.start_time - Duration(1)) / run.dt + 1;
+  };
+  const auto end = time_of_tick(run, run.end.ticks);
+  return {ticks_before(std::min(std::max(range.from, run.first_time), end)),
+          ticks_before(range.to < end ? range.to + Duration(1) : end) - 1};
+}
+
+/// Takes out of `names` those that have a sample at each of the ticks.
+void erase_fully_sampled(std::set<std::string>& names, const RunInfo& run, TickRange ticks) {
+  if (ticks.empty()) {
+    names.clear();
+  }
+  for (const auto& parameter : run.parameters) {
+    if (parameter.every == 1 || (ticks.first == ticks.last && ticks.first % parameter.every == 0)) {
+      names.erase(parameter.name);
+    }
+  }
 }
 
 class OutputComparison {
@@ -29,7 +60,14 @@ class OutputComparison {
     compare_descriptions();
     note_own_models(runs_.a, b_);
     note_own_models(runs_.b, a_);
-    return compare_digests(has_tolerated).map([this] { compare_final_values(); });
+    note_other_layout();
+    const bool have_like_digests =
+        have_one_layout() && a_.dt == b_.dt && a_.start_time == b_.start_time;
+    return (have_like_digests ? compare_digests(runs_.a, runs_.b) : DigestComparison())
+        .map([&](const DigestComparison& digests) {
+          weigh(digests, has_tolerated);
+          compare_final_values();
+        });
   }
 
  private:
@@ -58,9 +96,9 @@ class OutputComparison {
     return a_.dt == b_.dt && a_.end.ticks == b_.end.ticks && a_.end.ticks > 0;
   }
 
-  [[nodiscard]] bool is_all_wanted() const {
-    return options_.choice.names.empty() && options_.choice.ignored.empty() &&
-           options_.range.from == TimeRange().from && options_.range.to == TimeRange().to;
+  [[nodiscard]] bool is_every_output_wanted() const {
+    return (options_.choice.names.empty() && options_.choice.ignored.empty()) ||
+           (!a_.outputs.empty() && wanted_outputs(a_, finals_a_).size() == a_.outputs.size());
   }
 
   void compare_descriptions() {
@@ -85,49 +123,64 @@ class OutputComparison {
     }
   }
 
-  Result<> compare_digests(bool has_tolerated) {
-    const bool has_one_layout = have_one_layout();
-    const bool are_equal = have_the_same_ticks() && a_.end.digest == b_.end.digest;
-    if (!has_one_layout && diff_.only_in_a.empty() && diff_.only_in_b.empty() &&
+  void note_other_layout() {
+    if (!have_one_layout() && diff_.only_in_a.empty() && diff_.only_in_b.empty() &&
         !have_the_same_names(wanted_outputs(a_, finals_a_), wanted_outputs(b_, finals_b_))) {
       diff_.not_compared.emplace_back("the runs do not have the same outputs in the same order");
     }
-    // Only if all was asked for, and nothing has told the runs apart, should they share a digest.
-    if (!is_all_wanted() || !diff_.divergences.empty() || has_tolerated || !have_the_same_ticks()) {
-      if (!are_equal) {
-        note_unsampled_outputs();
-      }
-      return {};
-    }
-    if (are_equal) {
-      diff_.has_one_digest = has_one_layout;
-      return {};
-    }
-    diff_.has_other_digest = has_one_layout;
-    return where_digests_part(runs_.a, runs_.b).map([this](const std::string& place) {
-      diff_.not_compared.push_back(fmt::format(
-          "the digests differ{}, so the runs differ in something that was not compared; orrery "
-          "replay FILE --record OUT records a run in full",
-          place));
-    });
   }
 
-  /// With no digest to vouch for them, nothing is known of those.
-  void note_unsampled_outputs() {
-    std::set<std::string_view> sampled;
-    for (const auto* run : {&a_, &b_}) {
-      for (const auto& parameter : run->parameters) {
-        sampled.insert(parameter.name);
+  /// At each tick in question, an output needs either the digests' word or a sample in both files.
+  void weigh(const DigestComparison& digests, bool has_tolerated) {
+    const auto asked = shared_part(options_.range, a_, b_);
+    const auto doubtful_from = time_of_tick(a_, digests.equal_ticks);
+    if (const auto ticks = ticks_in(a_, asked);
+        !ticks.empty() && std::min(ticks.last + 1, b_.end.ticks) <= digests.equal_ticks &&
+        time_of_tick(a_, ticks.first) < doubtful_from) {
+      if (is_every_output_wanted() || !wanted_outputs(a_, finals_a_).empty()) {
+        diff_.digests = Diff::Digests::agree;
       }
+    } else if (digests.other_tick && options_.range.contains(doubtful_from) &&
+               options_.range.contains(time_of_tick(a_, *digests.other_tick)) &&
+               is_every_output_wanted() && diff_.divergences.empty() && !has_tolerated) {
+      // Nothing that was left out, tolerated or found can account for it.
+      diff_.digests = Diff::Digests::differ;
+      diff_.not_compared.push_back(fmt::format(
+          "the digests differ {}, so the runs differ in something that was not compared; orrery "
+          "replay FILE --record OUT records a run in full",
+          digests.place));
+    } else {
+      note_unsampled(
+          {digests.equal_ticks > 0 ? std::max(asked.from, doubtful_from) : asked.from, asked.to},
+          digests);
     }
-    std::vector<std::string> names;
+  }
+
+  void note_unsampled(TimeRange doubtful, const DigestComparison& digests) {
+    std::set<std::string> wanted;
     for (const auto& output : wanted_outputs(a_, finals_a_)) {
-      if (!sampled.contains(output.name)) {
-        names.push_back(output.name);
+      wanted.insert(output.name);
+    }
+    for (const auto index : options_.choice.in(a_)) {
+      wanted.insert(a_.parameters[index].name);
+    }
+    for (const auto* already_named : {&diff_.only_in_a, &diff_.only_in_b}) {
+      for (const auto& name : *already_named) {
+        wanted.erase(name);
       }
     }
-    if (!names.empty()) {
-      diff_.not_compared.push_back("neither file has samples of " + some_of(names));
+    std::set<std::string> unsampled;
+    for (const auto* run : {&a_, &b_}) {
+      auto names = wanted;
+      erase_fully_sampled(names, *run, ticks_in(*run, doubtful));
+      unsampled.merge(names);
+    }
+    if (!unsampled.empty()) {
+      diff_.not_compared.push_back(fmt::format(
+          "the ticks without samples of {}, as the digests {}; orrery replay FILE --record OUT "
+          "records a run in full, and --common judges by the samples alone",
+          some_of({unsampled.begin(), unsampled.end()}),
+          digests.other_tick ? "differ " + digests.place : "cannot be compared there"));
     }
   }
 
@@ -135,7 +188,7 @@ class OutputComparison {
   /// digest that differs has named an earlier tick.
   void compare_final_values() {
     if (!have_the_same_ticks() || a_.end.time != b_.end.time ||
-        !options_.range.contains(a_.end.time) || diff_.has_other_digest) {
+        !options_.range.contains(a_.end.time) || diff_.digests == Diff::Digests::differ) {
       return;
     }
     std::set<std::string> diverged;

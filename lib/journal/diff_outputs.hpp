@@ -1,6 +1,6 @@
 #pragma once
 
-#include "orrery/journal/diff_context.hpp"
+#include "orrery/journal/diff_pair.hpp"
 
 namespace orrery {
 

@@ -89,7 +89,7 @@ class Info(RunFileTest):
 class Diff(RunFileTest):
     def test_a_run_is_the_same_as_its_repetition(self) -> None:
         report = self.diff("same", self.record(pushed()), self.record(pushed()))
-        self.assertEqual(report["compared"], {"parameters": 3, "ticks": 20})
+        self.assertEqual(report["compared"], {"parameters": 3, "ticks": 20, "messages": 0})
 
     def test_the_first_difference_is_the_command_and_the_next_its_effect(self) -> None:
         files = self.record(pushed(0.1)), self.record(pushed(0.2))
