@@ -36,14 +36,18 @@ std::string as_part_of_file_name(std::string_view name) {
   return part;
 }
 
-/// Whether somebody has added to the name that the file was given, to keep it or a copy of it. The
-/// writer adds only a number.
-bool is_renamed(const std::filesystem::path& file, const RunInfo& run) {
+/// Whether the service has named the file, and nobody has changed that to keep it or a copy of it.
+bool has_its_given_name(const std::filesystem::path& file, const RunInfo& run) {
+  if (run.format > 1) {
+    return run.fact(RunFolder::name_fact) == file.filename().string();
+  }
+  // Format 1 does not tell. The service added a number only to runs that it loaded in one second.
+  constexpr std::int64_t most_in_a_second = 99;
   const auto name = file.stem().string().substr(date_form.size());
   const auto given = as_part_of_file_name(run.name);
-  const auto numbered = given + '-';
-  return !given.empty() && name != given &&
-         !(name.starts_with(numbered) && parse_integer(name.substr(numbered.size())));
+  const auto number = parse_integer(name.substr(name.rfind('-') + 1)).value_or(0);
+  return name == given ||
+         (number >= 2 && number <= most_in_a_second && name == fmt::format("{}-{}", given, number));
 }
 
 /// In the order in which they make way.
@@ -86,16 +90,16 @@ std::vector<KeptRun> list_other_runs(const std::filesystem::path& own) {
   return runs;
 }
 
-/// Opens each, to put first what goes first. Those that are somebody else's by now are taken out.
+/// Opens each, to put first what goes first. Those that may be somebody else's are taken out.
 void weigh(std::vector<KeptRun>& runs) {
   std::vector<KeptRun> ours;
   for (auto& run : runs) {
     if (!is_being_written(run.path)) {
       const auto reader = RunReader::open(run.path);
-      if (reader && is_renamed(run.path, reader->info())) {
+      if (!reader || !has_its_given_name(run.path, reader->info())) {
         continue;
       }
-      run.worth = reader ? worth_of(reader->info()) : run.worth;
+      run.worth = worth_of(reader->info());
     }
     ours.push_back(std::move(run));
   }

@@ -17,6 +17,9 @@ struct RunFolder {
   static constexpr std::uint64_t least_budget = std::uint64_t{1} << 20U;
   static constexpr std::size_t max_runs = 1000;
 
+  /// The fact in which a file keeps the name that it was given here.
+  static constexpr const char* name_fact = "service_file_name";
+
   /// Sentences that wait for the log. Copies of a folder share them.
   struct Removals {
     std::mutex mutex;

@@ -89,6 +89,7 @@ class Scribe::Desk {
   void create() {
     if (std::error_code reported_below; target_.folder) {
       create_directories(target_.folder->path, reported_below);
+      in_hand_.facts[RunFolder::name_fact] = target_.file.filename().string();
     }
     auto made = RunWriter::create(target_.file, FileKind::run, target_.if_exists,
                                   std::exchange(in_hand_, {}));
@@ -96,6 +97,9 @@ class Scribe::Desk {
       writer_.emplace(std::move(*made));
       if (target_.folder) {
         writer_->keep_within(target_.folder->share_of_one_run());
+        if (writer_->path() != target_.file) {  // The name was taken, and has got a number.
+          in_hand_.facts[RunFolder::name_fact] = writer_->path().filename().string();
+        }
       }
     }
     change([&] {

@@ -214,7 +214,7 @@ TEST_F(RunFile, MakesWayInAFolderOnlyIfItIsOursOldAndAtRest) {
   const RunFolder runs{folder.path()};
   const auto make = [&](const fs::path& path, int age) {
     file = path;
-    auto writer = create();
+    auto writer = create({.facts = {{"dt", "1"}, {RunFolder::name_fact, path.filename()}}});
     fs::last_write_time(path, fs::file_time_type::clock::now() - age * 1h);
     return writer;
   };

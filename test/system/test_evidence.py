@@ -1,10 +1,11 @@
 """A recording is not lost, mixed with another, or taken for more than it is."""
 
 import shutil
+from datetime import datetime, timedelta, timezone
 from pathlib import Path
 
 from console_harness import Console
-from harness import SPEED, Daemon, Json, wheel
+from harness import PATIENCE, SPEED, Daemon, Json, wheel
 from test_recording import RunFile, noisy
 from test_replay import RUN, ReplayTest, doing
 from test_run_files import alter, pushed
@@ -110,3 +111,25 @@ class ServiceFolder(ReplayTest):
         service.call("run_until", time=1)
         self.assertEqual([file.exists() for file in (failure, large, copy)], [True, False, True])
         service.wait_for_log(f"removed {large}")
+
+    def test_only_a_file_that_has_the_name_which_the_service_gave_is_removed(self) -> None:
+        large = self.keep(noisy(10_000))
+        old = "PRAGMA user_version = 1", "DELETE FROM facts WHERE name = 'service_file_name'"
+
+        def copy(suffix: str, *changes: str) -> Path:
+            file = Path(shutil.copy(large, large.with_stem(large.stem + suffix)))
+            alter(file, *changes)
+            return file
+
+        kept = [copy("-4711"), copy("-2"), copy("-4712", *old), copy("-03", *old)]
+        removed = [large, copy("-3", *old)]
+        self.service(wheel(stop_time=1), "1MiB").call("run_until", time=1)
+        self.assertEqual([file for file in kept + removed if file.exists()], kept)
+
+    def test_a_name_that_was_taken_is_stored_with_its_number(self) -> None:
+        now = datetime.now(timezone.utc)
+        for second in range(PATIENCE):
+            self.write(f"state/runs/{now + timedelta(seconds=second):%Y%m%dT%H%M%SZ}-w.orr", "")
+        file = self.keep(wheel(stop_time=1, name="w"))
+        self.assertRegex(file.name, r"-w-2\.orr$")
+        self.assertEqual(RunFile(self, file).facts()["service_file_name"], file.name)
