@@ -22,7 +22,9 @@ void save_checkpoint(Call& call) {
   auto& checkpoints = checkpoints_of(run);
   const auto path = call.path("path");
   const bool overwrite = call.flag("overwrite");
-  if (const auto checked = check_checkpoint_path(path, overwrite); !checked) {
+  const auto checked = checkpoints.check_is_not_in_use(path).and_then(
+      [&] { return check_checkpoint_path(path, overwrite); });
+  if (!checked) {
     throw rpc_error(checked.error());
   }
   const auto snapshot = checkpoints.make_room(path, overwrite);

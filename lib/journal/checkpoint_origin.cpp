@@ -1,13 +1,14 @@
 #include "orrery/journal/checkpoint_origin.hpp"
 
 #include <algorithm>
-#include <map>
 
 #include <fmt/format.h>
 
 #include "orrery/core/text.hpp"
 #include "orrery/journal/input_player.hpp"
 #include "orrery/journal/needed_libraries.hpp"
+#include "orrery/journal/run_description.hpp"
+#include "orrery/journal/saved_hashes.hpp"
 
 namespace orrery {
 namespace {
@@ -82,29 +83,45 @@ Result<> Origin::restore(const StoredCheckpoint& stored, const ReplayPermit& per
   const auto name = printable(stored.file.path().string());
   auto& notices = master_.simulation().notices;
 
-  auto reasons = changed_files(checkpoint);
-  const bool has_same_files = reasons.empty();
-  std::ranges::move(MasterState::obstacles(master_, checkpoint.state), std::back_inserter(reasons));
-  auto how = reasons.empty() ? "" : fmt::format(" by replay ({})", list_briefly(reasons));
   notices.mute(true);  // What happens in a replay has been logged once already.
-  auto restored = reasons.empty() ? MasterState::restore(master_, checkpoint.state)
-                                  : permit(stored).and_then([&] { return replay(stored); });
-  // A later stop time asks for a replay. If that cannot give the saved run, the state still does.
-  if (!restored && !reasons.empty() && has_same_files && master_.state() == RunState::standby &&
-      MasterState::restore(master_, checkpoint.state)) {
-    restored = {};
-    how.clear();
-  }
+  const auto how = bring_back(stored, permit);
   notices.mute(false);
-  if (!restored) {
-    return failure(fmt::format("the checkpoint {} cannot be restored{}: {}", name, how,
-                               restored.error().message));
+  if (!how) {
+    return failure(
+        fmt::format("the checkpoint {} cannot be restored{}", name, how.error().message));
   }
   notices.set_time(checkpoint.state.progress.time);
   notices.inherit(checkpoint.warnings);
-  notices.say("checkpoint", fmt::format("restored {}{}", name, how));
+  notices.say("checkpoint", fmt::format("restored {}{}", name, *how));
   adopt_agenda(checkpoint);
   return {};
+}
+
+/// The result, and the error too, is the rest of a sentence that ends in "restored".
+Result<std::string> Origin::bring_back(const StoredCheckpoint& stored, const ReplayPermit& permit) {
+  const auto& state = stored.checkpoint.state;
+  auto reasons = changed_files(stored.checkpoint);
+  const bool has_same_files = reasons.empty();
+  std::ranges::move(MasterState::obstacles(master_, state), std::back_inserter(reasons));
+  if (reasons.empty()) {
+    const auto restored = MasterState::restore(master_, state);
+    return restored ? Result<std::string>() : failure(": " + restored.error().message);
+  }
+  const auto why = list_briefly(reasons);
+  const auto permitted = permit(stored);
+  const auto replayed = permitted.and_then([&] { return replay(stored); });
+  if (replayed) {
+    return fmt::format(" by replay ({})", why);
+  }
+  const auto& refusal = replayed.error().message;
+  // A later stop time for an FMU is the one obstacle that MasterState::restore() lets pass.
+  if (has_same_files && master_.state() == RunState::standby &&
+      MasterState::restore(master_, state)) {
+    return fmt::format(" from its state, although {}, since a replay was refused: {}", why,
+                       refusal);
+  }
+  const auto note = permitted ? note_on_corrections(stored.file.info()) : std::nullopt;
+  return failure(fmt::format(" by replay ({}): {}{}", why, refusal, note ? ". " + *note : ""));
 }
 
 void Origin::describe(Checkpoint& checkpoint) const {
@@ -132,15 +149,12 @@ std::vector<Checkpoint::Ingredient> Origin::hash_ingredients() const {
 }
 
 std::vector<std::string> Origin::changed_files(const Checkpoint& checkpoint) const {
-  std::map<std::string_view, std::string_view> saved;
-  for (const auto& file : checkpoint.ingredients) {
-    saved[file.key] = file.hash;
-  }
+  const SavedHashes saved(checkpoint.ingredients);
   std::vector<std::string> changed;
   const auto present = hash_ingredients();
   for (std::size_t index = 0; index < present.size(); ++index) {
     const auto& [key, hash] = present[index];
-    if (const auto then = saved.find(key); then != saved.end() && then->second != hash) {
+    if (saved.has_changed(key, hash)) {
       changed.push_back(
           fmt::format("{}: {} has changed", key, ingredients_[index].path.filename().string()));
     }

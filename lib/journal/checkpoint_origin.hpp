@@ -40,6 +40,7 @@ class Origin {
   [[nodiscard]] std::vector<Term> terms() const;
   [[nodiscard]] std::vector<Checkpoint::Ingredient> hash_ingredients() const;
   [[nodiscard]] std::vector<std::string> changed_files(const Checkpoint& checkpoint) const;
+  Result<std::string> bring_back(const StoredCheckpoint& stored, const ReplayPermit& permit);
   Result<> replay(const StoredCheckpoint& stored);
   void adopt_agenda(const Checkpoint& checkpoint);
 

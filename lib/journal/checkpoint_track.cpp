@@ -8,6 +8,7 @@
 #include "orrery/core/text.hpp"
 #include "orrery/journal/input_track.hpp"
 #include "orrery/journal/journal.hpp"
+#include "orrery/journal/run_description.hpp"
 #include "orrery/sim/guarded.hpp"
 
 namespace orrery {
@@ -33,6 +34,23 @@ bool is_one_file(const std::filesystem::path& a, const std::filesystem::path& b)
   return resolved(a) == resolved(b);
 }
 
+/// The emulator's console, and the buses' Chapter 10 files.
+std::vector<std::filesystem::path> recordings_named_by_scenario(const Journal& journal) {
+  std::vector<std::filesystem::path> files;
+  const auto add = [&](const Node& parent, std::string_view key) {
+    if (auto file = Mapping(parent).optional(key).file()) {
+      files.push_back(std::move(*file));
+    }
+  };
+  journal.read_key("emulator", [&](const Node& emulator) { add(emulator, "console"); });
+  journal.read_key("bench", [&](const Node& bench) {
+    for (const auto& [id, bus] : Mapping(Mapping(bench).optional("buses")).entries()) {
+      add(bus, "record");
+    }
+  });
+  return files;
+}
+
 void log_saving(const Snapshot& snapshot, Notices& notices) noexcept {
   notices.say("checkpoint", FixedText("saving ").append(snapshot.file.native()).view());
   std::size_t logged = 0;
@@ -50,7 +68,8 @@ void log_saving(const Snapshot& snapshot, Notices& notices) noexcept {
 CheckpointTrack::CheckpointTrack(Journal& journal)
     : journal_(journal),
       inputs_(*journal.find<InputTrack>()),
-      origin_(journal.source(), journal.master()) {}
+      origin_(journal.source(), journal.master()),
+      other_recordings_(recordings_named_by_scenario(journal)) {}
 
 CheckpointTrack::~CheckpointTrack() {
   if (writer_) {
@@ -80,10 +99,8 @@ Result<> CheckpointTrack::prepare(std::optional<StoredCheckpoint> start, IfSaved
     if (item.at < restored_at || (item.at == restored_at && is_there)) {
       continue;
     }
-    if (const auto recording = journal_.status();
-        recording && is_one_file(recording->file, item.file)) {
-      return failure(printable(item.file.string()) +
-                     " is to be both the recording and a checkpoint; choose another name");
+    if (auto checked = check_is_not_in_use(item.file); !checked) {
+      return checked;
     }
     if (item.at > simulation.settings.stop_time) {
       skip("its time is after simulation.stop_time");
@@ -101,6 +118,16 @@ Result<> CheckpointTrack::prepare(std::optional<StoredCheckpoint> start, IfSaved
 
 Result<> CheckpointTrack::restore(const Origin::ReplayPermit& permit) {
   return start_ ? origin_.restore(*start_, permit) : Result<>();
+}
+
+Result<> CheckpointTrack::check_is_not_in_use(const std::filesystem::path& file) const {
+  const auto is_it = [&](const auto& other) { return is_one_file(other, file); };
+  if (const auto recording = journal_.status();
+      (recording && is_it(recording->file)) || std::ranges::any_of(other_recordings_, is_it)) {
+    return failure(printable(file.string()) +
+                   " is to be both a recording and a checkpoint; choose another name");
+  }
+  return check_replaces_no_source("the checkpoint", file, journal_.source_files());
 }
 
 void CheckpointTrack::begin(Batch& first) {

@@ -50,6 +50,9 @@ class CheckpointTrack final : public Track {
   /// For SimulationMaster::initialise().
   Result<> restore(const Origin::ReplayPermit& permit);
 
+  /// For any thread: refuses a file that the run is made from, or records to.
+  [[nodiscard]] Result<> check_is_not_in_use(const std::filesystem::path& file) const;
+
   // A checkpoint that an operator asks for.
 
   /// For any thread.
@@ -77,6 +80,7 @@ class CheckpointTrack final : public Track {
   Journal& journal_;
   InputTrack& inputs_;
   Origin origin_;
+  const std::vector<std::filesystem::path> other_recordings_;  ///< Than the run file.
   std::optional<StoredCheckpoint> start_;
   std::deque<std::string> subjects_;  ///< Of warnings.
 

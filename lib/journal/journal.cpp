@@ -93,11 +93,9 @@ Result<> Journal::start(std::function<void()> on_closed) {
     track->begin(first_);
   }
   if (target_) {
-    for (const auto& source : first_.files) {
-      if (std::error_code absent; equivalent(source.path, target_->file, absent)) {
-        return failure("the recording would replace " + printable(source.path.string()) +
-                       ", which the run is made from; choose another name");
-      }
+    if (auto checked = check_replaces_no_source("the recording", target_->file, source_files_);
+        !checked) {
+      return checked;
     }
     const auto progress = master().progress();
     first_.marks.push_back(mark_of(progress));

@@ -37,6 +37,12 @@ bool has_reached_the_end(const RunInfo& info, const Progress& progress) {
   return progress.ticks >= info.end.ticks && progress.time >= info.end.time;
 }
 
+/// Two ends between the same two ticks, such as a flight program's exit, may lie a little apart.
+bool has_completed_instead_of_failing(const RunInfo& info, const Progress& progress) {
+  return info.result == "failed" && progress.state == RunState::completed &&
+         progress.ticks >= info.end.ticks;
+}
+
 /// Why the way in which a replay has ended is not the run's; empty if it is.
 std::string cause_of_other_ending(const RunInfo& info, const SimulationMaster& master) {
   const auto progress = master.progress();
@@ -49,7 +55,8 @@ std::string cause_of_other_ending(const RunInfo& info, const SimulationMaster& m
                ? ""
                : "the replay failed for another reason: " + master.reason();
   }
-  if (is_at_the_end && info.result == "failed") {
+  if ((is_at_the_end && info.result == "failed") ||
+      has_completed_instead_of_failing(info, progress)) {
     return "the recorded run failed, and the replay did not";
   }
   if (progress.state != RunState::completed) {
@@ -139,6 +146,10 @@ ReplayVerdict Replay::verdict(const SimulationMaster& master) const {
   if (!departure && is_whole && progress.state != RunState::failed) {
     departure = find_other_final_value(info, master);
   }
+  auto sentences = notes(master);
+  if (auto note = departure ? note_on_corrections(info) : std::nullopt) {
+    sentences.push_back(std::move(*note));
+  }
   return {.departure = std::move(departure),
           .ticks = ticks,
           .recorded_ticks = info.end.ticks,
@@ -146,7 +157,7 @@ ReplayVerdict Replay::verdict(const SimulationMaster& master) const {
           .has_evidence = (ticks > first_tick_ || again == true) && player_->refused() == 0,
           .is_whole = is_whole,
           .changed_files = changed_,
-          .notes = notes(master)};
+          .notes = std::move(sentences)};
 }
 
 /// False while it goes on, and if its user has stopped it early.
@@ -162,7 +173,8 @@ bool Replay::has_run_its_course(const Progress& progress) const {
 std::optional<bool> Replay::has_failed_again(const SimulationMaster& master) const {
   const auto& info = file_.info();
   const auto progress = master.progress();
-  if (info.result != "failed" || !has_run_its_course(progress) || progress.time < info.end.time ||
+  if (info.result != "failed" || !has_run_its_course(progress) ||
+      (progress.time < info.end.time && !has_completed_instead_of_failing(info, progress)) ||
       player_->has_failed_from_outside()) {
     return std::nullopt;
   }

@@ -8,6 +8,7 @@
 
 #include "orrery/core/text.hpp"
 #include "orrery/journal/needed_libraries.hpp"
+#include "orrery/journal/saved_hashes.hpp"
 
 namespace orrery {
 namespace {
@@ -54,48 +55,37 @@ std::vector<fs::path> find_nearby(const RunReader& run, const fs::path& original
   return find_by_tail(std::array{run.path().parent_path(), fs::path()}, original);
 }
 
-/// Holds files against the recorded hashes. Many models may share a library, which is read once.
-class RecordedHashes {
- public:
-  explicit RecordedHashes(const RunInfo& run) {
-    for (const auto& file : run.files) {
-      recorded_[file.key] = &file;
+/// Why the file, or a library that it would bring along from its own folder, is not known to be
+/// what the run had. Empty if they all are.
+std::string doubt_about(const std::string& key, const fs::path& path, const SavedHashes& saved,
+                        IngredientCache& cache) {
+  std::vector files{std::pair(key, path)};
+  for (const auto& library : cache.needs_of(path)) {
+    if (library.moves_with_it) {
+      files.emplace_back(library.key_under(key), library.path);
     }
   }
-
-  /// Null if the run has no hash under that key.
-  [[nodiscard]] const SourceFile* recorded(const std::string& key) const {
-    const auto found = recorded_.find(key);
-    return found != recorded_.end() && !found->second->hash.empty() ? found->second : nullptr;
+  for (const auto& [its_key, file] : files) {
+    if (!saved.has(its_key)) {
+      return "no hash was recorded by which to check " + file.string();
+    }
+    if (saved.has_changed(its_key, cache.hash_of(file))) {
+      return file.string() + " does not have the recorded hash";
+    }
   }
-
-  bool matches(const std::string& key, const fs::path& path) {
-    return recorded(key) != nullptr && recorded(key)->hash == files_.hash_of(path);
-  }
-
-  /// The file itself, and the libraries that it would bring along from its own folder.
-  bool vouches_for(const std::string& key, const fs::path& path) {
-    return matches(key, path) && std::ranges::all_of(needs_of(path), [&](const auto& library) {
-             return !library.moves_with_it || matches(library.key_under(key), library.path);
-           });
-  }
-
-  const std::vector<NeededLibrary>& needs_of(const fs::path& path) { return files_.needs_of(path); }
-
- private:
-  std::map<std::string, const SourceFile*> recorded_;
-  IngredientCache files_;
-};
+  return "";
+}
 
 fs::path locate_file(const SourceFile& file, const RunReader& run,
-                     std::span<const fs::path> folders, RecordedHashes& hashes) {
+                     std::span<const fs::path> folders, const SavedHashes& saved,
+                     IngredientCache& cache) {
   auto original = recorded_path_of(run.info(), file);
   if (const auto named = find_by_tail(folders, original); !named.empty()) {
     return named.front();
   }
   if (!is_there(original)) {
     for (const auto& candidate : find_nearby(run, original)) {
-      if (hashes.vouches_for(file.key, candidate)) {
+      if (doubt_about(file.key, candidate, saved, cache).empty()) {
         return candidate;
       }
     }
@@ -129,11 +119,12 @@ std::string as_yaml_text(std::string_view text) {
 }  // namespace
 
 FilesByKey locate_files(const RunReader& run, std::span<const fs::path> folders) {
-  RecordedHashes hashes(run.info());
+  const SavedHashes saved(run.info().files);
+  IngredientCache cache;
   FilesByKey found;
   for (const auto& file : run.info().files) {
     if (std::error_code unknown; is_ingredient(file)) {
-      found[file.key] = absolute(locate_file(file, run, folders, hashes), unknown);
+      found[file.key] = absolute(locate_file(file, run, folders, saved, cache), unknown);
     }
   }
   return found;
@@ -172,13 +163,14 @@ Result<> check_all_there(const RunReader& run, const FilesByKey& files) {
       continue;
     }
     const auto others = find_nearby(run, original);
+    IngredientCache cache;
     return failure(printable(fmt::format(
         "{} ({}) is no longer at {}, {} with --files FOLDER", file.path.filename().string(),
         file.key, original.lexically_normal().string(),
         others.empty() ? "nor beside the run file; say where it is"
-                       : fmt::format("and {} or a library beside it does not have the recorded "
-                                     "hash; if you trust it, name its folder",
-                                     others.front().string()))));
+                       : fmt::format("and {}; if you trust it, name its folder",
+                                     doubt_about(file.key, others.front(),
+                                                 SavedHashes(run.info().files), cache)))));
   }
   return {};
 }
@@ -191,18 +183,18 @@ std::string ChangedFile::describe() const {
 }
 
 std::vector<ChangedFile> changed_among(const RunInfo& run, const FilesByKey& files) {
-  RecordedHashes hashes(run);
+  const SavedHashes saved(run.files);
+  IngredientCache cache;
   std::vector<ChangedFile> changed;
   const auto compare = [&](const std::string& key, const fs::path& path) {
-    if (const auto* then = hashes.recorded(key);
-        then != nullptr && is_there(path) && !hashes.matches(key, path) &&
+    if (is_there(path) && saved.has_changed(key, cache.hash_of(path)) &&
         std::ranges::count(changed, path, &ChangedFile::path) == 0) {
-      changed.push_back({path, then->path});
+      changed.push_back({path, std::ranges::find(run.files, key, &SourceFile::key)->path});
     }
   };
   for (const auto& [key, path] : files) {
     compare(key, path);
-    for (const auto& library : hashes.needs_of(path)) {
+    for (const auto& library : cache.needs_of(path)) {
       compare(library.key_under(key), library.path);
     }
   }

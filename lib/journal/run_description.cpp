@@ -93,4 +93,29 @@ ScenarioSource source_of(const RunInfo& info) {
   return source;
 }
 
+std::optional<std::string> note_on_corrections(const RunInfo& info) {
+  if (info.format > 1) {
+    return std::nullopt;
+  }
+  return "The release of Orrery that made this file had faults that have since been corrected, and "
+         "that may be the cause; CHANGELOG.md lists them.";
+}
+
+Result<> check_replaces_no_source(std::string_view what, const std::filesystem::path& target,
+                                  const std::vector<SourceFile>& sources) {
+  std::error_code absent;
+  for (auto place = canonical(target, absent); place.has_relative_path();
+       place = place.parent_path()) {
+    for (const auto& source : sources) {
+      if (equivalent(source.path, place, absent)) {
+        return failure(
+            fmt::format("{} would replace {}, which the run is made from; choose "
+                        "another name",
+                        what, printable(target.string())));
+      }
+    }
+  }
+  return {};
+}
+
 }  // namespace orrery

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from harness import BUILD, ORRERY, SANITIZED, Json, compile_model, values, wheel
 from test_replay import LOOPBACK, RUN, ReplayTest
+from test_run_files import alter
 
 FILE_WAYS = ("open", "openat", "thread", "child")
 SOCKET_WAYS = ("connect", "sendto", "sendmsg")
@@ -193,3 +194,16 @@ class ForeignFiles(ReplayTest):
         self.orrery("replay", f"inbox/{RUN}")
         self.write("inbox/lag/resources/more.txt", "")
         self.assert_refused()
+
+    def test_a_file_of_which_no_hash_was_recorded_is_not_said_to_have_another(self) -> None:
+        self.library("rack/libtables.so", "own")
+        linked = [f"-L{self.folder}/rack", "-Wl,--no-as-needed,-rpath,$ORIGIN", "-ltables"]
+        self.library("rack/libm1.so", "own", *linked)
+        self.record_on_the_rack({"library": "libm1.so"})
+        for name in ("libtables.so", "libm1.so"):
+            (self.folder / "rack" / name).rename(self.folder / "inbox" / name)
+        for name in ("libtables.so", "libm1.so"):
+            alter(self.folder / "inbox" / RUN, f"UPDATE files SET hash = '' WHERE path LIKE '%{name}'")
+            refusal = self.orrery("replay", f"inbox/{RUN}", status=2).stderr
+            self.assertRegex(refusal, rf"no hash was recorded by which to check \S*{name}")
+        self.orrery("replay", f"inbox/{RUN}", "--files", "inbox")

@@ -4,6 +4,7 @@ import random
 import signal
 import unittest
 from collections.abc import Callable
+from pathlib import Path
 from typing import NamedTuple
 
 from harness import BUILD, SANITIZED, SPEED, TORQUE, Json, Word, compile_model, values, wheel
@@ -146,6 +147,15 @@ class Endings(VerdictTest):
         self.assertIn("another reason", self.replay(env={"ENDING": "fire"}, status=1)["cause"])
         self.assertIs(self.replay(env={"ENDING": "finish"}, status=1)["identical"], False)
 
+    def test_a_replay_that_completes_just_before_the_failure_does_not_say_that_the_run_went_on(self) -> None:
+        source = """static void trip(void* context) { SMIFail("tripped"); }
+        int SMIModelInit(const char* instance) {
+          return SMIExtScheduleEvent(SMIPublishService("trip", trip, 0), 0, 450000000) < 0;
+        }"""
+        self.run_model(source, RUN, status=1)
+        report = self.replay("--set=simulation.stop_time=0.44", status=1)
+        self.assert_has(report, cause="the recorded run failed, and the replay did not", failed_again=False)
+
     def test_diff_is_decided_by_the_ending_unless_it_is_asked_for_less(self) -> None:
         for ending in ("leak", "fire"):
             self.end_by(ending, f"{ending}.orr")
@@ -209,7 +219,9 @@ class Diff(RunFileTest):
         self.diff("different", *files, "--common")
         self.diff("same", *files, *chosen)
         self.diff("same", *files, "--to", "0.9", "--common")
-        self.diff("same", *files, "--to", "1.9", "--common", "--ignore", "bus/platform")
+        # The bus's own outputs differ too, and have no samples.
+        report = self.diff("incomplete", *files, "--to", "1.9", "--common", "--ignore", "bus/platform")
+        self.assertEqual((report["other_differences"], report["other_digest"]), ([], True))
 
     def test_traffic_that_one_file_lacks_is_not_called_the_same(self) -> None:
         whole = self.record(on_bus())
@@ -221,3 +233,62 @@ class Diff(RunFileTest):
         for options in (["--common"], ["--from", "0"], ["--to", "1.5"], ["--tolerance", "1e-9"]):
             with self.subTest(options):
                 self.orrery("diff", *files, *options, status=1)
+
+    def test_messages_are_evidence(self) -> None:
+        files = [self.record(on_bus(stop_time=1)) for _ in range(2)]
+        same = self.orrery("diff", *files, "--name", "bus/platform")
+        self.assertEqual(same.stdout, "same: 20 bus messages agree\n")
+        self.diff("incomplete", *files, "--name", "bus/platform", "--from", "5")
+
+
+class BetweenSamples(RunFileTest):
+    def glitched(self, *biases: tuple[float, float, float], **record: Json) -> Path:
+        """Each bias has a start, a duration and a value."""
+        faults = [
+            {"at": at, "duration": duration, "target": SPEED, "kind": "bias", "value": value}
+            for at, duration, value in biases
+        ]
+        return self.record(wheel(stop_time=5, record={"period": "1s"} | record, faults=faults))
+
+    def test_no_narrowing_hides_a_glitch(self) -> None:
+        narrowings = ["--from=0", "--to=4", "--from=2 --to=3", "--ignore=svf.*", f"--name={SPEED}"]
+        for every in (1, 7):
+            files = self.glitched(digest_every=every), self.glitched((2.2, 0.5, 9), digest_every=every)
+            for options in narrowings:
+                with self.subTest(options, digest_every=every):
+                    self.diff("incomplete", *files, *options.split())
+                    self.diff("same", files[0], files[0], *options.split())
+            self.diff("incomplete", *files, "--from=0", "--common")
+            self.diff("same", *files, "--to=2.1")
+            self.diff("same", *files, "--from=3", "--to=3")
+
+    def test_nor_does_a_tolerance_and_the_advice_leads_to_a_verdict(self) -> None:
+        noise = (0, 2, 1e-12)
+        files = self.glitched(), self.glitched(noise), self.glitched(noise, (2.2, 0.5, 9))
+        full = [file.with_suffix(".full") for file in files]
+        for file, filled in zip(files, full):
+            self.orrery("replay", file, "--record", filled)
+        for index, verdict in (1, "same"), (2, "different"):
+            lean = files[0], files[index], "--tolerance=1e-9"
+            [line] = self.diff("incomplete", *lean)["not_compared"]
+            self.assertRegex(line, f"{SPEED}.*from tick 0, in rw_x.*--record OUT.*--common")
+            self.assertEqual(self.diff("same", *lean, "--common")["not_compared"], [line])
+            self.diff(verdict, full[0], full[index], "--tolerance=1e-9")
+
+    def test_any_range_that_holds_a_tick_of_a_glitch_is_not_the_same(self) -> None:
+        pick = random.Random(3)
+        for _ in range(6):
+            tick = pick.randrange(50)
+            record = {"period": pick.choice([0.1, 0.3, 1]), "digest_every": pick.choice([1, 4, 100])}
+            files = self.glitched(**record), self.glitched((tick / 10, 0.1, 9), **record)
+            for first, last in (tick, tick), (pick.randint(0, tick), pick.randint(tick, 60)):
+                with self.subTest(tick=tick, record=record, first=first, last=last):
+                    self.orrery("diff", *files, f"--from={first / 10}", f"--to={last / 10}", status=1)
+
+    def test_runs_of_other_lengths_or_steps_need_their_digests_or_every_sample(self) -> None:
+        lean = {"period": "1s"}
+        whole = self.glitched()
+        self.diff("same", whole, self.record(wheel(stop_time=3, record=lean)), "--to=2.9")
+        finer = self.record(wheel("0.05", 5, record=lean))
+        self.diff("incomplete", whole, finer)
+        self.diff("same", whole, finer, "--common")
