@@ -9,6 +9,7 @@
 #include "orrery/config/read_file.hpp"
 #include "orrery/core/text.hpp"
 #include "orrery/journal/run_file.hpp"
+#include "orrery/testing/declared_requirements.hpp"
 #include "orrery/testing/procedure_files.hpp"
 
 namespace orrery::campaign {

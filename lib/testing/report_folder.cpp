@@ -53,7 +53,7 @@ bool is_own_report(const fs::path& file) {
   if (const auto seal = text->rfind(seal_start); seal != std::string::npos) {
     return *text == sealed(std::string_view(*text).substr(0, seal));
   }
-  // Release 0.1 had no seals, and recorded no build.
+  // A release that recorded no build made no seals either.
   const auto report = ReportFolder::read(file.parent_path());
   if (!report || !report->build.empty()) {
     return false;

@@ -4,10 +4,10 @@
 
 #include <gmock/gmock.h>
 
+#include "orrery/testing/declared_requirements.hpp"
 #include "orrery/testing/envelope.hpp"
 #include "orrery/testing/junit.hpp"
 #include "orrery/testing/plot.hpp"
-#include "orrery/testing/procedure_files.hpp"
 
 namespace orrery::campaign {
 namespace {
