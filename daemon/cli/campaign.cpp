@@ -1,5 +1,8 @@
 // orrery test, orrery campaign and orrery merge.
 
+#include <algorithm>
+#include <set>
+
 #include <fmt/core.h>
 
 #include "daemon/cli/output.hpp"
@@ -8,6 +11,7 @@
 #include "daemon/registry.hpp"
 #include "orrery/control/reports.hpp"
 #include "orrery/core/text.hpp"
+#include "orrery/testing/draws.hpp"
 #include "orrery/testing/merge.hpp"
 #include "orrery/testing/runner.hpp"
 
@@ -119,7 +123,9 @@ std::string describe_standing(const campaign::Standing& standing) {
 std::string describe_trouble(const campaign::CaseResult& result, const std::filesystem::path& out) {
   auto text = fmt::format("{} {}\n", name_of(result.verdict), printable(result.name));
   for (std::size_t index = 0; index < std::min(result.reasons.size(), max_reasons_told); ++index) {
-    text += "  " + printable(result.reasons[index]) + '\n';
+    if (!campaign::is_about_the_draws(result.reasons[index])) {
+      text += "  " + printable(result.reasons[index]) + '\n';
+    }
   }
   for (const auto& note : result.notes) {
     text += "  note: " + printable(note) + '\n';
@@ -133,6 +139,31 @@ std::string describe_trouble(const campaign::CaseResult& result, const std::file
   return text + '\n';
 }
 
+/// Whether the case passed as it ended, and only the campaign's end made it an ERROR.
+bool is_overruled(const campaign::CaseResult& result) {
+  return !result.reasons.empty() && campaign::is_about_the_draws(result.reasons.front());
+}
+
+/// Their reasons are the campaign's, and are told once.
+std::string describe_overruled(const campaign::Report& report) {
+  std::size_t cases = 0;
+  std::set<std::string> reasons;
+  for (const auto& result : report.cases) {
+    if (is_overruled(result)) {
+      ++cases;
+      reasons.insert(result.reasons.begin(), result.reasons.end());
+    }
+  }
+  if (cases == 0) {
+    return "";
+  }
+  auto text = fmt::format("ERROR in place of PASS, for {} of the cases\n", cases);
+  for (const auto& reason : reasons) {
+    text += "  " + printable(reason) + '\n';
+  }
+  return text + '\n';
+}
+
 /// Those that were not run come last, and one speaks for all: they must not crowd a failure out.
 std::string describe_troubles(const campaign::Report& report, const std::filesystem::path& out) {
   std::string text;
@@ -141,7 +172,8 @@ std::string describe_troubles(const campaign::Report& report, const std::filesys
   for (const auto& result : report.cases) {
     if (result.started.empty()) {
       not_run.push_back(&result);
-    } else if (result.verdict != Verdict::pass && ++troubles <= max_troubles_told) {
+    } else if (result.verdict != Verdict::pass && !is_overruled(result) &&
+               ++troubles <= max_troubles_told) {
       text += describe_trouble(result, out);
     }
   }
@@ -158,7 +190,7 @@ std::string describe_troubles(const campaign::Report& report, const std::filesys
 }
 
 std::string describe_report(const campaign::Report& report, const std::filesystem::path& out) {
-  auto text = describe_troubles(report, out);
+  auto text = describe_troubles(report, out) + describe_overruled(report);
   text += fmt::format("{}: {}", printable(report.campaign), report.totals().describe());
   const auto matrix = report.matrix();
   for (const auto& [status, words] : {std::pair{std::string_view("UNCOVERED"), "no case covers"},

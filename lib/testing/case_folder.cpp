@@ -126,9 +126,11 @@ std::string clear_attempt(const fs::path& folder) {
   return "moved the files of an earlier attempt to " + attempt.string();
 }
 
+/// Not by their verdicts, as one may have been overruled.
 bool are_one_attempt(const fs::path& folder, const fs::path& other) {
-  const auto marker = marker_in(folder);
-  return !marker.empty() && marker == marker_in(other);
+  auto ours = marker_in(folder);
+  auto theirs = marker_in(other);
+  return !ours.empty() && ours["started"] == theirs["started"] && ours["files"] == theirs["files"];
 }
 
 /// Links if it can, since run files are large. It replaces nothing.
@@ -184,6 +186,18 @@ void CaseFolder::close(const CaseResult& result) const try {
                                               {"files", stamps_of_attempt(path_)}}));
 } catch (const fs::filesystem_error&) {
   return;
+}
+
+void CaseFolder::overrule(const CaseResult& result) const {
+  if (result.verdict == Verdict::pass) {
+    return;
+  }
+  auto marker = marker_in(path_);
+  if (marker["verdict"] == name_of(Verdict::pass) && marker["started"] == result.started) {
+    marker["verdict"] = name_of(result.verdict);
+    marker["reasons"] = result.reasons;
+    [[maybe_unused]] const auto written = replace_file(path_ / marker_name, dump(marker));
+  }
 }
 
 Result<std::string> CaseFolder::adopt(const fs::path& from) const try {

@@ -28,6 +28,10 @@ class CaseFolder {
   /// After an attempt. If this fails, its files are only kept longer.
   void close(const CaseResult& result) const;
 
+  /// Takes back the pass of this attempt, if the campaign as a whole has, so that its files are
+  /// kept.
+  void overrule(const CaseResult& result) const;
+
   /// As make_room(), and then links or copies all that is in another report's folder of this case.
   [[nodiscard]] Result<std::string> adopt(const std::filesystem::path& from) const;
 

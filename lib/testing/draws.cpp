@@ -9,6 +9,8 @@
 namespace orrery::campaign {
 namespace {
 
+constexpr std::string_view vary_key = "monte_carlo.vary.";
+
 /// Only a script that has run to its end has read all that it would.
 bool has_every_reader_run(const Report& report) {
   std::set<std::string_view> passed;
@@ -34,16 +36,18 @@ void judge_unread(Report& report, std::vector<std::string>& notes) {
   const bool is_certain = has_every_reader_run(report);
   for (const auto& name : unread) {
     if (!is_certain) {
-      notes.push_back(
-          fmt::format("monte_carlo.vary.{} has no set, and no case here read it", name));
+      notes.push_back(fmt::format("{}{} has no set, and no case here read it", vary_key, name));
       continue;
     }
+    const auto reason = fmt::format(
+        "{0}{1} is drawn, but nothing reads it; give it a set, or use sim.parameters.{1} in a "
+        "procedure",
+        vary_key, name);
     for (auto& result : report.cases) {
       result.verdict = result.verdict == Verdict::pass ? Verdict::error : result.verdict;
-      result.reasons.push_back(
-          fmt::format("monte_carlo.vary.{0} is drawn, but nothing reads it; give it a set, or use "
-                      "sim.parameters.{0} in a procedure",
-                      name));
+      if (std::ranges::count(result.reasons, reason) == 0) {  // One that was kept has it.
+        result.reasons.push_back(reason);
+      }
     }
   }
 }
@@ -84,6 +88,10 @@ std::vector<std::string> judge_draws(Report& report) {
   judge_unread(report, notes);
   note_repeats(report, notes);
   return notes;
+}
+
+bool is_about_the_draws(std::string_view reason) {
+  return reason.starts_with(vary_key) && reason.ends_with(" in a procedure");
 }
 
 }  // namespace orrery::campaign

@@ -175,6 +175,11 @@ Result<Report> merge_into(const ReportFolder& out, Shards& shards, const Tidied&
     merged.cases.push_back(std::move(*result));
   }
   std::ranges::copy(judge_draws(merged), std::back_inserter(merged.notes));
+  for (const auto& result : merged.cases) {
+    if (!result.folder.empty()) {
+      CaseFolder(out.path(), result.folder).overrule(result);
+    }
+  }
   return out.write(merged).map([&] { return std::move(merged); });
 }
 

@@ -117,6 +117,9 @@ class Runner {
       }
     }
     std::ranges::for_each(judge_draws(report_), [this](const auto& text) { note(text); });
+    for (std::size_t position = 0; position < plan_.cases.size(); ++position) {
+      folder_of(plan_.cases[position]).overrule(report_.cases[position]);
+    }
     or_refuse(publish());
     return std::move(report_);
   }
