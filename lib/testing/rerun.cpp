@@ -68,6 +68,42 @@ class Changes {
   std::map<std::string, std::string> hashes_;  ///< By path.
 };
 
+/// Leaving a procedure off the command line must not turn the report green.
+void keep_unnamed_troubles(Report& earlier, Report& next) {
+  std::set<std::string> named;
+  for (const auto& result : next.cases) {
+    named.insert(result.name);
+  }
+  std::map<std::string, Totals> by_file;
+  const auto is_gone = [](const std::string& file) {
+    std::error_code unknown;
+    return !file.empty() && !std::filesystem::exists(file, unknown) && !unknown;
+  };
+  for (auto& result : earlier.cases) {
+    if (result.verdict == Verdict::pass || named.contains(result.name)) {
+      continue;
+    }
+    by_file[result.file].add(result.verdict);
+    if (is_gone(result.file)) {
+      continue;
+    }
+    const auto listed =
+        std::ranges::find(earlier.procedures, result.procedure, &ListedProcedure::name);
+    if (!result.has_begun && listed != earlier.procedures.end()) {
+      result.requirements = listed->requirements;
+    }
+    next.kept.push_back(result.name);
+    next.cases.push_back(std::move(result));
+  }
+  for (const auto& [file, totals] : by_file) {
+    next.notes.push_back(fmt::format(
+        "the earlier {} of {} {}", totals.describe(), file.empty() ? "a missing shard" : file,
+        is_gone(file) ? "is dropped from the report, as that file is gone"
+                      : "is not in this campaign, but still counts; run it again, or leave out "
+                        "--rerun-failed"));
+  }
+}
+
 void note_rerun(Report& next, const std::map<std::string, std::size_t>& passes_by_change) {
   if (!next.kept.empty()) {
     next.notes.push_back(
@@ -95,6 +131,8 @@ Result<Report> report_to_rerun(const std::filesystem::path& out, const Report& n
 }
 
 void carry_over(Report earlier, Report& next, std::vector<std::size_t>& to_run) {
+  const auto planned = next.cases.size();
+  keep_unnamed_troubles(earlier, next);
   std::map<std::string, CaseResult*> attempt_of;
   for (auto& attempt : earlier.cases) {
     attempt_of[attempt.name] = &attempt;
@@ -102,7 +140,7 @@ void carry_over(Report earlier, Report& next, std::vector<std::size_t>& to_run) 
   std::set<std::size_t> pending(to_run.begin(), to_run.end());
   Changes changes(earlier, next);
   std::map<std::string, std::size_t> passes_by_change;
-  for (std::size_t position = 0; position < next.cases.size(); ++position) {
+  for (std::size_t position = 0; position < planned; ++position) {
     auto& result = next.cases[position];
     auto* attempt = attempt_of[result.name];
     if (attempt == nullptr || attempt->parameters != result.parameters ||

@@ -73,7 +73,7 @@ class Runner {
     order.socket ? reach_daemon() : provide_daemons(registry);
     report_.build = provenance_->build();
     order.reruns_failed ? list_rerun() : list_cases();
-    for (const auto& result : report_.cases) {
+    for (const auto& result : std::span(report_.cases).first(plan_.cases.size())) {
       if (result.verdict == Verdict::pass || result.started.empty()) {
         provenance_->expect(result.sources);
       }
@@ -86,7 +86,7 @@ class Runner {
   Report run() && {
     EventLoop loop;
     std::ranges::for_each(report_.notes, audience_.note);
-    for (std::size_t position = 0; position < report_.cases.size(); ++position) {
+    for (std::size_t position = 0; position < plan_.cases.size(); ++position) {
       if (auto& result = report_.cases[position]; result.started.empty()) {
         result.earlier_attempts = folder_of(plan_.cases[position]).attempts_to_keep();
       }
@@ -371,7 +371,7 @@ class Runner {
   std::unique_ptr<LiveDaemon> live_daemon_;
   std::vector<Simulator*> simulators_;
 
-  Report report_;                    ///< Its cases are the plan's, in order.
+  Report report_;                    ///< Its first cases are the plan's, in order.
   std::vector<std::size_t> to_run_;  ///< Positions in both.
   Standing standing_;
   bool is_published_ = false;
