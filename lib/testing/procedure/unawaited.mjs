@@ -7,22 +7,51 @@ import { placeOf } from "./source.mjs";
 /** @typedef {import("./events.js").Place} Place */
 /** @typedef {{what: string, place: Place | null}} Work */
 /** @typedef {{stack?: string}} Trace V8 spells it out only when it is read. */
+/** @typedef {{wait: Promise<any>}} Thread An async function's latest `await`. */
+/**
+ * @typedef {object} Birth The making of a promise.
+ * @property {Trace} trace
+ * @property {Thread} [thread] If an `await` or a `then` has made it.
+ * @property {boolean} [isSettled] Otherwise.
+ */
 
 /** @type {typeof import("node:async_hooks")} */
 const { createHook } = require("node:async_hooks");
 /** @type {typeof import("node:v8")} */
 const { promiseHooks } = require("node:v8");
 
+export const TIMER = "a timer";
+
 /** The kinds of resource that run a script's code later, by what a message calls them. */
 const RESOURCES = new Map([
-  ["Timeout", "a timer"],
-  ["Immediate", "a timer"],
+  ["Timeout", TIMER],
+  ["Immediate", TIMER],
   ["PROCESSWRAP", "a process"],
 ]);
 
 /** Frames that lie between a hook and whoever has asked for the promise or the resource. */
 const MACHINERY =
   /\((node:(internal\/)?(async_hooks|promise_hooks|timers|child_process)\b.*|<anonymous>)\)$/;
+
+const RACE = / at \w+\.(race|any) \(<anonymous>/;
+
+/**
+ * Without the one from which Node.js calls several hooks.
+ * @param {Trace} trace
+ */
+function framesOf({ stack }) {
+  const [, ...frames] = String(stack).split("\n");
+  return frames.filter((frame) => !frame.includes("node:internal/promise_hooks"));
+}
+
+/**
+ * Who has called the function in which a promise was made. Null if a built-in one has made it.
+ * @param {Birth} birth
+ */
+function callersOf({ trace }) {
+  const [maker, ...callers] = framesOf(trace);
+  return !maker || maker.endsWith("(<anonymous>)") ? null : callers.join();
+}
 
 /**
  * @param {Function} hook The frame below which it begins.
@@ -42,9 +71,8 @@ function traceBelow(hook, frames) {
  * Where the script itself has asked for something. Null if Node.js, a package or this API has.
  * @param {Trace} trace
  */
-function placeOfRequest({ stack }) {
-  const frames = String(stack).split("\n").slice(1);
-  const caller = frames.find((frame) => !MACHINERY.test(frame));
+function placeOfRequest(trace) {
+  const caller = framesOf(trace).find((frame) => !MACHINERY.test(frame));
   return caller && !caller.includes("/node_modules/")
     ? placeOf(Object.assign(new Error(), { stack: caller }))
     : null;
@@ -64,6 +92,12 @@ export class UnawaitedWork {
   /** @type {WeakSet<Promise<any>>} */
   #ofApi = new WeakSet();
   #isInApi = false;
+  /** @type {Birth[]} Since a promise's job last began or ended. */
+  #turn = [];
+  /** @type {WeakMap<Promise<any>, {birth: Birth, turn: Birth[]}>} */
+  #births = new WeakMap();
+  /** @type {WeakMap<Promise<any>, Thread>} Of the function that each one's job goes on with. */
+  #threads = new WeakMap();
 
   /** To be made before the script is imported. */
   constructor() {
@@ -72,15 +106,27 @@ export class UnawaitedWork {
       this.#newest = awaited ? null : promise;
       if (this.#isInApi) {
         this.#ofApi.add(promise);
-      } else if (awaited) {
-        this.#continuations.set(promise, { awaited, trace: traceBelow(onPromise, 5) });
+      } else {
+        this.#noteBirth(promise, awaited, traceBelow(onPromise, 5));
       }
     };
     promiseHooks.createHook({
       init: onPromise,
-      before: (promise) => void (this.#isInApi = this.#ofApi.has(promise)),
-      after: () => void (this.#isInApi = false),
-      settled: (promise) => void this.#continuations.delete(promise),
+      before: (promise) => {
+        this.#isInApi = this.#ofApi.has(promise);
+        this.#turn = [];
+      },
+      after: (promise) => {
+        this.#isInApi = false;
+        this.#endTurn(promise);
+      },
+      settled: (promise) => {
+        this.#continuations.delete(promise);
+        const made = this.#births.get(promise);
+        if (made) {
+          made.birth.isSettled = true;
+        }
+      },
     });
 
     /** @type {(id: number, type: string, trigger: number, resource: any) => void} */
@@ -142,6 +188,37 @@ export class UnawaitedWork {
     return [...work.filter(({ place }) => place), ...this.keepAlive()];
   }
 
+  /**
+   * @param {Promise<any>} promise
+   * @param {Promise<any> | undefined} awaited
+   * @param {Trace} trace
+   */
+  #noteBirth(promise, awaited, trace) {
+    /** @type {Birth} */
+    const birth = { trace };
+    if (awaited) {
+      this.#continuations.set(promise, { awaited, trace });
+      birth.thread = { wait: promise };
+      this.#threads.set(promise, birth.thread);
+    }
+    this.#turn.push(birth);
+    this.#births.set(promise, { birth, turn: this.#turn });
+  }
+
+  /**
+   * The last `await` of a job is that of the function which the job has resumed. Likewise, the last
+   * `then` is on the promise that a function has returned.
+   * @param {Promise<any>} job
+   */
+  #endTurn(job) {
+    const wait = this.#turn.at(-1)?.thread?.wait;
+    if (wait) {
+      const thread = Object.assign(this.#threads.get(job) ?? {}, { wait });
+      this.#threads.set(job, thread).set(wait, thread);
+    }
+    this.#turn = [];
+  }
+
   /** Now and then, so that a script that sets timers for days fills no memory. */
   #forgetFinished() {
     if (this.#resources.size >= this.#room) {
@@ -151,13 +228,55 @@ export class UnawaitedWork {
   }
 
   #findLosersOfRaces() {
+    /** @type {Set<Promise<any> | undefined>} */
     const losers = new Set();
     for (const [promise, { trace }] of this.#continuations) {
-      if (/ at \w+\.(race|any) \(<anonymous>/.test(String(trace.stack))) {
-        this.#chainOf(promise).forEach((each) => losers.add(each));
+      if (RACE.test(String(trace.stack)) && this.#isRaceOver(promise)) {
+        losers.add(promise);
+      }
+    }
+    for (const loser of losers) {
+      if (loser) {
+        losers.add(this.#continuations.get(loser)?.awaited).add(this.#waitBehind(loser));
       }
     }
     return losers;
+  }
+
+  /**
+   * In a race that nothing has won, nothing has lost.
+   * @param {Promise<any>} entry What Promise.race has made of one of its arguments.
+   */
+  #isRaceOver(entry) {
+    const [before] = this.#birthsAround(entry);
+    return before.reverse().find(({ trace }) => RACE.test(framesOf(trace)[0]))?.isSettled;
+  }
+
+  /**
+   * Where the async function waits whose result this is. V8 does not say. But a function's first
+   * `await` comes in the turn in which it was called, and has the same callers.
+   * @param {Promise<any>} result
+   */
+  #waitBehind(result) {
+    const [, own, after] = this.#birthsAround(result);
+    const callers = own && callersOf(own);
+    const isFirstAwait = (/** @type {Birth} */ birth) =>
+      birth.thread && this.#continuations.has(birth.thread.wait) && callersOf(birth) === callers;
+    const first = callers === null ? null : after.find(isFirstAwait);
+    return (this.#threads.get(result) ?? first?.thread)?.wait;
+  }
+
+  /**
+   * @param {Promise<any>} promise
+   * @returns {[before: Birth[], own: Birth | null, after: Birth[]]} Within its turn.
+   */
+  #birthsAround(promise) {
+    const made = this.#births.get(promise);
+    if (!made) {
+      return [[], null, []];
+    }
+    const index = made.turn.indexOf(made.birth);
+    return [made.turn.slice(0, index), made.birth, made.turn.slice(index + 1)];
   }
 
   /**
