@@ -70,6 +70,8 @@ void Findings::hear_event(const Json& event) {
   } else if (kind == "end") {
     has_ended_ = true;
     script_files = event.value("files", script_files);
+    script_listings = event.value("listings", script_listings);
+    script_probes = event.value("probes", script_probes);
     result.parameters_read = event.value("parameters_read", result.parameters_read);
   } else if (kind == "check") {
     hear_check(parse_check(event));

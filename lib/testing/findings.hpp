@@ -2,6 +2,8 @@
 
 #include <cstddef>
 #include <filesystem>
+#include <map>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -41,6 +43,8 @@ class Findings {
   // What the case was made from.
   Json daemon_sources;  ///< The reply to `sources`, or null.
   std::vector<std::string> script_files;
+  std::map<std::string, std::set<std::string>> script_listings;  ///< The names in each folder.
+  std::map<std::string, std::string> script_probes;              ///< What was at each path.
 
  private:
   static void add(std::vector<std::string>& reasons, std::string reason);

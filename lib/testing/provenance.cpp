@@ -12,6 +12,7 @@
 #include "orrery/journal/needed_libraries.hpp"
 #include "orrery/journal/run_file.hpp"
 #include "orrery/system/installed_file.hpp"
+#include "orrery/testing/report_folder.hpp"
 
 namespace orrery::campaign {
 namespace {
@@ -38,22 +39,98 @@ bool is_module(const fs::path& file) {
   return file.extension() == ".mjs" || file.extension() == ".js" || file.extension() == ".cjs";
 }
 
-/// Node.js names a module by its real path, which stays the same when a link on the way to it is
-/// pointed elsewhere. So this adds the paths through links that the modules' texts have for them.
-std::set<fs::path> with_linked_paths(const std::vector<std::string>& real) {
-  std::set<fs::path> files(real.begin(), real.end());
-  for (const fs::path module : real) {
+/// The relative paths that the texts of the modules among `files` have in quotes.
+std::set<fs::path> paths_in_modules(const std::vector<std::string>& files) {
+  std::set<fs::path> paths;
+  for (const fs::path module : files) {
     const auto text = is_module(module) ? config::read_file(module).value_or("") : "";
     for (auto at = text.find("./"); at != std::string::npos; at = text.find("./", at + 2)) {
       const auto start = text.find_last_of("\"'`\n", at) + 1;
       const auto written = text.substr(start, text.find_first_of("\"'`\n", at) - start);
-      const auto path = (module.parent_path() / written).lexically_normal();
-      if (std::error_code absent; files.contains(fs::canonical(path, absent))) {
-        files.insert(path);
+      if (written.starts_with('.')) {
+        paths.insert((module.parent_path() / written).lexically_normal());
+      }
+    }
+  }
+  return paths;
+}
+
+/// Node.js names a module by its real path, which stays the same when a link on the way to it is
+/// pointed elsewhere. So each file behind a link in `written` gets its path through that link too.
+std::set<fs::path> with_linked_paths(const std::vector<std::string>& real,
+                                     const std::set<fs::path>& written) {
+  std::set<fs::path> files(real.begin(), real.end());
+  for (const auto& path : written) {
+    for (auto link = path; link.has_relative_path(); link = link.parent_path()) {
+      std::error_code absent;
+      const auto target = fs::is_symlink(link, absent) ? fs::canonical(link, absent).string() : "";
+      for (const auto& file : real) {
+        if (!target.empty() && (file + '/').starts_with(target + '/')) {
+          files.insert(link.string() + file.substr(target.size()));
+        }
       }
     }
   }
   return files;
+}
+
+/// In the words of inputs.mjs.
+std::string kind_at(const fs::path& path) {
+  std::error_code absent;
+  const auto status = fs::status(path, absent);
+  return !fs::exists(status) ? "absent" : fs::is_directory(status) ? "folder" : "file";
+}
+
+/// Campaigns' results come and go beside a project's files, and are left out.
+std::string hash_of_names(const fs::path& folder, const std::set<std::string>& names) {
+  std::string text;
+  for (const auto& name : names) {
+    if (name != draft_name && !ReportFolder::is_at(folder / name)) {
+      text += name + '/';
+    }
+  }
+  return hash_of_bytes(text);
+}
+
+std::string hash_of_present_names(const fs::path& folder) {
+  std::set<std::string> names;
+  std::error_code error;
+  for (fs::directory_iterator entry(folder, error), end; !error && entry != end;
+       entry.increment(error)) {
+    names.insert(entry->path().filename());
+  }
+  return error ? "" : hash_of_names(folder, names);
+}
+
+bool is_among_cases_folders(fs::path path) {
+  for (; path.has_relative_path(); path = path.parent_path()) {
+    if (path.filename() == "cases" && ReportFolder::is_at(path.parent_path())) {
+      return true;
+    }
+  }
+  return false;
+}
+
+/// What the script has seen of folders, and of paths that it did not read.
+void record_sightings(const std::set<fs::path>& written, Findings& findings) {
+  const auto add = [&](std::string_view key, const fs::path& path, std::string hash) {
+    if (!is_among_cases_folders(path)) {
+      findings.result.sources.push_back(
+          {std::string(key), spelt_like(findings.result.file, path), std::move(hash)});
+    }
+  };
+  for (const auto& [folder, names] : findings.script_listings) {
+    add(source_key::listing, folder, hash_of_names(folder, names));
+  }
+  for (const auto& [path, kind] : findings.script_probes) {
+    add(source_key::probe, path, kind);
+  }
+  // Node.js does not tell of an import that has failed, which a script may catch.
+  for (const auto& path : written) {
+    if (is_module(path) && kind_at(path) == "absent") {
+      add(source_key::probe, path, "absent");
+    }
+  }
 }
 
 std::string hash_of_build(const std::string& daemon) {
@@ -100,6 +177,12 @@ std::vector<Source> sources_from(const Json& reply, const fs::path& named) {
 }
 
 std::string present_hash(const Source& source) {
+  if (source.key == source_key::listing) {
+    return hash_of_present_names(source.path);
+  }
+  if (source.key == source_key::probe) {
+    return kind_at(source.path);
+  }
   return source.key == source_key::folder
              ? Documents().files_at(source.path).map(hash_of_listing).value_or("")
              : hash_of_ingredient(source.path);
@@ -118,7 +201,8 @@ std::vector<Source> Provenance::expect(std::span<const Source> sources) {
   const std::scoped_lock lock(mutex_);
   std::vector<Source> changed;
   for (const auto& source : sources) {
-    if (!source.hash.empty() &&
+    if (!source.hash.empty() && source.key != source_key::listing &&
+        source.key != source_key::probe &&
         hashes_.try_emplace(source.path, source.hash).first->second != source.hash &&
         std::ranges::count(changed, source.path, &Source::path) == 0) {
       changed.push_back(source);
@@ -146,7 +230,8 @@ void Provenance::record(Date began, Findings& findings) {
       doubt(source.path);
     }
   }
-  for (const auto& file : with_linked_paths(findings.script_files)) {
+  const auto written = paths_in_modules(findings.script_files);
+  for (const auto& file : with_linked_paths(findings.script_files, written)) {
     // It is hashed only now, so one that has changed may not be what the script read. Data may
     // change between cases too, as an instrument's log does.
     const bool is_code = is_module(file);
@@ -161,6 +246,7 @@ void Provenance::record(Date began, Findings& findings) {
     result.sources.push_back(
         {std::string(is_code ? source_key::script : source_key::data), path, std::move(hash)});
   }
+  record_sightings(written, findings);
   for (const auto& source : expect(result.sources)) {
     if (source.key != source_key::data) {
       doubt(source.path);

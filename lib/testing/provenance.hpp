@@ -17,6 +17,9 @@
 namespace orrery::source_key {
 inline constexpr std::string_view script = "script";  ///< A procedure, or a module that it imports.
 inline constexpr std::string_view data = "data";      ///< Any other file that a script has read.
+inline constexpr std::string_view listing = "listing";  ///< A folder that a script has listed.
+/// A path that a script has looked for. Its hash is "absent", "file" or "folder".
+inline constexpr std::string_view probe = "probe";
 }  // namespace orrery::source_key
 
 namespace orrery::campaign {

@@ -1,5 +1,6 @@
 #include "orrery/testing/report_folder.hpp"
 
+#include <algorithm>
 #include <array>
 #include <fstream>
 #include <sstream>
@@ -83,7 +84,7 @@ Result<> check_reports_are_own(const fs::path& folder) {
 }  // namespace
 
 Result<> replace_file(const fs::path& file, std::string_view content) {
-  const auto draft = file.parent_path() / ".orrery-draft";
+  const auto draft = file.parent_path() / draft_name;
   Descriptor stream(::open(draft.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666));
   if (!stream || !stream.write_all(content) || close(stream.release()) != 0 ||
       rename(draft.c_str(), file.c_str()) != 0) {
@@ -129,6 +130,13 @@ Result<Report> ReportFolder::read(const fs::path& folder) {
   const auto file = fs::is_regular_file(folder, ignored) ? folder : folder / json_report_name;
   return text_of(file).and_then(parse_report).map_error([&](const Error& error) {
     return Error{fmt::format("cannot read {}: {}", file.string(), error.message)};
+  });
+}
+
+bool ReportFolder::is_at(const fs::path& folder) {
+  return std::ranges::all_of(report_names, [&](std::string_view name) {
+    std::error_code absent;
+    return fs::exists(folder / name, absent);
   });
 }
 

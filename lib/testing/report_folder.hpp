@@ -9,6 +9,9 @@
 
 namespace orrery::campaign {
 
+/// What replace_file() writes first, beside the file.
+inline constexpr std::string_view draft_name = ".orrery-draft";
+
 /// In one step, so that a reader never finds half of it.
 Result<> replace_file(const std::filesystem::path& file, std::string_view content);
 
@@ -20,6 +23,9 @@ class ReportFolder {
 
   /// The report.json in `folder`, or that file itself.
   static Result<Report> read(const std::filesystem::path& folder);
+
+  /// Whether `folder` has all three reports.
+  static bool is_at(const std::filesystem::path& folder);
 
   [[nodiscard]] const std::filesystem::path& path() const { return path_; }
 

@@ -48,7 +48,7 @@ class Changes {
         return source.path + " cannot be compared";
       }
       if (hash_of(source) != source.hash) {
-        return source.path + " has changed";
+        return source.path + (source.hash == "absent" ? " has appeared" : " has changed");
       }
     }
     const bool is_same = std::ranges::count(pass.sources, next.sources.at(0)) > 0;
@@ -57,7 +57,7 @@ class Changes {
 
  private:
   const std::string& hash_of(const Source& source) {
-    const auto [known, is_new] = hashes_.try_emplace(source.path);
+    const auto [known, is_new] = hashes_.try_emplace({source.key, source.path});
     if (is_new) {
       known->second = present_hash(source);
     }
@@ -65,7 +65,7 @@ class Changes {
   }
 
   std::string of_all_;
-  std::map<std::string, std::string> hashes_;  ///< By path.
+  std::map<std::pair<std::string, std::string>, std::string> hashes_;  ///< By key and path.
 };
 
 /// Leaving a procedure off the command line must not turn the report green.
@@ -97,9 +97,10 @@ void keep_unnamed_troubles(Report& earlier, Report& next) {
   }
   for (const auto& [file, totals] : by_file) {
     next.notes.push_back(fmt::format(
-        "the earlier {} of {} {}", totals.describe(), file.empty() ? "a missing shard" : file,
+        "the earlier result of {1} ({0}) {2}", totals.describe(),
+        file.empty() ? "a missing shard" : file,
         is_gone(file) ? "is dropped from the report, as that file is gone"
-                      : "is not in this campaign, but still counts; run it again, or leave out "
+                      : "still counts, though this campaign lacks it; run it again, or leave out "
                         "--rerun-failed"));
   }
 }

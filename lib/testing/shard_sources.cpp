@@ -29,11 +29,29 @@ void take_sources_from_run_file(const fs::path& folder, CaseResult& result) {
 
 /// Such as a host's name, which a script may well note.
 bool is_about_the_host(const Source& source) {
-  return source.key == source_key::data &&
+  return (source.key == source_key::data || source.key == source_key::listing ||
+          source.key == source_key::probe) &&
          std::ranges::any_of(std::array{"proc/*", "sys/*", "etc/*", "run/*"}, [&](auto* pattern) {
            const auto start = std::min(source.path.find_first_not_of("./"), source.path.size());
            return start > 0 && matches(pattern, source.path.substr(start));
          });
+}
+
+/// A folder's names, and whether a path exists, are compared apart from any content.
+void add_hashes(std::map<std::string, std::string>& hashes, const std::string& name,
+                const Source& source) {
+  const auto presence = name + " (whether it exists)";
+  if (source.key == source_key::probe) {
+    hashes.try_emplace(presence, source.hash);
+  } else if (source.key == source_key::listing) {
+    hashes.try_emplace(presence, "folder");
+    hashes.try_emplace(name + " (the names in it)", source.hash);
+  } else {
+    hashes.try_emplace(name, source.hash);
+    if (source.key == source_key::data || source.key == source_key::script) {
+      hashes.try_emplace(presence, "file");
+    }
+  }
 }
 
 /// Hashes by name. A file has two: its path, and its place beside the scenario, since each host may
@@ -47,9 +65,9 @@ std::map<std::string, std::string> hashes_in(const Report& shard) {
         if ((result.verdict == Verdict::pass) == of_passes && !source.hash.empty() &&
             !is_about_the_host(source)) {
           const auto path = fs::path(source.path).lexically_normal();
-          hashes.try_emplace(path, source.hash);
-          hashes.try_emplace(path.lexically_proximate(home).string() + " beside the scenario",
-                             source.hash);
+          add_hashes(hashes, path, source);
+          add_hashes(hashes, path.lexically_proximate(home).string() + " beside the scenario",
+                     source);
         }
       }
     }

@@ -132,6 +132,52 @@ class Reruns(Project):
                 self.assertEqual(report["kept"], [])
                 self.assertIn(cause, report["notes"][0])
 
+    def test_a_link_to_helpers_counts_for_those_that_they_import(self):
+        self.campaign()
+        self.relink()
+        shutil.copy(self.folder / "lib1/outer.mjs", self.folder / "lib2")
+        self.append("lib2/inner.mjs")
+        self.assertIn("_lib/inner.mjs has changed", self.campaign("--rerun-failed")["notes"][0])
+
+    def test_a_listing_and_a_missing_file_are_sources_but_outputs_are_not(self):
+        self.write("vec/1", "")
+        self.write("flag", "")
+        body = """
+            fs.readdirSync("vec", { recursive: true }), fs.existsSync("flag");
+            await import("./_site.mjs").catch(() => {});
+            fs.existsSync("vec/out/cases/b/run.orr"), fs.existsSync("site");
+            if (!fs.existsSync("vec/logs")) fs.mkdirSync("vec/logs");
+            fs.appendFileSync("vec/log.csv", "1"), fs.statSync("vec/log.csv");
+        """
+        self.procedure("a", body + TRIVIAL)
+        self.campaign("--jobs", 1, out="vec/out")
+        self.campaign("--filter", "b", out="vec/elsewhere")
+        for cause, change in {
+            "vec has changed": lambda: self.write("vec/2", ""),
+            "site has appeared": lambda: self.write("site", ""),
+            "_site.mjs has appeared": lambda: self.write("p/_site.mjs", ""),
+            "flag has changed": (self.folder / "flag").unlink,
+        }.items():
+            self.assertEqual(self.campaign("--rerun-failed", out="vec/out")["kept"], ["a", "b"])
+            change()
+            report = self.campaign("--rerun-failed", out="vec/out")
+            self.assertEqual(report["kept"], ["b"])
+            self.assertIn(cause, report["notes"][1])
+
+    def test_a_failure_that_is_not_named_again_counts_until_its_file_is_gone(self):
+        self.procedure("a", TRIVIAL, ["R1"])
+        failing = self.procedure("c", 'sim.verify("it", false);', ["R1"])
+        self.campaign(status=1)
+        for _ in range(2):
+            report = self.campaign("--rerun-failed", procedures="p/a.mjs", status=1)
+            self.assertEqual(verdicts(report), {"a": "PASS", "c": "FAIL"})
+            self.assertEqual(report["requirements"][0]["verdict"], "FAIL")
+        failing.unlink()
+        report = self.campaign("--rerun-failed", procedures="p/a.mjs")
+        self.assertEqual(verdicts(report), {"a": "PASS"})
+        for name in ("report.json", "report.html", "junit.xml"):
+            self.assertIn("p/c.mjs (1 FAIL) is dropped", (self.folder / "out" / name).read_text())
+
     def test_a_library_that_a_model_links_counts_too(self):
         def build_helper(value):
             source = self.write("helper.c", f"int helper(void) {{ return {value}; }}")
@@ -179,6 +225,18 @@ class Merges(Project):
         self.merge(0)
         self.edit_report("two", build="0")
         self.assertIn("builds of Orrery", self.merge(2)["error"]["message"])
+
+    def test_shards_that_saw_other_files_are_refused(self):
+        for name in "ab":
+            self.procedure(name, 'fs.readdirSync("lib1"), fs.existsSync("site");' + TRIVIAL)
+        self.campaign("--shard", "1/2", out="one")
+        for name, difference in {"site": "whether it exists", "lib1/2": "the names in it"}.items():
+            self.campaign("--shard", "2/2", out="two")
+            self.merge(0)
+            file = self.write(name, "")
+            self.campaign("--shard", "2/2", out="two")
+            self.assertIn(difference, self.merge(2)["error"]["message"])
+            file.unlink()
 
     def test_shards_from_two_copies_of_the_project_are_compared_file_by_file(self):
         self.campaign("--shard", "1/2", out="one")
@@ -257,6 +315,22 @@ class Draws(CampaignTest):
         for report in (merged, self.campaign(monte_carlo=self.DRAWS, status=1)):
             self.assertEqual(report["totals"]["ERROR"], 2)
             self.assertIn("vary.torque is drawn, but nothing", report["cases"][0]["reasons"][0])
+
+    def test_the_files_of_such_an_error_are_kept_and_its_reason_is_told_once(self):
+        self.procedure("spin", PASSES)
+        for _ in range(2):
+            told = self.execute(*self.command(monte_carlo=self.DRAWS), status=1).stdout
+        self.assertEqual(told.count("nothing reads it"), 1)
+        self.assertRegex(told, r"for 2 of the cases\n.*nothing reads it.*\n\ncampaign: 2 ERROR")
+        for part in "12":
+            self.campaign("--shard", f"{part}/2", out=part, monte_carlo=self.DRAWS)
+        for _ in range(2):
+            self.orrery("merge", "1", "2", "--out", "all", status=1)
+        self.campaign(monte_carlo=self.DRAWS, out="all", status=1)
+        for out in ("out", "all"):
+            (attempt,) = self.report(out)["cases"][0]["earlier_attempts"]
+            self.assertEqual(attempt["verdict"], "ERROR")
+            self.assertTrue((self.folder / out / attempt["folder"] / "run.orr").exists())
 
     def test_one_reader_is_enough_and_draws_that_are_one_run_are_named(self):
         self.procedure("deaf", PASSES)

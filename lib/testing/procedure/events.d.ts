@@ -65,12 +65,19 @@ export type LogEntry =
   | { event: "action"; text: string }
   | { event: "note"; text: string; /** Whoever reads the verdict has to know it. */ qualifies?: true };
 
+/** What is at a path, with links followed. A device is a file. */
+export type Kind = "absent" | "file" | "folder";
+
 interface End {
   event: "end";
   time: string;
   digest: string | null;
   /** Absolute and sorted: the procedure, all that it has imported, and the files that it has read. */
   files: string[];
+  /** The names in each folder that it has listed. */
+  listings: Record<string, string[]>;
+  /** The other paths that it has looked for or failed to read, but for its own outputs. */
+  probes: Record<string, Kind>;
   /** The keys of the case's `parameters` that the script has looked at. */
   parameters_read: string[];
 }

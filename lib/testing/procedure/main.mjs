@@ -9,7 +9,7 @@ import { Inputs } from "./inputs.mjs";
 import { Session, emit } from "./session.mjs";
 import { makeSim } from "./sim.mjs";
 import { placeOf, placeOfSyntaxError } from "./source.mjs";
-import { UnawaitedWork } from "./unawaited.mjs";
+import { TIMER, UnawaitedWork } from "./unawaited.mjs";
 import { show } from "./values.mjs";
 
 const EXPORTS = ["default", "requirements", "description", "budget"];
@@ -75,9 +75,10 @@ async function reportUnawaitedWork() {
     work.push({ what: "a connection, a process or a package's timer", place: null });
   }
   for (const { what, place } of work.slice(0, MOST_UNAWAITED)) {
+    const how = what === TIMER ? " with clearTimeout or clearInterval" : "";
     const message =
       `the procedure ended before ${what} had finished, so checks may be missing; ` +
-      "await it, or end it before returning";
+      `await it, or end it${how} before returning`;
     session.report(new Misuse(message), place);
   }
 }
@@ -101,8 +102,8 @@ async function end(...errors) {
   if (process.exitCode) {
     session.report(new Misuse(`the procedure set process.exitCode to ${process.exitCode}`));
   }
-  const { files, parametersRead } = inputs;
-  emit({ event: "end", time: session.time, digest, files, parameters_read: parametersRead });
+  const { files, listings, probes, parametersRead: parameters_read } = inputs;
+  emit({ event: "end", time: session.time, digest, files, listings, probes, parameters_read });
   process.exit(0);
 }
 
