@@ -81,7 +81,7 @@ std::vector<std::string> Hold::take_over(checks::Leftovers found) {
     for (const auto input : past_.leftovers.pending()) {
       past_.actions.add(flow_->readers(input), past_.leftovers.joined());
     }
-    return past_.leftovers.injections();
+    return past_.leftovers.injections(simulation());
   }
   if (const auto saved = saved_.find(*restored); saved != saved_.end()) {
     past_ = saved->second;

@@ -24,6 +24,10 @@ bool is_client(const SourceId& source) {
   return source.view().starts_with("uid ");
 }
 
+const std::string& name_of_input(const Simulation& simulation, InputId input) {
+  return simulation.commands.defining_slot(input).port.name;
+}
+
 bool is_planned(const Simulation& simulation, const Fault& fault) noexcept {
   const auto plan = simulation.faults.plan();
   return std::ranges::find(plan, fault.id, &Fault::id) != plan.end();
@@ -71,14 +75,14 @@ void Leftovers::survey(const Simulation& simulation) noexcept {
   const auto& commands = simulation.commands;
   simulation.schedule.for_each([&](SimTime at, const Command& command, const SourceId& source) {
     if (is_client(source)) {
-      const LeftCommand left{at, &commands.slot(command.target), command.value, source};
+      const LeftCommand left{at, commands.inputs(command.target).front(), command.value, source};
       is_whole_ = keep_leftover(commands_, left) && is_whole_;
     }
   });
   for (std::size_t index = 0; index < commands.slots().size(); ++index) {
     const auto input = static_cast<InputId>(index);
     if (const auto [value, t, source] = commands.current(input); t && is_client(source.id)) {
-      keep_leftover(injections_, {*t, &commands.defining_slot(input), value, source.id});
+      keep_leftover(injections_, {*t, input, value, source.id});
       if (commands.peek(input)) {
         keep_leftover(pending_, input);
       }
@@ -102,8 +106,8 @@ std::vector<std::string> Leftovers::doubts(const Simulation& simulation, SimTime
   for (const auto& [time, port, value, source] : commands_) {
     if (time < end) {
       doubts.push_back(fmt::format("{} had scheduled {} = {} for {} s, before the procedure began",
-                                   source.view(), port->port.name, format_value(value),
-                                   format_seconds(time)));
+                                   source.view(), name_of_input(simulation, port),
+                                   format_value(value), format_seconds(time)));
     }
   }
   for (const auto& [made, time] : events_) {
@@ -139,11 +143,12 @@ std::vector<std::string> Leftovers::doubts(const Simulation& simulation, SimTime
   return doubts;
 }
 
-std::vector<std::string> Leftovers::injections() const {
+std::vector<std::string> Leftovers::injections(const Simulation& simulation) const {
   std::vector<std::string> sentences;
   for (const auto& [time, port, value, source] : injections_) {
-    sentences.push_back(fmt::format("{} begins as {}, which {} injected at {} s", port->port.name,
-                                    format_value(value), source.view(), format_seconds(time)));
+    sentences.push_back(fmt::format("{} begins as {}, which {} injected at {} s",
+                                    name_of_input(simulation, port), format_value(value),
+                                    source.view(), format_seconds(time)));
   }
   return sentences;
 }

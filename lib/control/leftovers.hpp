@@ -35,7 +35,7 @@ class Leftovers {
                                                 std::int64_t budget) const;
 
   /// A sentence for each IN port that holds a value of someone else's.
-  [[nodiscard]] std::vector<std::string> injections() const;
+  [[nodiscard]] std::vector<std::string> injections(const Simulation& simulation) const;
 
   [[nodiscard]] const std::vector<Fault>& faults() const { return faults_; }
 
@@ -51,7 +51,7 @@ class Leftovers {
 
   struct LeftCommand {
     SimTime time;
-    const Slot* port;
+    InputId port;  ///< Not its slot, since this outlasts a run that is restored.
     Value value;
     SourceId source;
   };
