@@ -7,8 +7,9 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 # These add no thread of their own, so ThreadSanitizer would spend minutes on them and learn nothing.
 set(passed_over "")
 if(ORRERY_SANITIZE STREQUAL thread)
-  set(passed_over bus card config data docs equipment faults files fmi fmu fuzz mil1553 models obc
-                  package peer pus spacecraft tutorial units)
+  set(passed_over bus campaign_files campaign_reports campaign_sources card commanding config data
+                  docs equipment faults files fmi fmu fmu_start fuzz mil1553 models obc package peer
+                  procedure_inputs pus seeds skips spacecraft tutorial units verdicts wires)
   # It cannot see the order that libgfortran and the dynamic linker keep inside themselves.
   list(APPEND passed_over languages)
 endif()
