@@ -115,7 +115,10 @@ Result<std::shared_ptr<Replay>> Replay::open(const std::filesystem::path& file,
     std::ranges::copy(options.overrides, std::back_inserter(source.overrides));
     // An override may have put something else in the place of a file that is gone.
     const auto to_load = files_named_by(source, info);
-    if (const auto checked = check_all_there(replay->file_, to_load); !checked) {
+    if (const auto checked = check_all_there(replay->file_, to_load).and_then([&] {
+          return check_folders_are_used(info, options.folders, to_load);
+        });
+        !checked) {
       return failure(checked.error());
     }
     replay->changed_ = changed_among(info, to_load);

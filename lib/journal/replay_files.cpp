@@ -175,6 +175,35 @@ Result<> check_all_there(const RunReader& run, const FilesByKey& files) {
   return {};
 }
 
+Result<> check_folders_are_used(const RunInfo& run, std::span<const fs::path> folders,
+                                const FilesByKey& files) {
+  const SavedHashes saved(run.files);
+  IngredientCache cache;
+  bool is_used = folders.empty() || files.empty();
+  for (const auto& [key, path] : files) {
+    for (const auto& library : cache.needs_of(path)) {
+      for (const auto& offered : find_by_tail(folders, library.path.filename())) {
+        if (saved.has_changed(library.key_under(key), cache.hash_of(offered)) &&
+            cache.hash_of(offered) != cache.hash_of(library.path)) {
+          return failure(printable(fmt::format(
+              "--files: {} has changed, but {} would load {}; set LD_LIBRARY_PATH to its folder",
+              offered.string(), path.filename().string(), library.path.string())));
+        }
+      }
+    }
+  }
+  for (const auto& file : run.files) {
+    is_used =
+        is_used || (!file.text && !find_by_tail(folders, recorded_path_of(run, file)).empty());
+  }
+  if (is_used) {
+    return {};
+  }
+  return failure(printable(fmt::format(
+      "--files: {} holds none of the run's files, such as {}; name the folder that has it",
+      folders.front().string(), files.begin()->second.filename().string())));
+}
+
 std::string ChangedFile::describe() const {
   return printable(path.filename() == recorded_path.filename()
                        ? path.string() + " has changed since the run was recorded."

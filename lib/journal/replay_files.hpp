@@ -30,6 +30,11 @@ FilesByKey files_named_by(const ScenarioSource& source, const RunInfo& run);
 /// Refuses a recorded path at which there is nothing any more.
 Result<> check_all_there(const RunReader& run, const FilesByKey& files);
 
+/// Refuses `folders` that would leave the user believing that their files were tried: they hold
+/// none of the run's, or a changed library that no model would load from there.
+Result<> check_folders_are_used(const RunInfo& run, std::span<const std::filesystem::path> folders,
+                                const FilesByKey& files);
+
 /// A file whose bytes are not what the run had.
 struct ChangedFile {
   std::filesystem::path path;

@@ -491,6 +491,8 @@ class Files(ReplayTest):
         self.record(scenario)
         shutil.rmtree(self.folder / "srdb")
         (self.folder / "scenario.yaml").unlink()
+        self.write("other/notes.txt", "")
+        self.assertIn("none of the run's files", self.refused(RUN, "--files", "other").stderr)
         moved = (self.folder / "models").rename(self.folder / 'rack "2": é')
         self.assertIn("--files", self.refused(RUN).stderr)
         self.assert_identical(20, "--files", moved)
