@@ -9,16 +9,18 @@ class Inputs(ProcedureTest):
         used = {
             "static.mjs": "import './deep é.mjs'; import './common.cjs';",
             "deep é.mjs": "",
-            "common.cjs": "require('./limits.json'); require('./inner.cjs');",
+            "common.cjs": "require('./limits.json'); require('./inner.cjs'); require('limits');",
             "inner.cjs": "",
             "limits.json": "1",
             "dynamic.mjs": "",
             "sync.csv": "1",
             "promised.csv": "2",
             "streamed.csv": "3",
+            "node_modules/limits/package.json": '{"main": "a.js"}',
+            "node_modules/limits/a.js": "",
         }
         for name, text in {**used, "unused.mjs": ""}.items():
-            (self.folder / name).write_text(text)
+            self.write(name, text)
         head = "import '../static.mjs'; import * as fs from 'node:fs';"
         body = """
             const beside = (name) => new URL(`../${name}`, import.meta.url);
@@ -44,6 +46,8 @@ class Inputs(ProcedureTest):
             for (const call of ["access", "stat", "lstat", "readFile", "open", "readdir"]) {
               await fs.promises[call](call).catch(() => {});
             }
+            const { createRequire } = await import("node:module");
+            try { createRequire(import.meta.url)("../require"); } catch {}
             if (!fs.existsSync("made")) fs.mkdirSync("made/deep", { recursive: true });
             if (!fs.existsSync("vec/log")) fs.appendFileSync("vec/log", "1");
             fs.statSync("vec/log");
@@ -53,7 +57,7 @@ class Inputs(ProcedureTest):
         """
         done = self.judged(self.daemon(wheel()), body, head="import * as fs from 'node:fs';")
         (end,) = done.events("end")
-        absent = ["exists", "access", "stat", "lstat", "readFile", "open", "readdir"]
+        absent = ["exists", "access", "stat", "lstat", "readFile", "open", "readdir", "require"]
         for field, expected in {
             "listings": {"vec": ["deep", "log"], "vec/deep": ["a"]},
             "probes": {"there": "file"} | dict.fromkeys(absent, "absent"),

@@ -5,6 +5,8 @@ import { dirname, fileURLToPath, fs, require, resolve } from "./builtins.mjs";
 
 const { readFileSync, readdirSync, statSync } = fs;
 
+const PACKAGE_FOLDER = /^.*\/node_modules\/(@[^/]+\/)?[^/]+\//;
+
 /** @typedef {"read" | "open" | "measure" | "probe" | "list" | "write"} Use */
 
 /**
@@ -20,6 +22,7 @@ const USES = {
   lstat: ["measure"],
   mkdir: ["write"],
   open: ["open"],
+  openAsBlob: ["read"],
   opendir: ["list"],
   readFile: ["read"],
   readdir: ["list"],
@@ -118,6 +121,8 @@ class FileUse {
       this.#follow(fs, `${name}Sync`, uses);
       this.#follow(fs.promises, name, uses);
     }
+    this.#follow(process, "loadEnvFile", ["read"]);
+    this.#followRequire();
   }
 
   get files() {
@@ -210,6 +215,19 @@ class FileUse {
     return false;
   }
 
+  /** A file that `require` does not find leaves no other trace. */
+  #followRequire() {
+    const { prototype } = require("node:module");
+    prototype.require = new Proxy(prototype.require, {
+      apply: (original, self, args) => {
+        if (typeof args[0] === "string" && /^\.{0,2}\//.test(args[0])) {
+          this.note("probe", resolve(dirname(self.filename ?? self.id), args[0]));
+        }
+        return Reflect.apply(original, self, args);
+      },
+    });
+  }
+
   /**
    * @param {Record<string, any>} owner
    * @param {string} name
@@ -280,6 +298,9 @@ export class Inputs {
     const text = isOrdinaryFile(procedure) ? readFileSync(procedure, "utf8") : "";
     const mayImport = /import|require|getBuiltinModule/.test(text);
     const modules = [...Object.keys(require.cache), ...(mayImport ? compiledFiles() : [])];
+    // A package's manifest says which of its files is imported.
+    const packages = modules.flatMap((file) => PACKAGE_FOLDER.exec(file)?.[0] ?? []);
+    modules.push(...packages.map((folder) => `${folder}package.json`));
     const data = this.#fileUse.files.filter((path) => !path.startsWith(results));
     return [...new Set([procedure, ...modules, ...data])].filter(isOrdinaryFile).sort();
   }
