@@ -77,4 +77,20 @@ Lag ActionLog::lag(SignalFlow& flow, std::optional<SignalFlow::Node> writer, Loo
   return lag;
 }
 
+std::optional<SimTime> ActionLog::soonest(SignalFlow& flow, SignalFlow::Node writer,
+                                          SimTime start_time) const {
+  std::optional<SimTime> soonest;
+  for (const auto& [entrance, time] : latest_) {
+    if (const auto route = flow.route(entrance, writer); !route.empty()) {
+      auto arrival = time;
+      for (const auto& leg : at_the_soonest(route)) {
+        // What a message brings is there only once it has ended.
+        arrival = Arrival({leg}, arrival, start_time).earliest() + Duration(leg.delivery ? 1 : 0);
+      }
+      soonest = std::max(soonest.value_or(arrival), arrival);
+    }
+  }
+  return soonest;
+}
+
 }  // namespace orrery::checks

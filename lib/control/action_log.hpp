@@ -27,6 +27,10 @@ class ActionLog {
   [[nodiscard]] Lag lag(SignalFlow& flow, std::optional<SignalFlow::Node> writer, Look look,
                         SimTime start_time) const;
 
+  /// The first tick at which they can show every action. Nothing if none has a way to them.
+  [[nodiscard]] std::optional<SimTime> soonest(SignalFlow& flow, SignalFlow::Node writer,
+                                               SimTime start_time) const;
+
  private:
   std::map<SignalFlow::Node, SimTime> latest_;
   std::optional<SimTime> last_;

@@ -187,6 +187,12 @@ checks::Lag Hold::lag(std::optional<checks::SignalFlow::Node> writer, checks::Lo
   return past_.actions.lag(*flow_, writer, look, simulation().settings.start_time);
 }
 
+std::optional<SimTime> Hold::new_from(const checks::Probe& probe) {
+  const auto writer = flow_->writer(probe);
+  return writer ? past_.actions.soonest(*flow_, *writer, simulation().settings.start_time)
+                : std::nullopt;
+}
+
 std::size_t Hold::vacant_stream(const Conversation& holder) const {
   const auto vacant = std::ranges::find_if_not(
       subscriptions_, [&](std::int64_t subscription) { return holder.feeds().has(subscription); });
@@ -272,10 +278,10 @@ void Hold::after_job(const Result<Progress>& outcome, bool is_over) {
         {RpcCode::refused, why_undecided(run.master(), *trial), {{"time", time_json(trial->end)}}});
   } else {
     const auto [call, judged, report, has_job] = *std::exchange(pending_, std::nullopt);
-    if (!judged->is_reading) {
+    if (!judged->is_instant) {
       last_trial_ = judged;
     }
-    if (!judged->is_instant && judged->end > judged->from) {
+    if (!judged->is_instant && !judged->stream && judged->end > judged->from) {
       past_.actions.note_wait(judged->end);
     }
     call->conversation().write_samples(Conversation::max_backlog);

@@ -43,6 +43,9 @@ class Hold : public std::enable_shared_from_this<Hold> {
   /// What the values of that writer have to wait for.
   [[nodiscard]] checks::Lag lag(std::optional<checks::SignalFlow::Node> writer, checks::Look look);
 
+  /// The first tick at which its values can show the actions, if any has a way to them.
+  [[nodiscard]] std::optional<SimTime> new_from(const checks::Probe& probe);
+
   // A run that goes back to a checkpoint has the past that it had then.
 
   void note_saving(const std::filesystem::path& checkpoint) { saved_[checkpoint] = past_; }
@@ -57,7 +60,7 @@ class Hold : public std::enable_shared_from_this<Hold> {
   /// Sees a trial through, and replies with what `report` makes of it.
   void conduct(Call& call, checks::Trial trial, Report report);
 
-  /// The last trial that was seen through and was not a reading, or null.
+  /// The last trial that was seen through and was not an instant, or null.
   [[nodiscard]] const checks::Trial* last_trial() const { return last_trial_.get(); }
 
   /// For a check that looks back on what has come since then.

@@ -171,6 +171,7 @@ void Judge::begin(Trial& trial) noexcept {
     trial.before = totals_before_cursor();
     trial.heard_before = history_ ? history_->notes(row_).heard : heard();
   }
+  trial.deadline = std::max(trial.deadline, cursor());  // Another trial may have come between.
   const bool may_end_early = trial.once || trial.stream;
   if (trial.deadline > settings_.stop_time && !may_end_early) {
     interrupt(past_the_stop_time);

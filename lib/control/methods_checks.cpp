@@ -175,6 +175,7 @@ void get_at_cursor(Call& call) {
       }
       auto& value = values[names[index]] = reading_json(read.conditions[index].probe, result.entry);
       value["is_new"] = read.lags[index].is_over;
+      value["new_from"] = time_json(hold.new_from(read.conditions[index].probe));
       value["invalid_because"] = doubts;
     }
     return Answer(tl::in_place, std::move(values));
@@ -328,7 +329,7 @@ std::vector<Method> check_methods() {
        "Reads parameters at the cursor, and says whether the last action had reached each.",
        {{"names", Type::texts, "Exact; up to 256."},
         {"fresh", Type::value, "How old they may be. With false, any value will do.", false}},
-       "`{NAME: {value, t, model_id, type, unit, is_new, invalid_because}}`",
+       "`{NAME: {value, t, model_id, type, unit, is_new, new_from, invalid_because}}`",
        get_at_cursor},
       {"bench.wait",
        reads,

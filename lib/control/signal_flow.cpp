@@ -18,6 +18,11 @@ std::string first_part(std::string_view name) {
   return std::string(name.substr(0, name.find('.')));
 }
 
+/// A TC(20,3). Its service and subtype follow the primary header and the flags.
+bool sets_parameters(const Uplink& uplink) {
+  return uplink.bytes[7] == 20 && uplink.bytes[8] == 3;
+}
+
 }  // namespace
 
 SignalFlow::SignalFlow(const SimulationMaster& master)
@@ -118,8 +123,10 @@ void SignalFlow::add_computer() {
     return;
   }
   const auto computer = named(equipment->model_id());
+  computer_ = computer;
+  requests_ = add({writers_[computer].leg});
   if (const auto ttc = TtcEquipment::find(simulation_)) {
-    connect(computer, named((*ttc)->model_id()));
+    connect(computer, ttc_.emplace(named((*ttc)->model_id())));
   }
   const auto traffic = named(equipment->bus_id().value_or(""));
   for (const auto& [copy, message] : copies_) {
@@ -216,8 +223,8 @@ std::vector<SignalFlow::Node> SignalFlow::entrances(const decltype(Input::action
     nodes = provider(call->service);
   } else if (const auto* event = std::get_if<EventCreation>(&action)) {
     nodes = provider(event->service);
-  } else if (std::holds_alternative<Uplink>(action)) {
-    nodes = {named(ObcEquipment::find(simulation_)->model_id())};
+  } else if (const auto* uplink = std::get_if<Uplink>(&action)) {
+    nodes = {(sets_parameters(*uplink) ? computer_ : requests_).value_or(clock)};
   }
   return nodes;
 }
@@ -249,6 +256,9 @@ SignalFlow::Ways SignalFlow::find_ways_to(Node goal) const {
 }
 
 std::vector<Leg> SignalFlow::route(Node from, Node to) {
+  if (from == requests_ && (to == computer_ || to == ttc_)) {
+    from = computer_.value_or(from);
+  }
   auto& ways = ways_[to];
   if (ways.empty()) {
     ways = find_ways_to(to);

@@ -76,6 +76,10 @@ class SignalFlow {
   const Simulation& simulation_;
   bool has_unknown_ways_;
   std::vector<Writer> writers_;
+  std::optional<Node> computer_;
+  /// Where a telecommand enters that sets no parameter. It reaches only the computer and the TTC.
+  std::optional<Node> requests_;
+  std::optional<Node> ttc_;
   std::unordered_map<std::string, Node> models_;
   std::unordered_map<std::string, Node> traffic_;  ///< By bus.
   std::unordered_map<ParameterId, Node> copies_;   ///< The message that brings each.

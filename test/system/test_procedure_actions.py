@@ -190,16 +190,48 @@ class Scripts(ProcedureTest):
         """
         self.assertEqual(self.judged(self.daemon(DEMO), body).checks("verdict"), [("PASS",), ("FAIL",)])
 
+    def slow_wheel_on_a_bus(self) -> tuple[Daemon, str]:
+        slow = [{"id": "rw_x", "model": "ideal_wheel", "period": 1}]
+        setup = "await sim.wait(2.3); const watch = await sim.watchBus({sa: 2}); await sim.inject(TORQUE, 1);"
+        return self.daemon(wheel(equipment=slow, buses=wheel_bus())), setup
+
     def test_no_stream_passes_on_an_item_that_carries_a_value_from_before(self) -> None:
-        setup = "await sim.wait(1.2); const watch = await sim.watchBus({sa: 2}); await sim.inject(TORQUE, 100);"
-        check = "watch.expect({{values: {{[SPEED]: {{{}: 5}}}}}}, {{within: 1}})"
-        daemon = self.daemon(wheel(buses=wheel_bus()))
-        self.failures(daemon, setup, check.format("below"))
-        daemon.call("reset")
-        self.passes(daemon, f"{setup} await {check.format('above')};")
+        daemon, setup = self.slow_wheel_on_a_bus()
+        for pattern in ["{values: {[SPEED]: 0}}", "(m) => m.values[SPEED] === 0", "{data: [0, 0]}"]:
+            for wait, span in [("", ", {within: 2}"), ("await sim.wait(3);", "")]:
+                self.failures(daemon, setup + wait, f"watch.expect({pattern}{span})")
+                daemon.call("reset")
         setup = "await sim.wait(10); await sim.setOnBoard('dhs.obc.mode_cmd', 1);"
         check = "sim.telemetry.expect({subtype: 25, fields: {'dhs.obc.mode': 3}}, {within: 15})"
         self.failures(self.daemon(DEMO), setup, check)
+
+    def test_an_item_passes_if_its_value_is_new_or_stays_true(self) -> None:
+        daemon, setup = self.slow_wheel_on_a_bus()
+        for pattern, time in [("100", 3), ("{below: 500}", 2.3)]:
+            check = f"const item = await watch.expect({{values: {{[SPEED]: {pattern}}}}}, {{within: 2}});"
+            self.passes(daemon, f"{setup}{check} sim.verify('time', +item.time, {{near: {time}, tolerance: 0.01}});")
+            daemon.call("reset")
+        report_once = """
+            await sim.wait(3);
+            await sim.setOnBoard("dhs.obc.mode_cmd", 1);
+            await sim.send(3, 27, { data: "010001" });
+            await sim.telemetry.expect({ fields: { "eps.battery.soc": { above: 0.1 } } }, { within: 0.2 });
+        """
+        self.passes(self.daemon(DEMO), report_once)
+
+    def test_old_values_in_items_are_no_evidence_for_verify_or_expect_none(self) -> None:
+        daemon, setup = self.slow_wheel_on_a_bus()
+        for check, cause in [
+            ("sim.verify('slow', (await watch.expect({}, {within: 2})).values[SPEED] < 1)", "had reached it"),
+            ("await watch.expectNone({values: {[SPEED]: {above: 1}}}, {during: 0.6})", "give it more time"),
+        ]:
+            (error,) = Case(self, daemon, setup + check).finish().events("error")
+            self.assertIn(cause, error["message"])
+            daemon.call("reset")
+        self.passes(daemon, setup + "await watch.expectNone({values: {[SPEED]: {above: 500}}}, {during: 1});")
+        daemon.call("reset")
+        silenced = setup + "await sim.fault('b.rt1', 'no_response');"
+        self.passes(daemon, silenced + "await watch.expectNone({values: {[SPEED]: {above: -1}}}, {during: 3});")
 
     def test_an_old_reading_is_a_baseline_but_no_evidence(self) -> None:
         daemon = self.with_a_slow_model()
@@ -218,6 +250,8 @@ class Scripts(ProcedureTest):
         for unsound in [
             "sim.verify('slow', old < 1);",
             "await sim.wait(2); sim.verify('slow', old, {below: 1});",
+            "await sim.inject(TORQUE, 0); sim.verify('slow', old, {below: 1});",
+            "await sim.wait(2); await sim.get(TORQUE); sim.verify('slow', old, {below: 1});",
             "await sim.wait(1); const before = await sim.get(SPEED); await sim.inject(TORQUE, 9);"
             "sim.verify('steady', await sim.get(SPEED), {equals: before});",
             "sim.verify('command', await sim.get(TORQUE), {above: 0}); sim.verify('slow', old < 1);",

@@ -86,7 +86,7 @@ export async function expectParameters(session, subject, options) {
   /** @type {"within" | "during" | undefined} */
   const spanName = span.within ? "within" : span.during ? "during" : undefined;
   const spanWords = spanName ? ` ${spanName} ${span[spanName]}` : "";
-  const lateness = hasWaited ? ", once the last action could have reached it" : "";
+  const lateness = hasWaited ? ", after waiting for the last action" : "";
   /** @type {any[]} */
   const results = reply.conditions;
   const findings = results.map((result, index) => {

@@ -24,8 +24,10 @@ export class Pattern {
   #parameters = new Set();
   /** @type {[field: string, wanted: unknown][]} The values and expressions, with their fields. */
   #words = [];
-  /** @type {Map<string, (value: any) => boolean>} What it asks of the value of a parameter. */
-  #valueTests = new Map();
+  /** @type {Set<string>} The parameters that it, or a function in it, has asked for so far. */
+  valuesLookedAt = new Set();
+  /** The same for the raw form of all values. */
+  looksAtWords = false;
   #pattern;
 
   /**
@@ -40,19 +42,6 @@ export class Pattern {
     }
     this.#pattern = pattern;
     this.matches = this.#compile(pattern, shape, "the pattern");
-  }
-
-  /** The parameters whose values it asks about, other than in a function of the whole item. */
-  namesOfValues() {
-    return [...this.#valueTests.keys()];
-  }
-
-  /**
-   * @param {string} name One of those.
-   * @param {unknown} value
-   */
-  allowsValue(name, value) {
-    return Boolean(this.#valueTests.get(name)?.(value));
   }
 
   /**
@@ -120,6 +109,17 @@ export class Pattern {
   }
 
   /**
+   * @param {Shape} shape
+   * @param {string} key
+   */
+  #noteLook(shape, key) {
+    if (ANY_PARAMETER in shape && key.includes(".")) {
+      this.valuesLookedAt.add(key);
+    }
+    this.looksAtWords ||= key === "data" || key === "hex";
+  }
+
+  /**
    * An item as a function of the script's sees it: to ask for a field that none has is an error.
    * @param {any} item
    * @param {Shape | null | undefined} shape
@@ -140,6 +140,7 @@ export class Pattern {
         if (!(key in target)) {
           this.#checkField(shape, key);
         }
+        this.#noteLook(shape, key);
         return this.#guarded(target[key], shape[key]);
       },
     });
@@ -178,10 +179,8 @@ export class Pattern {
     }
     const tests = Object.entries(pattern).map(([key, each]) => {
       this.#checkField(shape, key);
+      this.#noteLook(shape, key);
       const test = this.#compile(each, shape[key] ?? null, key);
-      if (this.#parameters.has(key) && what !== "units") {
-        this.#valueTests.set(key, test);
-      }
       return (/** @type {any} */ item) => test(item[key]);
     });
     return (item) => isLike(item, pattern, what) && tests.every((test) => test(item));

@@ -5,16 +5,17 @@ import { areEqual } from "./condition.mjs";
 
 /** @typedef {{name: string, value: unknown}} Reading */
 
-/** A script may read for days without acting or waiting. */
-const MOST_KEPT = 1000;
+/** A script may read for days without acting. */
+const MOST_KEPT = 256;
 
 export class Readings {
   /** @type {Set<string>} About the bench, at the ticks that were read since the last `verify`. */
   #doubts = new Set();
-  /** @type {Reading[]} Since the last action, and before it had reached them. */
+  /** @type {Reading[]} Taken before an action had reached them. */
   #old = [];
-  /** @type {unknown[]} The other values that were read at that same cursor. */
+  /** @type {unknown[]} The latest other values, since the last action. */
   #new = [];
+  /** Since the latest old reading. */
   #hasTimePassed = false;
 
   /** @param {string[]} doubts */
@@ -28,11 +29,12 @@ export class Readings {
     return doubts;
   }
 
-  /** What was read before an action is a baseline, and so is an old reading that a later one follows. */
-  beginAfresh() {
-    this.#old = [];
+  /** What was new before an action is a baseline for what follows. */
+  noteAction() {
     this.#new = [];
-    this.#hasTimePassed = false;
+    if (this.#hasTimePassed) {
+      this.#old = [];
+    }
   }
 
   notePassingOfTime() {
@@ -40,19 +42,22 @@ export class Readings {
   }
 
   /**
+   * An old reading that a later one of its name follows is a baseline.
    * @param {string} name
    * @param {unknown} value
    * @param {boolean} isNew Whether the last action had reached it.
    */
   add(name, value, isNew) {
-    if (this.#hasTimePassed) {
-      this.beginAfresh();
+    if (!isNew && this.#hasTimePassed) {
+      this.#old = [];
+      this.#new = [];
+      this.#hasTimePassed = false;
     }
     this.#old = this.#old.filter((each) => each.name !== name);
     if (!isNew) {
       this.#old.push({ name, value });
-    } else if (this.#new.length < MOST_KEPT) {
-      this.#new.push(value);
+    } else {
+      this.#new = [...this.#new.slice(-MOST_KEPT), value];
     }
   }
 
@@ -61,14 +66,17 @@ export class Readings {
    * @param {unknown} value
    */
   checkIsNew(value) {
-    const mayBeDerived = !this.#hasTimePassed && !this.#new.some((each) => areEqual(each, value));
-    const source =
-      this.#old.find((each) => areEqual(each.value, value)) ?? (mayBeDerived && this.#old.at(0));
+    const isOfNew = this.#new.some((each) => areEqual(each, value));
+    const equal = this.#old.find((each) => areEqual(each.value, value));
+    const source = this.#hasTimePassed ? !isOfNew && equal : (equal ?? (!isOfNew && this.#old[0]));
     if (source) {
       throw new Misuse(
         `${source.name} was read before the last action had reached it; wait before reading, or ` +
           "read a starting value before the action or with {fresh: false}",
       );
+    }
+    if (this.#hasTimePassed) {
+      this.#old = [];
     }
   }
 }

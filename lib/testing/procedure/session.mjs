@@ -74,6 +74,7 @@ export class Session {
   /** @type {string | null} */
   step = null;
   isInLockStep = true;
+  dt = 0;
   /** @type {Place | null} Of the script's latest call. */
   lastPlace = null;
   /** @type {Set<import("./stream.mjs").Stream>} Those that are open. */
@@ -93,7 +94,6 @@ export class Session {
   #testCase;
   #unawaited;
   #budget = {};
-  #dt = 0;
   /** @type {Set<{text: string, time: string, place: Place | null}>} The script has not asked. */
   #lostTelecommands = new Set();
   #holdsBench = false;
@@ -139,9 +139,9 @@ export class Session {
     }
     this.#holdsBench = true;
     this.isInLockStep = hold.lock_step;
-    this.#dt = Number(hold.dt);
+    this.dt = Number(hold.dt);
     this.#timeOfAction = null;
-    this.readings.beginAfresh();
+    this.readings.noteAction();
 
     const subscribe = (/** @type {string} */ method, params = {}) =>
       this.connection.call(method, params).then(
@@ -289,7 +289,7 @@ export class Session {
     this.#follow(span, cause === "action" || !isFirst ? this.#nextAction : cause);
     if (cause === "action") {
       this.#nextAction = "check";
-      this.readings.beginAfresh();
+      this.readings.noteAction();
       this.#timeOfAction = this.time;
       this.knowsLinkIsDown = false;
       this.distortedPort = null;
@@ -339,12 +339,34 @@ export class Session {
   async read(names, fresh) {
     const entries = await this.connection.call("bench.get", { names, fresh });
     for (const [name, { is_new, invalid_because, ...entry }] of Object.entries(entries)) {
+      delete entry.new_from;
       entries[name] = { ...entry, value: fromJson(entry.value, entry.type) };
       this.readings.doubt(invalid_because);
       const isNew = is_new || fresh === false || name === this.distortedPort;
       this.readings.add(name, entries[name].value, isNew);
     }
     return entries;
+  }
+
+  /**
+   * What the daemon says of ports at the cursor, for this API's own use. Those that a real unit has
+   * replaced are left out.
+   * @param {string[]} names
+   * @returns {Promise<Record<string, any>>}
+   */
+  async glimpse(names) {
+    try {
+      return names.length > 0 ? await this.connection.call("bench.get", { names, fresh: false }) : {};
+    } catch (error) {
+      if (!(error instanceof Refusal)) {
+        throw error;
+      }
+      const entries = {};
+      for (const name of names.length > 1 ? names : []) {
+        Object.assign(entries, await this.glimpse([name]));
+      }
+      return entries;
+    }
   }
 
   /** Whether no time has passed since the last action. */
@@ -364,7 +386,7 @@ export class Session {
     ]);
     this.readings.doubt(span.invalid_because);
     // One tick is allowed, as for the way of an action; the half is for rounding.
-    if (Number(time) - Number(this.time) > 1.5 * this.#dt) {
+    if (Number(time) - Number(this.time) > 1.5 * this.dt) {
       this.readings.doubt([
         `a reading for ${this.time} s was taken at ${time} s, as the run had gone on; ` +
           "call catchUp() before peek or readMemory",

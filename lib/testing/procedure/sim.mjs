@@ -125,7 +125,7 @@ function data(session) {
     async peek(name) {
       const entry = await session.readPresent("peek", { name: checkText(name, "the name") });
       const value = fromJson(entry.value, entry.type);
-      session.readings.add(name, value, true);
+      session.readings.add(name, value, (await session.glimpse([name]))[name]?.is_new ?? true);
       return { ...entry, value };
     },
     async inject(name, value, options) {

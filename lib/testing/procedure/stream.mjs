@@ -1,7 +1,7 @@
 // Checks of what comes and goes: telemetry, bus messages and console lines.
 
 import { Misuse, checkOptions, isPlainObject, timeText, wrongKind } from "./arguments.mjs";
-import { Refusal } from "./connection.mjs";
+import { CarriedValues } from "./carried_values.mjs";
 import { ANY_PARAMETER, Pattern } from "./pattern.mjs";
 import { fromJson, show } from "./values.mjs";
 
@@ -13,6 +13,7 @@ import { fromJson, show } from "./values.mjs";
  * @typedef {object} Kind
  * @property {string} noun
  * @property {Shape} shape
+ * @property {import("./carried_values.mjs").Carriage} carriage
  * @property {(notification: any) => any} read Makes the item that a script sees.
  * @property {(item: any) => unknown} gist What a message shows of it.
  * @property {(pattern: unknown) => unknown} [expand] Spells out a short form of a pattern.
@@ -21,9 +22,6 @@ import { fromJson, show } from "./values.mjs";
  * @property {string} [ifDead] What to do about a check that fails for want of a stream.
  * @property {string[]} [options] Those that its `expectNone` has beside `during`.
  */
-
-/** Of one `bench.check`. */
-const MOST_CONDITIONS = 16;
 
 /** @param {string} keys */
 const flat = (keys) => Object.fromEntries(keys.split(" ").map((key) => [key, null]));
@@ -35,6 +33,8 @@ const exact = (values) =>
 /** @type {Kind} */
 const TELEMETRY = {
   noun: "packet",
+  // Housekeeping has the values of the tick before, and the computer may show a command a step late.
+  carriage: { key: "fields", lateness: 2 },
   shape: {
     ...flat("time service subtype name apid sequence hex"),
     fields: flat(`request failure structure event mode terminal ${ANY_PARAMETER}`),
@@ -49,6 +49,7 @@ const TELEMETRY = {
 /** @type {Kind} */
 const BUS_MESSAGES = {
   noun: "message",
+  carriage: { key: "values", lateness: 0, showsAbsence: true },
   shape: {
     ...flat("time end bus rt sa line format attempt errors data"),
     commands: flat("word rt transmit sa count mode_code"),
@@ -75,6 +76,7 @@ const BUS_ERRORS = {
 /** @type {Kind} */
 const CONSOLE_LINES = {
   noun: "line",
+  carriage: { key: "values", lateness: 0 },
   shape: flat("time text"),
   read: (line) => line,
   gist: (line) => line.text,
@@ -169,7 +171,7 @@ export class Stream {
     const { within } = checkOptions(options, ["within"]);
     const duration = within === undefined ? undefined : timeText(within, "within");
     const look = duration === undefined ? "back" : "within";
-    const { item, last, count, span } = await this.#search(pattern, look, duration);
+    const { item, last, count, span, values } = await this.#search(pattern, look, duration);
 
     const limit = duration ? ` within ${duration}` : "";
     const expected = `a ${this.#kind.noun} like ${show(pattern)}${limit}`;
@@ -179,7 +181,7 @@ export class Stream {
       : `no such ${this.#kind.noun} had come by ${span.time} s${others}`;
     this.#session.readings.add(this.#name, item, true);
     this.#judge(Boolean(item), expected, item, found, span);
-    return item;
+    return values.watched(item);
   }
 
   /**
@@ -195,13 +197,19 @@ export class Stream {
     }
     const isAboutAll = isPlainObject(pattern) && Object.keys(pattern).length === 0;
     const mayBeDead = linkDown || (isAboutAll && this.#kind.mayBeDead?.(this.#session));
-    const { item, lost, count, span } = await this.#search(pattern, "none", duration);
+    const { item, lost, count, span, unseen } = await this.#search(pattern, "none", duration);
     this.#session.streams.forEach((stream) => stream.follow(span, "span"));
     const blindness = lost
       ? `${this.#show(lost)} was sent at ${lost.time} s, but the downlink was down`
       : span.dead && `the check could not fail, as ${span.dead}`;
     if (blindness && !item && !mayBeDead) {
       throw new Misuse(`${blindness}; ${this.#kind.ifDead}`);
+    }
+    if (unseen && !item && !mayBeDead) {
+      throw new Misuse(
+        `the check could not fail, as no ${this.#kind.noun} had brought a value of ${unseen} ` +
+          `from after the last action by ${span.time} s; give it more time`,
+      );
     }
 
     const expected = `no ${this.#kind.noun} like ${show(pattern)} during ${duration}`;
@@ -223,49 +231,11 @@ export class Stream {
       subscription: this.#subscription,
     });
     await pattern.checkCanMatch(connection, this.#vocabulary);
-    if (look === "within") {
-      await this.#putAsideOldValues(pattern);
-    }
-    const outcome = await this.#scan(pattern, look, duration);
+    const values = new CarriedValues(this.#session, this.#kind.carriage);
+    const outcome = await this.#scan(pattern, look, duration, values);
     await pattern.checkParameters(connection, this.#vocabulary);
-    return outcome;
-  }
-
-  /**
-   * An item can come after an action with values from before it. If those would match, this puts
-   * aside what comes until the action has reached them.
-   * @param {Pattern} pattern
-   */
-  async #putAsideOldValues(pattern) {
-    const conditions = [];
-    for (const name of pattern.namesOfValues().slice(0, MOST_CONDITIONS)) {
-      const entry = await this.#valueAtCursor(name);
-      if (entry && !pattern.allowsValue(name, fromJson(entry.value, entry.type))) {
-        return;
-      }
-      if (entry && !entry.is_new) {
-        conditions.push({ name, equals: entry.value, fresh: false });
-      }
-    }
-    if (conditions.length > 0) {
-      this.follow(await this.#session.advance("bench.check", { conditions }, "glance"), "span");
-    }
-  }
-
-  /**
-   * Nothing for a port of a real unit, which shows only in the stream.
-   * @param {string} name
-   */
-  async #valueAtCursor(name) {
-    try {
-      const request = { names: [name], fresh: false };
-      return (await this.#session.connection.call("bench.get", request))[name];
-    } catch (error) {
-      if (error instanceof Refusal) {
-        return undefined;
-      }
-      throw error;
-    }
+    const unseen = look === "none" && (await values.findUnseen(pattern, outcome.span.from));
+    return { ...outcome, values, unseen };
   }
 
   /**
@@ -274,8 +244,9 @@ export class Stream {
    * @param {Pattern} pattern
    * @param {Look} look
    * @param {string | undefined} duration
+   * @param {CarriedValues} values
    */
-  async #scan(pattern, look, duration) {
+  async #scan(pattern, look, duration, values) {
     const { connection } = this.#session;
     const subscription = this.#subscription;
     const inbox = connection.inbox(subscription);
@@ -285,25 +256,32 @@ export class Stream {
     /** @type {{item?: any, last?: any, lost?: any, count: number}} */
     const seen = { count: 0 };
     let index = this.#starts[look];
-    let span = await wait({ duration: 0, from_mark: look === "back" });
-    for (let isFirst = true; ; isFirst = false) {
+    const fill = async () => {
       await connection.fill(inbox, this.#atCursor);
       if (index < inbox.oldest) {
         throw new Misuse(`more ${this.#kind.noun}s have come than are kept; expect them sooner`);
       }
-      for (; index < this.#atCursor; ++index) {
+    };
+    let span = await wait({ duration: 0, from_mark: look === "back" });
+    for (let isFirst = true; ; isFirst = false) {
+      for (await fill(); index < this.#atCursor; ++index) {
         if (this.#used.has(index)) {
           continue;
         }
         const { lost, ...item } = this.#kind.read(inbox.at(index));
         if (lost) {
           seen.lost ??= look === "none" && pattern.matches(item) ? item : undefined;
-        } else if (pattern.matches(item)) {
-          this.#used.add(index);
-          return { ...seen, item, span };
-        } else {
-          [seen.count, seen.last] = [seen.count + 1, item];
+          continue;
         }
+        if (pattern.matches(item)) {
+          if (look === "none" || (await values.isBorneOut(item, pattern))) {
+            this.#used.add(index);
+            return { ...seen, item, span };
+          }
+          await fill(); // Time may have passed for that.
+        }
+        values.note(item);
+        [seen.count, seen.last] = [seen.count + 1, item];
       }
       if (isFirst ? look === "back" : span.expired) {
         return { ...seen, span };
