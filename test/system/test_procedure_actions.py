@@ -243,13 +243,18 @@ class Scripts(ProcedureTest):
             "sim.verify('command', await sim.get(TORQUE), {equals: 0.1});",
             "await sim.wait(2); sim.verify('error', await sim.get(SPEED) - old - 20, {equals: 0});",
             "await sim.fault(SPEED, 'stuck', {value: 3}); sim.verify('stuck', await sim.get(SPEED) === 3);",
-            "await sim.wait(2); sim.verify('elapsed', sim.time, {above: 3});",
+            "await sim.wait(2); sim.verify('elapsed', sim.time > 3); await sim.expect(SPEED, {above: old});",
+            "await sim.wait(2); sim.verify('calls', await sim.get('echo.calls'), {equals: 0});"
+            "sim.verify('gain', await sim.get(SPEED) - old, {equals: 20});",
         ]:
             self.passes(daemon, act + sound)
             daemon.call("reset")
         for unsound in [
             "sim.verify('slow', old < 1);",
             "await sim.wait(2); sim.verify('slow', old, {below: 1});",
+            "await sim.wait(2); sim.verify('slow', old < 1);",
+            "await sim.wait(2); await sim.get('echo.calls'); sim.verify('slow', old, {equals: 0});",
+            "await sim.wait(2); sim.verify('command', await sim.get(TORQUE), {above: 0}); sim.verify('slow', old < 1);",
             "await sim.inject(TORQUE, 0); sim.verify('slow', old, {below: 1});",
             "await sim.wait(2); await sim.get(TORQUE); sim.verify('slow', old, {below: 1});",
             "await sim.wait(1); const before = await sim.get(SPEED); await sim.inject(TORQUE, 9);"

@@ -146,7 +146,7 @@ export function verifyValue(session, label, given, keys) {
   };
   const doubts = session.readings.takeDoubts();
   if (finding.passed) {
-    session.readings.checkIsNew(value);
+    session.readings.checkIsNew(value, session.lastPlace);
   }
   session.judge([finding], { from: time, time, invalid_because: doubts });
 }

@@ -97,6 +97,7 @@ async function end(...errors) {
     await new Promise((resolve) => setImmediate(resolve));
   } else {
     await reportUnawaitedWork();
+    session.readings.unsound().forEach(({ error, place }) => session.report(error, place));
   }
   session.reportLostTelecommands();
   if (process.exitCode) {

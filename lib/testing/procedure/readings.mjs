@@ -4,9 +4,18 @@ import { Misuse } from "./arguments.mjs";
 import { areEqual } from "./condition.mjs";
 
 /** @typedef {{name: string, value: unknown}} Reading */
+/** @typedef {import("./events.js").Place} Place */
 
 /** A script may read for days without acting. */
 const MOST_KEPT = 256;
+
+/** @param {string} name */
+function oldReading(name) {
+  return new Misuse(
+    `${name} was read before the last action had reached it; wait before reading, or ` +
+      "read a starting value before the action or with {fresh: false}",
+  );
+}
 
 export class Readings {
   /** @type {Set<string>} About the bench, at the ticks that were read since the last `verify`. */
@@ -17,6 +26,8 @@ export class Readings {
   #new = [];
   /** Since the latest old reading. */
   #hasTimePassed = false;
+  /** @type {Map<string, Place | null>} By name, the first `verify` that may rest on an old reading. */
+  #suspects = new Map();
 
   /** @param {string[]} doubts */
   doubt(doubts) {
@@ -58,25 +69,30 @@ export class Readings {
       this.#old.push({ name, value });
     } else {
       this.#new = [...this.#new.slice(-MOST_KEPT), value];
+      this.#suspects.delete(name);
     }
   }
 
   /**
    * Refuses the value of an old reading; and, until time has passed, what may have been made of one.
+   * After that, the reading may yet turn out to be a baseline, so the answer is left to `unsound`.
    * @param {unknown} value
+   * @param {Place | null} place Of the `verify`.
    */
-  checkIsNew(value) {
+  checkIsNew(value, place) {
     const isOfNew = this.#new.some((each) => areEqual(each, value));
-    const equal = this.#old.find((each) => areEqual(each.value, value));
-    const source = this.#hasTimePassed ? !isOfNew && equal : (equal ?? (!isOfNew && this.#old[0]));
-    if (source) {
-      throw new Misuse(
-        `${source.name} was read before the last action had reached it; wait before reading, or ` +
-          "read a starting value before the action or with {fresh: false}",
-      );
+    const equal = this.#old.filter((each) => areEqual(each.value, value));
+    const sources = equal.length > 0 || isOfNew ? equal : this.#old;
+    if (sources.length > 0 && (!this.#hasTimePassed || (equal.length > 0 && !isOfNew))) {
+      throw oldReading(sources[0].name);
     }
-    if (this.#hasTimePassed) {
-      this.#old = [];
+    for (const { name } of sources) {
+      this.#suspects.set(name, this.#suspects.get(name) ?? place);
     }
+  }
+
+  /** Each `verify` that may have rested on an old reading which no new one has followed. */
+  unsound() {
+    return [...this.#suspects].map(([name, place]) => ({ error: oldReading(name), place }));
   }
 }
