@@ -219,6 +219,15 @@ class Scripts(ProcedureTest):
         """
         self.passes(self.daemon(DEMO), report_once)
 
+    def test_within_does_not_go_back_to_a_value_that_has_been_replaced(self) -> None:
+        daemon, setup = self.slow_wheel_on_a_bus()
+        setup += "await sim.expect(SPEED, {above: 250, within: 9});"
+        slow = "watch.expect({values: {[SPEED]: 100}}%s)"
+        self.passes(daemon, f"{setup} await {slow % ''};")
+        daemon.call("reset")
+        done = self.judged(daemon, f"{setup} await {slow % ', {within: 1}'};")
+        self.assertEqual(done.checks("verdict"), [("PASS",), ("FAIL",)])
+
     def test_old_values_in_items_are_no_evidence_for_verify_or_expect_none(self) -> None:
         daemon, setup = self.slow_wheel_on_a_bus()
         for check, cause in [

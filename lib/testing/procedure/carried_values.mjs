@@ -86,6 +86,23 @@ export class CarriedValues {
     return pattern.matches({ ...item, [key]: { ...item[key], ...values } });
   }
 
+  /**
+   * Whether the latest item that is like this match, but for its values, no longer matches.
+   * @param {any} match
+   * @param {Pattern} pattern
+   * @param {() => any[]} later The items that have come since.
+   */
+  isReplaced(match, pattern, later) {
+    const { key } = this.#carriage;
+    const names = this.namesIn(match).filter((name) => pattern.valuesLookedAt.has(name));
+    const values = Object.fromEntries(names.map((name) => [name, match[key][name]]));
+    const isLike = (/** @type {any} */ item) =>
+      names.every((name) => name in (item[key] ?? {})) &&
+      pattern.matches({ ...item, [key]: { ...item[key], ...values } });
+    const latest = names.length > 0 && later().reverse().find(isLike);
+    return Boolean(latest) && !pattern.matches(latest);
+  }
+
   /** @param {any} item One that a check has looked at. */
   note(item) {
     const names = this.namesIn(item);
@@ -98,12 +115,11 @@ export class CarriedValues {
   /**
    * A parameter of the pattern of which no new value has come, if there is one.
    * @param {Pattern} pattern
-   * @param {string} from When the check began.
    */
-  async findUnseen({ looksAtWords, valuesLookedAt }, from) {
+  async findUnseen({ looksAtWords, valuesLookedAt }) {
     for (const name of looksAtWords ? this.#latest.keys() : valuesLookedAt) {
-      const time = this.#latest.get(name) ?? this.#latestAbsence ?? from;
-      if ((await this.oldAt([name], time)).length > 0) {
+      const time = this.#latest.get(name) ?? this.#latestAbsence;
+      if (time === undefined || (await this.oldAt([name], time)).length > 0) {
         return name;
       }
     }

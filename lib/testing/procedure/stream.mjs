@@ -207,8 +207,8 @@ export class Stream {
     }
     if (unseen && !item && !mayBeDead) {
       throw new Misuse(
-        `the check could not fail, as no ${this.#kind.noun} had brought a value of ${unseen} ` +
-          `from after the last action by ${span.time} s; give it more time`,
+        `the check could not fail, as no ${this.#kind.noun} had brought a new value of ${unseen} ` +
+          `by ${span.time} s; give it more time, or leave the value out of the pattern`,
       );
     }
 
@@ -234,7 +234,7 @@ export class Stream {
     const values = new CarriedValues(this.#session, this.#kind.carriage);
     const outcome = await this.#scan(pattern, look, duration, values);
     await pattern.checkParameters(connection, this.#vocabulary);
-    const unseen = look === "none" && (await values.findUnseen(pattern, outcome.span.from));
+    const unseen = look === "none" && (await values.findUnseen(pattern));
     return { ...outcome, values, unseen };
   }
 
@@ -262,6 +262,12 @@ export class Stream {
         throw new Misuse(`more ${this.#kind.noun}s have come than are kept; expect them sooner`);
       }
     };
+    const later = () =>
+      Array.from({ length: this.#atCursor - index - 1 }, (_, ahead) =>
+        this.#kind.read(inbox.at(index + 1 + ahead)),
+      ).filter((item) => !item.lost);
+    /** @type {boolean | undefined} Whether the values in what had come before no longer hold. */
+    let isPast;
     let span = await wait({ duration: 0, from_mark: look === "back" });
     for (let isFirst = true; ; isFirst = false) {
       for (await fill(); index < this.#atCursor; ++index) {
@@ -273,7 +279,11 @@ export class Stream {
           seen.lost ??= look === "none" && pattern.matches(item) ? item : undefined;
           continue;
         }
-        if (pattern.matches(item)) {
+        let isMatch = pattern.matches(item);
+        if (isMatch && isFirst && look === "within") {
+          isMatch = !(isPast ??= values.isReplaced(item, pattern, later));
+        }
+        if (isMatch) {
           if (look === "none" || (await values.isBorneOut(item, pattern))) {
             this.#used.add(index);
             return { ...seen, item, span };
