@@ -150,6 +150,28 @@ class Streams(ProcedureTest):
             self.assertEqual(done.checks("verdict"), [("PASS",), ("FAIL",)], between)
         self.passes(daemon, f"{setup} await sim.wait(1); await {check};")
 
+    def test_a_value_that_no_packet_has_brought_proves_nothing(self) -> None:
+        daemon = self.daemon(DEMO)
+        none = "sim.telemetry.expectNone({fields: {'eps.battery.%s': {below: 0}}}, {during: %d})"
+        self.errors(daemon, "await sim.wait(3);", {none % ("voltage", 30): "could not fail"})
+        daemon.call("reset")
+        self.errors(daemon, "await sim.wait(3);", {none % ("soc", 1): "could not fail"})
+        self.passes(daemon, f"await {none % ('soc', 30)};")
+
+    def test_a_verdict_in_the_manner_of_another_framework_is_an_error(self) -> None:
+        daemon = self.daemon(wheel())
+        second = "export async function second(sim) { sim.verify('more', true); }"
+        for head, body, cause in [
+            ("", "return await sim.get(SPEED) > 100;", "returned false"),
+            ("", "return new Error('too slow');", "too slow"),
+            (second, "", "exports second"),
+            ("", "sim.verify('held', +await sim.read(SPEED), {equals: +await sim.read(SPEED)});", "NaN"),
+        ]:
+            done = Case(self, daemon, f"await sim.wait(1); sim.verify('v', true); {body}", head=head).finish()
+            (error,) = done.events("error")
+            self.assertIn(cause, error["message"])
+        self.passes(daemon, "await second(sim);", head=second)
+
     def test_a_downlink_that_is_down_proves_no_silence(self) -> None:
         daemon = self.daemon(DEMO)
         down = "await sim.wait(3); await sim.fault('ttc.ttc.downlink_active', 'stuck', {value: 0});"

@@ -147,6 +147,11 @@ export function verifyValue(session, label, given, keys) {
   const doubts = session.readings.takeDoubts();
   if (finding.passed) {
     session.readings.checkIsNew(value, session.lastPlace);
+    if (Number.isNaN(value) && !session.readings.hasGiven(value)) {
+      throw new Misuse(
+        `${name} is NaN, which no reading has given; if that is meant, verify Number.isNaN of it`,
+      );
+    }
   }
   session.judge([finding], { from: time, time, invalid_because: doubts });
 }

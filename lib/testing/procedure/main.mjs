@@ -3,7 +3,7 @@
 // ends, it ends with an `error` event unless it returned, or a check of its own failed.
 
 import { Misuse, checkOptions, nearest } from "./arguments.mjs";
-import { pathToFileURL } from "./builtins.mjs";
+import { fs, pathToFileURL } from "./builtins.mjs";
 import { Connection } from "./connection.mjs";
 import { Inputs } from "./inputs.mjs";
 import { Session, emit } from "./session.mjs";
@@ -53,14 +53,39 @@ async function load() {
   if (typeof run !== "function") {
     throw new Misuse("a procedure begins with: export default async function (sim) {");
   }
+  checkFunctionsAreUsed(script);
   return { run, budget };
+}
+
+/**
+ * Other test frameworks would run each exported function.
+ * @param {Record<string, unknown>} script
+ */
+function checkFunctionsAreUsed(script) {
+  for (const [name, value] of Object.entries(script)) {
+    if (name !== "default" && typeof value === "function") {
+      const words = fs.readFileSync(testCase.procedure, "utf8").split(/[^\p{ID_Continue}$]/u);
+      if (words.filter((word) => word === name).length === 1) {
+        throw new Misuse(
+          `the procedure exports ${name}, but only the default function is run; call it from ` +
+            "there, or move it to a file of its own",
+        );
+      }
+    }
+  }
 }
 
 async function runProcedure() {
   const { run, budget } = await load();
   await unawaited.exempt(() => session.holdBench(budget));
-  await run(makeSim(session, testCase, inputs));
+  const result = await run(makeSim(session, testCase, inputs));
   session.checkNothingIsPending("the procedure ended");
+  if (result instanceof Error) {
+    throw result;
+  }
+  if (result === false && !session.readings.hasGiven(result)) {
+    throw new Misuse("the procedure returned false, but only checks decide; use sim.verify");
+  }
 }
 
 /** Lets the script's timers, reads and children finish, and reports those that do not. */

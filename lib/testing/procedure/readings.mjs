@@ -73,6 +73,11 @@ export class Readings {
     }
   }
 
+  /** @param {unknown} value Whether a reading since the last action has given it. */
+  hasGiven(value) {
+    return this.#new.some((each) => areEqual(each, value));
+  }
+
   /**
    * Refuses the value of an old reading; and, until time has passed, what may have been made of one.
    * After that, the reading may yet turn out to be a baseline, so the answer is left to `unsound`.
@@ -80,7 +85,7 @@ export class Readings {
    * @param {Place | null} place Of the `verify`.
    */
   checkIsNew(value, place) {
-    const isOfNew = this.#new.some((each) => areEqual(each, value));
+    const isOfNew = this.hasGiven(value);
     const equal = this.#old.filter((each) => areEqual(each.value, value));
     const sources = equal.length > 0 || isOfNew ? equal : this.#old;
     if (sources.length > 0 && (!this.#hasTimePassed || (equal.length > 0 && !isOfNew))) {
