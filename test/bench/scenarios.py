@@ -13,7 +13,11 @@ def wheel_pairs(wheels: int, ticks: int) -> Json:
         "equipment": [{"id": f"w{index}", "model": "ideal_wheel"} for index in range(wheels)],
         "wiring": {
             "connections": [
-                {"from": f"aocs.w{first}.speed", "to": f"aocs.w{first + 1}.torque_cmd"}
+                {
+                    "from": f"aocs.w{first}.speed",
+                    "to": f"aocs.w{first + 1}.torque_cmd",
+                    "convert": False,
+                }
                 for first in firsts
             ]
         },
