@@ -11,6 +11,7 @@
 #include "orrery/journal/checkpoint_rehearsal.hpp"
 #include "orrery/journal/checkpoint_track.hpp"
 #include "orrery/journal/replay.hpp"
+#include "orrery/realtime/memory_lock.hpp"
 #include "orrery/realtime/priority_guard.hpp"
 #include "orrery/sim/guarded.hpp"
 
@@ -152,6 +153,7 @@ void Run::live() {
     scenario_.error = loaded.error();
   }
   if (scenario_.is_sound()) {
+    trim_heap();  // No other thread can use what this one has freed while loading.
     was_granted_realtime_ = master().realtime_cpu().has_value();
     enter(Phase::ready);
     gate_.attend(*scenario_.master);

@@ -118,6 +118,13 @@ void return_freed_memory() {
 
 }  // namespace
 
+void trim_heap() {
+  const std::scoped_lock guard(holders_mutex);
+  if (holders == 0) {
+    malloc_trim(0);
+  }
+}
+
 MemoryLock::~MemoryLock() {
   const std::scoped_lock guard(holders_mutex);
   if (held_ && --holders == 0) {

@@ -10,6 +10,9 @@ inline constexpr std::string_view how_to_unlimit_locking =
     "set LimitMEMLOCK=infinity in the systemd unit, or add \"USER - memlock unlimited\" to "
     "/etc/security/limits.conf and log in again";
 
+/// Hands the heap's free pages back to the kernel, unless a MemoryLock wants them kept.
+void trim_heap();
+
 /// Keeps the process's memory in RAM, from acquire() until the last MemoryLock ends.
 ///
 /// Where locking is unlimited, that includes what is mapped later. Under a limit it does not: the
