@@ -62,16 +62,19 @@ async function load() {
  * @param {Record<string, unknown>} script
  */
 function checkFunctionsAreUsed(script) {
-  for (const [name, value] of Object.entries(script)) {
-    if (name !== "default" && typeof value === "function") {
-      const words = fs.readFileSync(testCase.procedure, "utf8").split(/[^\p{ID_Continue}$]/u);
-      if (words.filter((word) => word === name).length === 1) {
-        throw new Misuse(
-          `the procedure exports ${name}, but only the default function is run; call it from ` +
-            "there, or move it to a file of its own",
-        );
-      }
-    }
+  const names = Object.keys(script).filter(
+    (name) => name !== "default" && typeof script[name] === "function",
+  );
+  if (names.length === 0) {
+    return;
+  }
+  const words = fs.readFileSync(testCase.procedure, "utf8").split(/[^\p{ID_Continue}$]/u);
+  const unused = names.find((name) => words.filter((word) => word === name).length === 1);
+  if (unused) {
+    throw new Misuse(
+      `the procedure exports ${unused}, but only the default function is run; call it from ` +
+        "there, or move it to a file of its own",
+    );
   }
 }
 
