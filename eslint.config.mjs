@@ -1,7 +1,7 @@
 import js from "@eslint/js";
 import globals from "globals";
 
-const inBrowser = ["lib/console/**", "lib/testing/report/**"];
+const inBrowser = ["lib/tools/console/**", "lib/tools/campaign/report/**"];
 
 export default [
   { ignores: ["build/", "build-*/"] },

@@ -18,7 +18,7 @@ function(orrery_layer name)
   target_link_libraries(${target} PUBLIC ${arg_PUBLIC} PRIVATE ${arg_PRIVATE})
 
   install(DIRECTORY ./ DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/orrery/${name}
-          FILES_MATCHING PATTERN "*.hpp" PATTERN include EXCLUDE PATTERN bindings EXCLUDE)
+          FILES_MATCHING PATTERN "*.hpp" PATTERN include EXCLUDE)
 endfunction()
 
 # orrery_assets(FOLDER FILE...)

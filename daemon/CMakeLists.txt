@@ -6,7 +6,8 @@ target_link_libraries(
   PUBLIC Orrery::bus
          Orrery::card
          Orrery::chapter10
-         Orrery::control
+         Orrery::export
+         Orrery::methods
          Orrery::emulator
          Orrery::fmi
          Orrery::ground
@@ -25,7 +26,7 @@ target_link_libraries(orreryd PRIVATE orrery_daemon CLI11::CLI11 PkgConfig::syst
 
 file(GLOB command_sources CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(orrery orrery_main.cpp ${command_sources})
-target_link_libraries(orrery PRIVATE orrery_daemon Orrery::console Orrery::testing CLI11::CLI11)
+target_link_libraries(orrery PRIVATE orrery_daemon Orrery::console Orrery::campaign CLI11::CLI11)
 add_dependencies(orrery orrery_assets)
 
 # Parsing a command line is not worth the time that optimising CLI11 takes.

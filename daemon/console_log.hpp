@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "orrery/control/log.hpp"
+#include "orrery/run/log.hpp"
 
 namespace orrery {
 

@@ -12,10 +12,10 @@
 #include <unistd.h>
 
 #include "orrery/core/fixed_text.hpp"
-#include "orrery/journal/journal.hpp"
 #include "orrery/sim/bench.hpp"
 #include "orrery/smi/smi_equipment.hpp"
 #include "orrery/system/running_model.hpp"
+#include "orrery/writer/journal.hpp"
 
 namespace orrery {
 namespace {

@@ -1,12 +1,10 @@
 #include "daemon/registry.hpp"
 
 #include "orrery/bus/bus_keys.hpp"
+#include "orrery/checkpoint/checkpoint_keys.hpp"
 #include "orrery/emulator/emulator_keys.hpp"
 #include "orrery/fmi/fmu_keys.hpp"
 #include "orrery/ground/ground_keys.hpp"
-#include "orrery/journal/checkpoint_keys.hpp"
-#include "orrery/journal/record_keys.hpp"
-#include "orrery/journal/run_file.hpp"
 #include "orrery/models/battery.hpp"
 #include "orrery/models/dynamics.hpp"
 #include "orrery/models/gyroscope.hpp"
@@ -23,10 +21,12 @@
 #include "orrery/peer/peer_keys.hpp"
 #include "orrery/pps/pps_keys.hpp"
 #include "orrery/realtime/realtime_keys.hpp"
+#include "orrery/run_file/run_file.hpp"
 #include "orrery/sim/software_tick_source.hpp"
 #include "orrery/smi/smi_equipment.hpp"
 #include "orrery/sync/dds_sync_protocol.hpp"
 #include "orrery/sync/shared_memory_sync_protocol.hpp"
+#include "orrery/writer/record_keys.hpp"
 
 namespace orrery {
 namespace {

@@ -10,8 +10,8 @@
 #include "daemon/crash_guard.hpp"
 #include "daemon/simulator_process.hpp"
 #include "daemon/systemd.hpp"
-#include "orrery/control/arming_mark.hpp"
-#include "orrery/control/reports.hpp"
+#include "orrery/methods/reports.hpp"
+#include "orrery/run/arming_mark.hpp"
 #include "orrery/system/fresh_file.hpp"
 
 namespace orrery {

@@ -2,8 +2,8 @@
 
 #include <string>
 
-#include "orrery/control/run.hpp"
-#include "orrery/control/socket_file.hpp"
+#include "orrery/rpc/socket_file.hpp"
+#include "orrery/run/run.hpp"
 
 namespace orrery {
 

@@ -3,8 +3,8 @@
 #include <functional>
 #include <optional>
 
-#include "orrery/control/socket_file.hpp"
-#include "orrery/control/socket_server.hpp"
+#include "orrery/methods/socket_server.hpp"
+#include "orrery/rpc/socket_file.hpp"
 
 namespace orrery {
 

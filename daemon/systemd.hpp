@@ -3,7 +3,7 @@
 #include <optional>
 #include <string>
 
-#include "orrery/control/supervisor.hpp"
+#include "orrery/run/supervisor.hpp"
 #include "orrery/system/descriptor.hpp"
 
 namespace orrery {

@@ -13,10 +13,10 @@
 #include "orrery/bus/mil1553_bus.hpp"
 #include "orrery/bus/monitor_filter.hpp"
 #include "orrery/chapter10/summary.hpp"
-#include "orrery/control/bus_messages.hpp"
-#include "orrery/control/call.hpp"
-#include "orrery/control/reports.hpp"
 #include "orrery/core/text.hpp"
+#include "orrery/methods/bus_messages.hpp"
+#include "orrery/methods/call.hpp"
+#include "orrery/methods/reports.hpp"
 #include "orrery/system/child_process.hpp"
 
 namespace orrery {

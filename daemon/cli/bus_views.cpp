@@ -4,8 +4,8 @@
 
 #include "daemon/cli/table.hpp"
 #include "daemon/cli/views.hpp"
-#include "orrery/control/json.hpp"
 #include "orrery/mil1553/words.hpp"
+#include "orrery/rpc/json.hpp"
 
 namespace orrery::view {
 namespace {

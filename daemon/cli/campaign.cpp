@@ -9,11 +9,11 @@
 #include "daemon/cli/subcommand.hpp"
 #include "daemon/console_log.hpp"
 #include "daemon/registry.hpp"
-#include "orrery/control/reports.hpp"
+#include "orrery/campaign/draws.hpp"
+#include "orrery/campaign/merge.hpp"
+#include "orrery/campaign/runner.hpp"
 #include "orrery/core/text.hpp"
-#include "orrery/testing/draws.hpp"
-#include "orrery/testing/merge.hpp"
-#include "orrery/testing/runner.hpp"
+#include "orrery/methods/reports.hpp"
 
 namespace orrery {
 namespace {

@@ -8,10 +8,10 @@
 #include "daemon/cli/views.hpp"
 #include "orrery/card/card_keys.hpp"
 #include "orrery/card/self_test.hpp"
-#include "orrery/control/rpc_error.hpp"
 #include "orrery/core/handle.hpp"
 #include "orrery/core/text.hpp"
 #include "orrery/realtime/system_clock.hpp"
+#include "orrery/rpc/rpc_error.hpp"
 
 namespace orrery {
 namespace {

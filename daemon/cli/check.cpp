@@ -9,9 +9,9 @@
 #include "daemon/cli/views.hpp"
 #include "daemon/console_log.hpp"
 #include "daemon/registry.hpp"
-#include "orrery/control/reports.hpp"
 #include "orrery/core/text.hpp"
 #include "orrery/emulator/child_emulator.hpp"
+#include "orrery/methods/reports.hpp"
 #include "orrery/system/child_process.hpp"
 
 namespace orrery {

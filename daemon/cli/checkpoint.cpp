@@ -4,8 +4,8 @@
 
 #include "daemon/cli/verb.hpp"
 #include "daemon/cli/views.hpp"
-#include "orrery/control/checkpoint_json.hpp"
 #include "orrery/core/text.hpp"
+#include "orrery/methods/checkpoint_json.hpp"
 
 namespace orrery {
 namespace {

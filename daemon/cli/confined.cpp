@@ -4,8 +4,8 @@
 
 #include "daemon/cli/output.hpp"
 #include "daemon/console_log.hpp"
-#include "orrery/control/rpc_error.hpp"
 #include "orrery/core/text.hpp"
+#include "orrery/rpc/rpc_error.hpp"
 
 namespace orrery {
 

@@ -4,9 +4,9 @@
 #include "daemon/cli/subcommand.hpp"
 #include "daemon/cli/table.hpp"
 #include "daemon/cli/views.hpp"
-#include "orrery/control/rpc_error.hpp"
 #include "orrery/core/handle.hpp"
 #include "orrery/core/text.hpp"
+#include "orrery/rpc/rpc_error.hpp"
 
 namespace orrery {
 namespace {

@@ -7,11 +7,11 @@
 #include "daemon/cli/subcommand.hpp"
 #include "daemon/cli/table.hpp"
 #include "daemon/cli/views.hpp"
-#include "orrery/control/rpc_error.hpp"
 #include "orrery/core/handle.hpp"
 #include "orrery/core/text.hpp"
 #include "orrery/fmi/fmu_batch.hpp"
 #include "orrery/fmi/fmu_plan.hpp"
+#include "orrery/rpc/rpc_error.hpp"
 
 namespace orrery {
 namespace {

@@ -5,7 +5,7 @@
 
 #include "daemon/console_log.hpp"
 #include "orrery/config/mistakes.hpp"
-#include "orrery/control/rpc_error.hpp"
+#include "orrery/rpc/rpc_error.hpp"
 
 namespace orrery {
 

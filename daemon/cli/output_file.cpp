@@ -7,8 +7,8 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
-#include "orrery/control/rpc_error.hpp"
 #include "orrery/core/text.hpp"
+#include "orrery/rpc/rpc_error.hpp"
 
 namespace orrery {
 namespace {

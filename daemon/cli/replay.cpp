@@ -1,4 +1,4 @@
-#include "orrery/journal/replay.hpp"
+#include "orrery/replay/replay.hpp"
 
 #include <algorithm>
 #include <sstream>
@@ -10,8 +10,8 @@
 #include "daemon/cli/subcommand.hpp"
 #include "daemon/console_log.hpp"
 #include "daemon/simulator_process.hpp"
-#include "orrery/control/reports.hpp"
 #include "orrery/core/text.hpp"
+#include "orrery/methods/reports.hpp"
 #include "orrery/system/scratch_folder.hpp"
 
 namespace orrery {

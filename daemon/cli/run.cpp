@@ -5,7 +5,7 @@
 #include "daemon/cli/views.hpp"
 #include "daemon/console_log.hpp"
 #include "daemon/simulator_process.hpp"
-#include "orrery/control/reports.hpp"
+#include "orrery/methods/reports.hpp"
 
 namespace orrery {
 namespace {

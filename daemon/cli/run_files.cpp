@@ -9,11 +9,11 @@
 #include "daemon/cli/output_file.hpp"
 #include "daemon/cli/run_file_views.hpp"
 #include "daemon/console_log.hpp"
-#include "orrery/control/call.hpp"
+#include "orrery/compare/diff.hpp"
 #include "orrery/core/text.hpp"
-#include "orrery/journal/diff.hpp"
-#include "orrery/journal/export.hpp"
-#include "orrery/journal/message_cursor.hpp"
+#include "orrery/export/export.hpp"
+#include "orrery/methods/call.hpp"
+#include "orrery/run_file/message_cursor.hpp"
 
 namespace orrery {
 namespace {

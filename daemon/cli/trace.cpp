@@ -6,9 +6,9 @@
 #include "daemon/cli/table.hpp"
 #include "daemon/cli/verb.hpp"
 #include "daemon/cli/views.hpp"
-#include "orrery/control/call.hpp"
-#include "orrery/control/trace_json.hpp"
 #include "orrery/core/text.hpp"
+#include "orrery/methods/call.hpp"
+#include "orrery/methods/trace_json.hpp"
 
 namespace orrery {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <cstdlib>
 
-#include "orrery/control/socket_file.hpp"
 #include "orrery/core/text.hpp"
+#include "orrery/rpc/socket_file.hpp"
 
 namespace orrery {
 namespace {

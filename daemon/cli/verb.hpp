@@ -2,7 +2,7 @@
 
 #include "daemon/cli/output.hpp"
 #include "daemon/cli/subcommand.hpp"
-#include "orrery/control/client.hpp"
+#include "orrery/rpc/client.hpp"
 
 // What the commands that go over the control socket are made of.
 namespace orrery {

@@ -3,7 +3,7 @@
 #include <map>
 #include <string>
 
-#include "orrery/control/json.hpp"
+#include "orrery/rpc/json.hpp"
 
 // Reports for people. Each is made from the JSON form of the same report, so the two always agree.
 namespace orrery::view {

@@ -10,8 +10,8 @@
 #include "daemon/cli/subcommand.hpp"
 #include "daemon/registry.hpp"
 #include "orrery/config/read_file.hpp"
-#include "orrery/control/reports.hpp"
 #include "orrery/core/text.hpp"
+#include "orrery/methods/reports.hpp"
 #include "orrery/realtime/priority_guard.hpp"
 #include "orrery/scenario/makeup.hpp"
 

@@ -1,3 +1,3 @@
 orrery_test(Orrery::bus Orrery::models fmt::fmt)
-target_sources(bus_test PRIVATE ../control/heap_watch.cpp)
-set_source_files_properties(../control/heap_watch.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+target_sources(bus_test PRIVATE ../support/heap_watch.cpp)
+set_source_files_properties(../support/heap_watch.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

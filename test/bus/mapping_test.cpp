@@ -1,6 +1,6 @@
 #include "bus/bus_fixture.hpp"
-#include "control/heap_watch.hpp"
 #include "orrery/sim/native_equipment.hpp"
+#include "support/heap_watch.hpp"
 #include "support/saved_state.hpp"
 
 namespace orrery::mil1553 {

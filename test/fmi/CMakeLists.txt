@@ -1,6 +1,6 @@
 orrery_test(Orrery::fmi)
 # The test of the heap borrows the control tests' counter.
-target_sources(fmi_test PRIVATE ../control/heap_watch.cpp)
+target_sources(fmi_test PRIVATE ../support/heap_watch.cpp)
 target_compile_definitions(fmi_test PRIVATE FMU_FOLDER="${CMAKE_CURRENT_BINARY_DIR}")
 
 add_library(lag_model MODULE models/lag.c models/lag_fmi2.c models/lag_fmi3.c)

@@ -5,10 +5,10 @@
 
 #include <gmock/gmock.h>
 
-#include "control/heap_watch.hpp"
 #include "orrery/sim/guarded.hpp"
 #include "orrery/sim/simulation_master.hpp"
 #include "orrery/sim/software_tick_source.hpp"
+#include "support/heap_watch.hpp"
 #include "support/saved_state.hpp"
 
 namespace orrery {

@@ -1,2 +1,2 @@
 orrery_test(Orrery::obc Orrery::models)
-target_sources(obc_test PRIVATE ../control/heap_watch.cpp)
+target_sources(obc_test PRIVATE ../support/heap_watch.cpp)

@@ -2,12 +2,12 @@
 
 #include <gtest/gtest.h>
 
-#include "control/heap_watch.hpp"
 #include "orrery/models/ideal_wheel.hpp"
 #include "orrery/obc/ttc_equipment.hpp"
 #include "orrery/pus/hex.hpp"
 #include "orrery/sim/simulation_master.hpp"
 #include "orrery/sim/software_tick_source.hpp"
+#include "support/heap_watch.hpp"
 #include "support/saved_state.hpp"
 
 namespace orrery {

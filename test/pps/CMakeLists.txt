@@ -1,4 +1,4 @@
 orrery_test(Orrery::pps)
 
-target_sources(pps_test PRIVATE ../control/heap_watch.cpp)
-set_source_files_properties(../control/heap_watch.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+target_sources(pps_test PRIVATE ../support/heap_watch.cpp)
+set_source_files_properties(../support/heap_watch.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

@@ -1,7 +1,7 @@
 #include <gmock/gmock.h>
 
-#include "control/heap_watch.hpp"
 #include "pps/pps_rack.hpp"
+#include "support/heap_watch.hpp"
 
 namespace orrery {
 namespace {

@@ -21,29 +21,29 @@ INSTALLED = {"README.md", "CHANGELOG.md", "CONTRIBUTING.md", "LICENSE", "NOTICE"
 
 # The rows of limits.md that are a constant, and the folder that defines it.
 LIMITS = {
-    "Size": ("lib/config", "max_file_mebibytes"),
-    "Nesting": ("lib/config", "max_depth"),
-    "Keys, values and collections": ("lib/config", "max_nodes"),
-    "Faults in the file": ("lib/scenario", "max_faults"),
-    "Checkpoints in the file": ("lib/journal", "max_checkpoints"),
-    "Buses": ("hal/bus", "max_buses"),
-    "Mappings of a bus": ("hal/bus", "max_mappings"),
-    "Messages in its frames": ("hal/bus", "max_messages"),
-    "Workers": ("lib/sim", "max_participants"),
-    "An array": ("lib/smi", "max_count"),
-    "Calls of services, one inside another": ("lib/sim", "max_depth"),
-    "Lines that wait for the log": ("lib/core", "max_unread"),
-    "An archive, unpacked": ("lib/fmi", "max_gibibytes"),
-    "Its entries": ("lib/fmi", "max_entries"),
-    "An entry's name": ("lib/fmi", "max_name"),
-    "`modelDescription.xml`": ("lib/fmi", "max_description_mebibytes"),
-    "Values of its variables": ("lib/fmi", "max_values"),
-    "Clients": ("lib/control", "max_clients"),
-    "Nesting of a request": ("lib/control", "max_depth"),
-    "A batch": ("lib/control", "max_batch_size"),
-    "Items in `names` or `set`": ("lib/control", "max_list_size"),
-    "Names with `*` among them": ("lib/control", "max_patterns"),
-    "Events in `events.list`, while paced and executing": ("lib/control", "max_listed_events"),
+    "Size": ("lib/base/config", "max_file_mebibytes"),
+    "Nesting": ("lib/base/config", "max_depth"),
+    "Keys, values and collections": ("lib/base/config", "max_nodes"),
+    "Faults in the file": ("lib/kernel/scenario", "max_faults"),
+    "Checkpoints in the file": ("lib/record/checkpoint", "max_checkpoints"),
+    "Buses": ("hal/mil1553/bus", "max_buses"),
+    "Mappings of a bus": ("hal/mil1553/bus", "max_mappings"),
+    "Messages in its frames": ("hal/mil1553/bus", "max_messages"),
+    "Workers": ("lib/kernel/sim", "max_participants"),
+    "An array": ("lib/hosts/smi", "max_count"),
+    "Calls of services, one inside another": ("lib/kernel/sim", "max_depth"),
+    "Lines that wait for the log": ("lib/base/core", "max_unread"),
+    "An archive, unpacked": ("lib/hosts/fmi", "max_gibibytes"),
+    "Its entries": ("lib/hosts/fmi", "max_entries"),
+    "An entry's name": ("lib/hosts/fmi", "max_name"),
+    "`modelDescription.xml`": ("lib/hosts/fmi", "max_description_mebibytes"),
+    "Values of its variables": ("lib/hosts/fmi", "max_values"),
+    "Clients": ("lib/server/*", "max_clients"),
+    "Nesting of a request": ("lib/server/*", "max_depth"),
+    "A batch": ("lib/server/*", "max_batch_size"),
+    "Items in `names` or `set`": ("lib/server/*", "max_list_size"),
+    "Names with `*` among them": ("lib/server/*", "max_patterns"),
+    "Events in `events.list`, while paced and executing": ("lib/server/*", "max_listed_events"),
 }
 
 
@@ -124,9 +124,9 @@ class Pages(unittest.TestCase):
                 self.assertEqual([each for each in patterns if not any(ROOT.glob(each))], [], file)
 
     def test_the_architecture_names_every_layer(self) -> None:
-        folders = [*ROOT.glob("lib/*/CMakeLists.txt"), *ROOT.glob("hal/*/CMakeLists.txt")]
-        layers = {str(file.parent.relative_to(ROOT)) for file in folders}
-        self.assertIn("lib/core", layers)
+        folders = [*ROOT.glob("lib/**/CMakeLists.txt"), *ROOT.glob("hal/**/CMakeLists.txt")]
+        layers = {str(file.parent.relative_to(ROOT)) for file in folders if "orrery_layer(" in file.read_text("utf-8")}
+        self.assertIn("lib/base/core", layers)
         self.assertEqual(layers - keys(section("architecture.md", "Layers")), set())
 
     def test_every_key_of_every_kind_of_file_is_described(self) -> None:

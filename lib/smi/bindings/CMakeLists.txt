@@ -30,6 +30,7 @@ set_property(GLOBAL PROPERTY ORRERY_SMI_JAR ${java_folder}/orrery-smi.jar)
 add_library(orrery_java MODULE java/jvm.cpp java/natives.cpp)
 target_include_directories(orrery_java SYSTEM PRIVATE ${ORRERY_JNI_FOLDER}
                                                       ${ORRERY_JNI_FOLDER}/linux)
+target_include_directories(orrery_java PRIVATE ${PROJECT_BINARY_DIR}/include/smi)
 target_link_libraries(orrery_java PRIVATE Orrery::smi_header Threads::Threads ${CMAKE_DL_LIBS})
 set_target_properties(orrery_java PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${java_folder}
                                              CXX_VISIBILITY_PRESET hidden)

@@ -3,10 +3,10 @@
 
 #include "daemon/registry.hpp"
 #include "fuzz/targets/target.hpp"
-#include "orrery/journal/bytes.hpp"
-#include "orrery/journal/checkpoint_origin.hpp"
-#include "orrery/journal/database.hpp"
-#include "orrery/journal/input_record.hpp"
+#include "orrery/checkpoint/checkpoint_origin.hpp"
+#include "orrery/inputs/input_record.hpp"
+#include "orrery/run_file/bytes.hpp"
+#include "orrery/run_file/database.hpp"
 #include "support/temporary_folder.hpp"
 
 namespace orrery::fuzz {

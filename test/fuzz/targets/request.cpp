@@ -7,9 +7,9 @@
 
 #include "daemon/registry.hpp"
 #include "fuzz/targets/target.hpp"
-#include "orrery/control/conversation.hpp"
-#include "orrery/control/json.hpp"
-#include "orrery/control/supervisor.hpp"
+#include "orrery/methods/conversation.hpp"
+#include "orrery/rpc/json.hpp"
+#include "orrery/run/supervisor.hpp"
 
 namespace orrery::fuzz {
 namespace {

@@ -10,8 +10,8 @@
 #include <orrery/smi.h>
 #include <orrery/smi_1553.h>
 
-#include "bridge.hpp"
 #include "jvm.hpp"
+#include "orrery/smi/java_bridge.hpp"
 
 namespace orrery::java {
 

@@ -1,0 +1,216 @@
+#include "orrery/checkpoint/checkpoint_origin.hpp"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include "orrery/core/text.hpp"
+#include "orrery/inputs/input_player.hpp"
+#include "orrery/run_file/needed_libraries.hpp"
+#include "orrery/run_file/run_description.hpp"
+#include "orrery/run_file/saved_hashes.hpp"
+
+namespace orrery {
+namespace {
+
+constexpr WarningKind before_checkpoint{
+    "before_checkpoint", [](std::string_view /*subject*/, const Evidence& evidence) {
+      return fmt::format(
+          "the scenario has commands or faults before the checkpoint's time, {} s, that the saved "
+          "run did not have; they have no effect",
+          format_real(evidence.numbers[0]));
+    }};
+
+std::filesystem::file_time_type time_of_writing(const std::filesystem::path& path) {
+  std::error_code unknown;
+  return last_write_time(path, unknown);
+}
+
+std::string list_briefly(const std::vector<std::string>& clauses) {
+  const auto shown = std::span(clauses).first(std::min<std::size_t>(clauses.size(), 8));
+  const auto more = clauses.size() - shown.size();
+  return printable(fmt::format("{}{}", fmt::join(shown, "; "),
+                               more > 0 ? fmt::format("; and {} more", more) : ""));
+}
+
+/// Nothing else keeps a bus from being saved.
+bool had_a_real_card(const SavedState& state, const Simulation& simulation) {
+  return std::ranges::any_of(state.parts, [&](const SavedPart& part) {
+    return !part.obstacle.empty() &&
+           std::ranges::count(simulation.buses, part.name, &Bus::model_id) > 0;
+  });
+}
+
+}  // namespace
+
+Origin::Origin(const ScenarioSource& source, SimulationMaster& master)
+    : master_(master), agenda_(ResolvedAgenda::of(master.simulation())) {
+  Mistakes none;
+  if (const auto root = source.documents->open(source.file, none, source.overrides)) {
+    written_terms_ = written_terms(*root);
+  }
+  IngredientCache cache;
+  for (const auto& [key, path] : source.documents->ingredients()) {
+    ingredients_.push_back({key, path, time_of_writing(path)});
+    for (const auto& needed : cache.needs_of(path)) {
+      ingredients_.push_back({needed.key_under(key), needed.path, time_of_writing(needed.path)});
+    }
+  }
+}
+
+Result<> Origin::check_fit(const StoredCheckpoint& stored) const {
+  const auto& simulation = master_.simulation();
+  const auto time = stored.checkpoint.state.progress.time;
+  auto cause = difference_of(stored.checkpoint.terms, terms());
+  if (!cause && time > simulation.settings.stop_time) {
+    cause = fmt::format("it is at {} s, after simulation.stop_time ({} s)", format_seconds(time),
+                        format_seconds(simulation.settings.stop_time));
+  }
+  for (const auto* bus : simulation.buses) {
+    if (!cause && !bus->state_version()) {
+      cause = bus->model_id() + " is on a real card, and what is on its wire cannot be put back";
+    }
+  }
+  if (cause) {
+    return failure(fmt::format("the checkpoint {} does not fit this scenario: {}",
+                               printable(stored.file.path().string()), *cause));
+  }
+  return {};
+}
+
+Result<> Origin::restore(const StoredCheckpoint& stored, const ReplayPermit& permit) {
+  const auto& checkpoint = stored.checkpoint;
+  const auto name = printable(stored.file.path().string());
+  auto& notices = master_.simulation().notices;
+
+  notices.mute(true);  // What happens in a replay has been logged once already.
+  const auto how = bring_back(stored, permit);
+  notices.mute(false);
+  if (!how) {
+    return failure(
+        fmt::format("the checkpoint {} cannot be restored{}", name, how.error().message));
+  }
+  notices.set_time(checkpoint.state.progress.time);
+  notices.inherit(checkpoint.warnings);
+  notices.say("checkpoint", fmt::format("restored {}{}", name, *how));
+  adopt_agenda(checkpoint);
+  return {};
+}
+
+/// The result, and the error too, is the rest of a sentence that ends in "restored".
+Result<std::string> Origin::bring_back(const StoredCheckpoint& stored, const ReplayPermit& permit) {
+  const auto& state = stored.checkpoint.state;
+  auto reasons = changed_files(stored.checkpoint);
+  const bool has_same_files = reasons.empty();
+  std::ranges::move(MasterState::obstacles(master_, state), std::back_inserter(reasons));
+  if (reasons.empty()) {
+    const auto restored = MasterState::restore(master_, state);
+    return restored ? Result<std::string>() : failure(": " + restored.error().message);
+  }
+  const auto why = list_briefly(reasons);
+  const auto permitted = permit(stored);
+  const auto replayed = permitted.and_then([&] { return replay(stored); });
+  if (replayed) {
+    return fmt::format(" by replay ({})", why);
+  }
+  const auto& refusal = replayed.error().message;
+  // A later stop time for an FMU is the one obstacle that MasterState::restore() lets pass.
+  if (has_same_files && master_.state() == RunState::standby &&
+      MasterState::restore(master_, state)) {
+    return fmt::format(" from its state, although {}, since a replay was refused: {}", why,
+                       refusal);
+  }
+  const auto note = permitted ? note_on_corrections(stored.file.info()) : std::nullopt;
+  return failure(fmt::format(" by replay ({}): {}{}", why, refusal, note ? ". " + *note : ""));
+}
+
+void Origin::describe(Checkpoint& checkpoint) const {
+  checkpoint.terms = terms();
+  checkpoint.ingredients = hash_ingredients();
+  checkpoint.agendas =
+      history_.empty() ? std::vector{agenda_.by_names(master_.simulation())} : history_;
+}
+
+std::vector<Term> Origin::terms() const {
+  auto all = built_terms(master_);
+  all.insert(all.end(), written_terms_.begin(), written_terms_.end());
+  return all;
+}
+
+std::vector<Checkpoint::Ingredient> Origin::hash_ingredients() const {
+  IngredientCache cache;
+  std::vector<Checkpoint::Ingredient> hashed;
+  hashed.reserve(ingredients_.size());
+  for (const auto& [key, path, written] : ingredients_) {
+    hashed.push_back({key, time_of_writing(path) == written ? cache.hash_of(path)
+                                                            : "changed since it was loaded"});
+  }
+  return hashed;
+}
+
+std::vector<std::string> Origin::changed_files(const Checkpoint& checkpoint) const {
+  const SavedHashes saved(checkpoint.ingredients);
+  std::vector<std::string> changed;
+  const auto present = hash_ingredients();
+  for (std::size_t index = 0; index < present.size(); ++index) {
+    const auto& [key, hash] = present[index];
+    if (saved.has_changed(key, hash)) {
+      changed.push_back(
+          fmt::format("{}: {} has changed", key, ingredients_[index].path.filename().string()));
+    }
+  }
+  return changed;
+}
+
+Result<> Origin::replay(const StoredCheckpoint& stored) {
+  const auto& checkpoint = stored.checkpoint;
+  const auto& goal = checkpoint.state.progress;
+  auto& simulation = master_.simulation();
+  for (auto agenda = checkpoint.agendas.begin(); agenda != checkpoint.agendas.end(); ++agenda) {
+    const auto resolved = ResolvedAgenda::of(*agenda, simulation);
+    if (!resolved) {
+      return failure(resolved.error());
+    }
+    resolved->adopt(agenda->from, simulation);
+    const auto next = agenda + 1;
+    const bool is_last = next == checkpoint.agendas.end();
+    InputPlayer player(stored.file, master_, agenda->first_input,
+                       is_last ? checkpoint.inputs : next->first_input);
+    if (auto played = master_.replay_until(player, is_last ? goal.time : next->from); !played) {
+      return played;
+    }
+    if (player.refused() > 0) {
+      return failure(player.first_refusal());
+    }
+  }
+  if (master_.progress().digest != goal.digest) {
+    return failure(fmt::format(
+        "at {} s the digest is {:016x}, and was {:016x}; {}", format_seconds(goal.time),
+        master_.progress().digest, goal.digest,
+        had_a_real_card(checkpoint.state, simulation)
+            ? "a virtual bus does not do what the card did, so look into that run with orrery "
+              "replay --until"
+            : "use the models, and the kind of PPS, that it was saved with"));
+  }
+  return {};
+}
+
+// The past is the checkpoint's, and what is still to come is this scenario's.
+void Origin::adopt_agenda(const Checkpoint& checkpoint) {
+  auto& simulation = master_.simulation();
+  auto own = agenda_.by_names(simulation);
+  own.from = checkpoint.state.progress.time;
+  own.first_input = checkpoint.inputs;
+  history_ = checkpoint.agendas;
+  if (own.commands == history_.back().commands && own.faults == history_.back().faults) {
+    return;
+  }
+  if (const auto missed = count_missed(own, history_); missed > 0) {
+    simulation.notices.warn(before_checkpoint, "(scenario)",
+                            {.numbers = {to_seconds(own.from.time_since_epoch())}}, missed);
+  }
+  agenda_.adopt(own.from, simulation);
+  history_.push_back(std::move(own));
+}
+
+}  // namespace orrery

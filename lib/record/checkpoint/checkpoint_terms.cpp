@@ -1,0 +1,181 @@
+#include "orrery/checkpoint/checkpoint_terms.hpp"
+
+#include <algorithm>
+#include <tuple>
+
+#include <fmt/core.h>
+
+#include "orrery/core/text.hpp"
+
+namespace orrery {
+namespace {
+
+/// Keys of an equipment, a bus or the emulator that change no value. The period is a built term.
+constexpr std::array<std::string_view, 5> keys_of_no_consequence{"worker", "period", "description",
+                                                                 "log", "console"};
+
+/// Keys whose file may lie elsewhere on another host.
+constexpr std::array<std::string_view, 4> keys_of_files{"library", "fmu", "image", "file"};
+
+constexpr const char* output_prefix = "the output ";
+
+/// So that 100ms is 0.1, and yes is true.
+std::string in_one_spelling(const std::string& text) {
+  if (const auto integer = parse_integer(text)) {
+    return std::to_string(*integer);
+  }
+  if (const auto time = parse_duration(text)) {
+    return format_seconds(*time);
+  }
+  if (const auto real = parse_real(text)) {
+    return format_real(*real);
+  }
+  const auto truth = parse_boolean(text);
+  return truth ? std::to_string(static_cast<int>(*truth)) : text;
+}
+
+/// `is_top` is for the keys that are Orrery's; those under `start` are the model's.
+void add_settings(const Node& node, bool is_top, std::vector<Term>& terms) {
+  if (node.is_list()) {
+    for (const auto& item : node.items()) {
+      add_settings(item, is_top, terms);
+    }
+  } else if (node.is_mapping()) {
+    for (const auto& [key, value] : Mapping(node).entries()) {
+      if (is_top && std::ranges::count(keys_of_files, key) > 0) {
+        terms.push_back({Term::Section::settings, value.path()});
+      } else if (!is_top || std::ranges::count(keys_of_no_consequence, key) == 0) {
+        add_settings(value, key == "play", terms);
+      }
+    }
+  } else if (node.is_scalar() && !node.path().ends_with(".play")) {
+    terms.push_back(
+        {Term::Section::settings, node.path(), in_one_spelling(node.text().value_or(""))});
+  }
+}
+
+std::string endpoint_name(const Slot& slot) {
+  return slot.port.name + " of " + slot.model_id;
+}
+
+/// In the order of their words in the digest.
+std::vector<std::string> outputs_in(const std::vector<Term>& terms) {
+  std::vector<std::string> outputs;
+  for (const auto& term : terms) {
+    if (term.section == Term::Section::ports && term.subject.starts_with(output_prefix)) {
+      outputs.push_back(term.subject);
+    }
+  }
+  return outputs;
+}
+
+/// The digest has no names, so two outputs that have changed places can leave it as it was.
+std::optional<std::string> difference_in_order(const std::vector<std::string>& saved,
+                                               const std::vector<std::string>& present) {
+  const auto [old, now] = std::ranges::mismatch(saved, present);
+  if (old == saved.end() || now == present.end()) {
+    return std::nullopt;
+  }
+  return fmt::format("it has {} where the scenario has {}", printable(*old), printable(*now));
+}
+
+/// Each subject is a scenario's key.
+std::vector<Term> inherited_terms(const SimulationSettings& settings) {
+  constexpr auto section = Term::Section::simulation;
+  return {{section, "simulation.start_time", format_seconds(settings.start_time)},
+          {section, "simulation.seed", std::to_string(settings.seed)},
+          {section, "simulation.convert", settings.converts_units ? "true" : "false"},
+          {section, "simulation.epoch", format_date(settings.calendar.epoch)},
+          {section, "simulation.mission_start", format_date(settings.calendar.mission_start)}};
+}
+
+}  // namespace
+
+std::vector<Term> written_terms(const Node& root) {
+  std::vector<Term> terms;
+  Mapping keys(root);
+  keys.ignore_rest();
+  for (const auto* key : {"equipment", "buses", "emulator", "pps"}) {
+    add_settings(keys.optional(key), true, terms);
+  }
+  return terms;
+}
+
+std::vector<Term> built_terms(const SimulationMaster& master) {
+  using enum Term::Section;
+  const auto& shared = master.simulation();
+  auto terms = inherited_terms(shared.settings);
+  terms.push_back({simulation, "simulation.dt", format_seconds(shared.settings.dt)});
+  const auto& models = master.models();
+  for (std::size_t index = 0; index < models.size(); ++index) {
+    const auto& id = models[index].model_id();
+    terms.push_back({equipment, "the equipment or bus " + id});
+    terms.push_back({order, "the place of " + id + " in the order", std::to_string(index + 1)});
+    terms.push_back({settings, "the period of " + id, format_seconds(models.period(index))});
+  }
+  const auto& outputs = shared.parameters.slots();
+  const auto& inputs = shared.commands.slots();
+  for (const auto* table : {&outputs, &inputs}) {
+    for (const auto& slot : *table) {
+      if (table == &outputs ? slot.offset < master.digested_words() : !slot.model_id.empty()) {
+        terms.push_back({ports,
+                         (table == &outputs ? output_prefix : "the input ") + endpoint_name(slot),
+                         std::string(name_of(slot.port.type))});
+      }
+    }
+  }
+  for (const auto& [from, to, conversion] : shared.wiring.wires()) {
+    const auto wire = fmt::format("the wire from {} to {}", outputs[index_of(from)].port.name,
+                                  endpoint_name(inputs[index_of(to)]));
+    terms.push_back({wires, wire});
+    if (!conversion.changes_nothing()) {
+      terms.push_back({wires, "the conversion on " + wire, conversion.describe()});
+    }
+  }
+  return terms;
+}
+
+Legacy legacy_of(std::span<const Term> saved, const SimulationSettings& settings) {
+  Legacy legacy;
+  for (const auto& own : inherited_terms(settings)) {
+    const auto then = std::ranges::find(saved, own.subject, &Term::subject);
+    if (then == saved.end()) {
+      continue;
+    }
+    // All are given, or the start of the mission would follow a changed epoch.
+    legacy.overrides.push_back(own.subject + '=' + then->value);
+    if (then->value != own.value) {
+      legacy.changes.push_back(
+          {own.subject, fmt::format("{} stays {}, as in the checkpoint; the scenario has {}",
+                                    own.subject, printable(then->value), own.value)});
+    }
+  }
+  return legacy.changes.empty() ? Legacy() : legacy;
+}
+
+bool Legacy::Change::matters_to(const Simulation& simulation) const {
+  return key != "simulation.convert" || simulation.wiring.has_convertible_wire();
+}
+
+std::optional<std::string> difference_of(std::vector<Term> saved, std::vector<Term> present) {
+  auto in_order = difference_in_order(outputs_in(saved), outputs_in(present));
+  const auto key = [](const Term& term) { return std::tie(term.section, term.subject); };
+  std::ranges::sort(saved, {}, key);
+  std::ranges::sort(present, {}, key);
+  const auto [old, now] =
+      std::mismatch(saved.begin(), saved.end(), present.begin(), present.end(),
+                    [&](auto& a, auto& b) { return key(a) == key(b) && a.value == b.value; });
+  if (old == saved.end() && now == present.end()) {
+    return in_order;
+  }
+  if (now == present.end() || (old != saved.end() && key(*old) < key(*now))) {
+    return fmt::format("it has {}, and the scenario does not", printable(old->subject));
+  }
+  if (old == saved.end() || key(*now) < key(*old)) {
+    return fmt::format("the scenario has {}, and it does not", printable(now->subject));
+  }
+  return fmt::format("{} is {} in it, and {} in the scenario", printable(old->subject),
+                     printable(old->value), printable(now->value));
+}
+
+}  // namespace orrery

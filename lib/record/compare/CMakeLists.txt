@@ -1,0 +1,1 @@
+orrery_layer(compare PUBLIC Orrery::inputs PRIVATE fmt::fmt)

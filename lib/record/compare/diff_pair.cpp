@@ -1,0 +1,44 @@
+#include "orrery/compare/diff_pair.hpp"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "orrery/core/text.hpp"
+#include "orrery/run_file/message_cursor.hpp"
+
+namespace orrery {
+
+std::set<std::string> RunPair::buses() const {
+  std::set<std::string> ids;
+  for (const auto* run : {&a, &b}) {
+    std::ranges::copy(recorded_buses(run->info()), std::inserter(ids, ids.end()));
+  }
+  return ids;
+}
+
+void RunPair::note_difference(std::string_view what, std::string_view in_a,
+                              std::string_view in_b) const {
+  if (in_a != in_b) {
+    diff.other_differences.push_back(
+        printable(fmt::format("{} is {} in {}, and {} in {}", what, in_a.empty() ? "none" : in_a,
+                              a.path().string(), in_b.empty() ? "none" : in_b, b.path().string())));
+  }
+}
+
+TimeRange shared_part(TimeRange range, const RunInfo& a, const RunInfo& b) {
+  return {a.first_time != b.first_time ? std::max({range.from, a.first_time, b.first_time})
+                                       : range.from,
+          a.end.time != b.end.time ? std::min({range.to, a.end.time, b.end.time}) : range.to};
+}
+
+std::string some_of(const std::vector<std::string>& names) {
+  constexpr std::size_t most = 3;
+  std::string text;
+  for (std::size_t index = 0; index < std::min(names.size(), most); ++index) {
+    text += (index == 0 ? "" : ", ") + printable(names[index]);
+  }
+  return names.size() > most ? fmt::format("{} and {} more", text, names.size() - most) : text;
+}
+
+}  // namespace orrery

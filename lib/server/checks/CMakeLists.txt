@@ -1,0 +1,1 @@
+orrery_layer(checks PUBLIC Orrery::rpc Orrery::sim PRIVATE Orrery::bus Orrery::obc fmt::fmt)

@@ -1,0 +1,303 @@
+#include "orrery/checks/signal_flow.hpp"
+
+#include <set>
+
+#include <fmt/core.h>
+
+#include "orrery/bus/mil1553_bus.hpp"
+#include "orrery/obc/ttc_equipment.hpp"
+
+namespace orrery::checks {
+namespace {
+
+/// How often a controller is taken to send each message, if its rate is not known.
+constexpr Duration unknown_major_frame = std::chrono::seconds(1);
+
+/// Of `EQUIPMENT.PORT`, `INSTANCE.service` or `BUS.rtN`.
+std::string first_part(std::string_view name) {
+  return std::string(name.substr(0, name.find('.')));
+}
+
+/// A TC(20,3). Its service and subtype follow the primary header and the flags.
+bool sets_parameters(const Uplink& uplink) {
+  return uplink.bytes[7] == 20 && uplink.bytes[8] == 3;
+}
+
+}  // namespace
+
+SignalFlow::SignalFlow(const SimulationMaster& master)
+    : simulation_(master.simulation()),
+      has_unknown_ways_(simulation_.emulator != nullptr || !master.links().empty() ||
+                        !simulation_.buses.empty()) {
+  add({{simulation_.settings.dt}});
+  const auto& models = master.models();
+  for (std::size_t index = 0; index < models.size(); ++index) {
+    models_[models[index].model_id()] = add({{.period = models.period(index), .is_step = true}});
+  }
+  for (const auto* any_bus : simulation_.buses) {
+    if (const auto bus = Mil1553Bus::find(simulation_, any_bus->model_id())) {
+      add_bus(**bus);
+    }
+  }
+  for (const auto& wire : simulation_.wiring.wires()) {
+    wired_[wire.to] = wire.from;
+    for (const auto reader : readers(wire.to)) {
+      connect(writer(wire.from), reader);
+    }
+  }
+  for (const auto& link : simulation_.services.links()) {
+    connect(named(link.model_id), named(first_part(link.name)));
+  }
+  add_computer();
+}
+
+void SignalFlow::add_events(std::span<const ScheduledEvent> events) {
+  for (const auto& event : events) {
+    if (event.service == ServiceTable::tick || event.cycle_time == Duration::zero()) {
+      continue;
+    }
+    auto& step = writers_[named(first_part(*simulation_.services[event.service].name))].leg;
+    if (step.is_step) {
+      const bool is_first = step.longest_cycle == Duration::zero();
+      step.shortest_cycle =
+          is_first ? event.cycle_time : std::min(step.shortest_cycle, event.cycle_time);
+      step.longest_cycle = std::max(step.longest_cycle, event.cycle_time);
+    }
+  }
+}
+
+SignalFlow::Node SignalFlow::add(Writer writer) {
+  writers_.push_back(std::move(writer));
+  return writers_.size() - 1;
+}
+
+void SignalFlow::add_bus(const Mil1553Bus& bus) {
+  const auto& id = bus.model_id();
+  const auto dt = simulation_.settings.dt;
+  const auto frames = bus.frame_loads();
+  const bool has_table = std::ranges::any_of(frames, [](auto& each) { return each.messages > 0; });
+  const auto minor = has_table ? frames.front().length : dt;
+  const auto major = has_table ? minor * std::ssize(frames) : dt;
+  const auto patience = dt + (has_table ? major : unknown_major_frame);
+  const auto message_to = [&](const Probe& probe) { return Leg{minor, {}, probe, patience}; };
+
+  // A fault on the bus has shown once each message has had its turn.
+  auto whole_frame = message_to(*Probe::find(simulation_, id + ".messages"));
+  whole_frame.delay = major - minor;
+  const auto traffic = traffic_[id] = add({whole_frame});
+  connect(traffic, models_.at(id));
+
+  const auto add_receivers = [&](unsigned rt, const std::string& name, std::optional<Node> sender) {
+    for (const auto input : simulation_.wiring.find_ports(name).value_or(std::vector<InputId>())) {
+      const auto port = Probe::of(simulation_, input);
+      // What a real terminal has taken is written nowhere.
+      const auto leg = mil1553::holds(bus.real_terminals(), rt) ? Leg{major} : message_to(port);
+      const auto message = received_[input] = add({leg, {}, traffic, sender});
+      relayed_.emplace(simulation_.commands.entrance(input), message);
+      connect(message, owner(*port.slot));
+      if (sender) {
+        connect(*sender, message);
+      }
+    }
+  };
+  for (const auto& mapping : bus.plan().mappings) {
+    if (mapping.direction == mil1553::Direction::bc_to_rt) {
+      add_receivers(mapping.rt, mapping.parameter, std::nullopt);
+      continue;
+    }
+    const auto source = Probe::of(simulation_, *simulation_.wiring.find_source(mapping.parameter));
+    const auto copy = *simulation_.parameters.find(
+        fmt::format("{}.rt{}.{}", id, mapping.rt, source.slot->port.name));
+    const auto sender = owner(*source.slot);
+    copies_[copy] = add({message_to(Probe::of(simulation_, copy)), {sender}, traffic, sender});
+    if (mapping.to && !mapping.to->parameter.empty()) {
+      add_receivers(mapping.to->rt, mapping.to->parameter, sender);
+    }
+  }
+}
+
+/// It reaches its bus and the TTC without wires.
+void SignalFlow::add_computer() {
+  const auto* equipment = ObcEquipment::find(simulation_);
+  if (equipment == nullptr) {
+    return;
+  }
+  const auto computer = named(equipment->model_id());
+  computer_ = computer;
+  requests_ = add({writers_[computer].leg});
+  if (const auto ttc = TtcEquipment::find(simulation_)) {
+    connect(computer, ttc_.emplace(named((*ttc)->model_id())));
+  }
+  const auto traffic = named(equipment->bus_id().value_or(""));
+  for (const auto& [copy, message] : copies_) {
+    if (writers_[message].traffic == traffic) {
+      connect(message, computer);
+    }
+  }
+  for (const auto& [port, message] : received_) {
+    if (writers_[message].traffic == traffic && !writers_[message].sender) {
+      connect(computer, message);
+    }
+  }
+}
+
+void SignalFlow::connect(Node from, Node to) {
+  writers_[to].sources.push_back(from);
+  // Whoever gets a message also sees that it stays away.
+  if (const auto traffic = writers_[from].traffic) {
+    writers_[to].sources.push_back(*traffic);
+  }
+}
+
+SignalFlow::Node SignalFlow::owner(const Slot& slot) const {
+  const auto model = models_.find(slot.model_id);
+  return model != models_.end() ? model->second : clock;
+}
+
+SignalFlow::Node SignalFlow::named(const std::string& model_id) const {
+  for (const auto* nodes : {&traffic_, &models_}) {
+    if (const auto found = nodes->find(model_id); found != nodes->end()) {
+      return found->second;
+    }
+  }
+  return clock;
+}
+
+SignalFlow::Node SignalFlow::writer(ParameterId output) const {
+  const auto copy = copies_.find(output);
+  return copy != copies_.end() ? copy->second
+                               : owner(simulation_.parameters.slots()[index_of(output)]);
+}
+
+std::optional<SignalFlow::Node> SignalFlow::writer(const Probe& probe) const {
+  if (!probe.is_input()) {
+    return writer(static_cast<ParameterId>(probe.index));
+  }
+  const auto input = static_cast<InputId>(probe.index);
+  if (const auto message = received_.find(input); message != received_.end()) {
+    return message->second;
+  }
+  if (const auto wire = wired_.find(input); wire != wired_.end()) {
+    return writer(wire->second);
+  }
+  return simulation_.commands.is_wired(input) ? std::optional(clock) : std::nullopt;
+}
+
+bool SignalFlow::is_written_by_bus(const Probe& probe) const {
+  const auto node = writer(probe);
+  return node && (writers_[*node].traffic || traffic_.contains(probe.slot->model_id));
+}
+
+std::vector<SignalFlow::Node> SignalFlow::readers(InputId input) const {
+  if (!simulation_.commands.is_relay(input)) {
+    return {owner(simulation_.commands.slots()[index_of(input)])};
+  }
+  std::vector<Node> messages;
+  for (auto [each, end] = relayed_.equal_range(input); each != end; ++each) {
+    messages.push_back(each->second);
+  }
+  return messages;
+}
+
+std::vector<SignalFlow::Node> SignalFlow::entrances(const Fault& fault) const {
+  const std::string target(fault.target.view());
+  const auto probe = Probe::find(simulation_, target);
+  if (!probe) {
+    return {named(first_part(target))};
+  }
+  return {probe->is_input() ? owner(*probe->slot) : writer(static_cast<ParameterId>(probe->index))};
+}
+
+std::vector<SignalFlow::Node> SignalFlow::entrances(const decltype(Input::action)& action) const {
+  const auto provider = [&](ServiceId service) {
+    return std::vector{named(first_part(*simulation_.services[service].name))};
+  };
+  std::vector<Node> nodes;
+  if (const auto* injection = std::get_if<Injection>(&action)) {
+    for (const auto input : simulation_.commands.destinations(injection->command.target)) {
+      std::ranges::copy(readers(input), std::back_inserter(nodes));
+    }
+  } else if (const auto* fault = std::get_if<FaultInjection>(&action)) {
+    nodes = entrances(fault->fault);
+  } else if (const auto* call = std::get_if<ServiceCall>(&action)) {
+    nodes = provider(call->service);
+  } else if (const auto* event = std::get_if<EventCreation>(&action)) {
+    nodes = provider(event->service);
+  } else if (const auto* uplink = std::get_if<Uplink>(&action)) {
+    nodes = {(sets_parameters(*uplink) ? computer_ : requests_).value_or(clock)};
+  }
+  return nodes;
+}
+
+std::vector<Leg> SignalFlow::next_write(Node node) const {
+  const auto& writer = writers_[node];
+  if (!writer.sender) {
+    return {writer.leg};
+  }
+  // A terminal transmits what its model has written last, also in a frame that began before that.
+  auto message = writer.leg;
+  message.period = Duration(1);
+  return {writers_[*writer.sender].leg, message};
+}
+
+/// Dijkstra's search, backwards from the goal.
+SignalFlow::Ways SignalFlow::find_ways_to(Node goal) const {
+  Ways ways;
+  std::set<std::tuple<Duration, Node, Node>> frontier{{writers_[goal].leg.period, goal, goal}};
+  while (!frontier.empty()) {
+    const auto [longest, node, next] = frontier.extract(frontier.begin()).value();
+    if (ways.try_emplace(node, next).second) {
+      for (const auto source : writers_[node].sources) {
+        frontier.emplace(longest + writers_[source].leg.period, source, node);
+      }
+    }
+  }
+  return ways;
+}
+
+std::vector<Leg> SignalFlow::route(Node from, Node to) {
+  if (from == requests_ && (to == computer_ || to == ttc_)) {
+    from = computer_.value_or(from);
+  }
+  auto& ways = ways_[to];
+  if (ways.empty()) {
+    ways = find_ways_to(to);
+  }
+  if (!ways.contains(from)) {
+    return {};
+  }
+  std::vector legs{writers_[from].leg};
+  for (auto node = from; node != to; node = ways.at(node)) {
+    auto leg = writers_[ways.at(node)].leg;
+    if (leg.is_step && legs.back().is_step) {
+      leg.delay = Duration(1);  // A model sees another's output only in a later tick.
+    }
+    legs.push_back(leg);
+  }
+  return legs;
+}
+
+Duration SignalFlow::usual_age(const Probe& probe) const {
+  const auto dt = simulation_.settings.dt;
+  if (!probe.is_input()) {
+    const auto& author = writers_[writer(static_cast<ParameterId>(probe.index))];
+    if (author.traffic) {
+      return author.leg.patience;
+    }
+    // The counts of a bus, and the parameters of the bench, are written only when they change.
+    return author.leg.is_step && !is_written_by_bus(probe) ? author.leg.period - dt
+                                                           : Duration::max();
+  }
+  const auto input = static_cast<InputId>(probe.index);
+  if (received_.contains(input) || !simulation_.commands.is_wired(input)) {
+    return Duration::max();  // A command holds until the next.
+  }
+  // A wire brings its source's stamp, and a peer the tick's. Both yield to a command that waits.
+  const auto& reader = writers_[readers(input).front()].leg;
+  const auto pending = std::max(reader.period, reader.patience);
+  const auto wire = wired_.find(input);
+  const auto carried = wire != wired_.end() ? usual_age(Probe::of(simulation_, wire->second)) : dt;
+  return carried == Duration::max() ? carried : carried + pending - dt;
+}
+
+}  // namespace orrery::checks

@@ -1,0 +1,92 @@
+#pragma once
+
+#include <map>
+#include <unordered_map>
+#include <vector>
+
+#include "orrery/checks/arrival.hpp"
+#include "orrery/sim/simulation_master.hpp"
+
+namespace orrery {
+class Mil1553Bus;
+}
+
+namespace orrery::checks {
+
+/// Who passes values to whom in a run, and how long that takes. A node is something that writes
+/// values: a model, or a mapped message. It belongs to the I/O thread.
+class SignalFlow {
+ public:
+  using Node = std::size_t;
+
+  explicit SignalFlow(const SimulationMaster& master);
+
+  /// Takes note of the cycles of the models' events.
+  void add_events(std::span<const ScheduledEvent> events);
+
+  /// A peer, flight software or a model that uses a bus by itself may pass values on unseen.
+  [[nodiscard]] bool has_unknown_ways() const { return has_unknown_ways_; }
+
+  /// Where an action enters.
+  [[nodiscard]] std::vector<Node> entrances(const decltype(Input::action)& action) const;
+
+  /// A model, or all the traffic of a bus.
+  [[nodiscard]] Node named(const std::string& model_id) const;
+
+  /// Nothing for an IN port that only commands write.
+  [[nodiscard]] std::optional<Node> writer(const Probe& probe) const;
+
+  [[nodiscard]] bool is_written_by_bus(const Probe& probe) const;
+
+  /// What has to happen for that node to write a value that was made from now on.
+  [[nodiscard]] std::vector<Leg> next_write(Node node) const;
+
+  /// The quickest way from one node to another, with both ends. Empty if there is none.
+  [[nodiscard]] std::vector<Leg> route(Node from, Node to);
+
+  /// What takes the value of that IN port.
+  [[nodiscard]] std::vector<Node> readers(InputId input) const;
+
+  /// How old a value can be while its writer is well.
+  [[nodiscard]] Duration usual_age(const Probe& probe) const;
+
+  /// The simulator itself, which writes at each tick.
+  static constexpr Node clock = 0;
+
+ private:
+  struct Writer {
+    Leg leg;
+    std::vector<Node> sources{};
+    std::optional<Node> traffic{};  ///< That of a message's bus.
+    std::optional<Node> sender{};   ///< The model whose output a message carries.
+  };
+
+  /// For each node that has a way to some goal, the next one on it.
+  using Ways = std::unordered_map<Node, Node>;
+
+  Node add(Writer writer);
+  void add_bus(const Mil1553Bus& bus);
+  void add_computer();
+  void connect(Node from, Node to);
+  [[nodiscard]] Node owner(const Slot& slot) const;
+  [[nodiscard]] Node writer(ParameterId output) const;
+  [[nodiscard]] std::vector<Node> entrances(const Fault& fault) const;
+  [[nodiscard]] Ways find_ways_to(Node goal) const;
+
+  const Simulation& simulation_;
+  bool has_unknown_ways_;
+  std::vector<Writer> writers_;
+  std::optional<Node> computer_;
+  /// Where a telecommand enters that sets no parameter. It reaches only the computer and the TTC.
+  std::optional<Node> requests_;
+  std::optional<Node> ttc_;
+  std::unordered_map<std::string, Node> models_;
+  std::unordered_map<std::string, Node> traffic_;  ///< By bus.
+  std::unordered_map<ParameterId, Node> copies_;   ///< The message that brings each.
+  std::unordered_map<InputId, Node> received_;     ///< The same for mapped IN ports.
+  std::multimap<InputId, Node> relayed_;           ///< The messages that take a relay's value.
+  std::unordered_map<InputId, ParameterId> wired_;
+  std::unordered_map<Node, Ways> ways_;  ///< By goal, once asked for.
+};
+
+}  // namespace orrery::checks

@@ -1,0 +1,198 @@
+#include "orrery/methods/call.hpp"
+
+#include <fmt/core.h>
+
+#include "orrery/checks/real_units.hpp"
+#include "orrery/core/text.hpp"
+#include "orrery/methods/conversation.hpp"
+#include "orrery/methods/hold.hpp"
+
+namespace orrery {
+namespace {
+
+constexpr std::size_t max_list_size = 20'000;
+
+RpcError invalid(const char* name, std::string_view cause) {
+  return {RpcCode::invalid_params, fmt::format("{}: {}", name, cause)};
+}
+
+}  // namespace
+
+Call::Call(Supervisor& supervisor, std::shared_ptr<Conversation> conversation, Json params,
+           Job::Kind kind, std::function<void(const Answer&)> answer)
+    : supervisor_(supervisor),
+      conversation_(std::move(conversation)),
+      params_(std::move(params)),
+      kind_(kind),
+      answer_(std::move(answer)) {}
+
+Run& Call::run() const {
+  if (supervisor_.run() == nullptr && supervisor_.is_shutting_down()) {
+    throw RpcError{RpcCode::host_unfit, "the daemon is shutting down"};
+  }
+  if (supervisor_.run() == nullptr) {
+    throw RpcError{RpcCode::refused, "no scenario is loaded; load one first"};
+  }
+  return *supervisor_.run();
+}
+
+bool Call::has(const char* name) const {
+  return params_.contains(name) && !params_[name].is_null();
+}
+
+std::string Call::text(const char* name) const {
+  auto text = scalar_text(params_.at(name));
+  if (!text) {
+    throw invalid(name, "expected a string, a number or a boolean");
+  }
+  return std::move(*text);
+}
+
+std::vector<std::string> Call::texts(const char* name) const {
+  const auto& list = params_.at(name);
+  const auto is_string = [](const Json& item) { return item.is_string(); };
+  if (list.is_object() || !std::all_of(list.begin(), list.end(), is_string)) {
+    throw invalid(name, "expected a list of strings");
+  }
+  if (list.size() > max_list_size) {
+    throw invalid(name, fmt::format("the limit is {} items; use a pattern", max_list_size));
+  }
+  return list.is_array() ? list.get<std::vector<std::string>>() : std::vector{text(name)};
+}
+
+std::vector<Call> Call::objects(const char* name, std::span<const std::string_view> keys,
+                                std::size_t most) const {
+  const auto& list = params_.at(name);
+  const auto is_object = [](const Json& item) { return item.is_object(); };
+  if (!list.is_array() || list.empty() || list.size() > most ||
+      !std::all_of(list.begin(), list.end(), is_object)) {
+    throw invalid(name, fmt::format("expected a list of 1 to {} objects", most));
+  }
+  std::vector<Call> calls;
+  for (const auto& object : list) {
+    for (const auto& item : object.items()) {
+      if (std::ranges::find(keys, item.key()) == keys.end()) {
+        throw invalid(name,
+                      "there is no key " + quoted(item.key()) + did_you_mean(item.key(), keys));
+      }
+    }
+    calls.emplace_back(supervisor_, conversation_, object, kind_, answer_);
+  }
+  return calls;
+}
+
+template <class Parse>
+auto Call::parsed(const char* name, Parse parse) const {
+  const auto result = parse(text(name));
+  if (!result) {
+    throw invalid(name, result.error().message);
+  }
+  return *result;
+}
+
+std::filesystem::path Call::path(const char* name) const {
+  const auto path = text(name);
+  if (path.empty() || path.find('\0') != std::string::npos) {
+    throw invalid(name, quoted(path) + " is not a path");
+  }
+  return path;
+}
+
+bool Call::flag(const char* name) const {
+  return has(name) && parsed(name, parse_boolean);
+}
+
+std::int64_t Call::count(const char* name) const {
+  const auto number = parsed(name, parse_integer);
+  if (number < 0) {
+    throw invalid(name, "cannot be negative");
+  }
+  return number;
+}
+
+std::int64_t Call::positive_integer(const char* name) const {
+  const auto number = parsed(name, parse_integer);
+  if (number < 1) {
+    throw invalid(name, "must be 1 or more");
+  }
+  return number;
+}
+
+double Call::real(const char* name) const {
+  return parsed(name, parse_real);
+}
+
+Duration Call::time(const char* name) const {
+  const auto time = parsed(name, parse_duration);
+  if (time < Duration::zero()) {
+    throw invalid(name, "the time cannot be negative");
+  }
+  return time;
+}
+
+void Call::perform(Work work, Report report) {
+  const auto done = [self = shared_from_this(),
+                     report = std::move(report)](const Result<Progress>& outcome) {
+    if (outcome) {
+      self->reply(report(*outcome));
+    } else {
+      self->fail(rpc_error(outcome.error()));
+    }
+  };
+  run().submit({std::move(work), done, kind_});
+}
+
+void Call::follow(const std::shared_ptr<Feed>& feed) {
+  auto& feeds = conversation_->feeds();
+  feeds.check_room();
+  const auto& hold = conversation_->hold();
+  const auto judge = hold && feed->counts() != nullptr ? hold->judge() : nullptr;
+  const auto stream = judge ? hold->vacant_stream(*conversation_) : 0;
+  perform(
+      [feed, judge, stream, counts = std::shared_ptr<const TapCounts>(feed, feed->counts())](
+          SimulationMaster& /*master*/) mutable {
+        return feed->attach().map([&] {
+          if (judge) {
+            judge->listen(stream, counts);
+          }
+        });
+      },
+      [feed, &feeds, hold, judge, stream](const Progress& /*progress*/) -> Json {
+        const auto subscription = feeds.add(feed);
+        if (judge) {
+          hold->name_stream(stream, subscription);
+        }
+        return {{"subscription", subscription}};
+      });
+}
+
+void Call::admit(const decltype(Input::action)& action,
+                 std::function<Json(const Admission&)> report) {
+  const Input input{action, SourceId(fmt::format("uid {}", conversation_->uid()))};
+  const auto admission = std::make_shared<Admission>();
+  const auto& hold = conversation_->hold();
+  const auto judge = hold ? hold->judge() : nullptr;
+  if (hold) {
+    accept(checks::check_reaches_unit(simulation(), action));
+  }
+  perform(
+      [input, admission, judge](SimulationMaster& master) {
+        return master.admit(input).map([&](const Admission& admitted) {
+          *admission = admitted;
+          if (judge) {
+            judge->catch_up();
+          }
+        });
+      },
+      [input, admission, hold, &watcher = run().watcher(),
+       report = std::move(report)](const Progress& /*progress*/) {
+        if (hold && hold->judge()) {
+          hold->remember(input, *admission);
+        } else if (const auto* creation = std::get_if<EventCreation>(&input.action)) {
+          watcher.made_events.push_back({admission->event, creation->service});
+        }
+        return report(*admission);
+      });
+}
+
+}  // namespace orrery

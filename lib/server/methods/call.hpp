@@ -1,0 +1,81 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <memory>
+#include <span>
+
+#include "orrery/rpc/rpc_error.hpp"
+#include "orrery/run/supervisor.hpp"
+
+namespace orrery {
+
+class Conversation;
+class Feed;
+
+/// One request, from its arrival to its answer. Whatever finds fault with it throws RpcError.
+class Call : public std::enable_shared_from_this<Call> {
+ public:
+  Call(Supervisor& supervisor, std::shared_ptr<Conversation> conversation, Json params,
+       Job::Kind kind, std::function<void(const Answer&)> answer);
+
+  [[nodiscard]] Supervisor& supervisor() const { return supervisor_; }
+  [[nodiscard]] Conversation& conversation() const { return *conversation_; }
+  [[nodiscard]] Run& run() const;
+  [[nodiscard]] const Simulation& simulation() const { return run().master().simulation(); }
+
+  [[nodiscard]] bool has(const char* name) const;
+  [[nodiscard]] std::string text(const char* name) const;
+  /// A list of strings, or one string.
+  [[nodiscard]] std::vector<std::string> texts(const char* name) const;
+  /// A list of 1 to `most` objects, each of which is read as if it were a call with those `keys`.
+  [[nodiscard]] std::vector<Call> objects(const char* name, std::span<const std::string_view> keys,
+                                          std::size_t most) const;
+  [[nodiscard]] std::filesystem::path path(const char* name) const;
+  /// False if it is left out.
+  [[nodiscard]] bool flag(const char* name) const;
+  /// A whole number that is not negative.
+  [[nodiscard]] std::int64_t count(const char* name) const;
+  [[nodiscard]] std::int64_t positive_integer(const char* name) const;
+  [[nodiscard]] double real(const char* name) const;
+  /// Not negative.
+  [[nodiscard]] Duration time(const char* name) const;
+
+  template <class T>
+  static T accept(Result<T> result) {
+    if (!result) {
+      throw rpc_error(result.error());
+    }
+    if constexpr (!std::is_void_v<T>) {
+      return std::move(*result);
+    }
+  }
+
+  void reply(Json result) { answer_(Answer(tl::in_place, std::move(result))); }
+  void fail(RpcError error) { answer_(tl::unexpected(std::move(error))); }
+
+  using Work = decltype(Job::work);
+  using Report = std::function<Json(const Progress&)>;
+
+  /// Does `work` on the scheduler thread, and then replies with what `report` makes on this one.
+  void perform(Work work, Report report);
+
+  /// Starts a feed of notifications to this client, and replies with its id. One that a procedure
+  /// can wait for moves its cursor.
+  void follow(const std::shared_ptr<Feed>& feed);
+
+  /// Sends an input through the gate, stamped with who is calling. It moves a procedure's cursor.
+  void admit(const decltype(Input::action)& action, std::function<Json(const Admission&)> report);
+
+ private:
+  template <class Parse>
+  auto parsed(const char* name, Parse parse) const;
+
+  Supervisor& supervisor_;
+  std::shared_ptr<Conversation> conversation_;
+  Json params_;
+  Job::Kind kind_;
+  std::function<void(const Answer&)> answer_;
+};
+
+}  // namespace orrery

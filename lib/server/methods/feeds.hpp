@@ -1,0 +1,114 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <string>
+
+#include "orrery/core/broadcast.hpp"
+#include "orrery/rpc/json.hpp"
+#include "orrery/run/supervisor.hpp"
+
+namespace orrery {
+
+/// A source of notifications, which the scheduler thread fills and the I/O thread empties.
+class Feed {
+ public:
+  explicit Feed(std::string_view method) : method_(method) {}
+  virtual ~Feed() = default;
+
+  /// What its notifications are called.
+  [[nodiscard]] std::string_view method() const { return method_; }
+
+  // For the scheduler thread.
+  virtual Attempt<> attach() noexcept = 0;
+  virtual void detach() noexcept = 0;
+
+  /// Where the scheduler thread counts what it has put in, if a procedure can wait for that.
+  [[nodiscard]] virtual const TapCounts* counts() const noexcept { return nullptr; }
+
+  // For a procedure's check that something does not come, which has to be able to fail.
+
+  /// The models or buses that give it items.
+  [[nodiscard]] virtual std::vector<std::string> senders() const { return {}; }
+
+  /// Each kind of item that it can be given. A field has a list of its possible values, or an
+  /// object with its possible keys; one that is null or missing can hold anything.
+  [[nodiscard]] virtual Json kinds() const { return Json::array({Json::object()}); }
+
+  /// Why nothing could have come since then, or nothing.
+  [[nodiscard]] virtual std::string why_dead(SimTime /*since*/) const { return {}; }
+
+  /// The parameters of the oldest notification that has not been sent.
+  virtual std::optional<Json> next() = 0;
+
+ private:
+  std::string_view method_;
+};
+
+/// One notification for each item of a Broadcast, with `dropped` added.
+template <class T>
+class TapFeed : public Feed {
+ public:
+  TapFeed(std::string_view method, Broadcast<T>& source, std::size_t capacity,
+          std::function<Json(const T&)> describe)
+      : Feed(method), source_(source), tap_(capacity), describe_(std::move(describe)) {}
+
+  Attempt<> attach() noexcept override { return source_.add(tap_); }
+  void detach() noexcept override { source_.remove(tap_); }
+  [[nodiscard]] const TapCounts* counts() const noexcept override { return &tap_.counts(); }
+
+  std::optional<Json> next() override {
+    const auto delivery = tap_.take();
+    if (!delivery) {
+      return std::nullopt;
+    }
+    auto params = describe_(delivery->item);
+    params["dropped"] = delivery->dropped;
+    return std::optional(std::move(params));
+  }
+
+ private:
+  Broadcast<T>& source_;
+  Tap<T> tap_;
+  std::function<Json(const T&)> describe_;
+};
+
+/// The subscriptions of one client. They end with the client, or with their run.
+class Feeds {
+ public:
+  static constexpr std::size_t max_subscriptions = 16;
+
+  explicit Feeds(Supervisor& supervisor) : supervisor_(supervisor) {}
+  Feeds(const Feeds&) = delete;
+  Feeds& operator=(const Feeds&) = delete;
+  ~Feeds() { remove_all(); }
+
+  /// Throws RpcError if there is no room for another.
+  void check_room() const;
+
+  /// Takes over a feed that is attached to the current run, and returns its id.
+  std::int64_t add(std::shared_ptr<Feed> feed);
+  bool remove(std::int64_t id);
+  void remove_all();
+
+  /// Throws RpcError if there is none.
+  [[nodiscard]] const Feed& at(std::int64_t id) const;
+
+  [[nodiscard]] bool empty() const { return feeds_.empty(); }
+  [[nodiscard]] bool has(std::int64_t id) const { return feeds_.contains(id); }
+
+  /// Appends notifications to `output` until there are no more, or it has grown to `limit`.
+  void write(std::string& output, std::size_t limit);
+
+ private:
+  struct Entry {
+    std::shared_ptr<Feed> feed;
+    std::uint64_t generation;
+  };
+
+  Supervisor& supervisor_;
+  std::map<std::int64_t, Entry> feeds_;
+  std::int64_t last_id_ = 0;
+};
+
+}  // namespace orrery

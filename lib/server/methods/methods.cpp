@@ -1,0 +1,120 @@
+#include "orrery/methods/methods.hpp"
+
+#include <fmt/format.h>
+
+#include "orrery/core/text.hpp"
+
+namespace orrery {
+namespace {
+
+const std::vector<Method>& all_methods();
+
+Json schema_of(MethodParameter::Type type) {
+  using enum MethodParameter::Type;
+  switch (type) {
+    case text:
+      return {{"type", "string"}};
+    case texts:
+      return {{"type", "array"}, {"items", {{"type", "string"}}}};
+    case integer:
+      return {{"type", "integer"}, {"minimum", 1}};
+    case number:
+      return {{"type", "number"}};
+    case boolean:
+      return {{"type", "boolean"}};
+    case time:
+      return {{"type", Json::array({"number", "string"})}};
+    case objects:
+      return {{"type", "array"}, {"items", {{"type", "object"}}}};
+    case value:
+      break;
+  }
+  return {{"type", Json::array({"number", "string", "boolean"})}};
+}
+
+void discover(Call& call) {
+  auto methods = Json::array();
+  for (const auto& method : all_methods()) {
+    auto params = Json::array();
+    for (const auto& parameter : method.parameters) {
+      params.push_back({{"name", parameter.name},
+                        {"description", parameter.description},
+                        {"required", parameter.required},
+                        {"schema", schema_of(parameter.type)}});
+    }
+    methods.push_back(
+        {{"name", method.name},
+         {"summary", method.summary},
+         {"paramStructure", "by-name"},
+         {"params", params},
+         {"result",
+          {{"name", "result"}, {"description", method.result}, {"schema", Json::object()}}}});
+  }
+  call.reply({{"openrpc", "1.2.6"},
+              {"info", {{"title", "Orrery"}, {"version", ORRERY_VERSION}}},
+              {"methods", methods}});
+}
+
+const std::vector<Method>& all_methods() {
+  static const auto methods = [] {
+    std::vector<Method> all;
+    for (const auto& group : {run_methods(), data_methods(), event_methods(), fault_methods(),
+                              bus_methods(), emulator_methods(), packet_methods(), check_methods(),
+                              checkpoint_methods(), trace_methods()}) {
+      all.insert(all.end(), group.begin(), group.end());
+    }
+    all.push_back({"rpc.discover",
+                   Job::Kind::reads,
+                   "Describes every method.",
+                   {},
+                   "An OpenRPC document.",
+                   discover});
+    return all;
+  }();
+  return methods;
+}
+
+template <class Row>
+std::vector<std::string_view> names_in(const std::vector<Row>& rows) {
+  std::vector<std::string_view> names(rows.size());
+  std::ranges::transform(rows, names.begin(), &Row::name);
+  return names;
+}
+
+void check_parameters(const Method& method, const Json& params) {
+  const auto names = names_in(method.parameters);
+  for (const auto& item : params.items()) {
+    if (std::ranges::find(names, item.key()) == names.end()) {
+      auto hint = did_you_mean(item.key(), names);
+      if (hint.empty()) {
+        hint = names.empty() ? "; it takes none"
+                             : fmt::format("; it takes {}", fmt::join(names, ", "));
+      }
+      throw RpcError{RpcCode::invalid_params, fmt::format("{} has no parameter {}{}", method.name,
+                                                          quoted(item.key()), hint)};
+    }
+  }
+  for (const auto& parameter : method.parameters) {
+    if (parameter.required && !params.contains(parameter.name)) {
+      throw RpcError{RpcCode::invalid_params,
+                     fmt::format("{} needs the parameter \"{}\"", method.name, parameter.name)};
+    }
+  }
+}
+
+}  // namespace
+
+const Method& find_method(std::string_view name, const Json& params) {
+  const auto& methods = all_methods();
+  const auto method = std::ranges::find(methods, name, &Method::name);
+  if (method == methods.end()) {
+    const auto hint = did_you_mean(name, names_in(methods));
+    throw RpcError{
+        RpcCode::unknown_method,
+        "there is no method " + quoted(name) + (hint.empty() ? "; rpc.discover lists them" : hint)};
+  }
+  check_parameters(*method, params);
+  return *method;
+}
+
+}  // namespace orrery

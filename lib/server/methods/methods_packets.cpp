@@ -1,0 +1,226 @@
+// The methods for telecommands and telemetry.
+
+#include <fmt/core.h>
+
+#include "orrery/checks/real_units.hpp"
+#include "orrery/core/text.hpp"
+#include "orrery/methods/conversation.hpp"
+#include "orrery/methods/methods.hpp"
+#include "orrery/obc/decoding.hpp"
+#include "orrery/obc/events.hpp"
+#include "orrery/obc/ttc_equipment.hpp"
+#include "orrery/pus/hex.hpp"
+
+namespace orrery {
+namespace {
+
+constexpr std::size_t unsent_reports = 1024;
+
+TtcEquipment& ttc_of(const Call& call) {
+  const auto ttc = TtcEquipment::find(call.simulation());
+  if (!ttc) {
+    throw RpcError{RpcCode::refused, ttc.error().message};
+  }
+  return **ttc;
+}
+
+template <class T>
+T packet_field(const Call& call, const char* name, std::int64_t most, T otherwise = 0) {
+  const auto number = call.has(name) ? parse_integer(call.text(name)).value_or(-1) : otherwise;
+  if (number < 0 || number > most) {
+    throw RpcError{RpcCode::invalid_params,
+                   fmt::format("{}: expected a whole number from 0 to {}", name, most)};
+  }
+  return static_cast<T>(number);
+}
+
+std::vector<std::uint8_t> packet_bytes(const Call& call, const char* name, std::size_t most) {
+  auto bytes = pus::parse_hex(call.has(name) ? call.text(name) : "", most);
+  if (!bytes) {
+    throw RpcError{RpcCode::invalid_params, fmt::format("{}: {}", name, bytes.error().message)};
+  }
+  return std::move(*bytes);
+}
+
+void uplink(Call& call, pus::Bytes packet) {
+  call.admit(
+      ttc_of(call).uplink(packet),
+      [hex = pus::format_hex(packet),
+       sequence = pus::request_id(packet) & pus::max_sequence](const Admission& admission) -> Json {
+        return {{"time", time_json(admission.time)},
+                {"hex", hex},
+                {"sequence", sequence},
+                {"lost", admission.loss.empty() ? Json() : Json(admission.loss)}};
+      });
+}
+
+void build_and_uplink(Call& call, pus::MessageType type, pus::Bytes data) {
+  auto& ttc = ttc_of(call);
+  const auto apid = packet_field(call, "apid", pus::max_apid, ttc.services().apid());
+  const auto flags = packet_field(call, "ack", pus::acknowledge::all, pus::acknowledge::all);
+  auto packet =
+      pus::begin_packet(pus::TelecommandHeader{apid, ttc.next_ground_sequence(), type, flags});
+  uplink(call, pus::finish(packet.put(data)).bytes());
+}
+
+void send_packet(Call& call) {
+  const auto service = packet_field<std::uint8_t>(call, "service", UINT8_MAX);
+  const auto subtype = packet_field<std::uint8_t>(call, "subtype", UINT8_MAX);
+  build_and_uplink(call, pus::message_type(service, subtype),
+                   packet_bytes(call, "data", pus::max_telecommand_data));
+}
+
+void send_raw_packet(Call& call) {
+  uplink(call, packet_bytes(call, "hex", pus::Packet::capacity));
+}
+
+void set_by_packet(Call& call) {
+  const auto& entry = *Call::accept(ttc_of(call).services().catalogue().find(call.text("name")));
+  const auto value = parse_value(entry.type, call.text("value"));
+  if (!value) {
+    throw RpcError{RpcCode::invalid_params, "value: " + value.error().message};
+  }
+  pus::Packet data;
+  obc::put_value(data.put(std::uint8_t{1}).put(entry.id), *value);
+  build_and_uplink(call, pus::MessageType::set_parameters, data.bytes());
+}
+
+Json report_json(const obc::Report& report, const obc::Catalogue& catalogue) {
+  const auto [header, name, fields] = obc::decode_report(report, catalogue);
+  auto values = Json::object();
+  for (const auto& [key, value] : fields) {
+    values[key] = value_json(value);
+  }
+  return {{"time", time_json(report.time)},
+          {"apid", header.apid},
+          {"sequence", header.sequence},
+          {"service", pus::service_of(header.type)},
+          {"subtype", pus::subtype_of(header.type)},
+          {"name", name},
+          {"fields", values},
+          {"hex", pus::format_hex(report.packet.bytes())}};
+}
+
+Json report_json(const TtcEquipment::Outgoing& outgoing, const obc::Catalogue& catalogue) {
+  auto json = report_json(outgoing.report, catalogue);
+  json["lost"] = outgoing.is_lost;
+  return json;
+}
+
+/// As decode_report() gives them.
+Json kinds_of_report(const obc::PacketServices& services) {
+  using enum pus::MessageType;
+  auto parameter_keys = Json::object();
+  for (const auto& entry : services.catalogue().entries()) {
+    parameter_keys[entry.definition->name] = nullptr;
+  }
+  auto kinds = Json::array();
+  for (const auto& [type, name] : pus::report_kinds) {
+    const Json header{{"service", Json::array({pus::service_of(type)})},
+                      {"subtype", Json::array({pus::subtype_of(type)})},
+                      {"name", Json::array({name})},
+                      {"apid", Json::array({services.apid()})}};
+    const auto add = [&]() -> Json& {
+      return kinds.emplace_back(header)["fields"] = Json::object();
+    };
+    if (pus::service_of(type) == pus::service_of(informative_event)) {
+      for (const auto& event : obc::event_kinds) {
+        if (event.report == type) {
+          auto& fields = add();
+          fields["event"] = Json::array({event.name});
+          if (!event.detail.empty()) {
+            fields[std::string(event.detail)] = nullptr;
+          }
+        }
+      }
+      continue;
+    }
+    auto& fields = add();
+    if (type == housekeeping || type == parameters) {
+      fields = parameter_keys;
+    }
+    if (type == housekeeping) {
+      fields["structure"] = nullptr;
+    }
+    if (pus::service_of(type) == pus::service_of(accepted)) {
+      fields["request"] = nullptr;
+    }
+    if (type == not_accepted || type == not_started || type == not_completed) {
+      fields["failure"] = nullptr;
+    }
+  }
+  return kinds;
+}
+
+template <class Item>
+class TelemetryFeed final : public TapFeed<Item> {
+ public:
+  TelemetryFeed(const TtcEquipment& ttc, Broadcast<Item>& source)
+      : TapFeed<Item>(
+            "telemetry", source, unsent_reports,
+            [&ttc](const Item& item) { return report_json(item, ttc.services().catalogue()); }),
+        ttc_(ttc) {}
+
+  [[nodiscard]] std::vector<std::string> senders() const override { return {ttc_.model_id()}; }
+  [[nodiscard]] Json kinds() const override { return kinds_of_report(ttc_.services()); }
+  [[nodiscard]] std::string why_dead(SimTime since) const override {
+    return ttc_.has_transmitted_since(since) ? "" : "the downlink was down all that time";
+  }
+
+ private:
+  const TtcEquipment& ttc_;
+};
+
+void follow_telemetry(Call& call) {
+  auto& ttc = ttc_of(call);
+  if (call.conversation().hold()) {
+    Call::accept(checks::check_not_replaced(call.simulation(), ttc.model_id(), "the telemetry"));
+  }
+  if (call.flag("lost")) {
+    call.follow(std::make_shared<TelemetryFeed<TtcEquipment::Outgoing>>(ttc, ttc.outgoing()));
+  } else {
+    call.follow(std::make_shared<TelemetryFeed<obc::Report>>(ttc, ttc.downlink()));
+  }
+}
+
+}  // namespace
+
+std::vector<Method> packet_methods() {
+  using enum Job::Kind;
+  using Type = MethodParameter::Type;
+  constexpr std::string_view sent =
+      "`{time, hex, sequence, lost}`; `lost` is null, or why the packet did not reach the OBC.";
+  return {
+      {"packets.send",
+       changes,
+       "Builds a telecommand, and sends it to the TTC.",
+       {{"service", Type::value, "0 to 255."},
+        {"subtype", Type::value, "0 to 255."},
+        {"data", Type::text, "The application data, in hexadecimal; none by default.", false},
+        {"apid", Type::value, "The OBC's by default.", false},
+        {"ack", Type::value, "The acknowledgement flags; 15, for all, by default.", false}},
+       sent,
+       send_packet},
+      {"packets.raw",
+       changes,
+       "Sends bytes to the TTC as they are.",
+       {{"hex", Type::text, "The whole packet, up to 1024 bytes."}},
+       sent,
+       send_raw_packet},
+      {"packets.set",
+       changes,
+       "Sends the TC(20,3) that sets one on-board parameter.",
+       {{"name", Type::text, "As in the SRDB."}, {"value", Type::value, "Read as its type."}},
+       sent,
+       set_by_packet},
+      {"packets.subscribe",
+       reads,
+       "Subscribes to the telemetry that reaches the ground from now on.",
+       {{"lost", Type::boolean, "Also to what the TTC drops; each packet then has `lost`.", false}},
+       "`{subscription}`, and then notifications `telemetry` with `time`, `apid`, `sequence`, "
+       "`service`, `subtype`, `name`, `fields`, `hex` and `dropped`.",
+       follow_telemetry},
+  };
+}
+
+}  // namespace orrery

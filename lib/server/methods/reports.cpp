@@ -1,0 +1,308 @@
+#include "orrery/methods/reports.hpp"
+
+#include <fmt/core.h>
+
+#include "orrery/methods/hold.hpp"
+
+namespace orrery {
+namespace {
+
+Json result_json(RunState state) {
+  switch (state) {
+    case RunState::completed:
+      return "completed";
+    case RunState::stopped:
+      return "stopped";
+    case RunState::failed:
+      return "failed";
+    default:
+      return nullptr;
+  }
+}
+
+template <class T>
+Json or_null(const std::optional<T>& value) {
+  return value ? Json(*value) : Json();
+}
+
+template <class Histogram>
+Json quantiles_json(const Histogram& histogram) {
+  return {{"p50", histogram.quantile(0.5).count()},
+          {"p99", histogram.quantile(0.99).count()},
+          {"p999", histogram.quantile(0.999).count()},
+          {"max", histogram.max().count()}};
+}
+
+Json timing_json(const SimulationMaster* master) {
+  const auto* meter = master != nullptr ? master->meter() : nullptr;
+  static const CostMeter::Lateness unpaced;
+  return {{"lateness_ns", quantiles_json(meter != nullptr ? meter->lateness() : unpaced)},
+          {"work_ns", quantiles_json(meter != nullptr ? meter->frame_work() : unpaced)},
+          {"overruns", meter != nullptr ? meter->overruns() : 0},
+          {"paused", format_seconds(master != nullptr ? master->timeline().paused() : Duration())}};
+}
+
+Json warnings_json(const std::vector<WarningCount>& warnings) {
+  auto list = Json::array();
+  for (const auto& [kind, name, count, message] : warnings) {
+    list.push_back({{"kind", kind}, {"name", name}, {"count", count}, {"message", message}});
+  }
+  return list;
+}
+
+Json recording_json(const std::optional<RecordingStatus>& recording) {
+  if (!recording) {
+    return nullptr;
+  }
+  auto gaps = Json::array();
+  for (const auto& [stream, first_time, last_time, count, cause] : recording->gaps) {
+    gaps.push_back({{"stream", stream},
+                    {"from", format_seconds(first_time)},
+                    {"to", format_seconds(last_time)},
+                    {"count", count},
+                    {"cause", cause}});
+  }
+  return {{"file", recording->file.string()},
+          {"bytes", recording->size},
+          {"closed", recording->is_closed},
+          {"error", recording->error.empty() ? Json() : Json(recording->error)},
+          {"gaps", std::move(gaps)}};
+}
+
+Json links_json(const Link& links) {
+  auto list = Json::array();
+  for (const auto& [id, timing, connected, age] : links.status()) {
+    list.push_back({{"id", id},
+                    {"timing", link_timing_names.at(index_of(timing))},
+                    {"connected", connected},
+                    {"age", age ? Json(format_seconds(*age)) : Json()}});
+  }
+  return list;
+}
+
+Json hardware_json(const Bench& bench) {
+  auto list = Json::array();
+  for (const auto* device : bench.devices()) {
+    list.push_back({{"name", device->name()},
+                    {"has_outputs", device->has_outputs()},
+                    {"units", device->real_units()}});
+  }
+  return list;
+}
+
+Json buses_json(const Simulation& simulation) {
+  auto list = Json::array();
+  for (const auto* bus : simulation.buses) {
+    auto frames = Json::array();
+    for (const auto& frame : bus->frame_loads()) {
+      frames.push_back({{"name", frame.name},
+                        {"length", format_seconds(frame.length)},
+                        {"messages", frame.messages},
+                        {"busy", format_seconds(frame.busy)},
+                        {"load", to_seconds(frame.busy) / to_seconds(frame.length)},
+                        {"worst_load", to_seconds(frame.worst) / to_seconds(frame.length)}});
+    }
+    list.push_back({{"id", bus->model_id()}, {"frames", std::move(frames)}});
+  }
+  return list;
+}
+
+/// What the status and the summary share. `run` may be null.
+Json outcome_json(const Run* run, const Progress& progress) {
+  Json json{{"result", result_json(progress.state)},
+            {"reason", nullptr},
+            {"ticks", progress.ticks},
+            {"time", format_seconds(progress.time)},
+            {"digest", fmt::format("{:016x}", progress.digest)},
+            {"realtime", false},
+            {"timing", timing_json(run != nullptr ? &run->master() : nullptr)},
+            {"hardware", Json::array()},
+            {"recording", nullptr},
+            {"warnings", Json::array()}};
+  if (run != nullptr) {
+    const auto& master = run->master();
+    if (has_ended(progress.state) && progress.state != RunState::completed) {
+      json["reason"] = master.reason();
+    }
+    json["name"] = run->scenario().name;
+    json["realtime"] = run->is_realtime();
+    json["cpu"] = or_null(master.realtime_cpu());
+    json["speed"] = or_null(master.speed());
+    json["hardware"] = hardware_json(master.simulation().bench);
+    json["warnings"] = warnings_json(run->warnings());
+    json["recording"] = recording_json(run->journal().status());
+  }
+  return json;
+}
+
+Json parameters_json(const Simulation& simulation) {
+  const std::vector<std::string> all{"*"};
+  const auto selection = *Selection::resolve(simulation.parameters, simulation.commands, all);
+  std::vector<Word> capture(selection.width());
+  selection.capture(capture);
+  auto json = Json::object();
+  for (std::size_t item = 0; item < selection.size(); ++item) {
+    json[selection.name(item)] = entry_json(selection.entry(item, capture));
+  }
+  return json;
+}
+
+Json mistakes_json(const std::vector<Mistake>& mistakes) {
+  auto list = Json::array();
+  for (const auto& [place, message] : mistakes) {
+    list.push_back({{"file", place.file},
+                    {"line", place.line},
+                    {"column", place.column},
+                    {"message", message}});
+  }
+  return list;
+}
+
+Json endpoint_json(const Slot& slot) {
+  return {{"equipment", slot.model_id}, {"port", slot.port.name}, {"unit", slot.unit()}};
+}
+
+/// What is allowed, but may not be meant.
+Json notes_json(const Simulation& simulation) {
+  auto notes = Json::array();
+  const auto differ = [](const std::string& a, const std::string& b) {
+    return !a.empty() && !b.empty() && a != b;
+  };
+  for (const auto* table : {&simulation.parameters.slots(), &simulation.commands.slots()}) {
+    for (const auto& slot : *table) {
+      if (slot.definition != nullptr && differ(slot.port.unit, slot.definition->unit)) {
+        notes.push_back(fmt::format("{} is in {} in {}, but in {} in the SRDB", slot.port.name,
+                                    slot.port.unit, slot.model_id, slot.definition->unit));
+      }
+    }
+  }
+  for (const auto& warning : simulation.notices.warnings()) {
+    if (warning.kind == "unit_mismatch") {
+      notes.push_back(warning.message);
+    }
+  }
+  if (const auto late =
+          simulation.schedule.count_from(simulation.settings.last_tick_time() + Duration(1));
+      late > 0) {
+    notes.push_back(
+        fmt::format("commands that come after the last tick, and never fire: {}", late));
+  }
+  return notes;
+}
+
+}  // namespace
+
+Json status_json(const Supervisor& supervisor, std::optional<Progress> progress) {
+  const auto* run = supervisor.run();
+  if (!progress) {
+    progress = run != nullptr ? run->progress() : Progress();
+  }
+  auto json = outcome_json(run, *progress);
+  json["state"] = "empty";
+  json["loading"] = supervisor.is_loading();
+  const auto hold = supervisor.hold.lock();
+  json["held_by"] = hold ? Json(hold->name()) : Json();
+  json["waiting_on"] = nullptr;
+  json["zulu_time"] = format_date(Calendar::zulu_time());
+  if (run != nullptr) {
+    const auto& settings = run->master().simulation().settings;
+    const auto waiting_on = run->master().timeline().waiting_on();
+    json["state"] = state_name(progress->state);
+    if (!has_ended(progress->state) && !waiting_on.view().empty()) {
+      json["state"] = "waiting";
+      json["waiting_on"] = waiting_on.view();
+    }
+    json["armed"] = run->master().simulation().bench.is_armed();
+    json["links"] = links_json(run->master().links());
+    json["path"] = run->source().file.string();
+    json["set"] = run->source().overrides;
+    json["dt"] = format_seconds(settings.dt);
+    json["stop_time"] = time_json(settings.stop_time);
+    json["epoch_time"] = format_seconds(settings.calendar.epoch_time(progress->time));
+    json["mission_time"] = format_seconds(settings.calendar.mission_time(progress->time));
+    if (const auto& stall = run->stall()) {
+      json["waiting_on"] = stall->culprit;
+      json["stalled_for"] =
+          format_seconds(std::chrono::round<std::chrono::milliseconds>(stall->duration));
+    }
+  }
+  return json;
+}
+
+Json summary_json(const Run& run) {
+  auto json = outcome_json(&run, run.master().progress());
+  // Nothing writes to the stores of a run that has ended, so this thread may read them.
+  json["parameters"] = parameters_json(run.master().simulation());
+  return json;
+}
+
+Json abandoned_summary_json(const Run* run, RunState result, const std::string& reason) {
+  auto json = outcome_json(run, run != nullptr ? run->master().progress() : Progress());
+  json["result"] = result_json(result);
+  json["reason"] = reason;
+  json["parameters"] = Json::object();
+  return json;
+}
+
+Json equipment_json(const Scenario& scenario) {
+  const auto& master = *scenario.master;
+  const auto& models = master.models();
+  auto list = Json::array();
+  for (std::size_t index = 0; index < models.size(); ++index) {
+    const auto worker = scenario.placement.find(models[index].model_id());
+    const bool is_local = worker == scenario.placement.end();
+    const auto* cost =
+        master.meter() != nullptr && is_local ? &master.meter()->cost(index) : nullptr;
+    list.push_back(
+        {{"id", models[index].model_id()},
+         {"period", format_seconds(models.period(index))},
+         {"worker", is_local ? Json() : Json(worker->second)},
+         {"cost_ns", cost != nullptr && cost->count() > 0 ? quantiles_json(*cost) : Json()}});
+  }
+  return list;
+}
+
+RpcError rpc_error(const LoadFailure& failure) {
+  if (failure.mistakes.empty()) {
+    return rpc_error(failure.error);
+  }
+  return {
+      RpcCode::bad_scenario, failure.error.message, {{"errors", mistakes_json(failure.mistakes)}}};
+}
+
+Json check_json(const Scenario& scenario) {
+  Json json{{"ok", scenario.mistakes.empty()},
+            {"errors", mistakes_json(scenario.mistakes.sorted())},
+            {"srdb", {{"tm", 0}, {"tc", 0}}}};
+  if (!scenario.master) {
+    return json;
+  }
+  const auto& simulation = std::as_const(*scenario.master).simulation();
+  json["srdb"] = {{"tm", simulation.srdb.count(Classification::tm)},
+                  {"tc", simulation.srdb.count(Classification::tc)}};
+  if (!scenario.mistakes.empty()) {
+    return json;
+  }
+  json["name"] = scenario.name;
+  json["dt"] = format_seconds(simulation.settings.dt);
+  json["stop_time"] = time_json(simulation.settings.stop_time);
+  json["equipment"] = equipment_json(scenario);
+  json["buses"] = buses_json(simulation);
+  json["hardware"] = hardware_json(simulation.bench);
+  json["faults"] = simulation.faults.faults().size();
+  json["commands"] = simulation.schedule.size();
+  json["services"] = simulation.services.names();
+  json["notes"] = notes_json(simulation);
+  json["warnings"] = warnings_json(simulation.notices.warnings());
+  auto& wires = json["wires"] = Json::array();
+  for (const auto& wire : simulation.wiring.wires()) {
+    wires.push_back(
+        {{"from", endpoint_json(simulation.parameters.slots()[index_of(wire.from)])},
+         {"to", endpoint_json(simulation.commands.slots()[index_of(wire.to)])},
+         {"conversion",
+          wire.conversion.changes_nothing() ? Json() : Json(wire.conversion.describe())}});
+  }
+  return json;
+}
+
+}  // namespace orrery

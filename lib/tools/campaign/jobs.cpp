@@ -1,0 +1,40 @@
+#include "orrery/campaign/jobs.hpp"
+
+namespace orrery::campaign {
+
+Jobs::Jobs(std::vector<std::size_t> positions, std::span<Simulator* const> simulators, Work work,
+           const std::atomic<bool>& is_interrupted, std::function<void()> wake)
+    : positions_(std::move(positions)),
+      work_(std::move(work)),
+      is_interrupted_(is_interrupted),
+      wake_(std::move(wake)) {
+  for (auto* simulator : simulators) {
+    threads_.emplace_back([this, simulator] { serve(*simulator); });
+  }
+}
+
+Jobs::News Jobs::news() {
+  const std::lock_guard lock(mutex_);
+  return {std::exchange(ended_, {}), running_,
+          running_.empty() && (taken_ == positions_.size() || is_interrupted_)};
+}
+
+std::optional<std::size_t> Jobs::take() {
+  const std::lock_guard lock(mutex_);
+  if (taken_ == positions_.size() || is_interrupted_) {
+    return std::nullopt;
+  }
+  return *running_.insert(positions_[taken_++]).first;
+}
+
+void Jobs::serve(Simulator& simulator) {
+  while (const auto position = take()) {
+    auto result = work_(*position, simulator);
+    const std::lock_guard lock(mutex_);
+    running_.erase(*position);
+    ended_.emplace_back(*position, std::move(result));
+    wake_();
+  }
+}
+
+}  // namespace orrery::campaign

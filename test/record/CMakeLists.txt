@@ -1,0 +1,1 @@
+orrery_test(Orrery::export Orrery::replay Orrery::models Orrery::realtime)

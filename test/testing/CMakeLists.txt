@@ -1,1 +1,0 @@
-orrery_test(Orrery::testing)
