@@ -31,7 +31,8 @@ void stop_on_signals() {
   }
 }
 
-Result<std::unique_ptr<SyncParticipant>> join(Outline& outline, const Participant& participant) {
+Result<std::unique_ptr<SyncParticipant>> join(Outline& outline,
+                                              const ParticipantName& participant) {
   const auto deadline =
       std::chrono::steady_clock::now() + std::min<Duration>(outline.join_timeout, 24h);
   while (std::chrono::steady_clock::now() < deadline && !is_stopping.load()) {
@@ -62,7 +63,7 @@ Result<> host(Outline& outline, const std::string& name) {
   }
 
   const auto worker = std::make_unique<Worker>(outline.settings);
-  Participant participant{name};
+  ParticipantName participant{name};
   for (auto& item : outline.equipment) {
     if (item.worker == name) {
       participant.model_id = participant.model_id.empty() ? item.id : participant.model_id;

@@ -19,7 +19,7 @@ void Chain::add(LockStepPeer& peer) {
 }
 
 template <class Condition>
-std::optional<Result<Accord>> Chain::await(const LockStepPeer& peer, Condition is_done) {
+std::optional<Result<Agreement>> Chain::await(const LockStepPeer& peer, Condition is_done) {
   auto outcome = WaitOutcome::answered;
   if (!is_done() && find_lost() == nullptr) {
     outcome = simulation_.timeline.wait(peer.wait(), [&](Duration budget) {
@@ -36,12 +36,12 @@ std::optional<Result<Accord>> Chain::await(const LockStepPeer& peer, Condition i
     return failure(time_out(peer));
   }
   if (outcome == WaitOutcome::cancelled) {
-    return Accord{Intent::stop};
+    return Agreement{Intent::stop};
   }
   return std::nullopt;
 }
 
-Result<Accord> Chain::exchange(SimTime t, Intent own) {
+Result<Agreement> Chain::exchange(SimTime t, Intent own) {
   t_ = t;
   own_ = own;
   is_common_ = (t - simulation_.settings.start_time) % chain_step() == Duration::zero();
@@ -62,18 +62,18 @@ Result<Accord> Chain::exchange(SimTime t, Intent own) {
   return conclude();
 }
 
-Result<Accord> Chain::poll_standby() {
+Result<Agreement> Chain::poll_standby() {
   const auto now = simulation_.timeline.now();
   for (auto* peer : peers_) {
     peer->listen();
     if (paused_at_ && peer->has_resumed(*paused_at_)) {
-      return Accord{Intent::proceed};
+      return Agreement{Intent::proceed};
     }
     if (peer->has_left(now)) {
       return peer->parting(now);
     }
   }
-  return Accord{Intent::pause};
+  return Agreement{Intent::pause};
 }
 
 void Chain::resume() noexcept {
@@ -109,20 +109,21 @@ void Chain::sleep(Duration budget) noexcept {
   ppoll(interests_.data(), interests_.size(), &limit, nullptr);
 }
 
-Accord Chain::conclude() noexcept {
-  Accord accord{intent()};
+Agreement Chain::conclude() noexcept {
+  Agreement agreement{intent()};
   for (auto* peer : peers_) {
-    if (accord.intent == Intent::stop && own_ != Intent::stop && peer->intent() == Intent::stop) {
-      accord = peer->stop_accord();
+    if (agreement.intent == Intent::stop && own_ != Intent::stop &&
+        peer->intent() == Intent::stop) {
+      agreement = peer->stop_agreement();
     }
     if (peer->is_due(t_)) {
       peer->conclude();
     }
   }
-  if (accord.intent == Intent::pause) {
+  if (agreement.intent == Intent::pause) {
     paused_at_ = t_;
   }
-  return accord;
+  return agreement;
 }
 
 Duration Chain::chain_step(const LockStepPeer* except) const noexcept {

@@ -62,7 +62,7 @@ Result<> PpsLink::open() {
   return {};
 }
 
-Result<Accord> PpsLink::exchange(SimTime t, Intent /*own*/) {
+Result<Agreement> PpsLink::exchange(SimTime t, Intent /*own*/) {
   if (role_ == InputRole::outside) {
     receiver_->poll(master_.timeline().wall_time());
   } else if (role_ == InputRole::simulated) {
@@ -70,19 +70,19 @@ Result<Accord> PpsLink::exchange(SimTime t, Intent /*own*/) {
   }
   for (auto pulses = take_new_pulses(); pulses > 0; --pulses) {
     if (!actions_.admit_pulse()) {
-      return Accord{Intent::pause};  // The run has ended, and this keeps the tick from running.
+      return Agreement{Intent::pause};  // The run has ended, and this keeps the tick from running.
     }
   }
-  return output_ ? output_->health().map([] { return Accord{}; }) : Accord{};
+  return output_ ? output_->health().map([] { return Agreement{}; }) : Agreement{};
 }
 
 void PpsLink::after_tick(SimTime /*t*/) noexcept {
   report_output();
 }
 
-Result<Accord> PpsLink::poll_standby() {
+Result<Agreement> PpsLink::poll_standby() {
   listen_while_halted();
-  return Accord{Intent::pause};
+  return Agreement{Intent::pause};
 }
 
 void PpsLink::resume() noexcept {

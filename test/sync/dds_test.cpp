@@ -91,7 +91,7 @@ TEST(Dds, AWorkerFindsTheLastOfTheMastersThatAHostCanHave) {
 
 TEST(Dds, ModelIdsThatShareATopicDoNotShareAnswers) {
   const auto session = unique_session(true);
-  const std::vector<Participant> participants{{"one", "a-b"}, {"two", "a.b"}};
+  const std::vector<ParticipantName> participants{{"one", "a-b"}, {"two", "a.b"}};
   DdsSyncProtocol side(session);
   std::vector<std::jthread> threads;
   DdsSyncProtocol master(session);

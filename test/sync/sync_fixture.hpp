@@ -20,8 +20,8 @@ inline constexpr Duration patience = std::chrono::seconds(20);
 /// For what must not happen.
 inline constexpr Duration a_moment = std::chrono::milliseconds(30);
 
-inline const Participant aocs{"aocs", "rw1"};
-inline const Participant power{"power", "eps.battery-1"};
+inline const ParticipantName aocs{"aocs", "rw1"};
+inline const ParticipantName power{"power", "eps.battery-1"};
 inline constexpr ParticipantId first{0};
 inline constexpr ParticipantId second{1};
 
@@ -49,11 +49,11 @@ std::string error_of(const Result<T>& result) {
   return result ? "no error" : result.error().message;
 }
 
-inline void open(SyncProtocol& master, const std::vector<Participant>& participants) {
+inline void open(SyncProtocol& master, const std::vector<ParticipantName>& participants) {
   or_throw(master.open(participants));
 }
 
-inline std::unique_ptr<SyncParticipant> join(SyncProtocol& protocol, const Participant& who) {
+inline std::unique_ptr<SyncParticipant> join(SyncProtocol& protocol, const ParticipantName& who) {
   auto member = or_throw(protocol.join(who, patience));
   if (!member) {
     throw std::runtime_error(who.name + " found no master");
@@ -70,8 +70,8 @@ inline void echo(SyncParticipant& member) {
 }
 
 /// Workers "w0", "w1" and so on.
-inline std::vector<Participant> crowd(std::size_t count) {
-  std::vector<Participant> participants;
+inline std::vector<ParticipantName> crowd(std::size_t count) {
+  std::vector<ParticipantName> participants;
   for (std::size_t index = 0; index < count; ++index) {
     participants.push_back({"w" + std::to_string(index), "model" + std::to_string(index)});
   }

@@ -75,14 +75,14 @@ Result<> GroundLink::open_downlink() {
   });
 }
 
-Result<Accord> GroundLink::exchange(SimTime /*t*/, Intent /*own*/) {
+Result<Agreement> GroundLink::exchange(SimTime /*t*/, Intent /*own*/) {
   receive();
-  return Accord{};
+  return Agreement{};
 }
 
-Result<Accord> GroundLink::poll_standby() {
+Result<Agreement> GroundLink::poll_standby() {
   receive();
-  return Accord{Intent::pause};
+  return Agreement{Intent::pause};
 }
 
 void GroundLink::receive() noexcept {

@@ -19,7 +19,7 @@ class Applicant::Member final : public SyncParticipant, public Listener<svf_Tick
   Member(std::shared_ptr<Domain> domain, std::uint64_t incarnation, std::uint32_t seat)
       : domain_(std::move(domain)), incarnation_(incarnation), seat_(seat) {}
 
-  Result<> connect(const Participant& participant) {
+  Result<> connect(const ParticipantName& participant) {
     writer_ = domain_->writer(ready_topic(participant.model_id));
     reader_ = domain_->reader(tick_topic(), *this);
     return writer_.check().and_then([&] { return reader_.check(); });
@@ -85,7 +85,7 @@ class Applicant::Member final : public SyncParticipant, public Listener<svf_Tick
   Entity reader_;
 };
 
-Applicant::Applicant(std::shared_ptr<Domain> domain, Participant participant)
+Applicant::Applicant(std::shared_ptr<Domain> domain, ParticipantName participant)
     : domain_(std::move(domain)),
       participant_(std::move(participant)),
       roster_reader_(domain_->reader(roster_topic(), rosters_)) {}

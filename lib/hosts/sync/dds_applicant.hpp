@@ -15,10 +15,10 @@ namespace orrery::dds {
 ///  4. The roster names the seat's holder, which shows that answers get through.
 class Applicant {
  public:
-  Applicant(std::shared_ptr<Domain> domain, Participant participant);
+  Applicant(std::shared_ptr<Domain> domain, ParticipantName participant);
   ~Applicant();
 
-  [[nodiscard]] const Participant& participant() const { return participant_; }
+  [[nodiscard]] const ParticipantName& participant() const { return participant_; }
 
   /// Null if the handshake is not over yet.
   Result<std::unique_ptr<SyncParticipant>> join(Duration budget);
@@ -30,7 +30,7 @@ class Applicant {
   Result<std::unique_ptr<SyncParticipant>> apply_to(const Roster& roster);
 
   std::shared_ptr<Domain> domain_;
-  Participant participant_;
+  ParticipantName participant_;
   std::unique_ptr<Member> member_;  ///< From step 1 on.
   Rosters rosters_;
   Entity roster_reader_;

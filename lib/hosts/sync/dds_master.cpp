@@ -16,7 +16,7 @@ class Master::Seat final : public Listener<svf_Ready> {
  public:
   Seat(Master& master, std::uint32_t index) : master_(master), index_(index) {}
 
-  Result<> listen(const Participant& participant) {
+  Result<> listen(const ParticipantName& participant) {
     reader_ = master_.domain_->reader(ready_topic(participant.model_id), *this);
     return reader_.check();
   }
@@ -84,7 +84,7 @@ Result<bool> Master::has_rival(Duration search) {
   return reader.check().map([&] { return rosters.await(is_rival, search).has_value(); });
 }
 
-Result<> Master::open(std::span<const Participant> participants) {
+Result<> Master::open(std::span<const ParticipantName> participants) {
   tick_writer_ = domain_->writer(tick_topic());
   // No claim comes before the open roster, which this publishes last.
   for (const auto& participant : participants) {

@@ -17,7 +17,7 @@ class Master {
   /// Whether another master has the session, or is opening it now and has precedence.
   Result<bool> has_rival(Duration search);
 
-  Result<> open(std::span<const Participant> participants);
+  Result<> open(std::span<const ParticipantName> participants);
 
   /// Neither a participant nor another master takes notice of this one any more.
   void close_roster();

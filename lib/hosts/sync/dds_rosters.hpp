@@ -12,7 +12,7 @@ namespace orrery::dds {
 /// What a master says of itself: svf_Roster, as a value.
 struct Roster {
   struct Seat {
-    Participant participant;
+    ParticipantName participant;
     std::uint64_t holder = 0;
   };
 

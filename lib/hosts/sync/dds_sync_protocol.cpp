@@ -11,7 +11,7 @@ DdsSyncProtocol::DdsSyncProtocol(Session session, DdsSettings settings)
 
 DdsSyncProtocol::~DdsSyncProtocol() = default;
 
-Result<> DdsSyncProtocol::open(std::span<const Participant> participants) {
+Result<> DdsSyncProtocol::open(std::span<const ParticipantName> participants) {
   const auto domain = dds::Domain::enter(settings_, session_, dds::Role::master);
   if (!domain) {
     return failure(domain.error());
@@ -44,7 +44,7 @@ Receipt DdsSyncProtocol::wait_for_ready(ParticipantId from, Duration budget) noe
   return master_->wait_for_ready(from, budget);
 }
 
-Result<std::unique_ptr<SyncParticipant>> DdsSyncProtocol::join(const Participant& participant,
+Result<std::unique_ptr<SyncParticipant>> DdsSyncProtocol::join(const ParticipantName& participant,
                                                                Duration budget) {
   if (!applicant_ || applicant_->participant().name != participant.name) {
     const auto domain = dds::Domain::enter(settings_, session_, dds::Role::participant);

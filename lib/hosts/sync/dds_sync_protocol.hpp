@@ -19,12 +19,12 @@ class DdsSyncProtocol final : public SyncProtocol {
   explicit DdsSyncProtocol(Session session, DdsSettings settings = {});
   ~DdsSyncProtocol() override;
 
-  Result<> open(std::span<const Participant> participants) override;
+  Result<> open(std::span<const ParticipantName> participants) override;
   void give_up_name() noexcept override;
   void publish_tick(ParticipantId to, const Tick& tick,
                     std::span<const std::byte> payload) noexcept override;
   Receipt wait_for_ready(ParticipantId from, Duration budget) noexcept override;
-  Result<std::unique_ptr<SyncParticipant>> join(const Participant& participant,
+  Result<std::unique_ptr<SyncParticipant>> join(const ParticipantName& participant,
                                                 Duration budget) override;
 
  private:

@@ -57,7 +57,7 @@ class Member final : public SyncParticipant {
 };
 
 Result<std::unique_ptr<SyncParticipant>> take_seat(std::unique_ptr<Segment> segment,
-                                                   const Participant& participant) {
+                                                   const ParticipantName& participant) {
   const auto seats = segment->seats();
   const auto seat = std::ranges::find(seats, participant.name, name_of);
   if (seat == seats.end()) {
@@ -92,7 +92,7 @@ SharedMemorySyncProtocol::~SharedMemorySyncProtocol() {
   }
 }
 
-Result<> SharedMemorySyncProtocol::open(std::span<const Participant> participants) {
+Result<> SharedMemorySyncProtocol::open(std::span<const ParticipantName> participants) {
   assert(participants.size() <= max_participants);
   constexpr auto longest_name = sizeof(Seat::name);
   for (const auto& participant : participants) {
@@ -147,7 +147,7 @@ Receipt SharedMemorySyncProtocol::wait_for_ready(ParticipantId from, Duration bu
 }
 
 Result<std::unique_ptr<SyncParticipant>> SharedMemorySyncProtocol::join(
-    const Participant& participant, Duration budget) {
+    const ParticipantName& participant, Duration budget) {
   while (true) {
     auto segment = Segment::attach(session_.name);
     if (!segment) {

@@ -19,13 +19,13 @@ class SharedMemorySyncProtocol final : public SyncProtocol {
   explicit SharedMemorySyncProtocol(Session session);
   ~SharedMemorySyncProtocol() override;
 
-  Result<> open(std::span<const Participant> participants) override;
+  Result<> open(std::span<const ParticipantName> participants) override;
   void seal() override;
   void give_up_name() noexcept override;
   void publish_tick(ParticipantId to, const Tick& tick,
                     std::span<const std::byte> payload) noexcept override;
   Receipt wait_for_ready(ParticipantId from, Duration budget) noexcept override;
-  Result<std::unique_ptr<SyncParticipant>> join(const Participant& participant,
+  Result<std::unique_ptr<SyncParticipant>> join(const ParticipantName& participant,
                                                 Duration budget) override;
 
  private:

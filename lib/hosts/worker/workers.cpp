@@ -52,7 +52,7 @@ Result<Workers*> Workers::gather(SimulationMaster& master, const std::vector<Wor
                                  Duration join_timeout) {
   auto owned = std::make_unique<Workers>();
   auto* self = owned.get();
-  std::vector<Participant> participants;
+  std::vector<ParticipantName> participants;
   for (const auto& plan : plans) {
     const auto id = static_cast<ParticipantId>(participants.size());
     self->workers_.emplace_back(master.simulation(), master.sync(), id, plan);

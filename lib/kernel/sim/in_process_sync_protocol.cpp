@@ -89,7 +89,7 @@ InProcessSyncProtocol::~InProcessSyncProtocol() {
   room_->change([&] { room_->is_closed = true; });
 }
 
-Result<> InProcessSyncProtocol::open(std::span<const Participant> participants) {
+Result<> InProcessSyncProtocol::open(std::span<const ParticipantName> participants) {
   Result<> outcome;
   room_->change([&] {
     if (std::exchange(room_->is_open, true)) {
@@ -117,8 +117,8 @@ Receipt InProcessSyncProtocol::wait_for_ready(ParticipantId from, Duration budge
   return room_->await(seat.ready, is_current, seat.is_left, seat.ready_as_read, budget);
 }
 
-Result<std::unique_ptr<SyncParticipant>> InProcessSyncProtocol::join(const Participant& participant,
-                                                                     Duration budget) {
+Result<std::unique_ptr<SyncParticipant>> InProcessSyncProtocol::join(
+    const ParticipantName& participant, Duration budget) {
   std::unique_lock lock(room_->mutex);
   if (!room_->changed.wait_for(lock, budget, [&] { return room_->is_open; })) {
     return nullptr;

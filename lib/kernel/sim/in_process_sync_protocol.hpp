@@ -13,11 +13,11 @@ class InProcessSyncProtocol final : public SyncProtocol {
   InProcessSyncProtocol();
   ~InProcessSyncProtocol() override;
 
-  Result<> open(std::span<const Participant> participants) override;
+  Result<> open(std::span<const ParticipantName> participants) override;
   void publish_tick(ParticipantId to, const Tick& tick,
                     std::span<const std::byte> payload) noexcept override;
   Receipt wait_for_ready(ParticipantId from, Duration budget) noexcept override;
-  Result<std::unique_ptr<SyncParticipant>> join(const Participant& participant,
+  Result<std::unique_ptr<SyncParticipant>> join(const ParticipantName& participant,
                                                 Duration budget) override;
 
  private:

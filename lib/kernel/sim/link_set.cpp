@@ -26,14 +26,14 @@ bool LinkSet::keeps_own_time() const noexcept {
   return std::ranges::any_of(opened(), &Link::keeps_own_time);
 }
 
-Result<Accord> LinkSet::exchange(SimTime t, Intent own) {
-  Accord agreed;
+Result<Agreement> LinkSet::exchange(SimTime t, Intent own) {
+  Agreement agreed;
   for (const auto& link : opened()) {
-    auto accord = link->exchange(t, own);
-    if (!accord || accord->intent == Intent::stop) {
-      return accord;
+    auto agreement = link->exchange(t, own);
+    if (!agreement || agreement->intent == Intent::stop) {
+      return agreement;
     }
-    agreed.intent = std::max(agreed.intent, accord->intent);
+    agreed.intent = std::max(agreed.intent, agreement->intent);
   }
   return agreed;
 }
@@ -44,13 +44,13 @@ void LinkSet::after_tick(SimTime t) noexcept {
   }
 }
 
-Result<Accord> LinkSet::poll_standby() {
+Result<Agreement> LinkSet::poll_standby() {
   for (const auto& link : opened()) {
-    if (auto accord = link->poll_standby(); !accord || accord->intent != Intent::pause) {
-      return accord;
+    if (auto agreement = link->poll_standby(); !agreement || agreement->intent != Intent::pause) {
+      return agreement;
     }
   }
-  return Accord{Intent::pause};
+  return Agreement{Intent::pause};
 }
 
 void LinkSet::resume() noexcept {

@@ -317,16 +317,16 @@ Duration SimulationMaster::stand_by() noexcept {
 }
 
 /// Does what the links have brought about. True if that is to proceed.
-bool SimulationMaster::follow(const Result<Accord>& accord) {
-  if (!accord) {
-    end(RunState::failed, accord.error().message);
-  } else if (accord->intent == Intent::stop) {
+bool SimulationMaster::follow(const Result<Agreement>& agreement) {
+  if (!agreement) {
+    end(RunState::failed, agreement.error().message);
+  } else if (agreement->intent == Intent::stop) {
     end(RunState::stopped,
-        std::string((intent_ == Intent::stop ? stop_reason_ : accord->reason).view()));
-  } else if (accord->intent == Intent::pause) {
+        std::string((intent_ == Intent::stop ? stop_reason_ : agreement->reason).view()));
+  } else if (agreement->intent == Intent::pause) {
     halt();
   }
-  return accord && accord->intent == Intent::proceed;
+  return agreement && agreement->intent == Intent::proceed;
 }
 
 Attempt<Admission> SimulationMaster::admit(const Input& input) noexcept {

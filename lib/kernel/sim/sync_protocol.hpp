@@ -14,7 +14,7 @@ namespace orrery {
 enum class ParticipantId : std::uint32_t {};
 
 /// A process, or a thread, that steps models for the master.
-struct Participant {
+struct ParticipantName {
   std::string name;
   std::string model_id;  ///< Of the first model that it hosts.
 };
@@ -58,7 +58,7 @@ class SyncProtocol {
   virtual ~SyncProtocol() = default;
 
   /// Becomes the master of the session, which no live master may hold already.
-  virtual Result<> open(std::span<const Participant> participants) = 0;
+  virtual Result<> open(std::span<const ParticipantName> participants) = 0;
 
   /// Every participant has joined.
   virtual void seal() {}
@@ -74,15 +74,15 @@ class SyncProtocol {
 
   /// Tries for about `budget`, and gives null if no master has the session yet. It is an error if
   /// the master does not know the name, or if another participant has, or has had, it.
-  virtual Result<std::unique_ptr<SyncParticipant>> join(const Participant& participant,
+  virtual Result<std::unique_ptr<SyncParticipant>> join(const ParticipantName& participant,
                                                         Duration budget) = 0;
 };
 
-inline tl::unexpected<Error> unknown_participant(const Participant& participant) {
+inline tl::unexpected<Error> unknown_participant(const ParticipantName& participant) {
   return failure("the master has no worker \"" + participant.name + "\"; give both one scenario");
 }
 
-inline tl::unexpected<Error> duplicate_participant(const Participant& participant) {
+inline tl::unexpected<Error> duplicate_participant(const ParticipantName& participant) {
   return failure("a worker \"" + participant.name + "\" has already joined this session",
                  Blame::host);
 }
