@@ -95,9 +95,9 @@ std::optional<Kind> read_kind(Mapping& entry, const Registry& registry) {
     }
     kinds.push_back({node, registry.models[*model].read, true});
   }
-  for (const auto& [key, read] : registry.model_keys) {
-    if (const auto node = entry.optional(key)) {
-      kinds.push_back({node, read, false});
+  for (const auto& kind : registry.model_keys) {
+    if (const auto node = entry.optional(kind.name)) {
+      kinds.push_back({node, kind.read, false});
     }
   }
   if (kinds.size() == 1) {
