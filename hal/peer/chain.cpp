@@ -19,7 +19,7 @@ void Chain::add(LockStepPeer& peer) {
 }
 
 template <class Condition>
-std::optional<Result<Agreement>> Chain::await(const LockStepPeer& peer, Condition is_done) {
+std::optional<Result<Decision>> Chain::await(const LockStepPeer& peer, Condition is_done) {
   auto outcome = WaitOutcome::answered;
   if (!is_done() && find_lost() == nullptr) {
     outcome = simulation_.timeline.wait(peer.wait(), [&](Duration budget) {
@@ -36,12 +36,12 @@ std::optional<Result<Agreement>> Chain::await(const LockStepPeer& peer, Conditio
     return failure(time_out(peer));
   }
   if (outcome == WaitOutcome::cancelled) {
-    return Agreement{Intent::stop};
+    return Decision{Intent::stop};
   }
   return std::nullopt;
 }
 
-Result<Agreement> Chain::exchange(SimTime t, Intent own) {
+Result<Decision> Chain::exchange(SimTime t, Intent own) {
   t_ = t;
   own_ = own;
   is_common_ = (t - simulation_.settings.start_time) % chain_step() == Duration::zero();
@@ -62,18 +62,18 @@ Result<Agreement> Chain::exchange(SimTime t, Intent own) {
   return conclude();
 }
 
-Result<Agreement> Chain::poll_standby() {
+Result<Decision> Chain::poll_standby() {
   const auto now = simulation_.timeline.now();
   for (auto* peer : peers_) {
     peer->listen();
     if (paused_at_ && peer->has_resumed(*paused_at_)) {
-      return Agreement{Intent::proceed};
+      return Decision{Intent::proceed};
     }
     if (peer->has_left(now)) {
       return peer->parting(now);
     }
   }
-  return Agreement{Intent::pause};
+  return Decision{Intent::pause};
 }
 
 void Chain::resume() noexcept {
@@ -109,21 +109,20 @@ void Chain::sleep(Duration budget) noexcept {
   ppoll(interests_.data(), interests_.size(), &limit, nullptr);
 }
 
-Agreement Chain::conclude() noexcept {
-  Agreement agreement{intent()};
+Decision Chain::conclude() noexcept {
+  Decision decision{intent()};
   for (auto* peer : peers_) {
-    if (agreement.intent == Intent::stop && own_ != Intent::stop &&
-        peer->intent() == Intent::stop) {
-      agreement = peer->stop_agreement();
+    if (decision.intent == Intent::stop && own_ != Intent::stop && peer->intent() == Intent::stop) {
+      decision = peer->stop_decision();
     }
     if (peer->is_due(t_)) {
       peer->conclude();
     }
   }
-  if (agreement.intent == Intent::pause) {
+  if (decision.intent == Intent::pause) {
     paused_at_ = t_;
   }
-  return agreement;
+  return decision;
 }
 
 Duration Chain::chain_step(const LockStepPeer* except) const noexcept {

@@ -22,19 +22,19 @@ class Chain {
   [[nodiscard]] bool is_empty() const noexcept { return peers_.empty(); }
 
   // As in Link.
-  Result<Agreement> exchange(SimTime t, Intent own);
-  Result<Agreement> poll_standby();
+  Result<Decision> exchange(SimTime t, Intent own);
+  Result<Decision> poll_standby();
   void resume() noexcept;
 
  private:
   /// Waits on `peer` until `is_done()`. If that is not to be, it gives the outcome of the exchange.
   template <class Condition>
-  std::optional<Result<Agreement>> await(const LockStepPeer& peer, Condition is_done);
+  std::optional<Result<Decision>> await(const LockStepPeer& peer, Condition is_done);
 
   void listen() noexcept;
   void speak() noexcept;
   void sleep(Duration budget) noexcept;
-  Agreement conclude() noexcept;
+  Decision conclude() noexcept;
 
   // Each of these sums up this simulator and all beyond its neighbours, but for `except`.
   [[nodiscard]] Duration chain_step(const LockStepPeer* except = nullptr) const noexcept;

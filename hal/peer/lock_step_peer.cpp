@@ -110,7 +110,7 @@ pollfd LockStepPeer::interest(SimTime t) const noexcept {
   return {.fd = events != 0 ? connection->descriptor() : -1, .events = static_cast<short>(events)};
 }
 
-Result<Agreement> LockStepPeer::parting(SimTime t) const {
+Result<Decision> LockStepPeer::parting(SimTime t) const {
   const auto fails = [&](const std::string& what) {
     return failure(fmt::format("at {}, the {} {}", name_tick(t), label_, what), Blame::run);
   };
@@ -121,7 +121,7 @@ Result<Agreement> LockStepPeer::parting(SimTime t) const {
     return fails("failed: " + printable(goodbye_->reason.view()));
   }
   if (goodbye_) {
-    return stop_agreement();
+    return stop_decision();
   }
   if (const auto fault = line_.connection()->fault(); !fault.empty()) {
     return fails(std::string(fault));
@@ -130,7 +130,7 @@ Result<Agreement> LockStepPeer::parting(SimTime t) const {
                            tick_->tick, format_seconds(tick_->time), their_tick_at(t)));
 }
 
-Agreement LockStepPeer::stop_agreement() const noexcept {
+Decision LockStepPeer::stop_decision() const noexcept {
   const bool is_complete = goodbye_ && goodbye_->ending == Ending::completed;
   return {Intent::stop, FixedText("stopped by the ")
                             .append(label_)

@@ -55,8 +55,8 @@ class LockStepPeer final : public Peer {
   [[nodiscard]] pollfd interest(SimTime t) const noexcept;
 
   /// What follows from its being lost or having left: a stop, or the run's failure.
-  [[nodiscard]] Result<Agreement> parting(SimTime t) const;
-  [[nodiscard]] Agreement stop_agreement() const noexcept;
+  [[nodiscard]] Result<Decision> parting(SimTime t) const;
+  [[nodiscard]] Decision stop_decision() const noexcept;
   [[nodiscard]] std::string explain_silence(SimTime t) const;
 
  private:

@@ -76,9 +76,9 @@ Result<> PeerLink::check_open() const {
   return {};
 }
 
-Result<Agreement> PeerLink::exchange(SimTime t, Intent own) {
+Result<Decision> PeerLink::exchange(SimTime t, Intent own) {
   // The wait comes first, so that the free-running values are the latest when the tick runs.
-  auto agreement = chain_.exchange(t, own);
+  auto decision = chain_.exchange(t, own);
   for (auto* peer : free_running_) {
     peer->receive();
     peer->assess();
@@ -87,7 +87,7 @@ Result<Agreement> PeerLink::exchange(SimTime t, Intent own) {
     peer->deliver();
     peer->report();
   }
-  return agreement;
+  return decision;
 }
 
 void PeerLink::after_tick(SimTime t) noexcept {
@@ -96,7 +96,7 @@ void PeerLink::after_tick(SimTime t) noexcept {
   }
 }
 
-Result<Agreement> PeerLink::poll_standby() {
+Result<Decision> PeerLink::poll_standby() {
   for (auto* peer : free_running_) {
     peer->receive();
   }

@@ -62,7 +62,7 @@ Result<> PpsLink::open() {
   return {};
 }
 
-Result<Agreement> PpsLink::exchange(SimTime t, Intent /*own*/) {
+Result<Decision> PpsLink::exchange(SimTime t, Intent /*own*/) {
   if (role_ == InputRole::outside) {
     receiver_->poll(master_.timeline().wall_time());
   } else if (role_ == InputRole::simulated) {
@@ -70,19 +70,19 @@ Result<Agreement> PpsLink::exchange(SimTime t, Intent /*own*/) {
   }
   for (auto pulses = take_new_pulses(); pulses > 0; --pulses) {
     if (!actions_.admit_pulse()) {
-      return Agreement{Intent::pause};  // The run has ended, and this keeps the tick from running.
+      return Decision{Intent::pause};  // The run has ended, and this keeps the tick from running.
     }
   }
-  return output_ ? output_->health().map([] { return Agreement{}; }) : Agreement{};
+  return output_ ? output_->health().map([] { return Decision{}; }) : Decision{};
 }
 
 void PpsLink::after_tick(SimTime /*t*/) noexcept {
   report_output();
 }
 
-Result<Agreement> PpsLink::poll_standby() {
+Result<Decision> PpsLink::poll_standby() {
   listen_while_halted();
-  return Agreement{Intent::pause};
+  return Decision{Intent::pause};
 }
 
 void PpsLink::resume() noexcept {

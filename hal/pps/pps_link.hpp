@@ -34,9 +34,9 @@ class PpsLink final : public Link {
 
   Result<> open() override;
   [[nodiscard]] bool is_in_lock_step() const noexcept override { return false; }
-  Result<Agreement> exchange(SimTime t, Intent own) override;
+  Result<Decision> exchange(SimTime t, Intent own) override;
   void after_tick(SimTime t) noexcept override;
-  Result<Agreement> poll_standby() override;
+  Result<Decision> poll_standby() override;
   void resume() noexcept override;
   void close(Ending ending, SimTime t, std::string_view reason) noexcept override;
   [[nodiscard]] std::vector<LinkStatus> status() const override { return {}; }

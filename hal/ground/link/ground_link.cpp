@@ -75,14 +75,14 @@ Result<> GroundLink::open_downlink() {
   });
 }
 
-Result<Agreement> GroundLink::exchange(SimTime /*t*/, Intent /*own*/) {
+Result<Decision> GroundLink::exchange(SimTime /*t*/, Intent /*own*/) {
   receive();
-  return Agreement{};
+  return Decision{};
 }
 
-Result<Agreement> GroundLink::poll_standby() {
+Result<Decision> GroundLink::poll_standby() {
   receive();
-  return Agreement{Intent::pause};
+  return Decision{Intent::pause};
 }
 
 void GroundLink::receive() noexcept {

@@ -24,7 +24,7 @@ inline constexpr std::array<std::string_view, 2> link_timing_names{"realtime", "
 enum class Intent { proceed, pause, stop };
 
 /// What the other side of a link has brought about.
-struct Agreement {
+struct Decision {
   Intent intent = Intent::proceed;
   FixedText reason{};  ///< For a stop that came from there: "stopped by the peer dynamics".
 };
@@ -61,14 +61,14 @@ class Link {
 
   /// Called once for each tick, when it is due and before anything at its time `t` runs.
   /// If its wait is cancelled, it returns a stop.
-  virtual Result<Agreement> exchange(SimTime t, Intent own) = 0;
+  virtual Result<Decision> exchange(SimTime t, Intent own) = 0;
 
   /// The tick at `t` has run. A link that never waits sends now, rather than a frame later.
   virtual void after_tick(SimTime /*t*/) noexcept {}
 
   /// Called every few milliseconds while standing by; it does not wait. `proceed` resumes the run,
   /// `stop` ends it, and `pause` changes nothing.
-  virtual Result<Agreement> poll_standby() = 0;
+  virtual Result<Decision> poll_standby() = 0;
 
   /// The run starts or resumes, for whatever cause.
   virtual void resume() noexcept = 0;

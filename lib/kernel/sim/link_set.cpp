@@ -26,14 +26,14 @@ bool LinkSet::keeps_own_time() const noexcept {
   return std::ranges::any_of(opened(), &Link::keeps_own_time);
 }
 
-Result<Agreement> LinkSet::exchange(SimTime t, Intent own) {
-  Agreement agreed;
+Result<Decision> LinkSet::exchange(SimTime t, Intent own) {
+  Decision agreed;
   for (const auto& link : opened()) {
-    auto agreement = link->exchange(t, own);
-    if (!agreement || agreement->intent == Intent::stop) {
-      return agreement;
+    auto decision = link->exchange(t, own);
+    if (!decision || decision->intent == Intent::stop) {
+      return decision;
     }
-    agreed.intent = std::max(agreed.intent, agreement->intent);
+    agreed.intent = std::max(agreed.intent, decision->intent);
   }
   return agreed;
 }
@@ -44,13 +44,13 @@ void LinkSet::after_tick(SimTime t) noexcept {
   }
 }
 
-Result<Agreement> LinkSet::poll_standby() {
+Result<Decision> LinkSet::poll_standby() {
   for (const auto& link : opened()) {
-    if (auto agreement = link->poll_standby(); !agreement || agreement->intent != Intent::pause) {
-      return agreement;
+    if (auto decision = link->poll_standby(); !decision || decision->intent != Intent::pause) {
+      return decision;
     }
   }
-  return Agreement{Intent::pause};
+  return Decision{Intent::pause};
 }
 
 void LinkSet::resume() noexcept {

@@ -317,16 +317,16 @@ Duration SimulationMaster::stand_by() noexcept {
 }
 
 /// Does what the links have brought about. True if that is to proceed.
-bool SimulationMaster::follow(const Result<Agreement>& agreement) {
-  if (!agreement) {
-    end(RunState::failed, agreement.error().message);
-  } else if (agreement->intent == Intent::stop) {
+bool SimulationMaster::follow(const Result<Decision>& decision) {
+  if (!decision) {
+    end(RunState::failed, decision.error().message);
+  } else if (decision->intent == Intent::stop) {
     end(RunState::stopped,
-        std::string((intent_ == Intent::stop ? stop_reason_ : agreement->reason).view()));
-  } else if (agreement->intent == Intent::pause) {
+        std::string((intent_ == Intent::stop ? stop_reason_ : decision->reason).view()));
+  } else if (decision->intent == Intent::pause) {
     halt();
   }
-  return agreement && agreement->intent == Intent::proceed;
+  return decision && decision->intent == Intent::proceed;
 }
 
 Attempt<Admission> SimulationMaster::admit(const Input& input) noexcept {

@@ -186,7 +186,7 @@ class SimulationMaster final : MasterTimeline::Host {
   bool may_run(SimTime instant);
   bool admit_recorded_inputs(SimTime instant);
   Admission admit_call(const Input& input, ServiceId service);
-  bool follow(const Result<Agreement>& agreement);
+  bool follow(const Result<Decision>& decision);
   void run_instant();
   void run_tick();
   void step_models();
