@@ -21,11 +21,11 @@ constexpr WarningKind initial_loop{
           id, evidence.words[0]);
     }};
 
-/// Enough for a loop with a gain of 0.97 to come within `agreement`.
+/// Enough for a loop with a gain of 0.97 to come within `settled_within`.
 constexpr std::size_t max_start_rounds = 1000;
 
 /// Relative, or absolute below 1.
-constexpr double agreement = 1e-9;
+constexpr double settled_within = 1e-9;
 
 /// Texts, and NaN and a number, are either equal or infinitely far apart.
 double distance_between(const Value& a, const Value& b) {
@@ -41,7 +41,7 @@ double distance_between(const Value& a, const Value& b) {
 bool agree(const Value& a, const Value& b) {
   const double distance = distance_between(a, b);
   return std::isfinite(distance) &&
-         distance <= agreement * std::max(1.0, std::abs(number_of(b).value_or(0)));
+         distance <= settled_within * std::max(1.0, std::abs(number_of(b).value_or(0)));
 }
 
 class Starter {

@@ -21,6 +21,7 @@ namespace orrery {
 
 class Bus;
 class Emulator;
+class Stream;
 
 /// How many more of each can be pending while running than were at the end of loading.
 struct Pools {
@@ -85,6 +86,7 @@ struct Simulation {
 
   // The master owns these, and a worker's models have none.
   std::vector<Bus*> buses;
+  std::vector<Stream*> streams;
   Emulator* emulator = nullptr;
 };
 

@@ -1,0 +1,89 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "orrery/sim/stream_filter.hpp"
+
+namespace orrery {
+
+struct Simulation;
+class Stream;
+
+/// Is shown each record of a stream, on the scheduler thread.
+class StreamListener {
+ public:
+  virtual ~StreamListener() = default;
+  virtual void take(const Stream& stream, const StreamRecord& record) noexcept = 0;
+};
+
+/// Time-stamped records that a part of the simulation publishes: a bus's messages, packets, lines
+/// of text. Every stream is recorded, hashed, compared, exported, watched and checked in one way.
+class Stream {
+ public:
+  static constexpr std::size_t max_clients = 16;
+
+  /// `name` is such as `bus/platform`, and `sender` is the id of the model or bus that publishes.
+  Stream(std::string name, const StreamCodec& codec, std::string sender = {});
+  Stream(const Stream&) = delete;
+  Stream& operator=(const Stream&) = delete;
+  virtual ~Stream();
+
+  /// For loading only. Lists it in the simulation.
+  Result<> join(Simulation& simulation);
+
+  /// For loading only. The listener lasts as long as the run, and is not counted as a client.
+  void listen(StreamListener& listener);
+
+  // For the scheduler thread.
+
+  /// Whether publish() would do anything, for an owner that has to make the bytes first.
+  [[nodiscard]] bool has_listeners() const noexcept { return !listeners_.empty(); }
+
+  /// Times do not go back. A record of a size that the codec rules out is dropped with a warning.
+  void publish(SimTime time, std::string_view bytes) noexcept;
+
+  Attempt<> add_client(StreamListener& client) noexcept;
+  void remove_client(const StreamListener& client) noexcept;
+
+  // For any thread, once loading has ended.
+
+  [[nodiscard]] const std::string& name() const noexcept { return name_; }
+  [[nodiscard]] const StreamCodec& codec() const noexcept { return codec_; }
+  [[nodiscard]] const std::string& sender() const noexcept { return sender_; }
+  [[nodiscard]] StreamInfo info() const;
+  [[nodiscard]] std::unique_ptr<StreamDecoder> decoder() const;
+
+  // These serve a check that something does not come, which has to be able to fail.
+
+  /// The kinds of record that can pass the filter. In a kind, a field has a list of its possible
+  /// values, or an object with its possible keys; one that is null or missing can hold anything.
+  [[nodiscard]] virtual std::vector<FieldValue::Object> kinds(const StreamFilter& filter) const;
+
+  /// Why nothing could have come since then, and what to do about it; or nothing. `has_traffic` is
+  /// whether any record has had the filter's addresses.
+  [[nodiscard]] virtual std::string why_dead(const StreamFilter& filter, SimTime since,
+                                             bool has_traffic) const;
+
+  /// Whether a check that nothing at all comes is sound although the stream is dead.
+  [[nodiscard]] virtual bool may_be_idle(const StreamFilter& filter) const {
+    return filter.has_only_addresses();
+  }
+
+ private:
+  [[nodiscard]] virtual std::string setup() const { return {}; }
+
+  std::string name_;
+  const StreamCodec& codec_;
+  std::string sender_;
+  Simulation* simulation_ = nullptr;
+  std::vector<StreamListener*> listeners_;
+  std::size_t clients_ = 0;
+};
+
+/// For any thread, once loading has ended.
+Result<Stream*> find_stream(const Simulation& simulation, std::string_view name);
+
+}  // namespace orrery

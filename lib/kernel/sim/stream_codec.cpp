@@ -1,0 +1,73 @@
+#include "orrery/sim/stream_codec.hpp"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include "orrery/core/text.hpp"
+
+namespace orrery {
+namespace {
+
+using Type = StreamField::Type;
+
+FieldValue rest_as(Type type, std::string_view rest) {
+  if (type == Type::text) {
+    return is_utf8(rest) ? std::string(rest) : printable(rest);
+  }
+  const std::vector<std::uint8_t> octets(rest.begin(), rest.end());
+  return fmt::format("{:02x}", fmt::join(octets, ""));
+}
+
+}  // namespace
+
+FieldValue StreamField::value_of(double number) const {
+  if (type == Type::real) {
+    return number;
+  }
+  if (type == Type::flag) {
+    return number != 0;
+  }
+  const bool has_label = number >= 0 && number < static_cast<double>(labels.size());
+  return has_label ? FieldValue(labels[static_cast<std::size_t>(number)])
+                   : FieldValue(static_cast<std::int64_t>(number));
+}
+
+std::vector<std::string_view> StreamCodec::column_titles() const {
+  auto titles = columns;
+  for (const auto& field : std::span(fields).first(columns.empty() ? fields.size() : 0)) {
+    titles.push_back(field.title.empty() ? field.name : field.title);
+  }
+  return titles;
+}
+
+std::unique_ptr<StreamDecoder> StreamDecoder::make(const StreamInfo& stream, StreamCodecs codecs) {
+  static const StreamCodec unknown{.name = "bytes", .fields = {{"data", Type::bytes}}};
+  const auto found = std::ranges::find_if(codecs, [&](const StreamCodec* codec) {
+    return codec->name == stream.codec && codec->version == stream.version;
+  });
+  const auto& codec = found != codecs.end() ? **found : unknown;
+  return codec.make_decoder != nullptr ? codec.make_decoder(codec, stream)
+                                       : std::make_unique<StreamDecoder>(codec);
+}
+
+FieldValue::Object StreamDecoder::fields(const StreamRecord& record) const {
+  FieldValue::Object values;
+  for (const auto& field : codec_.fields) {
+    values.push_back({std::string(field.name),
+                      field.read != nullptr
+                          ? field.value_of(field.read(record.bytes))
+                          : rest_as(field.type, record.bytes.substr(codec_.header_size))});
+  }
+  return values;
+}
+
+StreamRow StreamDecoder::row(const StreamRecord& record) const {
+  StreamRow row;
+  for (const auto& field : fields(record)) {
+    row.cells.push_back(field.value.text());
+  }
+  return row;
+}
+
+}  // namespace orrery
