@@ -17,8 +17,25 @@ function(orrery_layer name)
   target_compile_features(${target} PUBLIC cxx_std_20)
   target_link_libraries(${target} PUBLIC ${arg_PUBLIC} PRIVATE ${arg_PRIVATE})
 
+  file(RELATIVE_PATH folder ${PROJECT_SOURCE_DIR} ${CMAKE_CURRENT_SOURCE_DIR})
+  if(folder MATCHES "^hal/")
+    set_property(GLOBAL APPEND PROPERTY orrery_layers_of_hal ${target})
+  endif()
+
   install(DIRECTORY ./ DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/orrery/${name}
           FILES_MATCHING PATTERN "*.hpp" PATTERN include EXCLUDE)
+endfunction()
+
+# orrery_add_layers(FOLDER): adds the folder if it has a CMakeLists.txt, or else those below it.
+function(orrery_add_layers folder)
+  if(EXISTS ${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt)
+    add_subdirectory(${folder})
+    return()
+  endif()
+  file(GLOB children CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} ${folder}/*)
+  foreach(child IN LISTS children)
+    orrery_add_layers(${child})
+  endforeach()
 endfunction()
 
 # orrery_assets(FOLDER FILE...)

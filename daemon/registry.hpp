@@ -4,7 +4,10 @@
 
 namespace orrery {
 
-/// Everything that this build lets a scenario name.
+/// What all the modules of this build have registered.
 const Registry& built_in_registry();
+
+/// Adds nothing, unless a source of orrery_programs() in daemon/CMakeLists.txt defines it again.
+void extra_module(Registry& registry);
 
 }  // namespace orrery

@@ -5,7 +5,6 @@
 #include <vector>
 
 #include "orrery/config/node.hpp"
-#include "orrery/peer/peer_keys.hpp"
 #include "orrery/peer/peer_settings.hpp"
 #include "orrery/sim/assembly.hpp"
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <any>
+#include <filesystem>
 #include <functional>
 #include <optional>
 #include <string>
@@ -13,6 +15,24 @@ class SimulationMaster;
 /// Gives the text of a scenario's node that names a port, or nothing if it is to be passed over.
 using PortNameReader = std::function<std::optional<std::string>(const Node&)>;
 
+/// What the parts of a scenario have read for those that record and save its run.
+struct Plans {
+  /// A default one, if no part has left one.
+  template <class Plan>
+  [[nodiscard]] Plan find() const {
+    for (const auto& other : others) {
+      if (const auto* plan = std::any_cast<Plan>(&other)) {
+        return *plan;
+      }
+    }
+    return {};
+  }
+
+  std::vector<std::filesystem::path> recordings;  ///< The files that the parts write.
+  std::vector<std::string> restore_refusals;      ///< Why no checkpoint can be restored here.
+  std::vector<std::any> others;  ///< Each is of a type that its part and its user share.
+};
+
 /// A simulation that is being built from a scenario, as a part such as `buses` sees it. The part
 /// is read before the equipment, so that models can find it. What it has to do later, it leaves
 /// here.
@@ -24,6 +44,7 @@ struct Assembly {
   std::vector<std::function<void()>> after_equipment{};
   /// Parameters that are declared now describe the bench, and stay out of the digest.
   std::vector<std::function<void()>> after_wiring{};
+  Plans plans{};
 };
 
 }  // namespace orrery

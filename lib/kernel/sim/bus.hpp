@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <vector>
 
 #include "orrery/sim/fault_table.hpp"
@@ -16,17 +17,37 @@ struct FrameLoad {
   Duration worst;  ///< When every message fails, and is retried.
 };
 
-/// A model that carries other models' values as traffic, and takes faults. It steps after the
-/// equipment, and its frames are events.
+/// A model that carries other models' values as traffic. It steps after the equipment, and its
+/// frames are events. To take faults, it overrides FaultSite and adds itself to the FaultTable.
 class Bus : public ModelAdapter, public FaultSite {
  public:
   using ModelAdapter::ModelAdapter;
+  ~Bus() override;
+
+  /// Puts it in Simulation::buses, where models can find it before it is added.
+  void join(Simulation& simulation);
 
   /// The tick at `t` is about to run: delivers the traffic that has ended by then.
   virtual void before_tick(SimTime t) = 0;
 
+  void on_tick(const Tick& /*tick*/) override {}
+
   /// Fixed once loading ends.
-  [[nodiscard]] virtual std::vector<FrameLoad> frame_loads() const = 0;
+  [[nodiscard]] virtual std::vector<FrameLoad> frame_loads() const { return {}; }
+
+  [[nodiscard]] bool has_target(std::string_view /*target*/) const override { return false; }
+  [[nodiscard]] std::vector<std::string> targets() const override { return {}; }
+  [[nodiscard]] Result<FaultEffect> resolve(const FaultRequest& /*request*/) const override {
+    return failure(model_id() + " takes no faults");
+  }
+  void adopt(SimTime /*time*/, std::span<const FaultEffect> /*in_force*/) noexcept override {}
+
+  /// The bus calls this each time that it may have written its OUT ports between two ticks, so that
+  /// a check sees a value that the next message replaces.
+  std::function<void()> on_delivery = [] {};
+
+ private:
+  std::vector<Bus*>* list_ = nullptr;
 };
 
 }  // namespace orrery

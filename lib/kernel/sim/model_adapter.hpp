@@ -11,6 +11,7 @@
 
 namespace orrery {
 
+struct Routes;
 struct Simulation;
 
 /// What the master has to know of a model to start it and to restore it.
@@ -56,6 +57,10 @@ class ModelAdapter {
 
   /// For loading, from attach() on.
   [[nodiscard]] virtual ModelTraits traits() const { return {}; }
+
+  /// Adds the ways by which it passes values on without a wire. For any thread, once loading has
+  /// ended.
+  virtual void declare_routes(Routes& /*routes*/) const {}
 
   /// After every initialise(): the model takes its initial inputs, and writes its initial outputs.
   virtual Result<> start_from(const WiredPorts& /*wired*/, StartStage /*stage*/) { return {}; }

@@ -1,9 +1,10 @@
-#include "orrery/emulator/emulator_keys.hpp"
+#include "orrery/emulator/module.hpp"
 
 #include <bit>
 
 #include "orrery/core/text.hpp"
 #include "orrery/emulator/child_emulator.hpp"
+#include "orrery/scenario/registry.hpp"
 #include "orrery/sim/simulation_master.hpp"
 
 namespace orrery {
@@ -61,8 +62,6 @@ std::filesystem::path read_console_file(const Node& node, const std::filesystem:
   return file;
 }
 
-}  // namespace
-
 void read_emulator(const Node& node, const Node& bench, Assembly& assembly) {
   Mapping bench_keys(bench);
   EmulatorBench placement{.program = bench_keys.optional("program").file().value_or(""),
@@ -84,6 +83,9 @@ void read_emulator(const Node& node, const Node& bench, Assembly& assembly) {
                                 ? std::filesystem::path()
                                 : read_console_file(console_node, file.value_or("")),
                             logs_console};
+  if (!console.file.empty()) {
+    assembly.plans.recordings.push_back(console.file);
+  }
   if (!type) {
     keys.ignore_rest();
     return;
@@ -94,6 +96,12 @@ void read_emulator(const Node& node, const Node& bench, Assembly& assembly) {
   assembly.master.use_emulator(std::make_unique<ChildEmulator>(
       assembly.master, std::move(board), std::move(image).value_or(Image()), std::move(console),
       std::move(placement)));
+}
+
+}  // namespace
+
+void processor_module(Registry& registry) {
+  registry.parts.push_back({.name = "emulator", .read = read_emulator, .passed_over = {"console"}});
 }
 
 }  // namespace orrery

@@ -1,4 +1,4 @@
-#include "orrery/pps/pps_keys.hpp"
+#include "orrery/pps/module.hpp"
 
 #include <algorithm>
 
@@ -10,6 +10,7 @@
 #include "orrery/pps/pps_tick_source.hpp"
 #include "orrery/pps/simulated_source_keys.hpp"
 #include "orrery/realtime/realtime_keys.hpp"
+#include "orrery/scenario/registry.hpp"
 
 namespace orrery {
 namespace {
@@ -128,8 +129,6 @@ void read_pulse_actions(const Node& node, const Assembly& assembly, PulseActions
   }
 }
 
-}  // namespace
-
 std::unique_ptr<TickSource> read_pps_tick_source(Mapping& bench) {
   return std::make_unique<PpsTickSource>(read_realtime_options(bench));
 }
@@ -154,6 +153,14 @@ void read_pps(const Node& node, const Node& bench, Assembly& assembly) {
           "bench.tick to pps or realtime, or use input: simulated");
     }
   });
+}
+
+}  // namespace
+
+void pps_module(Registry& registry) {
+  // The tick source gets its input from read_pps(), which a worker never calls.
+  registry.tick_sources.push_back({"pps", read_pps_tick_source});
+  registry.parts.push_back({"pps", read_pps});
 }
 
 }  // namespace orrery

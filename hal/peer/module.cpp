@@ -1,4 +1,4 @@
-#include "orrery/peer/peer_keys.hpp"
+#include "orrery/peer/module.hpp"
 
 #include <algorithm>
 #include <set>
@@ -9,6 +9,7 @@
 #include "orrery/core/text.hpp"
 #include "orrery/peer/peer_link.hpp"
 #include "orrery/peer/port_keys.hpp"
+#include "orrery/scenario/registry.hpp"
 #include "orrery/sim/simulation_master.hpp"
 
 namespace orrery {
@@ -139,6 +140,8 @@ class PeerKeys {
 }  // namespace
 }  // namespace peer
 
+namespace {
+
 void read_peers(const Node& list, const Node& /*bench*/, Assembly& assembly) {
   assembly.after_wiring.emplace_back([list, &assembly] {
     auto& simulation = assembly.master.simulation();
@@ -162,6 +165,13 @@ void read_peers(const Node& list, const Node& /*bench*/, Assembly& assembly) {
       assembly.master.add_link(std::move(link));
     }
   });
+}
+
+}  // namespace
+
+void peer_module(Registry& registry) {
+  registry.parts.push_back(
+      {.name = "peers", .read = read_peers, .has_bench_key = false, .is_compared = false});
 }
 
 }  // namespace orrery

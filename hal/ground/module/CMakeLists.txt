@@ -1,0 +1,1 @@
+orrery_layer(ground_module PRIVATE Orrery::ground Orrery::scenario)

@@ -1,0 +1,73 @@
+#include "orrery/scenario/buses.hpp"
+
+#include <algorithm>
+#include <unordered_set>
+
+#include <fmt/core.h>
+
+#include "orrery/core/text.hpp"
+#include "orrery/sim/simulation_master.hpp"
+
+namespace orrery {
+namespace {
+
+constexpr std::size_t max_buses = 16;
+
+void add_bus(std::unique_ptr<Bus> owner, const Node& id, const std::function<bool()>& explain,
+             SimulationMaster& master) {
+  const auto* bus = owner.get();
+  const auto& models = master.models();
+  for (std::size_t index = 0; index < models.size(); ++index) {
+    if (models[index].model_id() == bus->model_id()) {
+      id.reject("the id " + quoted(bus->model_id()) + " is already in use");
+      return;
+    }
+  }
+  const auto added = master.add(std::move(owner));
+  // A bus that could not attach is kept. One that was refused before that has left this list.
+  if (!added && (std::ranges::count(master.simulation().buses, bus) == 0 || !explain())) {
+    id.accept(added);
+  }
+}
+
+}  // namespace
+
+void BusKeys::claim(const std::string& device, std::string_view kind) {
+  if (const auto [user, is_new] = device_users.emplace(device, id); !is_new) {
+    bench.node().reject(fmt::format("{} is already the {} of {}", device, kind, user->second));
+  }
+}
+
+void read_buses(const Node& node, const Node& bench, Assembly& assembly, const Registry& registry) {
+  const auto items = node.items();
+  if (items.size() > max_buses) {
+    node.reject(fmt::format("a scenario has at most {} buses", max_buses));
+    return;
+  }
+  Mapping benches(bench);
+  std::unordered_set<std::string> ids;
+  std::map<std::string, std::string> device_users;
+  for (const auto& item : items) {
+    Mapping entry(item);
+    entry.optional("description");
+    const auto id_node = entry.required("id");
+    const auto id = id_node.text();
+    const auto type = entry.required("type").choice(names_of(registry.bus_types));
+    if (!id || !id_node.accept(check_model_id(*id, ids)) || !type) {
+      entry.ignore_rest();
+      benches.ignore_rest();
+      continue;
+    }
+    Mapping bench_entry(benches.optional(*id));
+    BusKeys keys{*ids.insert(*id).first, entry, bench_entry, assembly, device_users};
+    if (auto bus = registry.bus_types[*type].read(keys)) {
+      bus->join(assembly.master.simulation());
+      assembly.after_equipment.emplace_back(
+          [owner = std::make_shared<std::unique_ptr<Bus>>(std::move(bus)), id_node,
+           explain = std::move(keys.explain_failure),
+           &master = assembly.master] { add_bus(std::move(*owner), id_node, explain, master); });
+    }
+  }
+}
+
+}  // namespace orrery

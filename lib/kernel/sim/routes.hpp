@@ -1,0 +1,55 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "orrery/data/command_store.hpp"
+#include "orrery/data/parameter_store.hpp"
+
+namespace orrery {
+
+/// The ways by which values travel without a wire, and the real units on those ways. A procedure's
+/// check follows them to know when an action has arrived, and whether it reaches the unit under
+/// test.
+struct Routes {
+  /// One value that a bus carries.
+  struct Message {
+    /// The OUT port that it carries. Without one, the bus makes it from what its own IN ports get.
+    std::optional<ParameterId> source{};
+    /// The OUT port of the bus that shows the value as it came over the bus.
+    std::optional<ParameterId> copy{};
+    /// The IN ports that it writes.
+    std::vector<InputId> destinations{};
+    /// The real units that have taken the place of the models at its ends: "platform.rt5".
+    std::string real_sender{};
+    std::string real_receiver{};
+  };
+
+  struct Bus {
+    std::string id;
+    Duration period;  ///< A message begins at a multiple of this from the start time.
+    /// The time in which each message has its turn. Nothing if a model sends when it likes.
+    std::optional<Duration> cycle{};
+    std::optional<ParameterId> counter{};  ///< An OUT port that any message writes.
+    std::vector<Message> messages{};
+    /// The real unit that decides what is sent, if there is one: "controller of platform".
+    std::string real_controller{};
+    bool is_controlled_by_emulator = false;
+  };
+
+  /// A model that reads and commands all units on a bus, and takes telecommands.
+  struct Computer {
+    std::string id;
+    std::string bus{};    ///< Empty if it has none.
+    std::string relay{};  ///< The model that passes its packets on, if there is one.
+    /// Whether a telecommand can have an effect beyond the computer and the relay.
+    bool (*reaches_units)(std::span<const std::uint8_t> telecommand);
+  };
+
+  std::vector<Bus> buses;
+  std::optional<Computer> computer;
+};
+
+}  // namespace orrery

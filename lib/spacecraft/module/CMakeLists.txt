@@ -1,0 +1,1 @@
+orrery_layer(spacecraft PRIVATE Orrery::obc Orrery::scenario)
