@@ -67,9 +67,12 @@ Attempt<Admission> apply(const FaultClearing& clearing, const SourceId& /*source
 
 Attempt<Admission> apply(const Uplink& uplink, const SourceId& /*source*/,
                          Simulation& simulation) noexcept {
-  auto& receiver = *static_cast<PacketReceiver*>(simulation.services[uplink.receiver].context);
+  auto* receiver = simulation.services[uplink.receiver].receiver;
+  if (receiver == nullptr) {
+    return refusal("that equipment takes no packets");
+  }
   return Admission{.time = simulation.scheduler.now(),
-                   .loss = receiver.receive(std::span(uplink.bytes).first(uplink.size))};
+                   .loss = receiver->receive(std::span(uplink.bytes).first(uplink.size))};
 }
 
 Attempt<Admission> apply(const Delivery& delivery, const SourceId& /*source*/,

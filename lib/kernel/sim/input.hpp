@@ -52,7 +52,7 @@ class PacketReceiver {
 struct Uplink {
   static constexpr std::size_t capacity = 1024;
 
-  ServiceId receiver;  ///< A service whose context is a PacketReceiver.
+  ServiceId receiver;  ///< A service that a PacketReceiver has published.
   std::uint32_t size = 0;
   std::array<std::uint8_t, capacity> bytes{};
 };
@@ -78,7 +78,8 @@ struct Halt {
 };
 
 /// Something from outside that changes the course of a run. A run is a pure function of its
-/// scenario and of these records, each with the simulation time at which it was admitted.
+/// scenario and of these records, each with the simulation time at which it was admitted. Each kind
+/// of action has an apply() here, and a StoredInput in inputs/input_kinds.hpp.
 struct Input {
   std::variant<Injection, EventCreation, EventDeletion, ServiceCall, FaultInjection, FaultClearing,
                Uplink, Delivery, Readings, Halt>

@@ -13,6 +13,15 @@ Result<ServiceId> ServiceTable::publish(std::string name, void (*function)(void*
   return by_name_[names_.back()] = id;
 }
 
+Result<ServiceId> ServiceTable::publish(std::string name, void (*function)(void*),
+                                        PacketReceiver* receiver) {
+  auto id = publish(std::move(name), function, static_cast<void*>(receiver));
+  if (id) {
+    services_.back().receiver = receiver;
+  }
+  return id;
+}
+
 Result<ServiceId> ServiceTable::find(std::string_view name) const {
   if (const auto found = by_name_.find(name); found != by_name_.end()) {
     return found->second;

@@ -12,11 +12,14 @@
 
 namespace orrery {
 
+class PacketReceiver;
+
 /// A function that a model has published, for events and operators to call.
 struct Service {
   void (*function)(void* context);
   void* context;
   const std::string* name;
+  PacketReceiver* receiver = nullptr;  ///< Its context, if that takes packets.
 };
 
 /// A model's hold on a service that it calls, and that may be published later or in a worker.
@@ -38,6 +41,9 @@ class ServiceTable {
   };
 
   Result<ServiceId> publish(std::string name, void (*function)(void*), void* context);
+
+  /// For a model that takes packets: an Uplink names it by this service.
+  Result<ServiceId> publish(std::string name, void (*function)(void*), PacketReceiver* receiver);
 
   [[nodiscard]] Result<ServiceId> find(std::string_view name) const;
   [[nodiscard]] const Service& operator[](ServiceId id) const noexcept {

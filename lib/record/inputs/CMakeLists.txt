@@ -1,1 +1,1 @@
-orrery_layer(inputs PUBLIC Orrery::run_file PRIVATE Orrery::obc fmt::fmt)
+orrery_layer(inputs PUBLIC Orrery::run_file PRIVATE fmt::fmt)

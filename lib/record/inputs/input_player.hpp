@@ -1,12 +1,12 @@
 #pragma once
 
 #include <deque>
-#include <map>
+#include <memory>
 #include <string>
 #include <vector>
 
 #include "orrery/inputs/input_reader.hpp"
-#include "orrery/sim/simulation_master.hpp"
+#include "orrery/inputs/playback.hpp"
 
 namespace orrery {
 
@@ -47,31 +47,15 @@ class InputPlayer final : public InputSource {
   std::optional<Response> answer(const Response& question) noexcept override;
 
  private:
-  using Action = decltype(Input::action);
-
-  /// Those of a list of names that this simulation has.
-  template <class Id>
-  struct Targets {
-    std::vector<Id> ids;
-    std::vector<std::size_t> fields;
-  };
-  template <class Id>
-  using TargetsByList = std::map<decltype(InputRecord::names), Targets<Id>>;
-
-  [[nodiscard]] SimTime now() const noexcept { return simulation_.scheduler.now(); }
+  [[nodiscard]] SimTime now() const noexcept { return playback_.simulation.scheduler.now(); }
   void read_next();
   void read_up_to(SimTime time) noexcept;
   [[nodiscard]] bool is_due(const InputRecord& record) const;
   void admit_next();
-  Result<Action> resolve(const InputRecord& record);
-  Result<Action> resolve_fault(const InputRecord& record) const;
-  Result<Action> resolve_uplink(const InputRecord& record) const;
-  Result<Action> resolve_delivery(const InputRecord& record);
-  Result<Action> resolve_readings(const InputRecord& record);
 
   InputReader reader_;
   SimulationMaster& master_;
-  Simulation& simulation_;
+  Playback playback_;
   std::optional<InputRecord> ahead_;  ///< The first that is in neither queue.
   std::deque<InputRecord> inputs_;
   std::deque<InputRecord> responses_;
@@ -81,16 +65,9 @@ class InputPlayer final : public InputSource {
   bool has_failed_from_outside_ = false;
   bool has_ended_run_ = false;
 
-  /// Events and faults are numbered as they are made, so a changed scenario numbers them otherwise.
-  std::map<std::int64_t, EventId> events_;
-  std::map<std::int64_t, FaultId> faults_;
-  TargetsByList<InputId> ports_;
-  TargetsByList<ParameterId> parameters_;
-
-  // What the last input or response points into.
-  std::vector<Value> values_;
-  std::vector<std::int64_t> numbers_;
-  InputRecord response_;
+  // What the last answer points into.
+  std::shared_ptr<const std::string> answered_block_;
+  std::vector<std::int64_t> answered_numbers_;
 
   std::uint64_t refused_ = 0;
   std::string first_refusal_;

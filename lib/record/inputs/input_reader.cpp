@@ -1,6 +1,6 @@
 #include "orrery/inputs/input_reader.hpp"
 
-#include <fmt/core.h>
+#include "orrery/inputs/input_kinds.hpp"
 
 namespace orrery {
 
@@ -11,7 +11,7 @@ std::optional<InputRecord> InputReader::next() {
     if (!decode_input(rest_, record) || !take_names(record)) {
       error_ = blocks_.reader().damage(fmt::format("input {} cannot be read", count_));
       is_over_ = true;
-    } else if (record.kind != input_kind::names) {
+    } else if (record.kind != name_list_kind) {
       return record;
     }
   }
@@ -35,16 +35,22 @@ bool InputReader::has_more() {
 /// Learns a list of names, or gives a record the list that it refers to. False if that does not
 /// fit.
 bool InputReader::take_names(InputRecord& record) {
-  if (record.kind == input_kind::names) {
-    std::vector<InputRecord::Name> names;
-    for (std::size_t index = 1; index + 1 < record.fields.size(); index += 2) {
-      names.push_back({std::string(record.text(index)), std::string(record.text(index + 1))});
-    }
-    lists_[record.integer(0)] = std::make_shared<const decltype(names)>(std::move(names));
-  } else if (record.kind == input_kind::delivery || record.kind == input_kind::readings) {
-    record.names = lists_[record.integer(0)];
-    return record.names && record.names->size() + 1 == record.fields.size();
+  const bool is_list = record.kind == name_list_kind;
+  if (!is_list && !traits_of(record).has_list) {
+    return true;
   }
+  FieldDecoder fields(record.fields);
+  std::int64_t list = 0;
+  fields(list);
+  if (!is_list) {
+    record.names = lists_[list];
+    return record.names && record.names->size() == fields.skip_to_end();
+  }
+  std::vector<InputRecord::Name> names;
+  for (std::string_view model_id, name; fields(model_id, name);) {
+    names.push_back({std::string(model_id), std::string(name)});
+  }
+  lists_[list] = std::make_shared<const decltype(names)>(std::move(names));
   return true;
 }
 

@@ -26,7 +26,7 @@ class InputReader {
   BlockCursor blocks_;
   std::shared_ptr<const std::string> block_;
   std::string_view rest_;
-  std::map<std::int64_t, decltype(InputRecord::names)> lists_;
+  std::map<std::int64_t, InputRecord::Names> lists_;
   std::uint64_t count_ = 0;
   bool is_over_ = false;
   std::optional<Error> error_;

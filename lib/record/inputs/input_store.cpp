@@ -5,8 +5,8 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include "orrery/core/bytes.hpp"
 #include "orrery/inputs/input_record.hpp"
-#include "orrery/run_file/bytes.hpp"
 
 namespace orrery {
 namespace {
@@ -31,7 +31,7 @@ Result<> InputStore::add(const Block& block) {
   for (const std::int64_t field :
        {block.first_tick, block.last_tick, block.first_time.time_since_epoch().count(),
         block.last_time.time_since_epoch().count(), block.count, std::ssize(block.data)}) {
-    put_integer(recent_, field);
+    append_number(recent_, field);
   }
   recent_ += block.data;
   return recent_.size() > most_inputs_in_memory ? spill() : Result<>();
@@ -56,8 +56,8 @@ Result<> InputStore::each(const std::function<Result<>(Block)>& visit) const {
     if (!header) {
       return failure(header.error());
     }
-    FieldReader fields(*header);
-    const auto next = [&] { return fields.integer<std::int64_t>(); };
+    ByteReader<> fields(*header);
+    const auto next = [&] { return fields.take<std::int64_t>(); };
     Block block{std::string(input_stream), next(), next(),           SimTime(Duration(next())),
                 SimTime(Duration(next())), next(), /*is_vital=*/true};
     const auto size = static_cast<std::size_t>(next());

@@ -1,8 +1,8 @@
 #pragma once
 
 #include <array>
+#include <span>
 #include <string>
-#include <vector>
 
 #include "orrery/core/ring.hpp"
 #include "orrery/inputs/input_record.hpp"
@@ -27,6 +27,15 @@ class InputRecorder final : public InputWitness {
   /// The other thread: the next record, which lasts until the next call; or nothing for now.
   std::string_view take();
 
+  // For a StoredInput that is being made, and for its encoder.
+
+  [[nodiscard]] const Simulation& simulation() const noexcept { return master_.simulation(); }
+  [[nodiscard]] const Admission& admission() const noexcept { return *admission_; }
+  /// The number of that list. Its names are written down the first time.
+  template <class Id>
+  std::int64_t list_of(std::span<const Id> ids, const SlotTable& slots) noexcept;
+  void append(std::string_view bytes) noexcept;
+
  private:
   /// A record takes as many of these as it needs.
   struct Piece {
@@ -35,41 +44,24 @@ class InputRecorder final : public InputWitness {
     std::array<char, 126> bytes{};
   };
 
-  void write(const Injection& injection, const Admission& admission) noexcept;
-  void write(const EventCreation& creation, const Admission& admission) noexcept;
-  void write(const EventDeletion& deletion, const Admission& admission) noexcept;
-  void write(const ServiceCall& call, const Admission& admission) noexcept;
-  void write(const FaultInjection& injection, const Admission& admission) noexcept;
-  void write(const FaultClearing& clearing, const Admission& admission) noexcept;
-  void write(const Uplink& uplink, const Admission& admission) noexcept;
-  void write(const Delivery& delivery, const Admission& admission) noexcept;
-  void write(const Readings& readings, const Admission& admission) noexcept;
-  void write(const Halt& halt, const Admission& admission) noexcept;
-
-  template <class Id>
-  void write_values(std::string_view kind, std::span<const Id> ids, const SlotTable& slots,
-                    std::span<const Value> values) noexcept;
-  template <class... Fields>
-  void begin(std::string_view kind, const Fields&... fields) noexcept;
-  template <class Field>
-  void put(const Field& field) noexcept;
-  void put_number(InputTag tag, std::uint64_t number, std::size_t size) noexcept;
-  void put_bytes(std::string_view bytes) noexcept;
-  void finish() noexcept;
+  template <class Kind>
+  void write(Kind input) noexcept;
+  template <class Fields>
+  void write(std::string_view kind, const Fields& fields) noexcept;
   void commit() noexcept;
   bool claim() noexcept;
 
   Journal& journal_;
   SimulationMaster& master_;
-  Simulation& simulation_;
   Ring<Piece> ring_;
-  Piece* piece_ = nullptr;   ///< Claimed, and not yet full.
-  std::string_view source_;  ///< Of the record that is being written.
+  Piece* piece_ = nullptr;                ///< Claimed, and not yet full.
+  std::string_view source_;               ///< Of the record that is being written.
+  const Admission* admission_ = nullptr;  ///< Likewise.
   std::uint64_t count_ = 0;
   std::size_t pieces_ = 0;
   bool has_failed_ = false;  ///< The run was stopped while it waited.
 
-  /// Names are written once for each list of ports or parameters, which is known by its address.
+  /// A list of ports or parameters is known by its address.
   std::array<const void*, 256> lists_{};
   std::size_t lists_named_ = 0;
 
