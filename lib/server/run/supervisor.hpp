@@ -52,6 +52,8 @@ class Supervisor {
   /// To be called after each wake, and every few milliseconds.
   void poll(MonotonicTime now);
 
+  [[nodiscard]] const Registry& registry() const { return facilities_.registry; }
+
   /// Null when nothing is loaded.
   [[nodiscard]] Run* run() const { return current_.get(); }
 
