@@ -109,7 +109,7 @@ class PeerKeys {
   PeerKeys(Simulation& simulation, const PortNameReader& port_name)
       : ports_(simulation, port_name),
         usual_timeout_(simulation.settings.sync_timeout),
-        is_replay_(simulation.is_replay) {}
+        is_replay_(simulation.environment().is_recorded()) {}
 
   std::optional<PeerSettings> read(const Node& item) {
     Mapping keys(item);
@@ -149,7 +149,8 @@ void read_peers(const Node& list, const Node& /*bench*/, Assembly& assembly) {
     auto link = std::make_unique<peer::PeerLink>(simulation);
     peer::PeerKeys keys(simulation, assembly.port_name);
     // A replay takes the peers' values from its file.
-    const bool goes_flat_out = !assembly.master.tick_source().speed() && !simulation.is_replay;
+    const bool goes_flat_out =
+        !assembly.master.live().tick_source().speed() && !simulation.environment().is_recorded();
     bool is_usable = !items.empty();
     for (const auto& item : items) {
       auto settings = keys.read(item);
@@ -162,7 +163,7 @@ void read_peers(const Node& list, const Node& /*bench*/, Assembly& assembly) {
       is_usable = settings && item.accept(link->add(std::move(*settings))) && is_usable;
     }
     if (is_usable) {
-      assembly.master.add_link(std::move(link));
+      assembly.master.live().add(std::move(link));
     }
   });
 }

@@ -106,10 +106,10 @@ Result<Decision> PeerLink::poll_standby() {
   return chain_.poll_standby();
 }
 
-void PeerLink::close(Ending ending, SimTime t, std::string_view reason) noexcept {
+void PeerLink::close(SimTime now, Outcome& outcome) noexcept {
   // First, so that no connection is made which would miss the goodbye.
   switchboard_.reset();
-  const Goodbye goodbye{t, ending, FixedText(reason)};
+  const Goodbye goodbye{now, outcome.ending, FixedText(outcome.reason)};
   for (const auto& peer : peers_) {
     peer->report();
     peer->say_goodbye(goodbye);

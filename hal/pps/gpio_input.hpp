@@ -22,7 +22,7 @@ class GpioInput final : public EdgeSource, public Device {
     return address_.claim(host_, edge_).map([this](auto line) { line_ = std::move(line); });
   }
 
-  void close() noexcept override { line_.reset(); }
+  void close(SimTime /*now*/, Outcome& /*outcome*/) noexcept override { line_.reset(); }
 
   std::optional<MonotonicTime> next_edge(MonotonicTime /*now*/) noexcept override {
     const auto stamp = line_ ? line_->next_edge() : std::nullopt;

@@ -35,7 +35,7 @@ void GpioOutput::make_safe() noexcept {
   --visitors_;
 }
 
-void GpioOutput::close() noexcept {
+void GpioOutput::close(SimTime /*now*/, Outcome& /*outcome*/) noexcept {
   is_driven_.store(false);
   while (visitors_.load() > 0) {
     // Not a yield: this thread may be real-time, and share its CPU with the visitor.

@@ -30,7 +30,7 @@ class GpioOutput final : public Signal, public Device {
   Result<> open() override;
   Result<> arm() override;
   void make_safe() noexcept override;
-  void close() noexcept override;
+  void close(SimTime now, Outcome& outcome) noexcept override;
 
   void set(bool is_active) noexcept override;
 

@@ -103,7 +103,7 @@ void read_pps_output(const Node& node, PpsLink& link) {
 
 void read_pps_bench(const Node& node, SimulationMaster& master, bool paces, PpsLink& link) {
   Mapping keys(node);
-  if (paces && master.tick_source().speed() != 1.0) {
+  if (paces && master.live().tick_source().speed() != 1.0) {
     node.reject("a tick that follows a PPS has a speed of 1; leave bench.speed out");
   }
   if (const auto input_node = keys.optional("input"); input_node || paces) {
@@ -135,19 +135,19 @@ std::unique_ptr<TickSource> read_pps_tick_source(Mapping& bench) {
 
 void read_pps(const Node& node, const Node& bench, Assembly& assembly) {
   auto& master = assembly.master;
-  const bool paces = dynamic_cast<PpsTickSource*>(&master.tick_source()) != nullptr;
+  const bool paces = dynamic_cast<PpsTickSource*>(&master.live().tick_source()) != nullptr;
   if (!node && !bench && !paces) {
     return;
   }
   auto owned = std::make_unique<PpsLink>(master);
   auto& link = *owned;
-  master.add_link(std::move(owned));
+  master.live().add(std::move(owned));
   read_pps_bench(bench, master, paces, link);
   assembly.after_wiring.emplace_back([node, bench, &assembly, &link] {
     read_pulse_actions(node, assembly, link.actions());
     bench.accept(link.complete());
-    if (node && link.acts_on_real_pulses() && !assembly.master.tick_source().speed() &&
-        !assembly.master.simulation().is_replay) {
+    if (node && link.acts_on_real_pulses() && !assembly.master.live().tick_source().speed() &&
+        !assembly.master.simulation().environment().is_recorded()) {
       bench.reject_unless_mistaken(
           "a real PPS keeps real time, and a run that goes flat out would miss its seconds; set "
           "bench.tick to pps or realtime, or use input: simulated");

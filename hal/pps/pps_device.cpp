@@ -36,7 +36,7 @@ std::string PpsDevice::place() const {
 
 Result<> PpsDevice::open() {
   if (const auto ready = open_device().and_then([this] { return enable_capture(); }); !ready) {
-    close();
+    device_ = {};
     return failure(fmt::format("PPS cannot use {}: {}", place(), ready.error().message),
                    Blame::host);
   }

@@ -20,7 +20,7 @@ class PpsDevice final : public EdgeSource, public Device {
   [[nodiscard]] std::string name() const override { return "the PPS input on " + place(); }
   [[nodiscard]] bool has_outputs() const noexcept override { return false; }
   Result<> open() override;
-  void close() noexcept override { device_ = {}; }
+  void close(SimTime /*now*/, Outcome& /*outcome*/) noexcept override { device_ = {}; }
 
   std::optional<MonotonicTime> next_edge(MonotonicTime now) noexcept override;
 

@@ -13,7 +13,7 @@ void PpsLink::set_input(PpsInput input) {
     simulation.bench.add(*device);
   }
   receiver_.emplace(std::move(input.source), input.discipline, simulation);
-  if (auto* follower = dynamic_cast<PpsTickSource*>(&master_.tick_source())) {
+  if (auto* follower = dynamic_cast<PpsTickSource*>(&master_.live().tick_source())) {
     follower->follow(*receiver_, simulation.timeline, input.timeout);
     role_ = InputRole::paces;
   } else {
@@ -22,7 +22,7 @@ void PpsLink::set_input(PpsInput input) {
 }
 
 Result<> PpsLink::set_output(std::unique_ptr<GpioOutput> output, Duration width) {
-  auto* paced = dynamic_cast<PacedTickSource*>(&master_.tick_source());
+  auto* paced = dynamic_cast<PacedTickSource*>(&master_.live().tick_source());
   if (paced == nullptr) {
     return failure("a run that goes flat out gives no PPS; set bench.tick to realtime or pps");
   }
@@ -85,11 +85,11 @@ Result<Decision> PpsLink::poll_standby() {
   return Decision{Intent::pause};
 }
 
-void PpsLink::resume() noexcept {
+void PpsLink::start(SimTime /*now*/) noexcept {
   listen_while_halted();
 }
 
-void PpsLink::close(Ending /*ending*/, SimTime /*t*/, std::string_view /*reason*/) noexcept {
+void PpsLink::close(SimTime /*now*/, Outcome& /*outcome*/) noexcept {
   report_output();
 }
 

@@ -37,8 +37,8 @@ class PpsLink final : public Link {
   Result<Decision> exchange(SimTime t, Intent own) override;
   void after_tick(SimTime t) noexcept override;
   Result<Decision> poll_standby() override;
-  void resume() noexcept override;
-  void close(Ending ending, SimTime t, std::string_view reason) noexcept override;
+  void start(SimTime now) noexcept override;
+  void close(SimTime now, Outcome& outcome) noexcept override;
   [[nodiscard]] std::vector<LinkStatus> status() const override { return {}; }
 
  private:

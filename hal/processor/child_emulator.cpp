@@ -105,7 +105,7 @@ void ChildEmulator::map(const AddressRange& range) {
                      .size = static_cast<std::uint32_t>(range.size)});
 }
 
-Result<> ChildEmulator::start() {
+Result<> ChildEmulator::open() {
   return back_end_command(board_, bench_.program)
       .and_then([&](auto command) { return process_.start(std::move(command), image_->bytes()); })
       .and_then(
@@ -129,7 +129,7 @@ Result<> ChildEmulator::complete_loading() {
   return console_.open();
 }
 
-void ChildEmulator::stop() noexcept {
+void ChildEmulator::close(SimTime /*now*/, Outcome& /*outcome*/) noexcept {
   process_.kill();
   take_console();
   console_.close();

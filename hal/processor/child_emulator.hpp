@@ -41,12 +41,12 @@ class ChildEmulator final : public Emulator {
   ChildEmulator(SimulationMaster& master, Board board, Image image, Console::Settings console = {},
                 EmulatorBench bench = {});
 
-  /// Until start().
+  /// Until open().
   [[nodiscard]] EmulatorPlan plan() const;
 
   Result<> serve(std::uint32_t address, std::uint32_t size, RegisterWindow& window) override;
-  Result<> start() override;
-  void stop() noexcept override;
+  Result<> open() override;
+  void close(SimTime now, Outcome& outcome) noexcept override;
   void run_until(SimTime limit, EventScheduler& scheduler) override;
   Attempt<> read(std::uint32_t address, std::span<std::byte> bytes) override;
   Attempt<> write(std::uint32_t address, std::span<const std::byte> bytes) override;

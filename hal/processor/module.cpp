@@ -79,7 +79,7 @@ void read_emulator(const Node& node, const Node& bench, Assembly& assembly) {
   const auto image_node = keys.required("image");
   const auto file = image_node.ingredient();
   const auto console_node = keys.optional("console");
-  Console::Settings console{assembly.master.simulation().is_replay
+  Console::Settings console{assembly.master.simulation().environment().is_recorded()
                                 ? std::filesystem::path()
                                 : read_console_file(console_node, file.value_or("")),
                             logs_console};
@@ -93,7 +93,7 @@ void read_emulator(const Node& node, const Node& bench, Assembly& assembly) {
   auto board = read_board(static_cast<BoardType>(*type), keys);
   // After a mistake nothing will run, but those who use the processor still have theirs to find.
   auto image = file ? image_node.accept(Image::read(*file, board)) : std::nullopt;
-  assembly.master.use_emulator(std::make_unique<ChildEmulator>(
+  assembly.master.executive().use_emulator(std::make_unique<ChildEmulator>(
       assembly.master, std::move(board), std::move(image).value_or(Image()), std::move(console),
       std::move(placement)));
 }

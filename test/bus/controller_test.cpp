@@ -95,8 +95,8 @@ class ScriptedProcessor final : public Emulator {
     window = &served;
     return {};
   }
-  Result<> start() override { return {}; }
-  void stop() noexcept override {}
+  Result<> open() override { return {}; }
+  void close(SimTime /*now*/, Outcome& /*outcome*/) noexcept override {}
   void run_until(SimTime limit, EventScheduler& scheduler) override {
     scheduler_ = &scheduler;
     const auto next = program.begin();
@@ -133,7 +133,7 @@ class ProcessorOnABus : public testing::Test {
   ProcessorOnABus() {
     auto owner = std::make_unique<ScriptedProcessor>();
     cpu = owner.get();
-    rig.master.use_emulator(std::move(owner));
+    rig.master.executive().use_emulator(std::move(owner));
     rig.add_bus(controlled_by(Controller::emulator));
   }
 

@@ -46,7 +46,7 @@ struct ProbeRun final : RegisterWindow {
         mailbox(static_cast<std::uint32_t>(board.ram.address + mailbox_offset)) {
     auto patient = bench;
     patient.timeout = 50s;
-    master.use_emulator(std::make_unique<ChildEmulator>(
+    master.executive().use_emulator(std::make_unique<ChildEmulator>(
         master, board, or_throw(Image::read(probe_for(board.type), board)), console, patient));
     or_throw(emulator().serve(probe_window, 0x20, *this));
     EXPECT_TRUE(emulator().write(mailbox, big_endian(task)));

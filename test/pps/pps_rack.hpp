@@ -22,7 +22,7 @@ struct PpsRack {
       : master(settings, tick_source(options)) {
     auto owned = std::make_unique<PpsLink>(master);
     link = owned.get();
-    master.add_link(std::move(owned));
+    master.live().add(std::move(owned));
     or_throw(master.add(scripted("witness", [this](const Tick& tick) {
       ticks.push_back(elapsed());
       in_tick(tick);

@@ -112,8 +112,8 @@ struct InterruptLog final : Emulator {
                  RegisterWindow& /*window*/) override {
     return {};
   }
-  Result<> start() override { return {}; }
-  void stop() noexcept override {}
+  Result<> open() override { return {}; }
+  void close(SimTime /*now*/, Outcome& /*outcome*/) noexcept override {}
   void run_until(SimTime limit, EventScheduler& scheduler) override {
     scheduler.advance_to(now = limit);
   }
@@ -137,7 +137,7 @@ TEST(Pulses, InterruptTheEmulatorOnTheSecondOrWhenTheyCome) {
     PacedRack rack({.dt = 400ms});
     auto emulator = std::make_unique<InterruptLog>();
     const auto& taken = emulator->taken;
-    rack.master.use_emulator(std::move(emulator));
+    rack.master.executive().use_emulator(std::move(emulator));
     or_throw(rack.link->actions().add_interrupt(6));
     if (has_input) {
       rack.simulate_input();

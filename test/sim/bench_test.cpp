@@ -26,7 +26,7 @@ struct Relay final : Device {
     return is_driven ? Result<>() : failure("the relay is jammed", Blame::host);
   }
   void make_safe() noexcept override { is_driven = false; }
-  void close() noexcept override { is_open = false; }
+  void close(SimTime /*now*/, Outcome& /*outcome*/) noexcept override { is_open = false; }
 
   bool is_output = true;
   bool is_missing = false;

@@ -24,8 +24,8 @@ class FakeProcessor final : public Emulator {
     window_ = &window;
     return {};
   }
-  Result<> start() override { return {}; }
-  void stop() noexcept override {}
+  Result<> open() override { return {}; }
+  void close(SimTime /*now*/, Outcome& /*outcome*/) noexcept override {}
 
   void run_until(SimTime limit, EventScheduler& scheduler) override {
     window_->write(4, written);
@@ -77,7 +77,7 @@ class Device : public testing::TestWithParam<const char*> {
     }
     auto owned = std::make_unique<FakeProcessor>();
     processor = owned.get();
-    master.use_emulator(std::move(owned));
+    master.executive().use_emulator(std::move(owned));
     or_throw(master.add(std::make_unique<SmiEquipment>(
         "device", file.extension() == ".jar" ? java_code(file, "Tour") : native_code(file))));
   }

@@ -32,7 +32,7 @@ void read_ground(const Node& node, const Node& bench, Assembly& assembly) {
   }
   assembly.after_equipment.emplace_back([&master, bench, addresses] {
     if (const auto ttc = bench.accept(TtcEquipment::find(master.simulation()))) {
-      master.add_link(std::make_unique<GroundLink>(master, **ttc, addresses));
+      master.live().add(std::make_unique<GroundLink>(master, **ttc, addresses));
     }
   });
 }

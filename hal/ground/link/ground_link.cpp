@@ -114,7 +114,7 @@ void GroundLink::after_tick(SimTime /*t*/) noexcept {
   }
 }
 
-void GroundLink::close(Ending /*ending*/, SimTime /*t*/, std::string_view /*reason*/) noexcept {
+void GroundLink::close(SimTime /*now*/, Outcome& /*outcome*/) noexcept {
   is_open_.set(false);
   ttc_.downlink().remove(telemetry_);
   uplink_ = {};

@@ -33,7 +33,7 @@ BusBench with_a_card(BusBench bench, bool is_replay) {
 }  // namespace
 
 BusCard::BusCard(const BusPlan& plan, BusBench bench, Simulation& simulation, Witness witness)
-    : bench_(with_a_card(std::move(bench), simulation.is_replay)),
+    : bench_(with_a_card(std::move(bench), simulation.environment().is_recorded())),
       card_(*bench_.card.card),
       simulation_(simulation),
       witness_(std::move(witness)),

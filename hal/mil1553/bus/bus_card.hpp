@@ -28,7 +28,7 @@ class BusCard final : public Device {
   Result<> open() override;
   Result<> arm() override;
   void make_safe() noexcept override;
-  void close() noexcept override;
+  void close(SimTime now, Outcome& outcome) noexcept override;
 
   [[nodiscard]] bool is_real() const noexcept { return bench_.card.is_real; }
   [[nodiscard]] bool is_open() const noexcept { return is_open_; }

@@ -46,7 +46,7 @@ void BusCard::make_safe() noexcept {
   card_.disable();
 }
 
-void BusCard::close() noexcept {
+void BusCard::close(SimTime /*now*/, Outcome& /*outcome*/) noexcept {
   if (std::exchange(is_open_, false)) {
     card_.close();
   }

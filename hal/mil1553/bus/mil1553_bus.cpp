@@ -147,7 +147,8 @@ Result<> Mil1553Bus::initialise(SimTime /*start_time*/) {
   Result<> ready;
   if (!card_->is_real()) {
     ready = card_->open().and_then([&] { return card_->arm(); });
-  } else if (simulation_->is_replay) {  // Otherwise the bench opens and arms a real card.
+  } else if (simulation_->environment()
+                 .is_recorded()) {  // Otherwise the bench opens and arms a real card.
     ready = card_->open();
   }
   while (ready && opened_observers_ < observers_.size()) {

@@ -73,7 +73,7 @@ std::unique_ptr<Bus> read_mil1553_bus(BusKeys& keys) {
   auto& assembly = keys.assembly;
   mil1553::PlanKeys plan_keys(keys.entry.node());
   auto plan = plan_keys.read(keys.entry, keys.id);
-  auto bench = read_bus_bench(keys.bench, plan, assembly.master.tick_source());
+  auto bench = read_bus_bench(keys.bench, plan, assembly.master.live().tick_source());
   if (bench.card.is_real) {
     keys.claim(bench.card.name, "card");
     assembly.plans.restore_refusals.push_back(

@@ -83,10 +83,10 @@ void read_play_key(Mapping& entry, Mapping& bench_entry, Mil1553Bus& bus, Simula
 
 void read_record_key(const Node& node, Mil1553Bus& bus, SimulationMaster& master) {
   auto& simulation = master.simulation();
-  if (const auto file = node.file(); file && !simulation.is_replay) {
+  if (const auto file = node.file(); file && !simulation.environment().is_recorded()) {
     reject_if_used<Recorder>(node, *file, simulation, "records to");
     reject_if_used<Player>(node, *file, simulation, "plays");
-    const bool is_paced = master.tick_source().speed().has_value();
+    const bool is_paced = master.live().tick_source().speed().has_value();
     bus.add_observer(std::make_unique<Recorder>(*file, bus.model_id(), simulation, is_paced));
   }
 }

@@ -58,7 +58,7 @@ Result<Workers*> Workers::gather(SimulationMaster& master, const std::vector<Wor
     self->workers_.emplace_back(master.simulation(), master.sync(), id, plan);
     participants.push_back({plan.name, plan.models.front().id});
   }
-  master.delegate_to(std::move(owned));
+  master.executive().delegate_to(std::move(owned));
 
   const auto join = [&] {
     auto outcome = master.sync().open(participants);
@@ -83,10 +83,13 @@ std::unique_ptr<ModelAdapter> Workers::stand_in(std::string_view worker, std::st
              : std::make_unique<StandIn>(std::move(model_id), *host);
 }
 
-void Workers::prepare() {
-  for (auto& worker : workers_) {
-    worker.prepare();
-  }
+Result<> Workers::open() {
+  return guarded("a worker", Blame::run, [this] {
+    for (auto& worker : workers_) {
+      worker.prepare();
+    }
+    return Result<>();
+  });
 }
 
 void Workers::publish_tick(const Tick& tick) {
@@ -112,16 +115,16 @@ Result<> Workers::check_health() {
   return {};
 }
 
-Result<> Workers::teardown() {
-  Result<> outcome;
+void Workers::close(SimTime /*now*/, Outcome& outcome) noexcept {
   for (auto& worker : workers_) {
     auto ended = guarded(worker.title(), Blame::run, [&] {
       worker.dismiss();
       return Result<>();
     });
-    outcome = outcome ? std::move(ended) : outcome;
+    if (!ended) {
+      outcome.fail(std::move(ended.error().message));
+    }
   }
-  return outcome;
 }
 
 void Workers::fetch_ports() {

@@ -22,11 +22,11 @@ class Workers final : public Delegate {
   [[nodiscard]] std::unique_ptr<ModelAdapter> stand_in(std::string_view worker,
                                                        std::string model_id);
 
-  void prepare() override;
+  Result<> open() override;
+  Result<> check_health() override;
+  void close(SimTime now, Outcome& outcome) noexcept override;
   void publish_tick(const Tick& tick) override;
   void wait_for_ready(CostMeter* meter) override;
-  Result<> check_health() override;
-  Result<> teardown() override;
   void fetch_ports() override;
   void send_ports() override;
 

@@ -63,7 +63,7 @@ void Connections::read_commands(const Node& list) {
     const auto command =
         target && text ? value_node.accept(commands.prepare_text(*target, *text)) : std::nullopt;
     // A replay reaches no unit, and is given what the run was.
-    if (command && !simulation_.is_replay) {
+    if (command && !simulation_.environment().is_recorded()) {
       name_node.accept(check_one_unit(commands, command->target));
       value_node.accept(is_forced ? Result<>()
                                   : protect_real_units(find_excess(commands, *command)));
@@ -96,7 +96,7 @@ void Connections::read_faults(const Node& list) {
                                keys.optional("value").text()};
     if (auto fault =
             target && kind ? item.accept(simulation_.faults.prepare(request)) : std::nullopt) {
-      if (!simulation_.is_replay) {
+      if (!simulation_.environment().is_recorded()) {
         item.accept(simulation_.check_target(*fault));
         item.accept(is_forced ? Result<>() : protect_real_units(simulation_.find_excess(*fault)));
       }
@@ -117,7 +117,7 @@ std::optional<std::string> Connections::port_name(const Node& node) const {
     return std::nullopt;
   }
   const bool is_clear =
-      simulation_.is_replay ||
+      simulation_.environment().is_recorded() ||
       node.accept(check_is_unambiguous(simulation_.parameters, simulation_.commands, *name));
   return is_clear ? name : std::nullopt;
 }

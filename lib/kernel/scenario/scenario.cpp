@@ -68,7 +68,7 @@ bool add_equipment(EquipmentItem& item, SimulationMaster& master, Workers* worke
 
 /// So that a check finds the start values that an FMU refuses.
 void rehearse(SimulationMaster& master, const Outline& outline) {
-  if (const auto failed = master.rehearse()) {
+  if (const auto failed = rehearse_start(master.executive().models(), master.simulation())) {
     const auto item = std::ranges::find(outline.equipment, failed->model_id, &EquipmentItem::id);
     item->node.reject(could_not_start(failed->model_id, failed->cause).message);
   }
@@ -87,7 +87,9 @@ void build(Scenario& scenario, const Node& root, const ScenarioSource& source,
       read_srdb(keys.optional("srdb"), documents));
   auto& master = *scenario.master;
   master.while_waiting(options.keep_waiting);
-  master.simulation().is_replay = options.purpose == Purpose::replay;
+  if (options.purpose == Purpose::replay) {
+    master.replay();
+  }
 
   Workers* workers = nullptr;
   if (!plans.empty()) {
@@ -134,12 +136,11 @@ void build(Scenario& scenario, const Node& root, const ScenarioSource& source,
   if (is_check && is_complete && scenario.is_sound()) {
     rehearse(master, outline);
   }
-  // Only now, as the parts build on the bench: with a tick that follows a PPS, pulses are events.
   if (options.purpose == Purpose::replay) {
-    master.leave_bench();
     return;
   }
-  scenario.is_exclusive = !master.links().empty() || !master.simulation().bench.devices().empty() ||
+  scenario.is_exclusive = master.live().has_links() ||
+                          !master.simulation().bench.devices().empty() ||
                           (!outline.workers.empty() && outline.has_named_session);
 }
 

@@ -4,15 +4,14 @@
 #include <string>
 #include <vector>
 
-#include "orrery/core/result.hpp"
+#include "orrery/sim/intake.hpp"
+#include "orrery/sim/participant.hpp"
 
 namespace orrery {
 
-/// Something real that a run is attached to: a card, a GPIO line.
-class Device {
+/// Something real that a run is attached to: a card, a GPIO line. Once open, it may listen.
+class Device : public Participant {
  public:
-  virtual ~Device() = default;
-
   /// "the aim card of platform". For any thread.
   [[nodiscard]] virtual std::string name() const = 0;
 
@@ -22,38 +21,25 @@ class Device {
   /// What is real behind it: "platform.controller", "platform.rt5". For any thread.
   [[nodiscard]] virtual std::vector<std::string> real_units() const { return {}; }
 
-  /// Claims the device, which may then listen. Nothing is transmitted or driven yet.
-  virtual Result<> open() = 0;
-
+  /// Lets it transmit and drive its lines, until make_safe().
   virtual Result<> arm() { return {}; }
-
-  /// Stops transmitting and driving until the next arm(). The scheduler thread may be stuck or have
-  /// crashed, so this may come on any thread or in a signal handler, and more than once.
-  virtual void make_safe() noexcept {}
-
-  /// Lets go of it. It has been made safe.
-  virtual void close() noexcept = 0;
 };
 
 /// The real devices of a run, and the one switch that lets their outputs out.
 class Bench {
  public:
-  Bench() = default;
+  Bench(Participants& participants, const Intake& intake)
+      : participants_(participants), intake_(intake) {}
   Bench(const Bench&) = delete;
   Bench& operator=(const Bench&) = delete;
 
-  /// For loading only. The device lasts as long as the run.
+  /// For loading only. The device lasts as long as the run. A replay leaves it out.
   void add(Device& device);
 
-  /// For loading only: the devices are to be left alone.
-  void forget_devices() noexcept {
-    devices_.clear();
-    has_outputs_ = false;
-  }
-
-  Result<> open();
   Result<> arm();
-  void close() noexcept;
+
+  /// The run is ending: makes it safe for good.
+  void release() noexcept;
 
   // For any thread.
 
@@ -67,9 +53,10 @@ class Bench {
   [[nodiscard]] bool needs_arming() const noexcept { return has_outputs_ && !is_armed(); }
 
  private:
+  Participants& participants_;
+  const Intake& intake_;
   std::vector<Device*> devices_;
   bool has_outputs_ = false;
-  std::atomic<std::size_t> opened_{0};
   mutable std::atomic<bool> is_armed_{false};
 };
 

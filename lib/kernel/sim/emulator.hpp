@@ -7,6 +7,7 @@
 #include "orrery/core/broadcast.hpp"
 #include "orrery/core/event_scheduler.hpp"
 #include "orrery/core/fixed_text.hpp"
+#include "orrery/sim/participant.hpp"
 
 namespace orrery {
 
@@ -37,16 +38,11 @@ struct EmulatorStatus {
 
 /// A flight processor. It runs in the gaps between instants, and stands still while they are
 /// served. If it dies, hangs or traps, the call that finds that out throws an Interruption.
-class Emulator {
+/// Once it is open, the image is in memory and the processor stands at its entry.
+class Emulator : public Participant {
  public:
-  virtual ~Emulator() = default;
-
   /// For loading only. The window lasts as long as the run.
   virtual Result<> serve(std::uint32_t address, std::uint32_t size, RegisterWindow& window) = 0;
-
-  /// Ends loading: the image is in memory, and the processor stands at its entry.
-  virtual Result<> start() = 0;
-  virtual void stop() noexcept = 0;
 
   /// Runs the processor, and moves the scheduler's time with it: up to `limit`, or to an event that
   /// a window has scheduled meanwhile, or for one slice, whichever comes first.
@@ -60,9 +56,6 @@ class Emulator {
   virtual Attempt<> interrupt(int level) = 0;
 
   [[nodiscard]] virtual Broadcast<ConsoleLine>& console() noexcept = 0;
-
-  /// Called now and then while standing by.
-  virtual Result<> check_health() { return {}; }
 
   [[nodiscard]] virtual EmulatorStatus status() const noexcept { return {}; }
 };

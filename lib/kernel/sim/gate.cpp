@@ -74,7 +74,8 @@ void Gate::serve_between_instants(SimulationMaster& master) noexcept {
   bool overdue = master.ticks() > passed_over_in_tick_.value_or(master.ticks()) ||
                  instants_passed_over_ >= max_instants_passed_over;
   for (int served = 0; served < requests_per_instant && has_requests(); ++served) {
-    if (!std::exchange(overdue, false) && !master.has_time_to_spare()) {
+    if (!std::exchange(overdue, false) &&
+        !master.has_time_to_spare(master.simulation().scheduler.now())) {
       passed_over_in_tick_ = master.ticks();
       ++instants_passed_over_;
       return;

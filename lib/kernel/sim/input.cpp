@@ -14,7 +14,7 @@ Attempt<Admission> apply(const Injection& injection, const SourceId& source,
   }
   // A recorded one may be from a run that was to stop later.
   if (*injection.at > simulation.settings.last_tick_time() &&
-      simulation.intake.source() == nullptr) {
+      !simulation.environment().is_recorded()) {
     return refusal("the run has no tick at or after that time");
   }
   return simulation.schedule.add(*injection.at, injection.command, source).map([now] {

@@ -6,10 +6,7 @@ std::optional<Response> Question::ask(std::string_view source) noexcept {
   const auto ordinal = count();
   count_ = ordinal + 1;
   asked_at_ = intake_.scheduler_.now();
-  if (!is_replayed()) {
-    return std::nullopt;
-  }
-  const auto answer = intake_.source()->answer({source, topic_, ordinal});
+  const auto answer = intake_.environment().answer({source, topic_, ordinal});
   if (answer) {
     intake_.show(*answer);
   }

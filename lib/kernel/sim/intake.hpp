@@ -7,61 +7,22 @@
 #include <utility>
 
 #include "orrery/core/event_scheduler.hpp"
+#include "orrery/sim/environment.hpp"
 
 namespace orrery {
-
-struct Admission;
-struct Input;
-
-/// What the outside said when the simulation asked, in the middle of an instant: a card's message,
-/// the outcome of a wait. The usual answer to a question is not recorded.
-struct Response {
-  std::string_view source;
-  std::string_view topic;
-  std::uint32_t ordinal = 0;  ///< How many questions on that topic came before it at its time.
-  std::span<const std::int64_t> numbers{};
-  std::string_view text{};
-};
-
-/// Is shown all that comes from outside, on the scheduler thread. False means that it could not
-/// keep that, and fails the run.
-class InputWitness {
- public:
-  virtual ~InputWitness() = default;
-
-  virtual bool see(const Input& input, const Admission& admission) noexcept = 0;
-  virtual bool see(const Response& answer) noexcept = 0;
-};
-
-/// Stands in for everything outside, from a recording. It may allocate, and wait for its disk.
-class InputSource {
- public:
-  virtual ~InputSource() = default;
-
-  /// An instant is about to run: admits the inputs that came before it.
-  virtual void before_instant() = 0;
-
-  /// Admits what the bench reported once the tick had run.
-  virtual void after_tick() = 0;
-
-  /// When the next input is due, or `limit` if that comes first.
-  virtual SimTime next_time(SimTime limit) = 0;
-
-  /// `question` with its numbers and text, which last until the next call; or nothing.
-  virtual std::optional<Response> answer(const Response& question) noexcept = 0;
-};
 
 /// The far side of the gate: every input passes here, to be recorded or to come from a recording.
 class Intake {
  public:
   explicit Intake(const EventScheduler& scheduler) : scheduler_(scheduler) {}
 
-  /// Each may be null, and returns the one that it replaces.
-  InputWitness* show_to(InputWitness* witness) noexcept { return std::exchange(witness_, witness); }
-  InputSource* draw_on(InputSource* source) noexcept { return std::exchange(source_, source); }
+  [[nodiscard]] Environment& environment() const noexcept { return *environment_; }
 
-  /// Null while the run is live.
-  [[nodiscard]] InputSource* source() const noexcept { return source_; }
+  /// For the master. Returns the one that it replaces.
+  Environment& face(Environment& environment) noexcept {
+    return *std::exchange(environment_, &environment);
+  }
+
   [[nodiscard]] bool has_lost_input() const noexcept { return has_lost_input_; }
 
   /// Telecommands from the ground link, which to a test procedure are somebody else's commands.
@@ -70,7 +31,7 @@ class Intake {
 
   template <class... Seen>
   void show(const Seen&... seen) noexcept {
-    if (witness_ != nullptr && !witness_->see(seen...)) {
+    if (auto* witness = environment_->observers.of_inputs; witness && !witness->see(seen...)) {
       has_lost_input_ = true;
     }
   }
@@ -79,8 +40,8 @@ class Intake {
   friend class Question;
 
   const EventScheduler& scheduler_;
-  InputWitness* witness_ = nullptr;
-  InputSource* source_ = nullptr;
+  Environment nothing_;
+  Environment* environment_ = &nothing_;
   bool has_lost_input_ = false;
   std::int64_t ground_commands_ = 0;
 };
@@ -93,7 +54,7 @@ class Question {
   /// `topic` is a literal.
   Question(Intake& intake, std::string_view topic) : intake_(intake), topic_(topic) {}
 
-  [[nodiscard]] bool is_replayed() const noexcept { return intake_.source() != nullptr; }
+  [[nodiscard]] bool is_replayed() const noexcept { return intake_.environment().has_answers(); }
 
   /// How often it has been asked at the present time.
   [[nodiscard]] std::uint32_t count() const noexcept {

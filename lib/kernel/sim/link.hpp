@@ -7,8 +7,7 @@
 #include <vector>
 
 #include "orrery/core/fixed_text.hpp"
-#include "orrery/core/result.hpp"
-#include "orrery/core/time.hpp"
+#include "orrery/sim/participant.hpp"
 
 namespace orrery {
 
@@ -29,8 +28,6 @@ struct Decision {
   FixedText reason{};  ///< For a stop that came from there: "stopped by the peer dynamics".
 };
 
-enum class Ending { completed, stopped, failed };
-
 /// One connection, for the status.
 struct LinkStatus {
   std::string id;
@@ -41,17 +38,9 @@ struct LinkStatus {
 
 /// The hardware abstraction layer's view of something outside the simulation. It sends values from
 /// the ParameterStore, brings values to the CommandStore, and waits only through Hal::wait().
-/// All calls but status() come on the scheduler thread. An error fails the run.
-class Link {
+/// An error fails the run.
+class Link : public Participant {
  public:
-  virtual ~Link() = default;
-
-  /// Ends loading. Until now the link has touched nothing outside.
-  virtual Result<> open() = 0;
-
-  /// Whether open() should succeed, once the other runs of this process have closed their links.
-  [[nodiscard]] virtual Result<> check_open() const { return {}; }
-
   /// Whether the other side goes on by its own clock, whatever the speed of this one.
   [[nodiscard]] virtual bool keeps_own_time() const noexcept { return false; }
 
@@ -69,12 +58,6 @@ class Link {
   /// Called every few milliseconds while standing by; it does not wait. `proceed` resumes the run,
   /// `stop` ends it, and `pause` changes nothing.
   virtual Result<Decision> poll_standby() = 0;
-
-  /// The run starts or resumes, for whatever cause.
-  virtual void resume() noexcept = 0;
-
-  /// The run has ended at `t`. It takes a fraction of a second at most.
-  virtual void close(Ending ending, SimTime t, std::string_view reason) noexcept = 0;
 
   /// For any thread.
   [[nodiscard]] virtual std::vector<LinkStatus> status() const = 0;

@@ -58,6 +58,15 @@ std::uint64_t numbering_of(const SimulationMaster& master) {
   return hash;
 }
 
+bool knows_stop_time(const ModelList& models) {
+  for (std::size_t index = 0; index < models.size(); ++index) {
+    if (models[index].traits().knows_stop_time) {
+      return true;
+    }
+  }
+  return false;
+}
+
 bool has_obstacle(const SavedPart& part) {
   return !part.obstacle.empty();
 }
@@ -87,36 +96,36 @@ void MasterState::for_each_part(Master& master, Visit visit) {
   visit("(events)", events_version,
         [](auto& self, StateArchive& archive) { self.simulation_.scheduler.transfer(archive); });
   visit("(ports)", ports_version, [](auto& self, StateArchive& archive) {
-    if (self.delegate_ && !archive.restoring()) {
-      self.delegate_->fetch_ports();
+    if (self.executive_.delegate_ && !archive.restoring()) {
+      self.executive_.delegate_->fetch_ports();
     }
     self.simulation_.parameters.transfer(archive, count_model_parameters(self));
     self.simulation_.commands.transfer(archive);
-    if (self.delegate_ && archive.restoring()) {
-      self.delegate_->send_ports();
+    if (self.executive_.delegate_ && archive.restoring()) {
+      self.executive_.delegate_->send_ports();
     }
   });
   visit("(commands)", commands_version,
         [](auto& self, StateArchive& archive) { self.simulation_.schedule.transfer(archive); });
   visit(faults_part, faults_version, [](auto& self, StateArchive& archive) {
     self.simulation_.faults.transfer(archive);
-    self.port_faults_.transfer(archive);
+    self.executive_.port_faults_.transfer(archive);
   });
-  for (std::size_t index = 0; index < master.models_.size(); ++index) {
-    const auto& model = master.models_[index];
+  for (std::size_t index = 0; index < master.executive_.models_.size(); ++index) {
+    const auto& model = master.executive_.models_[index];
     visit(model.model_id(), model.state_version(), [&](auto& self, StateArchive& archive) {
-      self.busy_with_.set(&model.model_id());
-      self.models_.transfer(index, archive);
-      self.busy_with_.set(nullptr);
+      self.executive_.busy_with_.set(&model.model_id());
+      self.executive_.models_.transfer(index, archive);
+      self.executive_.busy_with_.set(nullptr);
     });
   }
-  if (master.knows_stop_time_) {
+  if (knows_stop_time(master.executive().models())) {
     visit(stop_time_part, stop_time_version, [](auto& self, StateArchive& archive) {
       auto stop_time = self.simulation_.settings.stop_time;
       archive(stop_time);
     });
   }
-  if (master.emulator_) {
+  if (master.executive_.emulator_) {
     visit("(emulator)", refusal("the state of an emulated processor cannot be saved"),
           [](auto& /*self*/, StateArchive& /*archive*/) {});
   }
@@ -147,11 +156,12 @@ SavedState MasterState::blank(const SimulationMaster& master) {
 }
 
 Attempt<> MasterState::save(SimulationMaster& master, SavedState& state) noexcept {
-  if (has_ended(master.state_)) {
+  if (has_ended(master.state())) {
     return refusal("the run has ended, and its models are gone; save before the end");
   }
-  state.progress = {RunState::standby, master.now(), master.ticks_, master.digest_};
-  if (master.port_faults_.reach_parameters_from(count_model_parameters(master))) {
+  state.progress = {RunState::standby, master.now(), master.executive_.ticks_,
+                    master.executive_.digest_};
+  if (master.executive_.port_faults_.reach_parameters_from(count_model_parameters(master))) {
     std::ranges::find(state.parts, faults_part, &SavedPart::name)->obstacle =
         "one is on a parameter of the bench";
   }
@@ -232,10 +242,10 @@ Result<> MasterState::restore(SimulationMaster& master, const SavedState& state)
   };
   return guarded("a model", Blame::run, [&] {
     for_each_part(master, restore_part);
-    master.ticks_ = master.ticks_exchanged_ = state.progress.ticks;
-    master.digest_ = state.progress.digest;
+    master.executive_.ticks_ = state.progress.ticks;
+    master.executive_.digest_ = state.progress.digest;
     master.simulation_.notices.set_time(master.now());
-    master.enter(master.state_);
+    master.publish(master.state());
     return Result<>();
   });
 }

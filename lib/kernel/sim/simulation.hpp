@@ -63,6 +63,8 @@ struct Simulation {
   /// Of a fault that has an OUT port stick at a value.
   [[nodiscard]] std::optional<Excess> find_excess(const Fault& fault) const;
 
+  [[nodiscard]] Environment& environment() const noexcept { return intake.environment(); }
+
   const SimulationSettings settings;
   const Srdb srdb;
   Timeline& timeline;  ///< Models and links go through this, never to the scheduler itself.
@@ -75,11 +77,9 @@ struct Simulation {
   NanWatch nan_watch{parameters, commands, notices};
   CommandSchedule schedule;
   FaultTable faults;
-  Bench bench;
   Intake intake{scheduler};
-
-  /// A recording stands in for the bench, so no part is to read the bench's files or write its own.
-  bool is_replay = false;
+  Participants participants;
+  Bench bench{participants, intake};
 
   /// What parts of the bench have to save, by name. It is restored where both runs have it.
   std::map<std::string, std::function<void(StateArchive&)>> bench_state;

@@ -2,59 +2,34 @@
 
 #include <algorithm>
 
+#include <fmt/core.h>
+
 #include "orrery/sim/guarded.hpp"
-#include "orrery/sim/software_tick_source.hpp"
 
 namespace orrery {
-namespace {
 
-using namespace std::chrono_literals;
-
-constexpr std::string_view has_ended_refusal = "the run has ended; reset it, or load a scenario";
-
-/// What a stop leaves to a wait that is under way, and again to the teardown. Twice this, and the
-/// closing of the links, fit well within the two seconds that a signal may take.
-constexpr Duration stop_grace = 300ms;
-
-}  // namespace
+using Stage = Participant::Stage;
 
 SimulationMaster::SimulationMaster(const SimulationSettings& settings,
                                    std::unique_ptr<TickSource> tick_source,
                                    std::unique_ptr<SyncProtocol> sync, Srdb srdb)
     : simulation_(settings, timeline_, std::move(srdb)),
-      tick_source_(std::move(tick_source)),
-      timeline_(simulation_, *this, tick_source_->clock()),
-      sync_(std::move(sync)),
-      sim_time_(*simulation_.parameters.declare({.name = "svf.sim_time", .unit = "s"}, "svf")) {
-  // Being the first event is what puts the tick first at each instant.
-  simulation_.scheduler.schedule(ServiceTable::tick, settings.dt, Duration::zero());
+      live_(simulation_, std::move(tick_source)),
+      timeline_(simulation_, *this, live_.tick_source().clock()),
+      sync_(std::move(sync)) {
+  simulation_.intake.face(live_);
 }
 
 SimulationMaster::~SimulationMaster() {
   attend_ = nullptr;
-  simulation_.intake.show_to(nullptr);
-  simulation_.intake.draw_on(nullptr);
-  if (!has_ended(state_)) {
-    end(RunState::stopped, "stopped by unloading");
-  }
+  environment().observers = {};
+  recorded_.play(nullptr);
+  steering_.end({Ending::stopped, "stopped by unloading"});
 }
 
-Result<> SimulationMaster::add(std::unique_ptr<ModelAdapter> model,
-                               std::optional<Duration> period) {
-  if (digested_words_) {
-    return failure("models are added before the first command, and before the run is initialised");
-  }
-  return models_.add(std::move(model), period.value_or(simulation_.settings.dt)).map([this] {
-    knows_stop_time_ = knows_stop_time_ || models_[models_.size() - 1].traits().knows_stop_time;
-  });
-}
-
-void SimulationMaster::end_models() {
-  if (!digested_words_) {
-    digested_words_ = simulation_.parameters.slots().words().size();
-    simulation_.commands.declare_unheard();
-    simulation_.faults.add_site(port_faults_);
-  }
+void SimulationMaster::replay(InputSource* source) {
+  recorded_.play(source);
+  simulation_.intake.face(recorded_);
 }
 
 Result<> SimulationMaster::connect(std::string_view from, std::string_view to) {
@@ -62,7 +37,7 @@ Result<> SimulationMaster::connect(std::string_view from, std::string_view to) {
 }
 
 Result<> SimulationMaster::schedule_command(SimTime at, std::string_view name, const Value& value) {
-  end_models();
+  executive_.end_models();
   return simulation_.find_command(name)
       .and_then([&](CommandId target) { return simulation_.commands.prepare(target, value); })
       .and_then([&](const Command& command) -> Result<> {
@@ -71,267 +46,232 @@ Result<> SimulationMaster::schedule_command(SimTime at, std::string_view name, c
       });
 }
 
-void SimulationMaster::use_emulator(std::unique_ptr<Emulator> emulator) {
-  emulator_ = std::move(emulator);
-  simulation_.emulator = emulator_.get();
-}
-
-void SimulationMaster::leave_bench() {
-  idle_tick_source_ = std::exchange(tick_source_, std::make_unique<SoftwareTickSource>());
-  simulation_.bench.forget_devices();
-}
-
 Result<> SimulationMaster::initialise(const std::function<Result<>()>& restore) {
-  const auto& settings = simulation_.settings;
-  if (std::exchange(initialised_, true)) {
+  if (std::exchange(is_initialised_, true)) {
     return {};
   }
-  end_models();
-  auto ready = check_settings(settings)
-                   .and_then([&] { return emulator_ ? emulator_->start() : Result<>(); })
-                   .and_then([&] { return start_models(); })
-                   .map([&] {
-                     simulation_.scheduler.seal(settings.pools.events);
-                     simulation_.schedule.seal(settings.pools.commands);
-                     simulation_.faults.seal(settings.pools.faults);
-                     port_faults_.seal();
-                     simulation_.nan_watch.seal(simulation_.wiring, digested_words());
-                   })
+  executive_.end_models();
+  const auto open_inside = [&] {
+    return simulation_.participants.open(Stage::processor, Stage::workers).map([&] {
+      executive_.seal();
+    });
+  };
+  const auto open_outside = [&] {
+    if (auto* clock = environment().tick_source().clock()) {
+      executive_.measure_by(*clock);
+    }
+    return environment().open();
+  };
+  auto ready = check_settings(simulation_.settings)
+                   .and_then(open_inside)
                    .and_then([&] { return restore ? restore() : Result<>(); })
-                   .and_then([&] { return idle_tick_source_ ? Result<>() : links_.open(); })
-                   .and_then([&] { return simulation_.bench.open(); });
+                   .and_then(open_outside);
   if (ready) {
-    if (auto* clock = tick_source_->clock()) {
-      meter_ = std::make_unique<CostMeter>(*clock, models_);
-    }
-    // Last, so that the memory which it locks is all there.
-    ready = tick_source_->prepare(settings.dt, simulation_.notices);
+    adopt_speed();
+    publish(state());
+  } else {
+    steering_.end({Ending::failed, ready.error().message});
   }
-  if (!ready) {
-    if (!has_ended(state_)) {
-      end(RunState::failed, ready.error().message);
-    }
-    return ready;
-  }
-  adopt_speed();
-  enter(RunState::standby);
-  return {};
+  return ready;
 }
 
 Result<> SimulationMaster::replay_until(InputSource& source, SimTime time) {
-  auto& intake = simulation_.intake;
-  auto own_tick_source = std::exchange(tick_source_, std::make_unique<SoftwareTickSource>());
-  auto observers = std::exchange(observers_, {});
-  auto digest_observers = std::exchange(digest_observers_, {});
-  auto* witness = intake.show_to(nullptr);
-  auto* other_source = intake.draw_on(&source);
-
-  const auto started = run_until(time);
-  for (std::uint64_t instants = 1; state_ == RunState::executing && now() < time; ++instants) {
+  Recorded past;
+  past.play(&source);
+  auto& present = simulation_.intake.face(past);
+  const auto started = steering_.run_until(time);
+  for (std::uint64_t instants = 1; steering_.is_executing() && now() < time; ++instants) {
     advance();
     if (instants % 1024 == 0 && attend_ && !attend_()) {
-      stop("loading was stopped");
+      steering_.stop("loading was stopped");
     }
   }
-  halt();
-  if (started && state_ == RunState::standby) {
-    source.before_instant();
+  steering_.halt();
+  if (started && state() == RunState::standby) {
+    past.admit_inputs();
   }
-  ticks_exchanged_ = ticks_;
+  simulation_.intake.face(present);
 
-  intake.draw_on(other_source);
-  intake.show_to(witness);
-  digest_observers_ = std::move(digest_observers);
-  observers_ = std::move(observers);
-  tick_source_ = std::move(own_tick_source);
-  if (started && state_ == RunState::standby) {
+  if (started && state() == RunState::standby) {
     return {};
   }
-  return failure("replaying up to " + format_seconds(time) + " s, the run ended at " +
-                     format_seconds(now()) + " s: " +
-                     (!started          ? std::string(started.error())
-                      : reason_.empty() ? "it was complete"
-                                        : reason_),
-                 Blame::run);
-}
-
-Result<> SimulationMaster::start_models() {
-  if (auto initialised = models_.initialise(); !initialised) {
-    return initialised;
-  }
-  models_.publish_initial_values();
-  if (const auto failed = start_from_inputs(models_, simulation_)) {
-    return failure(could_not_start(failed->model_id, failed->cause));
-  }
-  simulation_.wiring.apply();
-  return guarded("a worker", Blame::run, [&] {
-    if (delegate_) {
-      delegate_->prepare();
-    }
-    return Result<>();
-  });
+  const std::string_view why = started ? outcome().reason : started.error();
+  return failure(
+      fmt::format("replaying up to {} s, the run ended at {} s: {}", format_seconds(time),
+                  format_seconds(now()), why.empty() ? "it was complete" : why),
+      Blame::run);
 }
 
 Result<> SimulationMaster::run(SimTime time) {
   if (auto ready = initialise(); !ready) {
     return ready;
   }
-  if (const auto started = run_until(time); !started) {
+  if (const auto started = steering_.run_until(time); !started) {
     return failure(std::string(started.error()));
   }
-  while (state_ == RunState::executing) {
+  while (steering_.is_executing()) {
     advance();
   }
-  return state_ == RunState::failed ? failure(reason_, blame_) : Result<>();
+  return state() == RunState::failed ? failure(outcome().reason, outcome().blame) : Result<>();
 }
 
-Attempt<> SimulationMaster::start() noexcept {
-  if (state_ == RunState::executing && !has_goal_) {
-    return {};
+/// False if the run halts or ends here instead.
+template <class Outside>
+[[gnu::always_inline]] inline bool SimulationMaster::may_run(Outside& environment,
+                                                             SimTime instant) {
+  simulation_.notices.set_time(instant);
+  // A run that halts at a time has run nothing at it, and inputs are no exception.
+  if (instant < steering_.goal() || instant >= simulation_.settings.stop_time) {
+    environment.admit_inputs();
   }
-  return run_until(never).map([this] { has_goal_ = false; });
+  if (instant >= steering_.goal()) {
+    steering_.reach_goal();
+  } else if (environment.needs_arming()) {
+    steering_.pause();  // Another thread has made the outputs safe, while a model was stuck.
+  }
+  if (environment.awaits_exchange(instant) && steering_.is_executing() &&
+      instant == executive_.next_tick_time()) {
+    steering_.follow(environment.exchange(instant, steering_.intent()));
+  }
+  return steering_.is_executing();
 }
 
-Attempt<> SimulationMaster::run_until(SimTime time) noexcept {
-  if (has_ended(state_)) {
-    return refusal(has_ended_refusal);
+/// `Outside` is the environment's own class, so that its calls are inlined.
+template <class Outside>
+[[gnu::always_inline]] inline void SimulationMaster::advance_in(Outside& environment) noexcept {
+  const auto instant = now();
+  const auto tick_index = executive_.ticks();
+  auto& tick_source = environment.tick_source();
+  auto* meter = executive_.meter();
+  try {
+    const auto release = tick_source.await(instant);
+    if (!release || !may_run(environment, instant)) {
+      return;
+    }
+    tick_source.begin(instant);
+    if (meter) {
+      meter->begin_instant(*release);
+    }
+    // In lock-step the run may have to go past its goal, to a tick that all can halt at.
+    const auto goal =
+        steering_.goal() > instant ? steering_.goal() : simulation_.settings.stop_time;
+    executive_.run(environment, std::min(goal, landmark_));
+  } catch (...) {
+    return end_by_exception();
   }
-  if (time < now()) {
-    return refusal("that time has passed");
+  if (!steering_.is_executing()) {
+    return;
   }
-  // A run is restored by replay before its devices are opened.
-  if (simulation_.bench.needs_arming() && simulation_.intake.source() == nullptr) {
-    return refusal(
-        "the run would drive real hardware, and the bench is not armed; check the harness, then "
-        "use orrery arm, or --arm");
+  publish(RunState::executing);
+  if (meter) {
+    meter->end_instant();
   }
-  if (state_ == RunState::executing && has_goal_) {
-    return refusal("another step or run_until is under way; wait for it, or pause");
+  if (executive_.ticks() != tick_index) {
+    const auto dt = simulation_.settings.dt;
+    for (auto* observer : environment.observers.of_ticks) {
+      observer->observe({tick_index, instant, dt, to_seconds(dt)});
+    }
+    steering_.give_turn();
   }
-  if (state_ == RunState::standby && time == now() && time < simulation_.settings.stop_time) {
-    return {};
+  if (meter) {
+    review(tick_source, instant);
   }
-  has_goal_ = true;
-  goal_ = std::min(time, simulation_.settings.stop_time);
-  if (state_ == RunState::standby) {
-    links_.resume();
-    tick_source_->start(now());
-    enter(RunState::executing);
+  if (timeline_.is_finishing()) {
+    steering_.end({});
   }
-  return {};
+  if (simulation_.intake.has_lost_input()) {
+    steering_.end(
+        {Ending::failed,
+         "some of the run's inputs could not be kept, as the disk had stopped taking them",
+         Blame::host});
+  }
+  if (now() >= landmark_ && landmark_ != never && !has_ended(state())) {
+    landmark_ = on_landmark_();
+  }
 }
 
-Attempt<> SimulationMaster::step(std::int64_t ticks) noexcept {
-  if (state_ == RunState::executing) {
-    return refusal("the run is executing; pause it before stepping");
+void SimulationMaster::advance() noexcept {
+  ++heartbeat_;
+  if (!steering_.is_running()) {
+    steering_.settle();
+    if (!steering_.is_executing()) {
+      return;
+    }
   }
-  if (ticks < 1) {
-    return refusal("a step is one tick or more");
-  }
-  const auto dt = simulation_.settings.dt;
-  return run_until(ticks > Duration::max() / dt ? never : after(next_tick_time(), ticks * dt));
-}
-
-Attempt<> SimulationMaster::pause() noexcept {
-  if (has_ended(state_)) {
-    return refusal(has_ended_refusal);
-  }
-  if (state_ == RunState::executing && links_.is_in_lock_step()) {
-    intent_ = std::max(intent_, Intent::pause);
+  if (&environment() == &live_) {
+    advance_in(live_);
   } else {
-    halt();
+    advance_in(static_cast<Recorded&>(environment()));
   }
-  return {};
+}
+
+void SimulationMaster::review(TickSource& tick_source, SimTime instant) noexcept {
+  auto& meter = *executive_.meter();
+  meter.close_instant(executive_.ticks() - 1, instant);
+  if (const auto overrun = tick_source.review(instant, now())) {
+    meter.report(*overrun, simulation_.notices);
+    if (overrun->ends_run) {
+      steering_.end(
+          {Ending::failed, fmt::format("overrun at {} s, and bench.overrun is stop: {}",
+                                       format_seconds(instant), meter.explain(*overrun))});
+    }
+  }
+}
+
+Duration SimulationMaster::stand_by() noexcept {
+  using namespace std::chrono_literals;
+  ++heartbeat_;
+  steering_.settle();
+  if (auto health =
+          state() == RunState::standby ? simulation_.participants.check_health() : Result<>();
+      !health) {
+    steering_.end({Ending::failed, std::move(health.error().message)});
+  }
+  if (state() != RunState::standby || !live_.has_links()) {
+    return 50ms;
+  }
+  steering_.follow(environment().poll_standby());
+  return 2ms;
 }
 
 Attempt<> SimulationMaster::arm() noexcept {
-  if (has_ended(state_)) {
-    return refusal(has_ended_refusal);
-  }
-  if (auto armed = simulation_.bench.arm(); !armed) {
-    blame_ = Blame::host;
-    end(RunState::failed, std::move(armed.error().message));
-    return refusal("a device could not be armed, and the run has failed; see its status");
-  }
-  finish_stopping();  // One may have been asked for while a device waited.
-  return {};
+  return steering_.check_not_ended().and_then([this]() -> Attempt<> {
+    if (auto armed = simulation_.bench.arm(); !armed) {
+      steering_.end({Ending::failed, std::move(armed.error().message), Blame::host});
+      return refusal("a device could not be armed, and the run has failed; see its status");
+    }
+    return {};
+  });
 }
 
 Attempt<> SimulationMaster::disarm() noexcept {
   simulation_.bench.make_safe();
-  return simulation_.bench.needs_arming() && !has_ended(state_) ? pause() : Attempt<>();
+  return needs_arming() && !has_ended(state()) ? steering_.pause() : Attempt<>();
 }
 
 Attempt<> SimulationMaster::set_speed(double factor) noexcept {
-  if (!simulation_.bench.devices().empty()) {
-    return refusal(
-        "the speed cannot change while real hardware is attached: it keeps its own time");
-  }
-  if (links_.keeps_own_time()) {
-    return refusal("the speed cannot change beside a free-running peer: it keeps its own time");
-  }
-  return tick_source_->set_speed(factor, now()).map([this] { adopt_speed(); });
+  return environment().set_speed(factor, now()).map([this] { adopt_speed(); });
 }
 
-void SimulationMaster::stop(std::string_view reason) noexcept {
-  if (has_ended(state_) || intent_ == Intent::stop) {
-    return;
-  }
-  intent_ = Intent::stop;
-  stop_reason_ = FixedText(reason);
-  stop_deadline_ = timeline_.wall_time() + stop_grace;
-  finish_stopping();
+std::optional<double> SimulationMaster::speed() const noexcept {
+  return speed_.get() > 0 ? std::optional(speed_.get()) : std::nullopt;
 }
 
-/// Ends a run that has been asked to stop, unless it is in a wait or its peers may yet agree. So it
-/// follows all that may wait (an instant, a service call, arming), and halting, which ends
-/// lock-step.
-bool SimulationMaster::finish_stopping() noexcept {
-  if (intent_ != Intent::stop || is_attending_ ||
-      (state_ == RunState::executing && links_.is_in_lock_step() &&
-       timeline_.wall_time() <= stop_deadline_)) {
-    return false;
+void SimulationMaster::adopt_speed() noexcept {
+  const auto& tick_source = environment().tick_source();
+  speed_.set(tick_source.speed().value_or(0));
+  if (auto* meter = executive_.meter()) {
+    meter->set_frame(tick_source.frame());
   }
-  end(RunState::stopped, std::string(stop_reason_.view()));
-  return true;
 }
 
-Duration SimulationMaster::stand_by() noexcept {
-  show_life();
-
-  if (state_ == RunState::standby) {
-    auto health = (delegate_ ? delegate_->check_health() : Result<>()).and_then([this] {
-      return emulator_ ? emulator_->check_health() : Result<>();
-    });
-    if (!health) {
-      end(RunState::failed, std::move(health.error().message));
-    }
-  }
-  if (state_ != RunState::standby || links_.empty()) {
-    return 50ms;
-  }
-  if (follow(links_.poll_standby())) {
-    start();
-  }
-  return 2ms;
-}
-
-/// Does what the links have brought about. True if that is to proceed.
-bool SimulationMaster::follow(const Result<Decision>& decision) {
-  if (!decision) {
-    end(RunState::failed, decision.error().message);
-  } else if (decision->intent == Intent::stop) {
-    end(RunState::stopped,
-        std::string((intent_ == Intent::stop ? stop_reason_ : decision->reason).view()));
-  } else if (decision->intent == Intent::pause) {
-    halt();
-  }
-  return decision && decision->intent == Intent::proceed;
+bool SimulationMaster::has_time_to_spare(SimTime before) noexcept {
+  return !steering_.is_executing() || environment().tick_source().has_time_to_spare(before);
 }
 
 Attempt<Admission> SimulationMaster::admit(const Input& input) noexcept {
-  if (has_ended(state_)) {
-    return refusal(has_ended_refusal);
+  if (const auto open = steering_.check_not_ended(); !open) {
+    return refusal(open.error());
   }
   simulation_.notices.set_time(now());
   simulation_.faults.settle(now());
@@ -339,7 +279,8 @@ Attempt<Admission> SimulationMaster::admit(const Input& input) noexcept {
     if constexpr (std::is_same_v<Action, ServiceCall>) {
       return admit_call(input, action.service);
     } else if constexpr (std::is_same_v<Action, Halt>) {
-      end(action.has_failed ? RunState::failed : RunState::stopped, std::string(action.reason));
+      steering_.end(
+          {action.has_failed ? Ending::failed : Ending::stopped, std::string(action.reason)});
       return Admission{now()};
     } else {
       return orrery::admit(action, input.source, simulation_);
@@ -356,103 +297,80 @@ Attempt<Admission> SimulationMaster::admit(const Input& input) noexcept {
 Admission SimulationMaster::admit_call(const Input& input, ServiceId service) {
   const Admission admission{now()};
   simulation_.intake.show(input, admission);  // First, as the service may not return.
-  if (is_pacing()) {
-    meter_->begin_call();
-  }
-  is_in_instant_ = true;
-  call(service);
-  is_in_instant_ = false;
-  if (is_pacing()) {
-    meter_->end_call(*simulation_.services[service].name);
-  }
-  if (!finish_stopping() && timeline_.is_finishing()) {
-    end(RunState::completed, "");
+  executive_.call_between_instants(service, is_pacing());
+  if (timeline_.is_finishing()) {
+    steering_.end({});
   }
   return admission;
 }
 
-SimTime SimulationMaster::next_tick_time() const noexcept {
-  const auto& settings = simulation_.settings;
-  return ticks_ == 0 ? settings.start_time
-                     : after(settings.start_time + (ticks_ - 1) * settings.dt, settings.dt);
+bool SimulationMaster::keep_waiting() noexcept {
+  ++heartbeat_;
+  if (!attend_) {
+    return true;
+  }
+  executive_.show_time_of_last_tick(true);
+  is_attending_ = true;
+  const bool is_wanted = attend_();
+  is_attending_ = false;
+  executive_.show_time_of_last_tick(false);
+  return is_wanted && !steering_.is_grace_over();
 }
 
-bool SimulationMaster::has_time_to_spare(SimTime before) noexcept {
-  return state_ != RunState::executing || tick_source_->has_time_to_spare(before);
-}
-
-std::optional<double> SimulationMaster::speed() const noexcept {
-  return speed_.get() > 0 ? std::optional(speed_.get()) : std::nullopt;
-}
-
-void SimulationMaster::adopt_speed() noexcept {
-  speed_.set(tick_source_->speed().value_or(0));
-  if (meter_) {
-    meter_->set_frame(tick_source_->frame());
+void SimulationMaster::excuse(Duration waited) noexcept {
+  if (is_pacing()) {
+    environment().tick_source().excuse(now(), waited);
+    executive_.meter()->skip(waited);
   }
 }
 
-void SimulationMaster::halt() noexcept {
-  if (state_ == RunState::executing) {
-    intent_ = intent_ == Intent::pause ? Intent::proceed : intent_;
-    tick_source_->stop(now());
-    enter(RunState::standby);
-    finish_stopping();
+void SimulationMaster::enter(RunState state) noexcept {
+  if (state == RunState::executing) {
+    simulation_.participants.start(now());
+  } else if (state == RunState::standby) {
+    simulation_.participants.pause(now());
   }
+  publish(state);
 }
 
-Result<> SimulationMaster::teardown_models() {
-  const auto local = models_.teardown(&busy_with_);
-  const auto remote = delegate_ ? delegate_->teardown() : Result<>();
-  if (delegate_) {
+// The peers hear first, as they are waiting. The devices outlast the models, whose buses fetch
+// their last messages from them.
+void SimulationMaster::close(Outcome& outcome) noexcept {
+  const auto close_all = [&](std::initializer_list<Stage> stages) {
+    for (const auto stage : stages) {
+      simulation_.participants.close(stage, now(), outcome);
+    }
+  };
+  simulation_.bench.release();
+  close_all({Stage::pacing, Stage::link});
+  if (outcome.ending != Ending::completed) {
+    const bool has_failed = outcome.ending == Ending::failed;
+    const Halt halt{has_failed, has_failed && executive_.is_in_instant(), outcome.reason};
+    simulation_.intake.show(Input{halt, SourceId("simulator")}, Admission{now()});
+  }
+  steering_.renew_grace();
+  close_all({Stage::models, Stage::workers, Stage::device, Stage::processor});
+  if (executive_.has_delegate()) {
     sync_.reset();  // Frees the session for the next run and its workers.
   }
-  return local ? remote : local;
-}
-
-void SimulationMaster::end(RunState state, std::string reason) noexcept {
-  simulation_.bench.make_safe();
-  tick_source_->stop(now());
-  const auto ending = state == RunState::stopped ? Ending::stopped : Ending::failed;
-  links_.close(state == RunState::completed ? Ending::completed : ending, now(), reason);
-  if (state != RunState::completed) {
-    const bool has_failed = state == RunState::failed;
-    simulation_.intake.show(
-        Input{Halt{has_failed, has_failed && is_in_instant_, reason}, SourceId("simulator")},
-        Admission{now()});
+  if (outcome.ending != Ending::failed && is_initialised_) {
+    executive_.publish_final_values();
   }
-  if (intent_ == Intent::stop) {
-    stop_deadline_ = timeline_.wall_time() + stop_grace;
-  }
-  if (auto ended = teardown_models(); !ended && state != RunState::failed) {
-    state = RunState::failed;
-    reason = std::move(ended.error().message);
-  }
-  simulation_.bench.close();
-  if (emulator_) {
-    emulator_->stop();
-  }
-  // The drafts of a tick that was cut short are a mix of two.
-  if (state != RunState::failed && !is_in_tick_ && initialised_) {
-    models_.publish_final_values(now());
-  }
-  reason_ = std::move(reason);
-  enter(state);
 }
 
 void SimulationMaster::end_by_exception() noexcept {
-  const auto* who = busy_with_.get();
-  busy_with_.set(nullptr);
+  const auto* who = executive_.take_culprit();
   timeline_.abandon_waits();
   try {
     throw;
   } catch (const Cancellation&) {
-    end(RunState::stopped, std::string(stop_reason_.view()));
+    steering_.end_as_stopped();
   } catch (const Interruption& interruption) {
-    blame_ = interruption.blame == Blame::host ? Blame::host : Blame::run;
-    end(RunState::failed, interruption.what());
+    steering_.end({Ending::failed, interruption.what(),
+                   interruption.blame == Blame::host ? Blame::host : Blame::run});
   } catch (...) {
-    end(RunState::failed, describe_exception(now(), who != nullptr ? *who : "the simulator"));
+    steering_.end(
+        {Ending::failed, describe_exception(now(), who != nullptr ? *who : "the simulator")});
   }
 }
 

@@ -32,7 +32,7 @@ std::vector<PlannedCheckpoint> read_planned_checkpoints(const Node& node,
   if (items.size() > max_checkpoints) {
     node.reject(fmt::format("a scenario has at most {} checkpoints", max_checkpoints));
   }
-  if (items.size() > max_checkpoints || simulation.is_replay) {
+  if (items.size() > max_checkpoints || simulation.environment().is_recorded()) {
     return {};
   }
   std::vector<PlannedCheckpoint> planned;

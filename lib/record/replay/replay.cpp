@@ -130,7 +130,7 @@ void Replay::attach(SimulationMaster& master, const Checkpoint* start) {
   first_tick_ = start != nullptr ? start->state.progress.ticks : 0;
   player_.emplace(file_, master, start != nullptr ? start->inputs : 0);
   player_->stop_at(horizon_, "stopped where the recording ends");
-  master.simulation().intake.draw_on(&*player_);
+  master.replay(&*player_);
   check_.emplace(file_, master, first_tick_, [this] {
     if (stops_at_departure_) {
       player_->stop_at(SimTime::min(), "stopped at the first difference");

@@ -64,7 +64,7 @@ std::vector<RecordedUnit> units_of_run(const Scenario& scenario) {
       units.push_back({std::move(id), "hardware", true});
     }
   }
-  for (const auto& link : master.links().status()) {
+  for (const auto& link : master.live().link_status()) {
     units.push_back({link.id, "link", true});
   }
   return units;

@@ -12,7 +12,7 @@ constexpr std::size_t pieces_per_wake = 1024;
 
 /// Half a second of a thousand values at 1 kHz, where there is a bench to bring that many.
 std::size_t input_pieces_for(const SimulationMaster& master) {
-  const bool has_bench = !master.links().empty() || !master.simulation().bench.devices().empty();
+  const bool has_bench = master.live().has_links() || !master.simulation().bench.devices().empty();
   return has_bench ? 32'768 : 2048;
 }
 

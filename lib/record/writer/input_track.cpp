@@ -58,7 +58,7 @@ InputTrack::InputTrack(Journal& journal)
     : journal_(journal),
       recorder_(journal),
       open_{.stream = std::string(input_stream), .is_vital = true} {
-  journal.master().simulation().intake.show_to(&recorder_);
+  journal.master().simulation().environment().observers.of_inputs = &recorder_;
 }
 
 Result<> InputTrack::inherit(const RunReader& file, std::uint64_t count) {

@@ -27,7 +27,7 @@ bool sets_parameters(const Uplink& uplink) {
 
 SignalFlow::SignalFlow(const SimulationMaster& master)
     : simulation_(master.simulation()),
-      has_unknown_ways_(simulation_.emulator != nullptr || !master.links().empty() ||
+      has_unknown_ways_(simulation_.emulator != nullptr || master.live().has_links() ||
                         !simulation_.buses.empty()) {
   add({{simulation_.settings.dt}});
   const auto& models = master.models();

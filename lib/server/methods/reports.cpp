@@ -69,9 +69,9 @@ Json recording_json(const std::optional<RecordingStatus>& recording) {
           {"gaps", std::move(gaps)}};
 }
 
-Json links_json(const Link& links) {
+Json links_json(const Live& bench) {
   auto list = Json::array();
-  for (const auto& [id, timing, connected, age] : links.status()) {
+  for (const auto& [id, timing, connected, age] : bench.link_status()) {
     list.push_back({{"id", id},
                     {"timing", link_timing_names.at(index_of(timing))},
                     {"connected", connected},
@@ -213,7 +213,7 @@ Json status_json(const Supervisor& supervisor, std::optional<Progress> progress)
       json["waiting_on"] = waiting_on.view();
     }
     json["armed"] = run->master().simulation().bench.is_armed();
-    json["links"] = links_json(run->master().links());
+    json["links"] = links_json(run->master().live());
     json["path"] = run->source().file.string();
     json["set"] = run->source().overrides;
     json["dt"] = format_seconds(settings.dt);

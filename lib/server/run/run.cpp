@@ -14,6 +14,7 @@
 #include "orrery/replay/replay.hpp"
 #include "orrery/run/tee_log.hpp"
 #include "orrery/sim/guarded.hpp"
+#include "orrery/system/spare_stack.hpp"
 
 namespace orrery {
 namespace {
@@ -58,6 +59,7 @@ IfSaved if_saved(const RunRequest& request) {
 }
 
 void prepare_scheduler_thread() {
+  thread_local const SpareStack spare_stack;
   pthread_setname_np(pthread_self(), "orrery-sched");
   sigset_t signals;
   sigemptyset(&signals);
@@ -241,20 +243,22 @@ Result<> Run::permit_replay(const StoredCheckpoint& start) {
 /// Comes when the models are ready and restored, so that little is left which could refuse the run
 /// after another has ended for it.
 Result<> Run::take_the_bench() {
-  auto& bench = scenario_.master->simulation().bench;
-  holdings_.has_links = !request_.replay && !master().links().empty();
-  holdings_.has_devices = !bench.devices().empty();
+  constexpr auto device = Participant::Stage::device;
+  auto& simulation = scenario_.master->simulation();
+  holdings_.has_links = !request_.replay && master().live().has_links();
+  holdings_.has_devices = !simulation.bench.devices().empty();
   if (!taken_ || !holdings_.has_ports_or_devices()) {
     return {};
   }
   return check_bench()
-      .and_then([&] { return taken_->has_devices ? Result<>() : bench.open(); })
+      .and_then([&] {
+        return taken_->has_devices ? Result<>() : simulation.participants.open(device, device);
+      })
       .and_then([&] { return wait_in(Phase::needs_the_bench); });
 }
 
 Result<> Run::check_bench() {
-  return master().links().check_open().and_then(
-      [this] { return scenario_.master->tick_source().check_host(); });
+  return master().simulation().environment().check_open();
 }
 
 Result<> Run::wait_in(Phase phase) {
