@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <array>
 #include <map>
 
 #include <fmt/core.h>
@@ -12,23 +11,6 @@
 
 namespace orrery {
 namespace {
-
-/// The methods, by how their names begin, that make each kind of an operator's input.
-constexpr std::array<std::pair<std::string_view, std::string_view>, 7> methods_of_inputs{
-    {{input_kind::inject, "inject"},
-     {input_kind::fault, "faults.inject"},
-     {input_kind::clear, "faults.clear"},
-     {input_kind::schedule, "events.schedule"},
-     {input_kind::unschedule, "events.delete"},
-     {input_kind::call, "services.call"},
-     {input_kind::uplink, "packets."}}};
-
-/// Empty if no request made it.
-std::string_view method_behind(const InputRecord& input) {
-  const auto* row =
-      std::ranges::find_if(methods_of_inputs, [&](auto each) { return each.first == input.kind; });
-  return row != methods_of_inputs.end() && input.source.starts_with("uid ") ? row->second : "";
-}
 
 /// Always with three decimals, so that the column is even.
 std::string date_in_a_column(ZuluTime wall) {
@@ -150,7 +132,7 @@ class AsRunLog {
   void write_up_to(SimTime limit, bool may_requests_follow = false) {
     const auto has_input = [&] {
       return input_ &&
-             !(may_requests_follow && input_->time == limit && !method_behind(*input_).empty());
+             !(may_requests_follow && input_->time == limit && !input_->method().empty());
     };
     while (is_taken_ && (has_input() || overrun_ || !gaps_.empty())) {
       const auto time =
@@ -181,7 +163,7 @@ class AsRunLog {
         !event.message.starts_with(last_overrun_)) {
       write_entry(event.time, event.wall, event.kind, event.message);
     }
-    const auto method = input_ && input_->time == event.time ? method_behind(*input_) : "";
+    const auto method = input_ && input_->time == event.time ? input_->method() : "";
     if (is_request && !method.empty() && event.subject.starts_with(method) &&
         event.message.find(" was refused: ") == std::string::npos) {
       write_input();
