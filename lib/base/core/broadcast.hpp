@@ -14,6 +14,7 @@ namespace orrery {
 struct TapCounts {
   std::uint64_t taken = 0;
   std::uint64_t lost = 0;
+  std::uint64_t capacity = 1024;
 };
 
 /// One other thread's share of a Broadcast. When that thread falls behind, new items are dropped

@@ -6,17 +6,14 @@
 #include <utility>
 #include <vector>
 
+#include "orrery/core/broadcast.hpp"
 #include "orrery/core/published.hpp"
 #include "orrery/core/ring.hpp"
 #include "orrery/core/time.hpp"
 
 namespace orrery {
 
-/// What a queue has been offered. It belongs to the scheduler thread.
-struct QueueCounts {
-  std::uint64_t taken = 0;
-  std::uint64_t lost = 0;
-};
+using QueueCounts = TapCounts;
 
 /// Carries rows of `width` elements from the scheduler thread to one other. A row that finds no
 /// room is dropped and counted. The reader learns of that with the next row, or by take_loss().
@@ -30,7 +27,7 @@ class DroppingQueue {
   };
 
   explicit DroppingQueue(std::size_t capacity, std::size_t width = 1)
-      : ring_(capacity, width), dropped_before_(capacity) {}
+      : ring_(capacity, width), dropped_before_(capacity), counts_{.capacity = capacity} {}
 
   [[nodiscard]] std::size_t capacity() const noexcept { return ring_.capacity(); }
 

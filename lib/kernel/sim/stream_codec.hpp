@@ -19,7 +19,8 @@ struct StreamRecord {
   std::string_view bytes;
 };
 
-/// One field of a kind of record. Every record also has `time`.
+/// One field of a kind of record. Every record also has `time`. A flag named `lost` means that the
+/// record was dropped on its way, so that no check passes on it.
 struct StreamField {
   enum class Type : std::uint8_t {
     integer,
