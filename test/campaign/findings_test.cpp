@@ -1,11 +1,8 @@
 #include "orrery/campaign/findings.hpp"
 
-#include <cmath>
-
 #include <gmock/gmock.h>
 
 #include "orrery/campaign/declared_requirements.hpp"
-#include "orrery/campaign/envelope.hpp"
 #include "orrery/campaign/junit.hpp"
 #include "orrery/campaign/plot.hpp"
 
@@ -83,16 +80,6 @@ TEST(Report, OneOfALaterVersionOrNestedTooDeeplyIsRefused) {
   EXPECT_THAT(parse_report(dump(json)).error().message, HasSubstr("upgrade"));
   EXPECT_THAT(parse_report(std::string(50'000, '[') + std::string(50'000, ']')).error().message,
               HasSubstr("nested"));
-}
-
-TEST(Envelope, AGlitchOfOneSampleSurvivesThinning) {
-  Envelope envelope(0, 100'000);
-  for (int tick = 0; tick <= 100'000; ++tick) {
-    envelope.add(tick, tick == 31'415 ? 9 : tick == 31'416 ? -9 : tick == 31'417 ? NAN : 0);
-  }
-  const auto samples = envelope.samples();
-  EXPECT_LE(samples.size(), 3 * Envelope::columns);
-  EXPECT_THAT(dump(samples), HasSubstr("[31415.0,9.0],[31416.0,-9.0],[31417.0,null]"));
 }
 
 TEST(Plot, AFailingValueThatTheRecordingLacksIsDrawnAtItsOwnHeight) {

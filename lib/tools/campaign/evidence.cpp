@@ -5,31 +5,35 @@
 
 #include <fmt/core.h>
 
-#include "orrery/campaign/envelope.hpp"
+#include "orrery/campaign/plot.hpp"
+#include "orrery/core/envelope.hpp"
 #include "orrery/run_file/sample_cursor.hpp"
 
 namespace orrery::campaign {
 namespace {
 
 constexpr std::size_t max_plots = 20;
+constexpr std::size_t plot_columns = 120;
 
 /// How much is plotted before a check and after it: at least so many ticks.
 constexpr std::int64_t ticks_before = 200;
 constexpr std::int64_t ticks_after = 20;
 
-double seconds_of(SimTime time) {
-  return to_seconds(time.time_since_epoch());
+/// As Check::samples.
+Json samples_of(Envelope& envelope) {
+  const auto points = envelope.finish();
+  return points.empty() ? Json() : Json(points);
 }
 
 Json thinned(const Json& samples) {
   if (!samples.is_array() || samples.empty()) {
     return {};
   }
-  Envelope envelope(plotted(samples.front().at(0)), plotted(samples.back().at(0)));
+  Envelope envelope(plotted(samples.back().at(0)) - plotted(samples.front().at(0)), plot_columns);
   for (const auto& sample : samples) {
     envelope.add(plotted(sample.at(0)), plotted(sample.at(1)));
   }
-  return envelope.samples();
+  return samples_of(envelope);
 }
 
 /// Null if what it checked is not a number that was recorded.
@@ -49,16 +53,16 @@ Result<Json> samples_around(const Check& check, const RunReader& reader) {
       from - std::min(std::max(span / 2, ticks(ticks_before)), from - info.start_time),
       std::min(after(SimTime(*time), std::max(span / 4, ticks(ticks_after))), info.end.time)};
 
-  Envelope envelope(seconds_of(range.from), seconds_of(range.to));
+  Envelope envelope(to_seconds(range.to - range.from), plot_columns);
   SampleCursor cursor(reader, std::span(&*parameter, 1), range);
   auto has_more = cursor.next();
   for (; has_more.value_or(false); has_more = cursor.next()) {
     const auto value = cursor.value(0);
     if (const auto number = value ? number_of(*value) : std::nullopt) {
-      envelope.add(seconds_of(cursor.time()), *number);
+      envelope.add(to_seconds(cursor.time().time_since_epoch()), *number);
     }
   }
-  return has_more.map([&](bool /*no more*/) { return envelope.samples(); });
+  return has_more.map([&](bool /*no more*/) { return samples_of(envelope); });
 }
 
 }  // namespace

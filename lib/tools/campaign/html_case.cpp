@@ -6,7 +6,6 @@
 
 #include <fmt/core.h>
 
-#include "orrery/campaign/envelope.hpp"
 #include "orrery/campaign/plot.hpp"
 
 namespace orrery::campaign {

@@ -6,7 +6,6 @@
 
 #include <fmt/core.h>
 
-#include "orrery/campaign/envelope.hpp"
 #include "orrery/campaign/html_case.hpp"
 #include "orrery/core/text.hpp"
 
@@ -212,6 +211,16 @@ class Figure {
 };
 
 }  // namespace
+
+double plotted(const Json& value) {
+  if (value.is_string()) {
+    return parse_real(value.get<std::string>()).value_or(NAN);
+  }
+  if (value.is_boolean()) {
+    return value.get<bool>() ? 1 : 0;
+  }
+  return value.is_number() ? value.get<double>() : NAN;
+}
 
 Markup plot(const Check& check) {
   return Figure(check).draw();

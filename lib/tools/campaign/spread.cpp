@@ -3,7 +3,7 @@
 #include <map>
 #include <tuple>
 
-#include "orrery/campaign/envelope.hpp"
+#include "orrery/campaign/plot.hpp"
 
 namespace orrery::campaign {
 namespace {

@@ -8,8 +8,8 @@
 #include <sys/stat.h>
 
 #include "orrery/bus/monitor_filter.hpp"
-#include "orrery/console/envelope.hpp"
 #include "orrery/console/source.hpp"
+#include "orrery/core/envelope.hpp"
 #include "orrery/core/text.hpp"
 #include "orrery/inputs/input_reader.hpp"
 #include "orrery/methods/bus_messages.hpp"
@@ -135,6 +135,10 @@ Json recorded_values(const Question& question) {
   return values;
 }
 
+double seconds_of(SimTime time) {
+  return to_seconds(time.time_since_epoch());
+}
+
 Json recorded_history(const Question& question) {
   struct Line {
     const RecordedParameter* parameter;
@@ -144,13 +148,11 @@ Json recorded_history(const Question& question) {
   const auto& info = question.info();
   const auto indexes = question.parameters(max_plotted);
   const TimeRange range{question.time("from"), question.time("to")};
-  const auto buckets = static_cast<std::int64_t>(question.count("buckets", max_buckets));
-  const auto bucket =
-      range.to.time_since_epoch() / buckets - range.from.time_since_epoch() / buckets;
+  const auto buckets = question.count("buckets", max_buckets);
   std::vector<Line> lines;
   lines.reserve(indexes.size());
   for (const auto index : indexes) {
-    lines.push_back({&info.parameters[index], Envelope(std::max(bucket, Duration(1)))});
+    lines.push_back({&info.parameters[index], Envelope(seconds_of(range.to) - seconds_of(range.from), buckets)});
   }
 
   SampleCursor cursor(question.reader, indexes, question.widened(range, indexes));
@@ -159,9 +161,9 @@ Json recorded_history(const Question& question) {
       auto& [parameter, envelope, last_tick] = lines[item];
       if (const auto value = cursor.value(item)) {
         if (last_tick && cursor.tick() - *last_tick > parameter->every) {
-          envelope.add({cursor.time() - info.dt, NAN});
+          envelope.add(seconds_of(cursor.time() - info.dt), NAN);
         }
-        envelope.add({cursor.time(), number_of(*value).value_or(NAN)});
+        envelope.add(seconds_of(cursor.time()), number_of(*value).value_or(NAN));
         last_tick = cursor.tick();
       }
     }
@@ -169,11 +171,7 @@ Json recorded_history(const Question& question) {
 
   auto history = Json::object();
   for (auto& line : lines) {
-    auto& points = history[line.parameter->name] = Json::array();
-    for (const auto& [time, value] : line.envelope.finish()) {
-      // JSON writes what is not finite as null.
-      points.push_back({to_seconds(time.time_since_epoch()), value});
-    }
+    history[line.parameter->name] = line.envelope.finish();
   }
   return history;
 }
