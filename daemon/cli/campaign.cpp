@@ -69,28 +69,28 @@ Result<Duration> parse_timeout(std::string_view text) {
   return timeout && *timeout <= Duration::zero() ? failure("expected more than 0") : timeout;
 }
 
-campaign::Order read_order(campaign::Campaign what, const Arguments& arguments) {
-  campaign::Order order{std::move(what), {arguments.all("--filter")}, arguments.one("--out")};
-  std::ranges::copy(arguments.all("--set"), std::back_inserter(order.campaign.overrides));
-  order.campaign.records_all = order.campaign.records_all || arguments.has("--record-all");
-  order.arms = arguments.has("--arm");
-  order.reruns_failed = arguments.has("--rerun-failed");
-  order.resets = arguments.has("--reset");
+campaign::CampaignRequest read_request(campaign::Campaign what, const Arguments& arguments) {
+  campaign::CampaignRequest request{std::move(what), {arguments.all("--filter")}, arguments.one("--out")};
+  std::ranges::copy(arguments.all("--set"), std::back_inserter(request.campaign.overrides));
+  request.campaign.records_all = request.campaign.records_all || arguments.has("--record-all");
+  request.arms = arguments.has("--arm");
+  request.reruns_failed = arguments.has("--rerun-failed");
+  request.resets = arguments.has("--reset");
   // Never $ORRERY_SOCKET: a test at the desk must not find its way to the rack unasked.
   if (arguments.has("--socket")) {
-    order.socket = arguments.one("--socket");
-  } else if (order.resets) {
+    request.socket = arguments.one("--socket");
+  } else if (request.resets) {
     throw RpcError{RpcCode::invalid_params,
                    "--reset needs --socket; without that, every case begins afresh anyway"};
   }
-  read_option(arguments, "--jobs", parse_jobs, [&](auto jobs) { order.jobs = jobs; });
+  read_option(arguments, "--jobs", parse_jobs, [&](auto jobs) { request.jobs = jobs; });
   read_option(arguments, "--shard", campaign::parse_shard,
-              [&](const auto& shard) { order.choice.shard = shard; });
+              [&](const auto& shard) { request.selection.shard = shard; });
   read_option(arguments, "--case", parse_integer,
-              [&](auto number) { order.choice.numbers.push_back(number); });
+              [&](auto number) { request.selection.numbers.push_back(number); });
   read_option(arguments, "--timeout", parse_timeout,
-              [&](auto timeout) { order.campaign.timeout = timeout; });
-  return order;
+              [&](auto timeout) { request.campaign.timeout = timeout; });
+  return request;
 }
 
 /// The options that make a case what it is. Not --arm: that is for a person to type each time.
@@ -104,18 +104,18 @@ std::string options_to_repeat(const Arguments& arguments) {
   return text + " --out repeat";
 }
 
-std::string describe_standing(const campaign::Standing& standing) {
-  const auto done = standing.done.all();
-  const auto elapsed = to_seconds(standing.elapsed);
-  auto text = fmt::format("{} of {}  {:.0f} s", done, standing.cases, elapsed);
+std::string describe_progress(const campaign::CampaignProgress& progress) {
+  const auto done = progress.done.all();
+  const auto elapsed = to_seconds(progress.elapsed);
+  auto text = fmt::format("{} of {}  {:.0f} s", done, progress.cases, elapsed);
   if (done > 0) {
     text += fmt::format(
         ", about {:.0f} s to go  {}",
-        elapsed / static_cast<double>(done) * static_cast<double>(standing.cases - done),
-        standing.done.describe());
+        elapsed / static_cast<double>(done) * static_cast<double>(progress.cases - done),
+        progress.done.describe());
   }
-  for (const auto& name : standing.running) {
-    text += (&name == standing.running.data() ? "  running " : ", ") + name;
+  for (const auto& name : progress.running) {
+    text += (&name == progress.running.data() ? "  running " : ", ") + name;
   }
   return text;
 }
@@ -210,36 +210,38 @@ int tell_report(const campaign::Report& report, const std::filesystem::path& out
       report.has_passed() ? 0 : static_cast<int>(Blame::run));
 }
 
-int carry_out(const campaign::Order& order, Output& output) {
+int run_and_report(const campaign::CampaignRequest& request, Output& output) {
   allow_many_descriptors();
   ConsoleLog log(ConsoleLog::Mode::never_waits);
-  const campaign::Audience audience{
+  const campaign::Callbacks callbacks{
       [&](const std::string& note) { log.write({.message = "note: " + note}); },
       [&](const std::string& line) { log.write({.message = line}); },
       [&](const campaign::CaseResult& result) {
         log.write({.message = fmt::format("{:<7} {}  ({:.2f} s)", name_of(result.verdict),
                                           result.name, result.wall_seconds)});
       },
-      [&](const campaign::Standing& standing) { log.show_progress(describe_standing(standing)); }};
-  const auto report = campaign::run(order, built_in_registry(), audience);
+      [&](const campaign::CampaignProgress& progress) {
+        log.show_progress(describe_progress(progress));
+      }};
+  const auto report = campaign::run(request, built_in_registry(), callbacks);
   log.show_progress("");
   log.flush(std::chrono::seconds(1));
-  return report ? tell_report(*report, order.out, output) : output.fail(report.error());
+  return report ? tell_report(*report, request.out, output) : output.fail(report.error());
 }
 
 int run_test(const Arguments& arguments, Output& output) try {
   const std::filesystem::path scenario = arguments.one("SCENARIO");
-  auto order = read_order({scenario.stem(), scenario}, arguments);
+  auto request = read_request({scenario.stem(), scenario}, arguments);
   for (const auto& path : arguments.all("PROCEDURE")) {
-    if (const auto added = order.campaign.add_procedures(path); !added) {
+    if (const auto added = request.campaign.add_procedures(path); !added) {
       return output.fail(rpc_error(added.error()));
     }
   }
-  order.repeat = [&](const campaign::Case& test) {
+  request.repeat = [&](const campaign::Case& test) {
     return fmt::format("orrery test {} {}{}", shell_word(scenario.string()),
                        shell_word(test.procedure.file.string()), options_to_repeat(arguments));
   };
-  return carry_out(order, output);
+  return run_and_report(request, output);
 } catch (const RpcError& error) {
   return output.fail(error);
 }
@@ -250,18 +252,18 @@ int run_campaign(const Arguments& arguments, Output& output) try {
   if (!what) {
     return output.fail(rpc_error(LoadFailure::from(mistakes)));
   }
-  auto order = read_order(std::move(*what), arguments);
+  auto request = read_request(std::move(*what), arguments);
   auto options = options_to_repeat(arguments);
   if (arguments.has("--scenario")) {
-    order.campaign.scenario = arguments.one("--scenario");
+    request.campaign.scenario = arguments.one("--scenario");
     options.insert(0, " --scenario " + shell_word(arguments.one("--scenario")));
   }
-  order.repeat = [&](const campaign::Case& test) {
+  request.repeat = [&](const campaign::Case& test) {
     return fmt::format("orrery campaign {} --filter {}{}{}", shell_word(arguments.one("FILE")),
                        shell_word(test.procedure.name),
                        test.number > 0 ? fmt::format(" --case {}", test.number) : "", options);
   };
-  return carry_out(order, output);
+  return run_and_report(request, output);
 } catch (const RpcError& error) {
   return output.fail(error);
 }

@@ -19,10 +19,10 @@ constexpr std::string_view doubted =
 constexpr std::string_view threw = R"({"event": "error", "message": "oops", "line": null})";
 constexpr std::string_view ended = R"({"event": "end", "time": "1"})";
 
-Findings having_heard(const std::vector<std::string_view>& lines) {
+Findings findings_from(const std::vector<std::string_view>& lines) {
   Findings findings({});
   for (const auto line : lines) {
-    findings.hear(line);
+    findings.read_line(line);
   }
   return findings;
 }
@@ -44,14 +44,14 @@ TEST(Findings, ACasePassesOnlyWithACheckAnEndAndNothingAgainstIt) {
            {{doubted, failed, ended}, fail},
            {{doubted, passed, ended}, invalid},
            {{doubted, threw, ended}, error}}) {
-    const auto result = having_heard(lines).conclude();
+    const auto result = findings_from(lines).conclude();
     EXPECT_EQ(result.verdict, verdict) << testing::PrintToString(lines);
     EXPECT_EQ(result.reasons.empty(), verdict == pass);
   }
 }
 
 TEST(Findings, AFailureOnABrokenSimulatorIsNoFailureOfWhatWasTested) {
-  auto findings = having_heard({failed, ended});
+  auto findings = findings_from({failed, ended});
   findings.simulator_broke("it crashed");
   const auto result = std::move(findings).conclude();
   EXPECT_EQ(result.verdict, Verdict::error);
@@ -61,14 +61,14 @@ TEST(Findings, AFailureOnABrokenSimulatorIsNoFailureOfWhatWasTested) {
 TEST(Findings, AFailureBeyondTheChecksThatAreListedStillCounts) {
   std::vector lines(Findings::max_listed + 5, passed);
   lines.insert(lines.end(), {failed, ended});
-  const auto result = having_heard(lines).conclude();
+  const auto result = findings_from(lines).conclude();
   EXPECT_EQ(result.verdict, Verdict::fail);
   EXPECT_EQ(result.checks.size(), Findings::max_listed + 1);
 }
 
 TEST(Junit, AnInvalidCaseIsAnErrorAndNotSkipped) {
   Report report;
-  report.cases.push_back(having_heard({doubted, ended}).conclude());
+  report.cases.push_back(findings_from({doubted, ended}).conclude());
   EXPECT_THAT(junit_xml(report), testing::AllOf(HasSubstr(R"(errors="1")"), HasSubstr("2 overruns"),
                                                 HasSubstr(R"(<error type="INVALID")")));
 }

@@ -29,7 +29,7 @@ bool is_attempts_name(std::string name) {
     name.erase(3, name.find_first_not_of("0123456789", 4) - 3);
   }
   return std::ranges::any_of(
-      std::array<std::string_view, 9>{Simulator::run_file_name, "run.orr-journal", "run.lean.orr",
+      std::array<std::string_view, 9>{Daemon::run_file_name, "run.orr-journal", "run.lean.orr",
                                       "run.orr.new", "run.orr.new-journal", "*.ckpt",
                                       Interpreter::log_name, OwnDaemon::log_name,
                                       CaseFolder::outputs_name},

@@ -42,20 +42,20 @@ void Findings::add(std::vector<std::string>& reasons, std::string reason) {
   }
 }
 
-void Findings::hear(std::string_view line) try {
-  hear_event(without_nulls(Json::parse(without_surrogates(line))));
+void Findings::read_line(std::string_view line) try {
+  add_event(without_nulls(Json::parse(without_surrogates(line))));
 } catch (const Json::exception&) {
   script_broke("the procedure reported something that cannot be read: " + quoted(line));
 }
 
-void Findings::hear_event(const Json& event) {
+void Findings::add_event(const Json& event) {
   const auto kind = event.at("event").get<std::string>();
   const auto time = event.value("time", "");
   const auto line = event.value("line", 0);
   const auto file = event.value("file", "");
   const auto helper = helper_name(file);
   if (line > 0) {
-    last_heard_ = fmt::format("; it was last heard of at line {}{}{}", line,
+    last_place_ = fmt::format("; it was last heard of at line {}{}{}", line,
                               helper.empty() ? "" : " of " + helper,
                               time.empty() ? "" : ", at " + time + " s");
   }
@@ -74,7 +74,7 @@ void Findings::hear_event(const Json& event) {
     script_probes = event.value("probes", script_probes);
     result.parameters_read = event.value("parameters_read", result.parameters_read);
   } else if (kind == "check") {
-    hear_check(parse_check(event));
+    add_check(parse_check(event));
   } else if (kind == "error") {
     script_broke(place_in(file, line, time) + event.value("message", ""));
   } else if (result.log.size() < max_listed) {
@@ -85,7 +85,7 @@ void Findings::hear_event(const Json& event) {
   }
 }
 
-void Findings::hear_check(Check check) {
+void Findings::add_check(Check check) {
   check.helper = helper_name(check.file);
   if (check.verdict == Verdict::invalid) {
     auto reason =
@@ -110,7 +110,7 @@ void Findings::hear_check(Check check) {
 CaseResult Findings::conclude() && {
   if (simulator_faults_.empty() && script_faults_.empty()) {
     if (!has_ended_) {
-      script_broke("the procedure did not reach its end" + last_heard_);
+      script_broke("the procedure did not reach its end" + last_place_);
     } else if (result.checks.empty()) {
       script_broke("the procedure checked nothing; add an `await sim.expect(...)`");
     }

@@ -12,8 +12,8 @@
 
 namespace orrery::campaign {
 
-/// Gathers all that is heard about one case, and alone decides its verdict. A case passes only on
-/// evidence: its script has reached its end, made a check, and nothing speaks against it.
+/// Gathers all that is reported about one case, and alone decides its verdict. A case passes only
+/// on evidence: its script has reached its end, made a check, and nothing speaks against it.
 class Findings {
  public:
   /// Beyond these, what has passed is only counted, so that an endless loop fills no memory.
@@ -23,7 +23,7 @@ class Findings {
   explicit Findings(CaseResult start);
 
   /// One line of what main.mjs reports.
-  void hear(std::string_view line);
+  void read_line(std::string_view line);
 
   /// What its checks saw cannot be relied on then.
   void simulator_broke(std::string reason) { add(simulator_faults_, std::move(reason)); }
@@ -33,7 +33,7 @@ class Findings {
   [[nodiscard]] bool has_ended() const { return has_ended_; }
 
   /// "; it was last heard of at line 12, at 3 s", or nothing.
-  [[nodiscard]] const std::string& last_heard() const { return last_heard_; }
+  [[nodiscard]] const std::string& last_place() const { return last_place_; }
 
   [[nodiscard]] CaseResult conclude() &&;
 
@@ -49,8 +49,8 @@ class Findings {
  private:
   static void add(std::vector<std::string>& reasons, std::string reason);
 
-  void hear_event(const Json& event);
-  void hear_check(Check check);
+  void add_event(const Json& event);
+  void add_check(Check check);
 
   /// As Check::helper.
   [[nodiscard]] std::string helper_name(const std::filesystem::path& file) const;
@@ -64,7 +64,7 @@ class Findings {
   std::vector<std::string> doubts_;
   std::size_t unlisted_ = 0;
   bool has_ended_ = false;
-  std::string last_heard_;
+  std::string last_place_;
 };
 
 }  // namespace orrery::campaign

@@ -95,10 +95,10 @@ class ScriptListener {
 
   [[nodiscard]] bool is_open() const { return output_.ours || events_.ours; }
 
-  /// False if nothing came within `patience`.
-  bool listen(std::chrono::milliseconds patience) {
+  /// False if nothing came within `timeout`.
+  bool listen(std::chrono::milliseconds timeout) {
     std::array streams{pollfd{output_.ours.get(), POLLIN}, pollfd{events_.ours.get(), POLLIN}};
-    if (poll(streams.data(), streams.size(), static_cast<int>(patience.count())) == 0) {
+    if (poll(streams.data(), streams.size(), static_cast<int>(timeout.count())) == 0) {
       return false;
     }
     keep_output(output_.read_some());
@@ -123,7 +123,7 @@ class ScriptListener {
 
   void pass_on_events(std::string_view bytes) {
     for (auto end = bytes.find('\n'); end != std::string_view::npos; end = bytes.find('\n')) {
-      findings_.hear(std::exchange(line_, {}).append(bytes.substr(0, end)));
+      findings_.read_line(std::exchange(line_, {}).append(bytes.substr(0, end)));
       bytes.remove_prefix(end + 1);
     }
     // One that is cut here cannot be read, and so is an error.
@@ -150,33 +150,34 @@ Result<Interpreter> Interpreter::find() {
   return find_node().map([&](const fs::path& node) { return Interpreter(node, main); });
 }
 
-void Interpreter::run(const Json& briefing, const fs::path& folder, const Patience& patience,
+void Interpreter::run(const Json& arguments, const fs::path& folder, const Deadline& deadline,
                       Findings& findings) const {
   ScriptListener listener(folder / log_name, findings);
-  auto script = listener.start({node_, main_, dump(briefing)});
+  auto script = listener.start({node_, main_, dump(arguments)});
   if (!script) {
     findings.script_broke(script.error().message);
     return;
   }
-  while (!script->fate(listener.is_open() ? 0ms : 20ms) && patience.lasts()) {
+  while (!script->fate(listener.is_open() ? 0ms : 20ms) && !deadline.has_passed()) {
     listener.listen(listener.is_open() ? 20ms : 0ms);
   }
   const bool is_cut_off = !script->fate();
   script->kill();
   // Bounded, as a process that has left the script's group may still write.
-  for (const auto rest = patience.renewed(1s, 100ms); listener.listen(0ms) && rest.lasts();) {
+  for (const auto cleanup = deadline.for_cleanup(1s, 100ms);
+       listener.listen(0ms) && !cleanup.has_passed();) {
   }
 
-  if (is_cut_off && patience.is_interrupted()) {
+  if (is_cut_off && deadline.is_interrupted()) {
     findings.script_broke("the campaign was interrupted during this case");
   } else if (is_cut_off) {
     findings.script_broke(
         fmt::format("the case did not end within its timeout of {} s of wall time{}",
-                    format_seconds(patience.limit()), findings.last_heard()));
+                    format_seconds(deadline.limit()), findings.last_place()));
   } else if (!findings.has_ended() || !script->has_succeeded()) {
     findings.script_broke(fmt::format("Node.js {}{}{}", script->fate().value_or(""),
                                       findings.has_ended() ? "" : " before the procedure's end",
-                                      findings.last_heard()));
+                                      findings.last_place()));
   }
 }
 

@@ -2,8 +2,8 @@
 
 #include <filesystem>
 
+#include "orrery/campaign/deadline.hpp"
 #include "orrery/campaign/findings.hpp"
-#include "orrery/campaign/patience.hpp"
 
 namespace orrery::campaign {
 
@@ -14,9 +14,9 @@ class Interpreter {
 
   static Result<Interpreter> find();
 
-  /// Runs a procedure to its end, or to the end of `patience`. Nothing that it started is left.
-  /// `briefing` is main.mjs's argument, and what the script prints is kept in `folder`.
-  void run(const Json& briefing, const std::filesystem::path& folder, const Patience& patience,
+  /// Runs a procedure to its end, or to the deadline. Nothing that it started is left.
+  /// `arguments` is main.mjs's argument, and what the script prints is kept in `folder`.
+  void run(const Json& arguments, const std::filesystem::path& folder, const Deadline& deadline,
            Findings& findings) const;
 
  private:

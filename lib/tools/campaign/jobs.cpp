@@ -2,18 +2,18 @@
 
 namespace orrery::campaign {
 
-Jobs::Jobs(std::vector<std::size_t> positions, std::span<Simulator* const> simulators, Work work,
+Jobs::Jobs(std::vector<std::size_t> positions, std::span<Daemon* const> daemons, Work work,
            const std::atomic<bool>& is_interrupted, std::function<void()> wake)
     : positions_(std::move(positions)),
       work_(std::move(work)),
       is_interrupted_(is_interrupted),
       wake_(std::move(wake)) {
-  for (auto* simulator : simulators) {
-    threads_.emplace_back([this, simulator] { serve(*simulator); });
+  for (auto* daemon : daemons) {
+    threads_.emplace_back([this, daemon] { serve(*daemon); });
   }
 }
 
-Jobs::News Jobs::news() {
+Jobs::Update Jobs::update() {
   const std::lock_guard lock(mutex_);
   return {std::exchange(ended_, {}), running_,
           running_.empty() && (taken_ == positions_.size() || is_interrupted_)};
@@ -27,9 +27,9 @@ std::optional<std::size_t> Jobs::take() {
   return *running_.insert(positions_[taken_++]).first;
 }
 
-void Jobs::serve(Simulator& simulator) {
+void Jobs::serve(Daemon& daemon) {
   while (const auto position = take()) {
-    auto result = work_(*position, simulator);
+    auto result = work_(*position, daemon);
     const std::lock_guard lock(mutex_);
     running_.erase(*position);
     ended_.emplace_back(*position, std::move(result));

@@ -9,30 +9,30 @@
 #include <utility>
 #include <vector>
 
-#include "orrery/campaign/simulator.hpp"
+#include "orrery/campaign/daemon.hpp"
 
 namespace orrery::campaign {
 
-/// A thread for each simulator, which takes the next case that nobody has taken.
+/// A thread for each daemon, which takes the next case that nobody has taken.
 class Jobs {
  public:
-  using Work = std::function<CaseResult(std::size_t position, Simulator&)>;
+  using Work = std::function<CaseResult(std::size_t position, Daemon&)>;
 
-  struct News {
+  struct Update {
     std::vector<std::pair<std::size_t, CaseResult>> ended;
     std::set<std::size_t> running;
     bool is_last;
   };
 
-  /// `positions` are of the cases to run. `wake` is called from any thread when there is news.
-  Jobs(std::vector<std::size_t> positions, std::span<Simulator* const> simulators, Work work,
+  /// `positions` are of the cases to run. `wake` is called from any thread when there is an update.
+  Jobs(std::vector<std::size_t> positions, std::span<Daemon* const> daemons, Work work,
        const std::atomic<bool>& is_interrupted, std::function<void()> wake);
 
   /// What has happened since the last call.
-  News news();
+  Update update();
 
  private:
-  void serve(Simulator& simulator);
+  void serve(Daemon& daemon);
   std::optional<std::size_t> take();
 
   std::vector<std::size_t> positions_;

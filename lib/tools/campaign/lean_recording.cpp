@@ -32,7 +32,7 @@ std::string complaint_in(const Descriptor& output) {
 }
 
 Result<> record_again(const fs::path& run_file, std::string_view recording,
-                      const std::string& draft, const Patience& patience) {
+                      const std::string& draft, const Deadline& deadline) {
   const Descriptor output(memfd_create("orrery-replay", MFD_CLOEXEC));
   if (!output) {
     return failure("its replay cannot be started: " + errno_text());
@@ -44,8 +44,8 @@ Result<> record_again(const fs::path& run_file, std::string_view recording,
     return failure(replay.error());
   }
   while (!replay->fate(std::chrono::milliseconds(20))) {
-    if (!patience.lasts()) {
-      return failure(patience.is_interrupted() ? "its replay was interrupted"
+    if (deadline.has_passed()) {
+      return failure(deadline.is_interrupted() ? "its replay was interrupted"
                                                : "its replay did not end within the timeout");
     }
   }
@@ -68,11 +68,11 @@ Result<> put_in_place(const fs::path& draft, const fs::path& run_file) {
 
 /// If it fails, the file is as it was.
 Result<> replace_by_replay(const fs::path& run_file, std::string_view recording,
-                           const Patience& patience) {
+                           const Deadline& deadline) {
   const auto draft = run_file.string() + ".new";
   // A file that has lost something stays, to show that.
   auto outcome = check_recording(run_file)
-                     .and_then([&] { return record_again(run_file, recording, draft, patience); })
+                     .and_then([&] { return record_again(run_file, recording, draft, deadline); })
                      .and_then([&] { return check_recording(draft); })
                      .and_then([&] { return put_in_place(draft, run_file); });
   for (std::error_code absent; const auto& leftover : {draft, draft + "-journal"}) {
@@ -101,7 +101,8 @@ std::map<std::size_t, std::set<std::string>> troubles_by_run(const std::vector<C
 
 }  // namespace
 
-void fill_in(std::span<const fs::path> run_files, const Patience& patience, CaseResult& result) {
+void record_failures_in_full(std::span<const fs::path> run_files, const Deadline& deadline,
+                             CaseResult& result) {
   for (const auto& [run, names] : troubles_by_run(result.checks)) {
     if (run >= run_files.size()) {
       return;
@@ -114,7 +115,7 @@ void fill_in(std::span<const fs::path> run_files, const Patience& patience, Case
     const auto recording = is_narrow ? "record=" + dump({{"parameters", names}, {"buses", false}})
                                      : std::string(whole_recording);
     const auto name = file.filename().string();
-    if (const auto filled = replace_by_replay(file, recording, patience); !filled) {
+    if (const auto filled = replace_by_replay(file, recording, deadline); !filled) {
       result.notes.push_back("there are no samples in " + name + ", as " + filled.error().message);
     } else if (is_narrow) {
       result.notes.push_back("the run is long, so " + name + " has samples only of what failed");

@@ -7,7 +7,7 @@
 #include <span>
 #include <string_view>
 
-#include "orrery/campaign/patience.hpp"
+#include "orrery/campaign/deadline.hpp"
 #include "orrery/campaign/report.hpp"
 
 namespace orrery::campaign {
@@ -20,7 +20,7 @@ inline constexpr std::string_view whole_recording = "record={}";
 /// Replays each of a case's lean runs in which a check did not pass. If that is identical, its
 /// recording takes the run file's name, and the lean one stays beside it. The result's `is_lean`
 /// and notes say what came of it.
-void fill_in(std::span<const std::filesystem::path> run_files, const Patience& patience,
-             CaseResult& result);
+void record_failures_in_full(std::span<const std::filesystem::path> run_files,
+                             const Deadline& deadline, CaseResult& result);
 
 }  // namespace orrery::campaign

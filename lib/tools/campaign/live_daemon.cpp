@@ -15,10 +15,10 @@ namespace {
 namespace fs = std::filesystem;
 using namespace std::chrono_literals;
 
-Result<Json> call_once(const fs::path& socket, std::string_view method, const Patience& patience,
+Result<Json> call_once(const fs::path& socket, std::string_view method, const Deadline& deadline,
                        const Json& params = Json::object()) {
   return Connection::open(socket).and_then([&](Connection connection) {
-    return connection.call(method, patience, params).map_error([](const RpcError& error) {
+    return connection.call(method, deadline, params).map_error([](const RpcError& error) {
       return Error{error.message, Blame::host};
     });
   });
@@ -74,15 +74,15 @@ Result<std::unique_ptr<LiveDaemon>> LiveDaemon::reach(const Options& options,
                                                       const Campaign& campaign,
                                                       std::vector<std::string>& notes) {
   const std::atomic<bool> never_interrupted{false};
-  const Patience patience(30s, never_interrupted);
-  auto status = call_once(options.socket, "status", patience);
+  const Deadline deadline(30s, never_interrupted);
+  auto status = call_once(options.socket, "status", deadline);
   // Until it has loaded a scenario, nothing tells whether that is ours.
   while (status && status->value("loading", false)) {
-    if (!patience.lasts()) {
+    if (deadline.has_passed()) {
       return failure("the daemon is still loading a scenario; try again", Blame::host);
     }
     std::this_thread::sleep_for(20ms);
-    status = call_once(options.socket, "status", patience);
+    status = call_once(options.socket, "status", deadline);
   }
   if (!status) {
     return failure(status.error());
@@ -92,7 +92,7 @@ Result<std::unique_ptr<LiveDaemon>> LiveDaemon::reach(const Options& options,
                                value_text(status->at("held_by"))),
                    Blame::host);
   }
-  const auto sources = call_once(options.socket, "sources", patience);
+  const auto sources = call_once(options.socket, "sources", deadline);
   if (!sources) {
     return failure(fmt::format("the daemon does not say what it has loaded ({}); restart it with "
                                "this release of Orrery",
@@ -127,24 +127,24 @@ Result<std::unique_ptr<LiveDaemon>> LiveDaemon::reach(const Options& options,
                                       Json{{"path", path}, {"set", overrides}}, *sources, joins);
 }
 
-Answer LiveDaemon::load_for(const Case& test, const fs::path& folder, const Patience& patience,
+Answer LiveDaemon::load_for(const Case& test, const fs::path& folder, const Deadline& deadline,
                             Findings& findings) {
   if (options_.resets) {
     // If this is refused, so is the load, which says why.
-    [[maybe_unused]] const auto stopped = connection_->call("stop", patience);
+    [[maybe_unused]] const auto stopped = connection_->call("stop", deadline);
   }
   auto source = source_;
   source["set"] = test.draw.overrides;
   auto recorded = source;
   recorded["set"] = with_outputs_in(folder, scenario_, test.draw.overrides);
   recorded["record"] = fs::absolute(folder / run_file_name).string();
-  auto status = connection_->call("load", patience, recorded);
+  auto status = connection_->call("load", deadline, recorded);
   has_recorded_ = status.has_value();
   if (status) {
     return status;
   }
   // A service has its own user, and its own view of the disk.
-  return connection_->call("load", patience, source).map([&](Json loaded) {
+  return connection_->call("load", deadline, source).map([&](Json loaded) {
     const auto own = loaded.value("recording", Json::object()).value("file", "");
     findings.result.notes.push_back(fmt::format("the case has no run file here: {}{}",
                                                 status.error().message,
@@ -154,7 +154,7 @@ Answer LiveDaemon::load_for(const Case& test, const fs::path& folder, const Pati
 }
 
 Result<fs::path> LiveDaemon::begin(const Case& test, const fs::path& folder,
-                                   const Patience& patience, Findings& findings) {
+                                   const Deadline& deadline, Findings& findings) {
   has_recorded_ = false;
   if (was_made_safe_) {
     return failure(
@@ -167,7 +167,7 @@ Result<fs::path> LiveDaemon::begin(const Case& test, const fs::path& folder,
   }
   connection_.emplace(std::move(*connection));
   const auto status =
-      joins_ ? connection_->call("status", patience) : load_for(test, folder, patience, findings);
+      joins_ ? connection_->call("status", deadline) : load_for(test, folder, deadline, findings);
   if (!status) {
     connection_.reset();  // Whatever it is running is not this case's to stop.
     return failure("the daemon could not begin the case: " + status.error().message);
@@ -179,7 +179,7 @@ Result<fs::path> LiveDaemon::begin(const Case& test, const fs::path& folder,
   }
   has_loaded_ = !joins_;
   // The daemon finds the paths in overrides from its own directory.
-  if (const auto loaded = connection_->call("sources", patience)) {
+  if (const auto loaded = connection_->call("sources", deadline)) {
     if (const auto difference = difference_in_files(scenario_, *loaded); !difference.empty()) {
       return failure("the daemon holds another scenario: " + difference);
     }
@@ -187,34 +187,34 @@ Result<fs::path> LiveDaemon::begin(const Case& test, const fs::path& folder,
   if (joins_) {
     findings.result.bench.joined_at = status->value("time", "");
   }
-  if (const auto armed = options_.arms ? connection_->call("arm", patience) : Answer(); !armed) {
+  if (const auto armed = options_.arms ? connection_->call("arm", deadline) : Answer(); !armed) {
     return failure("the bench could not be armed: " + armed.error().message);
   }
   has_armed_ = options_.arms && has_real_outputs(*status);
   return options_.socket;
 }
 
-void LiveDaemon::end(const Patience& patience, Findings& findings) {
-  const auto rest = patience.renewed(60s, 1s);
+void LiveDaemon::end(const Deadline& deadline, Findings& findings) {
+  const auto cleanup = deadline.for_cleanup(60s, 1s);
   if (std::exchange(has_armed_, false)) {
-    const auto status = connection_->call("status", rest).value_or(Json::object());
+    const auto status = connection_->call("status", cleanup).value_or(Json::object());
     const auto result = status.value("result", "");
     was_made_safe_ = result == "stopped" || (result.empty() && !status.value("armed", false));
   }
   if (connection_) {
-    const auto wound_up = connection_->wind_up(!joins_, rest, findings);
-    if (!wound_up) {
-      findings.simulator_broke(wound_up.error().message);
+    const auto finished = connection_->finish_run(!joins_, cleanup, findings);
+    if (!finished) {
+      findings.simulator_broke(finished.error().message);
     }
   }
   connection_.reset();
 }
 
-Result<> LiveDaemon::hand_back(const Patience& patience) {
+Result<> LiveDaemon::restore_scenario(const Deadline& deadline) {
   if (!has_loaded_) {
     return {};
   }
-  return call_once(options_.socket, "load", patience, source_).map([](const Json& /*status*/) {});
+  return call_once(options_.socket, "load", deadline, source_).map([](const Json& /*status*/) {});
 }
 
 }  // namespace orrery::campaign

@@ -5,13 +5,14 @@
 #include <string>
 #include <vector>
 
-#include "orrery/campaign/simulator.hpp"
+#include "orrery/campaign/connection.hpp"
+#include "orrery/campaign/daemon.hpp"
 
 namespace orrery::campaign {
 
 /// A daemon that somebody else has started. Its scenario is loaded afresh for each case; but a run
 /// that is under way is somebody's work, so cases join that as it stands, unless told to reset it.
-class LiveDaemon final : public Simulator {
+class LiveDaemon final : public Daemon {
  public:
   struct Options {
     std::filesystem::path socket;
@@ -25,12 +26,12 @@ class LiveDaemon final : public Simulator {
                                                    std::vector<std::string>& notes);
 
   Result<std::filesystem::path> begin(const Case& test, const std::filesystem::path& folder,
-                                      const Patience& patience, Findings& findings) override;
-  void end(const Patience& patience, Findings& findings) override;
+                                      const Deadline& deadline, Findings& findings) override;
+  void end(const Deadline& deadline, Findings& findings) override;
   [[nodiscard]] bool has_recorded() const override { return has_recorded_; }
 
   /// After the last case: leaves the daemon standing by with the scenario as it had it.
-  Result<> hand_back(const Patience& patience);
+  Result<> restore_scenario(const Deadline& deadline);
 
   /// Its reply to `sources`, when it was reached.
   [[nodiscard]] const Json& sources() const { return sources_; }
@@ -43,7 +44,7 @@ class LiveDaemon final : public Simulator {
         joins_(joins) {}
 
  private:
-  Answer load_for(const Case& test, const std::filesystem::path& folder, const Patience& patience,
+  Answer load_for(const Case& test, const std::filesystem::path& folder, const Deadline& deadline,
                   Findings& findings);
 
   Options options_;

@@ -23,7 +23,7 @@ struct ShardReport {
 /// By their indices.
 using Shards = std::map<std::size_t, ShardReport>;
 
-using Tidied = std::function<void(const std::string&)>;
+using FileLog = std::function<void(const std::string&)>;
 
 Result<> add_shard(Shards& shards, const fs::path& given, Report report) {
   if (!report.shard || report.shard->index < 1 || report.shard->index > report.shard->count) {
@@ -87,13 +87,13 @@ bool is_case_folder(const fs::path& folder) {
 }
 
 Result<> adopt_files(CaseResult& result, const fs::path& shard_folder, const ReportFolder& out,
-                     const Tidied& tidied) {
+                     const FileLog& file_log) {
   const auto from = shard_folder / result.folder;
   if (std::error_code ignored; is_case_folder(result.folder) && fs::is_directory(from, ignored)) {
     const CaseFolder folder(out.path(), result.folder);
     return folder.adopt(from).map([&](const std::string& line) {
       if (!line.empty()) {
-        tidied(line);
+        file_log(line);
       }
       result.earlier_attempts = folder.earlier_attempts();
     });
@@ -149,9 +149,9 @@ CaseResult missing_case(const std::string& name, std::size_t index, std::size_t 
   return result;
 }
 
-Result<Report> merge_into(const ReportFolder& out, Shards& shards, const Tidied& tidied) {
+Result<Report> merge_into(const ReportFolder& out, Shards& shards, const FileLog& file_log) {
   if (const auto line = out.replacement(); !line.empty()) {
-    tidied(line);
+    file_log(line);
   }
   auto merged = merged_heading(shards);
   std::map<std::pair<std::size_t, std::string>, CaseResult*> results;
@@ -169,7 +169,7 @@ Result<Report> merge_into(const ReportFolder& out, Shards& shards, const Tidied&
       merged.cases.push_back(missing_case(name, owner, whole.count));
       continue;
     }
-    if (const auto adopted = adopt_files(*result, shards[owner].folder, out, tidied); !adopted) {
+    if (const auto adopted = adopt_files(*result, shards[owner].folder, out, file_log); !adopted) {
       return failure(adopted.error());
     }
     merged.cases.push_back(std::move(*result));
@@ -185,10 +185,11 @@ Result<Report> merge_into(const ReportFolder& out, Shards& shards, const Tidied&
 
 }  // namespace
 
-Result<Report> merge(std::span<const fs::path> folders, const fs::path& out, const Tidied& tidied) {
+Result<Report> merge(std::span<const fs::path> folders, const fs::path& out,
+                     const FileLog& file_log) {
   return read_shards(folders, out).and_then([&](Shards shards) {
     return ReportFolder::open(out).and_then(
-        [&](const ReportFolder& folder) { return merge_into(folder, shards, tidied); });
+        [&](const ReportFolder& folder) { return merge_into(folder, shards, file_log); });
   });
 }
 

@@ -32,8 +32,8 @@ std::string last_errors_in(const std::filesystem::path& log) {
 
 /// A slow disk may need a minute to take the end of a run file. But a case that has used its time
 /// up is often one whose model is stuck.
-Duration time_to_clear_up(const Patience& patience) {
-  return std::clamp<Duration>(patience.left(), least_time_to_clear_up, 60s);
+Duration time_to_clear_up(const Deadline& deadline) {
+  return std::clamp<Duration>(deadline.left(), least_time_to_clear_up, 60s);
 }
 
 }  // namespace
@@ -69,33 +69,33 @@ Result<> OwnDaemon::start(const Case& test, const std::filesystem::path& folder)
 
 Result<std::filesystem::path> OwnDaemon::begin(const Case& test,
                                                const std::filesystem::path& folder,
-                                               const Patience& patience, Findings& /*findings*/) {
+                                               const Deadline& deadline, Findings& /*findings*/) {
   if (const auto started = start(test, folder); !started) {
     return failure(started.error());
   }
-  if (const auto armed = arms_ ? connection_->call("arm", patience) : Answer(); !armed) {
+  if (const auto armed = arms_ ? connection_->call("arm", deadline) : Answer(); !armed) {
     return failure("the bench could not be armed: " + armed.error().message);
   }
   return socket_;
 }
 
-void OwnDaemon::end(const Patience& patience, Findings& findings) {
+void OwnDaemon::end(const Deadline& deadline, Findings& findings) {
   has_loaded_ = false;
   if (daemon_) {
-    const auto wound_up =
-        connection_->wind_up(true, patience.renewed(time_to_clear_up(patience), 300ms), findings);
-    const bool is_mute = connection_->is_given_up();
+    const auto finished = connection_->finish_run(
+        true, deadline.for_cleanup(time_to_clear_up(deadline), 300ms), findings);
+    const bool is_unresponsive = connection_->is_given_up();
     daemon_->ask_to_end();
-    const auto rest =
-        patience.renewed(is_mute ? least_time_to_clear_up : time_to_clear_up(patience), 1600ms);
-    while (!daemon_->fate(20ms) && rest.lasts()) {
+    const auto cleanup = deadline.for_cleanup(
+        is_unresponsive ? least_time_to_clear_up : time_to_clear_up(deadline), 1600ms);
+    while (!daemon_->fate(20ms) && !cleanup.has_passed()) {
     }
     // A daemon that has died never said what it ran, and its end explains more than its silence.
     has_loaded_ = !findings.result.bench.scenario.empty();
-    if (!wound_up && (has_loaded_ || daemon_->has_succeeded()) && !patience.is_interrupted()) {
-      const auto* unheard = is_mute ? "the scenario never finished loading"
-                                    : "the simulator was stopped from outside";
-      findings.simulator_broke(has_loaded_ ? wound_up.error().message : unheard);
+    if (!finished && (has_loaded_ || daemon_->has_succeeded()) && !deadline.is_interrupted()) {
+      const auto* cause = is_unresponsive ? "the scenario never finished loading"
+                                          : "the simulator was stopped from outside";
+      findings.simulator_broke(has_loaded_ ? finished.error().message : cause);
     } else if (!daemon_->has_succeeded()) {
       findings.simulator_broke("the simulator " + daemon_->fate().value_or("had to be killed") +
                                last_errors_in(log_));

@@ -3,14 +3,15 @@
 #include <filesystem>
 #include <optional>
 
-#include "orrery/campaign/simulator.hpp"
+#include "orrery/campaign/connection.hpp"
+#include "orrery/campaign/daemon.hpp"
 #include "orrery/rpc/socket_file.hpp"
 #include "orrery/system/child_process.hpp"
 
 namespace orrery::campaign {
 
 /// Starts a new `orreryd` for each case, so nothing that one case does can reach the next.
-class OwnDaemon final : public Simulator {
+class OwnDaemon final : public Daemon {
  public:
   static constexpr std::string_view log_name = "simulator.log";
 
@@ -18,8 +19,8 @@ class OwnDaemon final : public Simulator {
       : scenario_(std::move(scenario)), socket_(std::move(socket)), arms_(arms) {}
 
   Result<std::filesystem::path> begin(const Case& test, const std::filesystem::path& folder,
-                                      const Patience& patience, Findings& findings) override;
-  void end(const Patience& patience, Findings& findings) override;
+                                      const Deadline& deadline, Findings& findings) override;
+  void end(const Deadline& deadline, Findings& findings) override;
   [[nodiscard]] bool has_recorded() const override { return has_loaded_; }
 
  private:

@@ -139,7 +139,7 @@ Result<Shard> parse_shard(std::string_view text) {
   return Shard{static_cast<std::size_t>(index), static_cast<std::size_t>(count)};
 }
 
-Result<Plan> make_plan(const Campaign& campaign, const Choice& choice) {
+Result<Plan> make_plan(const Campaign& campaign, const Selection& selection) {
   if (campaign.procedures.empty()) {
     return failure("name one or more procedures: .mjs files, or folders of them");
   }
@@ -147,10 +147,11 @@ Result<Plan> make_plan(const Campaign& campaign, const Choice& choice) {
   plan.cases_in_campaign = plan.cases.size();
   const auto& monte_carlo = campaign.monte_carlo;
   return (monte_carlo ? check_overrides_against_draws(campaign, *monte_carlo) : Result<>())
-      .and_then([&] { return keep_numbers(plan.cases, choice.numbers, campaign); })
-      .and_then([&] { return keep_matches(plan.cases, choice.filters); })
-      .and_then(
-          [&] { return choice.shard ? keep_shard(plan, *choice.shard, campaign) : Result<>(); })
+      .and_then([&] { return keep_numbers(plan.cases, selection.numbers, campaign); })
+      .and_then([&] { return keep_matches(plan.cases, selection.filters); })
+      .and_then([&] {
+        return selection.shard ? keep_shard(plan, *selection.shard, campaign) : Result<>();
+      })
       .map([&] { return std::move(plan); });
 }
 

@@ -24,7 +24,7 @@ struct Case {
 };
 
 /// Which of a campaign's cases are wanted. What is empty leaves none out.
-struct Choice {
+struct Selection {
   std::vector<std::string> filters{};
   std::vector<std::int64_t> numbers{};
   std::optional<Shard> shard{};
@@ -43,6 +43,6 @@ struct Plan {
 };
 
 /// Never gives a plan without cases.
-Result<Plan> make_plan(const Campaign& campaign, const Choice& choice);
+Result<Plan> make_plan(const Campaign& campaign, const Selection& selection);
 
 }  // namespace orrery::campaign

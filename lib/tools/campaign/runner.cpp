@@ -15,10 +15,10 @@
 #include "orrery/campaign/lean_recording.hpp"
 #include "orrery/campaign/live_daemon.hpp"
 #include "orrery/campaign/own_daemon.hpp"
+#include "orrery/campaign/precheck.hpp"
 #include "orrery/campaign/provenance.hpp"
 #include "orrery/campaign/report_folder.hpp"
 #include "orrery/campaign/rerun.hpp"
-#include "orrery/campaign/survey.hpp"
 #include "orrery/core/calendar.hpp"
 #include "orrery/rpc/event_loop.hpp"
 #include "orrery/run_file/run_file.hpp"
@@ -64,28 +64,28 @@ T or_refuse(Result<T> result) {
 /// One call of run(). Until the first case begins, it throws an RpcError to refuse the order.
 class Runner {
  public:
-  Runner(const Order& order, const Registry& registry, const Audience& audience)
-      : order_(order),
-        audience_(audience),
-        plan_(or_refuse(make_plan(order.campaign, order.choice))),
+  Runner(const CampaignRequest& request, const Registry& registry, const Callbacks& callbacks)
+      : request_(request),
+        callbacks_(callbacks),
+        plan_(or_refuse(make_plan(request.campaign, request.selection))),
         interpreter_(or_refuse(Interpreter::find())) {
     head_report();
-    order.socket ? reach_daemon() : provide_daemons(registry);
+    request.socket ? reach_daemon() : provide_daemons(registry);
     report_.build = provenance_->build();
-    order.reruns_failed ? list_rerun() : list_cases();
+    request.reruns_failed ? list_rerun() : list_cases();
     for (const auto& result : std::span(report_.cases).first(plan_.cases.size())) {
       if (result.verdict == Verdict::pass || result.started.empty()) {
         provenance_->expect(result.sources);
       }
     }
-    standing_.cases = to_run_.size();
-    // Nothing is written until the order is known to be sound.
-    folder_.emplace(or_refuse(ReportFolder::open(order.out)));
+    progress_.cases = to_run_.size();
+    // Nothing is written until the request is known to be sound.
+    folder_.emplace(or_refuse(ReportFolder::open(request.out)));
   }
 
   Report run() && {
     EventLoop loop;
-    std::ranges::for_each(report_.notes, audience_.note);
+    std::ranges::for_each(report_.notes, callbacks_.note);
     for (std::size_t position = 0; position < plan_.cases.size(); ++position) {
       if (auto& result = report_.cases[position]; result.started.empty()) {
         result.earlier_attempts = folder_of(plan_.cases[position]).attempts_to_keep();
@@ -94,14 +94,14 @@ class Runner {
     keep_for_log(folder_->replacement());
     or_refuse(publish());
     Jobs jobs(
-        to_run_, simulators_,
-        [this](std::size_t position, Simulator& simulator) {
-          return run_case(plan_.cases[position], simulator);
+        to_run_, daemons_,
+        [this](std::size_t position, Daemon& daemon) {
+          return run_case(plan_.cases[position], daemon);
         },
         is_interrupted_, [&loop] { loop.wake(); });
     loop.run(
         [&](MonotonicTime now) {
-          if (!follow(jobs.news(), now)) {
+          if (!follow(jobs.update(), now)) {
             loop.stop();
           }
         },
@@ -111,9 +111,10 @@ class Runner {
           }
         });
     if (live_daemon_) {
-      const auto patience = Patience(0s, is_interrupted_).renewed(order_.campaign.timeout, 1s);
-      if (const auto handed = live_daemon_->hand_back(patience); !handed) {
-        note("the daemon's own scenario could not be loaded again: " + handed.error().message);
+      const auto deadline =
+          Deadline(0s, is_interrupted_).for_cleanup(request_.campaign.timeout, 1s);
+      if (const auto restored = live_daemon_->restore_scenario(deadline); !restored) {
+        note("the daemon's own scenario could not be loaded again: " + restored.error().message);
       }
     }
     std::ranges::for_each(judge_draws(report_), [this](const auto& text) { note(text); });
@@ -126,12 +127,12 @@ class Runner {
 
  private:
   void head_report() {
-    const auto& campaign = order_.campaign;
+    const auto& campaign = request_.campaign;
     report_.campaign = campaign.name;
     report_.orrery = ORRERY_VERSION;
     report_.started = date_now();
     report_.scenario = campaign.scenario;
-    report_.socket = order_.socket.value_or("");
+    report_.socket = request_.socket.value_or("");
     report_.budget = campaign.budget;
     report_.cases_in_campaign = plan_.cases_in_campaign;
     report_.shard = plan_.shard;
@@ -146,23 +147,23 @@ class Runner {
   }
 
   void reach_daemon() {
-    live_daemon_ = or_refuse(LiveDaemon::reach({*order_.socket, order_.arms, order_.resets},
-                                               order_.campaign, report_.notes));
-    simulators_.push_back(live_daemon_.get());
+    live_daemon_ = or_refuse(LiveDaemon::reach({*request_.socket, request_.arms, request_.resets},
+                                               request_.campaign, report_.notes));
+    daemons_.push_back(live_daemon_.get());
     count_jobs("they share one daemon");
     const auto& loaded = live_daemon_->sources();
-    provenance_.emplace(order_.campaign.scenario, loaded.value("program", ""));
-    provenance_->expect(sources_from(loaded, order_.campaign.scenario));
+    provenance_.emplace(request_.campaign.scenario, loaded.value("program", ""));
+    provenance_->expect(sources_from(loaded, request_.campaign.scenario));
   }
 
   void provide_daemons(const Registry& registry) {
-    const auto& campaign = order_.campaign;
-    const auto found =
-        survey({campaign.scenario, plan_.cases.front().draw.overrides}, registry, campaign.timeout);
+    const auto& campaign = request_.campaign;
+    const auto found = precheck({campaign.scenario, plan_.cases.front().draw.overrides}, registry,
+                                campaign.timeout);
     if (!found) {
       throw RpcError(found.error());
     }
-    if (found->has_real_outputs && !order_.arms) {
+    if (found->has_real_outputs && !request_.arms) {
       throw RpcError{RpcCode::host_unfit,
                      "the scenario has real outputs, and each case has to arm them; add --arm"};
     }
@@ -176,14 +177,14 @@ class Runner {
     sockets_.emplace(or_refuse(ScratchFolder::create()));
     for (std::size_t job = 0; job < report_.jobs; ++job) {
       own_daemons_.push_back(std::make_unique<OwnDaemon>(
-          campaign.scenario, sockets_->path() / std::to_string(job), order_.arms));
-      simulators_.push_back(own_daemons_.back().get());
+          campaign.scenario, sockets_->path() / std::to_string(job), request_.arms));
+      daemons_.push_back(own_daemons_.back().get());
     }
   }
 
   void count_jobs(const std::string& why_one_at_a_time) {
-    report_.jobs = std::min(order_.jobs.value_or(usable_cpus()), plan_.cases.size());
-    if (!why_one_at_a_time.empty() && std::exchange(report_.jobs, 1) > 1 && order_.jobs) {
+    report_.jobs = std::min(request_.jobs.value_or(usable_cpus()), plan_.cases.size());
+    if (!why_one_at_a_time.empty() && std::exchange(report_.jobs, 1) > 1 && request_.jobs) {
       report_.notes.push_back("the cases run one at a time, as " + why_one_at_a_time);
     }
   }
@@ -199,7 +200,7 @@ class Runner {
     result.number = test.number;
     result.parameters = test.draw.parameters;
     result.set = test.draw.overrides;
-    result.repeat = order_.repeat(test);
+    result.repeat = request_.repeat(test);
     return result;
   }
 
@@ -217,8 +218,8 @@ class Runner {
 
   /// A rerun of a few cases must not cost the report all its others.
   void list_rerun() {
-    auto earlier = or_refuse(report_to_rerun(order_.out, report_));
-    plan_.list_also(order_.campaign, earlier.cases);
+    auto earlier = or_refuse(report_to_rerun(request_.out, report_));
+    plan_.list_also(request_.campaign, earlier.cases);
     list_cases();
     carry_over(std::move(earlier), report_, to_run_);
   }
@@ -229,16 +230,16 @@ class Runner {
 
   /// For any thread.
   void keep_for_log(std::string line) {
-    if (const std::scoped_lock lock(tidied_mutex_); !line.empty()) {
-      tidied_.push_back(std::move(line));
+    if (const std::scoped_lock lock(file_log_mutex_); !line.empty()) {
+      file_log_.push_back(std::move(line));
     }
   }
 
   /// On a job's thread.
-  [[nodiscard]] CaseResult run_case(const Case& test, Simulator& simulator) {
+  [[nodiscard]] CaseResult run_case(const Case& test, Daemon& daemon) {
     const auto date = std::chrono::system_clock::now();
     const MonotonicTime began = std::chrono::steady_clock::now();
-    const Patience patience(order_.campaign.timeout, is_interrupted_);
+    const Deadline deadline(request_.campaign.timeout, is_interrupted_);
     Findings findings(blank_result(test));
     findings.result.started = date_now();
     findings.result.bench.host = host_name();
@@ -248,10 +249,10 @@ class Runner {
       keep_for_log(or_throw(case_folder.make_room()));
       const auto& folder = case_folder.path();
       findings.result.folder = test.folder();
-      conduct(with_recording(test), folder, simulator, patience, findings);
+      run_procedure(with_recording(test), folder, daemon, deadline, findings);
       provenance_->record(date, findings);
-      run_files = run_files_from(folder / Simulator::run_file_name);
-      if (run_files.empty() && simulator.has_recorded()) {
+      run_files = run_files_from(folder / Daemon::run_file_name);
+      if (run_files.empty() && daemon.has_recorded()) {
         findings.evidence_is_lost("the recording is not in " + folder.string());
       }
       examine_recordings(run_files, findings);
@@ -259,7 +260,7 @@ class Runner {
       findings.simulator_broke(exception.what());
     }
     auto result = std::move(findings).conclude();
-    illustrate(result, run_files, patience);
+    add_evidence(result, run_files, deadline);
     if (!result.folder.empty()) {
       case_folder.close(result);
       result.earlier_attempts = case_folder.earlier_attempts();
@@ -269,15 +270,15 @@ class Runner {
   }
 
   [[nodiscard]] Case with_recording(Case test) const {
-    if (is_lean_ || order_.campaign.records_all) {
+    if (is_lean_ || request_.campaign.records_all) {
       test.draw.overrides.emplace_back(is_lean_ ? lean_recording : whole_recording);
     }
     return test;
   }
 
   /// Gives a case the run file that is worth looking at, and its plots. The verdict is settled.
-  void illustrate(CaseResult& result, std::span<const fs::path> run_files,
-                  const Patience& patience) const try {
+  void add_evidence(CaseResult& result, std::span<const fs::path> run_files,
+                    const Deadline& deadline) const try {
     if (!run_files.empty()) {
       const auto trouble = std::ranges::find_if(
           result.checks, [](const Check& check) { return check.verdict != Verdict::pass; });
@@ -286,7 +287,7 @@ class Runner {
       result.run_file = fs::path(result.folder) / run_files[run].filename();
       result.is_lean = is_lean_;
       if (is_lean_) {
-        fill_in(run_files, patience, result);
+        record_failures_in_full(run_files, deadline, result);
       }
     }
     plot_failures(run_files, result);
@@ -294,48 +295,48 @@ class Runner {
     result.notes.push_back(fmt::format("a plot cannot be made: {}", exception.what()));
   }
 
-  void conduct(const Case& test, const fs::path& folder, Simulator& simulator,
-               const Patience& patience, Findings& findings) const {
-    const auto socket = simulator.begin(test, folder, patience, findings);
+  void run_procedure(const Case& test, const fs::path& folder, Daemon& daemon,
+                     const Deadline& deadline, Findings& findings) const {
+    const auto socket = daemon.begin(test, folder, deadline, findings);
     if (socket) {
       interpreter_.run({{"procedure", fs::absolute(test.procedure.file).string()},
                         {"name", test.name},
                         {"socket", socket->string()},
                         {"folder", fs::absolute(folder).string()},
                         {"parameters", test.draw.parameters},
-                        {"budget", order_.campaign.budget}},
-                       folder, patience, findings);
+                        {"budget", request_.campaign.budget}},
+                       folder, deadline, findings);
     }
-    simulator.end(patience, findings);
+    daemon.end(deadline, findings);
     if (!socket) {  // Said after the end, as a daemon that has died tells the deeper cause.
       findings.simulator_broke(socket.error().message);
     }
   }
 
   /// False once all is done.
-  bool follow(Jobs::News news, MonotonicTime now) {
-    std::unique_lock lock(tidied_mutex_);
-    std::ranges::for_each(std::exchange(tidied_, {}), audience_.tidied);
+  bool follow(Jobs::Update update, MonotonicTime now) {
+    std::unique_lock lock(file_log_mutex_);
+    std::ranges::for_each(std::exchange(file_log_, {}), callbacks_.file_log);
     lock.unlock();
-    for (auto& [position, result] : std::exchange(news.ended, {})) {
+    for (auto& [position, result] : std::exchange(update.ended, {})) {
       auto& listed = report_.cases[position];
       result.earlier_verdicts = std::move(listed.earlier_verdicts);
       listed = std::move(result);
-      standing_.done.add(listed.verdict);
-      audience_.case_ended(listed);
+      progress_.done.add(listed.verdict);
+      callbacks_.case_ended(listed);
       is_published_ = false;
     }
-    standing_.elapsed = now - began_;
-    standing_.running.clear();
-    for (const auto position : news.running) {
-      standing_.running.push_back(plan_.cases[position].name);
+    progress_.elapsed = now - began_;
+    progress_.running.clear();
+    for (const auto position : update.running) {
+      progress_.running.push_back(plan_.cases[position].name);
     }
-    audience_.progress(standing_);
+    callbacks_.progress(progress_);
     // So that even SIGKILL leaves nearly all. If this fails, the last attempt will say so.
-    if (!is_published_ && now >= next_publishing_ && !news.is_last && !is_interrupted_) {
+    if (!is_published_ && now >= next_publishing_ && !update.is_last && !is_interrupted_) {
       [[maybe_unused]] const auto published = publish();
     }
-    return !news.is_last;
+    return !update.is_last;
   }
 
   Result<> publish() {
@@ -350,39 +351,39 @@ class Runner {
 
   void note(const std::string& text) {
     report_.notes.push_back(text);
-    audience_.note(text);
+    callbacks_.note(text);
   }
 
-  const Order& order_;
-  const Audience& audience_;
+  const CampaignRequest& request_;
+  const Callbacks& callbacks_;
   MonotonicTime began_ = std::chrono::steady_clock::now();
   Plan plan_;
   Interpreter interpreter_;
-  std::string scenario_hash_ = hash_of_file(order_.campaign.scenario).value_or("");
+  std::string scenario_hash_ = hash_of_file(request_.campaign.scenario).value_or("");
   bool is_lean_ = false;
   std::optional<ReportFolder> folder_;
   std::optional<Provenance> provenance_;
   std::atomic<bool> is_interrupted_{false};
-  std::mutex tidied_mutex_;
-  std::vector<std::string> tidied_;  ///< What the audience has yet to be told.
+  std::mutex file_log_mutex_;
+  std::vector<std::string> file_log_;  ///< What the callback has yet to be given.
 
   std::optional<ScratchFolder> sockets_;
   std::vector<std::unique_ptr<OwnDaemon>> own_daemons_;
   std::unique_ptr<LiveDaemon> live_daemon_;
-  std::vector<Simulator*> simulators_;
+  std::vector<Daemon*> daemons_;
 
   Report report_;                    ///< Its first cases are the plan's, in order.
   std::vector<std::size_t> to_run_;  ///< Positions in both.
-  Standing standing_;
+  CampaignProgress progress_;
   bool is_published_ = false;
   MonotonicTime next_publishing_;
 };
 
 }  // namespace
 
-tl::expected<Report, RpcError> run(const Order& order, const Registry& registry,
-                                   const Audience& audience) try {
-  return Runner(order, registry, audience).run();
+tl::expected<Report, RpcError> run(const CampaignRequest& request, const Registry& registry,
+                                   const Callbacks& callbacks) try {
+  return Runner(request, registry, callbacks).run();
 } catch (const RpcError& refusal) {
   return tl::unexpected(refusal);
 }

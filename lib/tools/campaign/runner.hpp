@@ -15,9 +15,9 @@ struct Registry;
 
 namespace orrery::campaign {
 
-struct Order {
+struct CampaignRequest {
   Campaign campaign;
-  Choice choice{};
+  Selection selection{};
   std::filesystem::path out{};
   std::optional<std::size_t> jobs{};  ///< By default, one for each CPU.
   bool arms = false;
@@ -28,7 +28,7 @@ struct Order {
   std::function<std::string(const Case&)> repeat{};
 };
 
-struct Standing {
+struct CampaignProgress {
   Totals done;
   std::size_t cases = 0;
   std::vector<std::string> running{};
@@ -36,17 +36,17 @@ struct Standing {
 };
 
 /// Is told how a campaign goes, on the thread that runs it.
-struct Audience {
+struct Callbacks {
   std::function<void(const std::string&)> note;
-  std::function<void(const std::string&)> tidied;  ///< Of files that were removed or moved.
+  std::function<void(const std::string&)> file_log;  ///< Of files that were removed or moved.
   std::function<void(const CaseResult&)> case_ended;
-  std::function<void(const Standing&)> progress;
+  std::function<void(const CampaignProgress&)> progress;
 };
 
 /// Runs the cases and writes the reports, which account for every case from the first moment on.
 /// SIGINT, SIGTERM and SIGHUP end it early. It fails only before the first case, or if the reports
 /// cannot be written. The process has to have one thread.
-tl::expected<Report, RpcError> run(const Order& order, const Registry& registry,
-                                   const Audience& audience);
+tl::expected<Report, RpcError> run(const CampaignRequest& request, const Registry& registry,
+                                   const Callbacks& callbacks);
 
 }  // namespace orrery::campaign

@@ -84,7 +84,7 @@ Result<> ShardSources::add(const fs::path& folder, Report& shard) {
     }
   }
   for (const auto& [name, hash] : hashes_in(shard)) {
-    const auto& first = first_seen_.try_emplace(name, Sighting{hash, folder}).first->second;
+    const auto& first = first_seen_.try_emplace(name, FirstUse{hash, folder}).first->second;
     if (first.hash != hash) {
       return failure(
           fmt::format("{} and {} do not belong together: they ran with different builds of {}; run "

@@ -16,12 +16,12 @@ class ShardSources {
   Result<> add(const std::filesystem::path& folder, Report& shard);
 
  private:
-  struct Sighting {
+  struct FirstUse {
     std::string hash;
     std::filesystem::path folder;
   };
 
-  std::map<std::string, Sighting> first_seen_;
+  std::map<std::string, FirstUse> first_seen_;
 };
 
 }  // namespace orrery::campaign

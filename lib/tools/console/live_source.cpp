@@ -5,7 +5,7 @@
 
 #include <fmt/core.h>
 
-#include "orrery/console/relay.hpp"
+#include "orrery/console/notification_buffer.hpp"
 #include "orrery/console/source.hpp"
 #include "orrery/core/text.hpp"
 
@@ -14,22 +14,22 @@ namespace {
 
 using namespace std::chrono_literals;
 
-struct Offer {
+struct AllowedMethod {
   enum class Kind {
     reads,
-    follows,  ///< Its notifications go to a relay.
+    subscribes,  ///< Its notifications go to a buffer.
     changes,
-    travels,  ///< Answered on arrival, maybe hours away; so null says that it has set out.
+    advances,  ///< Answered at its end, maybe hours away; so null says that it has begun.
   };
 
   Kind kind;
-  std::chrono::seconds patience = 10s;
+  std::chrono::seconds timeout = 10s;
 };
 
 /// All that the token gives. What names a file, runs code or reads memory is left out on purpose.
-const Offer& offer_of(const std::string& method) {
-  using enum Offer::Kind;
-  static const std::map<std::string, Offer> offers{
+const AllowedMethod& allowed_method(const std::string& method) {
+  using enum AllowedMethod::Kind;
+  static const std::map<std::string, AllowedMethod> allowed{
       {"status", {reads}},
       {"get", {reads}},
       {"parameters.list", {reads, 30s}},
@@ -37,10 +37,10 @@ const Offer& offer_of(const std::string& method) {
       {"events.list", {reads}},
       {"faults.list", {reads}},
       {"emulator.status", {reads}},
-      {"subscribe", {follows}},
-      {"bus.watch", {follows}},
-      {"emulator.console", {follows}},
-      {"packets.subscribe", {follows}},
+      {"subscribe", {subscribes}},
+      {"bus.watch", {subscribes}},
+      {"emulator.console", {subscribes}},
+      {"packets.subscribe", {subscribes}},
       {"start", {changes}},
       {"pause", {changes}},
       {"stop", {changes}},
@@ -51,18 +51,18 @@ const Offer& offer_of(const std::string& method) {
       {"inject", {changes}},
       {"faults.inject", {changes}},
       {"faults.clear", {changes}},
-      {"step", {travels}},
-      {"run_until", {travels}},
+      {"step", {advances}},
+      {"run_until", {advances}},
   };
-  const auto offer = offers.find(method);
-  if (offer == offers.end()) {
+  const auto found = allowed.find(method);
+  if (found == allowed.end()) {
     throw RpcError{RpcCode::unknown_method, "the console does not offer " + quoted(method)};
   }
-  return offer->second;
+  return found->second;
 }
 
 /// Half of the daemon's clients, so that pages cannot lock the command line out.
-constexpr std::size_t max_relays = 128;
+constexpr std::size_t max_buffers = 128;
 
 class LiveSource final : public Source {
  public:
@@ -85,9 +85,9 @@ class LiveSource final : public Source {
 
  private:
   Json forward(const std::string& method, const Json& params) {
-    using enum Offer::Kind;
-    const auto [kind, patience] = offer_of(method);
-    const bool is_command = kind == changes || kind == travels;
+    using enum AllowedMethod::Kind;
+    const auto [kind, timeout] = allowed_method(method);
+    const bool is_command = kind == changes || kind == advances;
     if (is_command && rights_ != Rights::operate) {
       throw RpcError{RpcCode::refused, "this console is read-only"};
     }
@@ -96,27 +96,27 @@ class LiveSource final : public Source {
       throw RpcError{RpcCode::host_unfit, client.error().message};
     }
     client->request(method, params);
-    if (kind == travels && !await_reply(*client, 1s)) {
+    if (kind == advances && !await_reply(*client, 1s)) {
       // A daemon that has answered a later call has read this one, however slow it is.
       forward("status", Json::object());
       if (!client->await(0ms)) {
         return nullptr;
       }
     }
-    if (!await_reply(*client, patience)) {
+    if (!await_reply(*client, timeout)) {
       throw RpcError{RpcCode::host_unfit,
-                     fmt::format("the daemon has not answered for {} s{}", patience.count(),
+                     fmt::format("the daemon has not answered for {} s{}", timeout.count(),
                                  is_command ? ", and may yet carry that out" : "")};
     }
     auto answer = client->reply();
     if (!answer) {
       throw RpcError(std::move(answer.error()));
     }
-    return kind == follows ? Json{{"feed", add(std::move(*client))}} : std::move(*answer);
+    return kind == subscribes ? Json{{"feed", add(std::move(*client))}} : std::move(*answer);
   }
 
-  bool await_reply(Client& client, std::chrono::seconds patience) const {
-    const auto deadline = std::chrono::steady_clock::now() + patience;
+  bool await_reply(Client& client, std::chrono::seconds timeout) const {
+    const auto deadline = std::chrono::steady_clock::now() + timeout;
     while (!client.await(100ms)) {
       if (is_ending_ || std::chrono::steady_clock::now() > deadline) {
         return false;
@@ -127,35 +127,35 @@ class LiveSource final : public Source {
 
   std::string add(Client client) {
     const std::scoped_lock lock(mutex_);
-    std::erase_if(relays_, [](const auto& entry) { return entry.second->is_forgotten(); });
-    if (relays_.size() == max_relays) {
+    std::erase_if(buffers_, [](const auto& entry) { return entry.second->is_abandoned(); });
+    if (buffers_.size() == max_buffers) {
       throw RpcError{RpcCode::refused, "too many pages are open on this console; close some"};
     }
-    auto id = std::to_string(++relays_added_);
-    relays_[id] = std::make_shared<Relay>(std::move(client));
+    auto id = std::to_string(++buffers_added_);
+    buffers_[id] = std::make_shared<NotificationBuffer>(std::move(client));
     return id;
   }
 
-  std::shared_ptr<Relay> find(const std::string& id) {
+  std::shared_ptr<NotificationBuffer> find(const std::string& id) {
     const std::scoped_lock lock(mutex_);
-    return relays_.contains(id) ? relays_[id] : nullptr;
+    return buffers_.contains(id) ? buffers_[id] : nullptr;
   }
 
   void remove(const std::string& id) {
-    const auto relay = find(id);  // So that its thread is waited for outside the lock.
+    const auto buffer = find(id);  // So that its thread is waited for outside the lock.
     const std::scoped_lock lock(mutex_);
-    relays_.erase(id);
+    buffers_.erase(id);
   }
 
   /// `wanted` says for each feed how many items the page has room for.
   Json take(const Json& wanted) {
     auto taken = Json::object();
     for (const auto& item : wanted.items()) {
-      const auto relay = find(item.key());
-      auto& news = taken[item.key()];
-      news = relay ? relay->take(item.value().get<std::size_t>())
-                   : Json{{"items", Json::array()}, {"dropped", 0}, {"ended", true}};
-      if (news["ended"] == true) {
+      const auto buffer = find(item.key());
+      auto& feed = taken[item.key()];
+      feed = buffer ? buffer->take(item.value().get<std::size_t>())
+                    : Json{{"items", Json::array()}, {"dropped", 0}, {"ended", true}};
+      if (feed["ended"] == true) {
         remove(item.key());
       }
     }
@@ -166,8 +166,8 @@ class LiveSource final : public Source {
   Rights rights_;
   const std::atomic<bool>& is_ending_;
   std::mutex mutex_;
-  std::map<std::string, std::shared_ptr<Relay>> relays_;
-  std::uint64_t relays_added_ = 0;
+  std::map<std::string, std::shared_ptr<NotificationBuffer>> buffers_;
+  std::uint64_t buffers_added_ = 0;
 };
 
 }  // namespace

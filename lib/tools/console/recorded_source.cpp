@@ -152,7 +152,8 @@ Json recorded_history(const Question& question) {
   std::vector<Line> lines;
   lines.reserve(indexes.size());
   for (const auto index : indexes) {
-    lines.push_back({&info.parameters[index], Envelope(seconds_of(range.to) - seconds_of(range.from), buckets)});
+    lines.push_back({&info.parameters[index],
+                     Envelope(seconds_of(range.to) - seconds_of(range.from), buckets)});
   }
 
   SampleCursor cursor(question.reader, indexes, question.widened(range, indexes));

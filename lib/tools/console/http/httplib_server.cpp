@@ -19,7 +19,7 @@ constexpr std::size_t thread_count = 48;
 constexpr std::size_t max_request = max_request_body + 32 * 1024;
 
 /// To send a whole request, and again to take the whole response.
-constexpr auto peer_patience = 10s;
+constexpr auto peer_timeout = 10s;
 
 const httplib::Headers protective_headers{
     {"Content-Security-Policy",
@@ -53,7 +53,7 @@ class Exchange final : public httplib::Stream {
 
   ssize_t write(const char* bytes, std::size_t size) override {
     if (!std::exchange(is_responding_, true)) {
-      deadline_ = std::chrono::steady_clock::now() + peer_patience;
+      deadline_ = std::chrono::steady_clock::now() + peer_timeout;
     }
     return is_writable() ? send(socket_, bytes, size, MSG_NOSIGNAL | MSG_DONTWAIT) : -1;
   }
@@ -84,8 +84,7 @@ class Exchange final : public httplib::Stream {
 
   int socket_;
   const std::atomic<bool>& is_ending_;
-  std::chrono::steady_clock::time_point deadline_ =
-      std::chrono::steady_clock::now() + peer_patience;
+  std::chrono::steady_clock::time_point deadline_ = std::chrono::steady_clock::now() + peer_timeout;
   std::string input_;
   std::size_t taken_ = 0;
   bool is_responding_ = false;

@@ -19,9 +19,9 @@ import {
 const PERIOD_MS = 200;
 const IDLE_PERIOD_MS = 1000;
 
-/** Time is counted in glances, so that a pause of the page itself is not laid on the daemon. */
-const GLANCE_MS = 500;
-const GLANCES_TO_OVERDUE = 5;
+/** Time is counted in intervals, so that a pause of the page itself is not laid on the daemon. */
+const INTERVAL_MS = 500;
+const INTERVALS_TO_OVERDUE = 5;
 
 /**
  * @param {() => Promise<void>} work
@@ -29,8 +29,8 @@ const GLANCES_TO_OVERDUE = 5;
  */
 async function repeat(work, onOverdue) {
   for (;;) {
-    let glances = 0;
-    const timer = setInterval(() => ++glances === GLANCES_TO_OVERDUE && onOverdue(), GLANCE_MS);
+    let intervals = 0;
+    const timer = setInterval(() => ++intervals === INTERVALS_TO_OVERDUE && onOverdue(), INTERVAL_MS);
     await work().catch(reportError);
     clearInterval(timer);
     const period = document.hidden || session.trouble ? IDLE_PERIOD_MS : PERIOD_MS;
@@ -54,11 +54,11 @@ function explain(error) {
   }
 }
 
-let heardAt = "";
+let answeredAt = "";
 
 /** @param {[string, string]} words */
 function lose([title, detail]) {
-  const since = heardAt && ` What is shown is from ${heardAt}.`;
+  const since = answeredAt && ` What is shown is from ${answeredAt}.`;
   session.trouble = /** @type {Trouble} */ ({ tone: "alarm", title, detail: detail + since });
   session.isStale = true; // Also once the status is back, until the values have been read again.
   announce("status");
@@ -71,7 +71,7 @@ async function readStatus() {
     lose(explain(callError(error)));
     return;
   }
-  heardAt = `${new Date().toISOString().slice(11, 19)} UTC`;
+  answeredAt = `${new Date().toISOString().slice(11, 19)} UTC`;
   session.trouble = null;
   announce("status");
 }
@@ -85,14 +85,14 @@ function setStale(isStale) {
 }
 
 /** Its samples are of no use. It is there to end, with a load, a reset or the daemon. */
-const lifeline = new Feed({
+const sentinel = new Feed({
   method: "subscribe",
   params: () => ({ names: [SIM_TIME], every: Number.MAX_SAFE_INTEGER }),
   room: 0,
   receive: () => {},
 });
 
-/** @type {string | null} The lifeline of the run whose names are known. */
+/** @type {string | null} The sentinel of the run whose names are known. */
 let knownRun = null;
 
 async function followRun() {
@@ -105,12 +105,12 @@ async function followRun() {
   if (knownRun) {
     await serveFeeds();
   }
-  if (!knownRun || lifeline.id !== knownRun) {
+  if (!knownRun || sentinel.id !== knownRun) {
     knownRun = null;
     forgetFeeds();
-    await lifeline.adjust();
+    await sentinel.adjust();
     await readCatalogue();
-    knownRun = lifeline.id;
+    knownRun = sentinel.id;
   }
   session.faults = await call("faults.list");
   await readValues({});
@@ -124,22 +124,22 @@ async function readValues(when) {
   announce("readings");
 }
 
-let lastQuestion = "";
+let lastQuery = "";
 
-/** A file gives the same answer to the same question. */
+/** A file gives the same answer to the same query. */
 async function followFile() {
-  if (lastQuestion === "") {
+  if (lastQuery === "") {
     await readCatalogue();
   }
-  const question = JSON.stringify([session.cursor, wantedNames()]);
-  if (question !== lastQuestion) {
+  const query = JSON.stringify([session.cursor, wantedNames()]);
+  if (query !== lastQuery) {
     await readValues({ at: session.cursor?.toFixed(9) });
-    lastQuestion = question;
+    lastQuery = query;
   }
 }
 
 async function follow() {
-  if (session.trouble || heardAt === "") {
+  if (session.trouble || answeredAt === "") {
     return;
   }
   try {

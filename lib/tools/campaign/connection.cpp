@@ -1,4 +1,4 @@
-#include "orrery/campaign/simulator.hpp"
+#include "orrery/campaign/connection.hpp"
 
 namespace orrery::campaign {
 namespace {
@@ -46,12 +46,12 @@ Result<Connection> Connection::open(const std::filesystem::path& socket) {
   return Client::connect(socket).map([](Client client) { return Connection(std::move(client)); });
 }
 
-Answer Connection::call(std::string_view method, const Patience& patience, const Json& params) {
+Answer Connection::call(std::string_view method, const Deadline& deadline, const Json& params) {
   if (!is_given_up_) {
     client_.request(method, params);
   }
   while (!is_given_up_ && !client_.await(20ms)) {
-    is_given_up_ = !patience.lasts();
+    is_given_up_ = deadline.has_passed();
   }
   if (is_given_up_) {
     return tl::unexpected(RpcError{
@@ -60,11 +60,11 @@ Answer Connection::call(std::string_view method, const Patience& patience, const
   return client_.reply().map(without_nulls);
 }
 
-Result<> Connection::wind_up(bool stops, const Patience& patience, Findings& findings) {
+Result<> Connection::finish_run(bool stops, const Deadline& deadline, Findings& findings) {
   // These three are answered even while a model is stuck.
-  const auto models = call("equipment.list", patience);
-  findings.daemon_sources = call("sources", patience).value_or(Json());
-  auto status = call("status", patience);
+  const auto models = call("equipment.list", deadline);
+  findings.daemon_sources = call("sources", deadline).value_or(Json());
+  auto status = call("status", deadline);
   if (!status) {
     return failure(status.error().message);
   }
@@ -72,7 +72,7 @@ Result<> Connection::wind_up(bool stops, const Patience& patience, Findings& fin
     findings.result.bench.models.push_back(model.at("id"));
   }
   Result<> outcome;
-  if (auto stopped = stops ? call("stop", patience) : status) {
+  if (auto stopped = stops ? call("stop", deadline) : status) {
     status = std::move(stopped);
   } else if (status->contains("stalled_for")) {
     outcome = failure(status->value("waiting_on", "a model") + " has not returned");

@@ -1,20 +1,20 @@
-#include "orrery/console/relay.hpp"
+#include "orrery/console/notification_buffer.hpp"
 
 namespace orrery::console {
 namespace {
 
-constexpr std::size_t max_relayed_bytes = 4 * 1024 * 1024;
+constexpr std::size_t max_buffered_bytes = 4 * 1024 * 1024;
 
 /// A browser may wake a hidden page only once a minute.
-constexpr std::chrono::seconds forgotten_after{150};
+constexpr std::chrono::seconds abandoned_after{150};
 
 }  // namespace
 
-Relay::Relay(Client client)
+NotificationBuffer::NotificationBuffer(Client client)
     : reader_([this](const std::stop_token& stop, Client own) { read(stop, std::move(own)); },
               std::move(client)) {}
 
-Json Relay::take(std::size_t most) {
+Json NotificationBuffer::take(std::size_t most) {
   std::deque<std::string> items;
   Json taken;
   {
@@ -32,13 +32,13 @@ Json Relay::take(std::size_t most) {
   return taken;
 }
 
-bool Relay::is_forgotten() const {
+bool NotificationBuffer::is_abandoned() const {
   const std::scoped_lock lock(mutex_);
-  return std::chrono::steady_clock::now() - taken_at_ > forgotten_after;
+  return std::chrono::steady_clock::now() - taken_at_ > abandoned_after;
 }
 
-void Relay::read(const std::stop_token& stop, Client client) {
-  while (!stop.stop_requested() && !is_forgotten()) {
+void NotificationBuffer::read(const std::stop_token& stop, Client client) {
+  while (!stop.stop_requested() && !is_abandoned()) {
     if (client.await(std::chrono::milliseconds(50))) {
       const auto notification = client.receive();
       if (!notification || !notification->contains("params") ||
@@ -52,11 +52,11 @@ void Relay::read(const std::stop_token& stop, Client client) {
   has_ended_ = true;
 }
 
-void Relay::keep(std::string item) {
+void NotificationBuffer::keep(std::string item) {
   const std::scoped_lock lock(mutex_);
   bytes_ += item.size();
   items_.push_back(std::move(item));
-  for (; bytes_ > max_relayed_bytes; ++dropped_) {
+  for (; bytes_ > max_buffered_bytes; ++dropped_) {
     bytes_ -= items_.front().size();
     items_.pop_front();
   }

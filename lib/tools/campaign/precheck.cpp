@@ -1,4 +1,4 @@
-#include "orrery/campaign/survey.hpp"
+#include "orrery/campaign/precheck.hpp"
 
 #include <fstream>
 
@@ -33,7 +33,7 @@ bool says_what_to_record(const ScenarioSource& source) {
   return static_cast<bool>(keys.optional("record"));
 }
 
-Json survey_json(const ScenarioSource& source, const Registry& registry) {
+Json precheck_json(const ScenarioSource& source, const Registry& registry) {
   const auto scenario =
       build_scenario(source, registry, {Purpose::precheck, sibling_program("orrery")});
   if (scenario.is_sound()) {
@@ -48,25 +48,25 @@ Json survey_json(const ScenarioSource& source, const Registry& registry) {
 
 }  // namespace
 
-tl::expected<Survey, RpcError> survey(const ScenarioSource& source, const Registry& registry,
-                                      Duration patience) {
-  const Descriptor answer(memfd_create("orrery-survey", MFD_CLOEXEC));
-  auto surveyor = ChildProcess::copy([&] {
-    [[maybe_unused]] const bool is_told = answer.write_all(dump(survey_json(source, registry)));
+tl::expected<Precheck, RpcError> precheck(const ScenarioSource& source, const Registry& registry,
+                                          Duration timeout) {
+  const Descriptor answer(memfd_create("orrery-precheck", MFD_CLOEXEC));
+  auto child = ChildProcess::copy([&] {
+    [[maybe_unused]] const bool is_told = answer.write_all(dump(precheck_json(source, registry)));
   });
-  if (!surveyor) {
-    return tl::unexpected(rpc_error(surveyor.error()));
+  if (!child) {
+    return tl::unexpected(rpc_error(child.error()));
   }
-  surveyor->fate(std::min<Duration>(patience, std::chrono::hours(24)));
+  child->fate(std::min<Duration>(timeout, std::chrono::hours(24)));
   const auto json =
       Json::parse(std::ifstream("/proc/self/fd/" + std::to_string(answer.get())), nullptr, false);
   if (!json.is_object()) {
-    return Survey{"the scenario could not be looked into"};
+    return Precheck{"the scenario could not be looked into"};
   }
   if (json.contains("code")) {
     return tl::unexpected(RpcError{json["code"], json["message"], json["data"]});
   }
-  return Survey{json["why"], json["outputs"], json["record"]};
+  return Precheck{json["why"], json["outputs"], json["record"]};
 }
 
 }  // namespace orrery::campaign

@@ -8,7 +8,7 @@
 namespace orrery::campaign {
 
 /// What has to be known of a scenario before any case is run on it.
-struct Survey {
+struct Precheck {
   /// Unless it is empty, two cases cannot run at once: "it has real hardware".
   std::string why_one_at_a_time;
   bool has_real_outputs = false;
@@ -17,7 +17,7 @@ struct Survey {
 
 /// Finds every mistake in the scenario, and touches no hardware. Models are loaded in a copy of
 /// this process, which has to have one thread: if they crash or hang, the cases will say so.
-tl::expected<Survey, RpcError> survey(const ScenarioSource& source, const Registry& registry,
-                                      Duration patience);
+tl::expected<Precheck, RpcError> precheck(const ScenarioSource& source, const Registry& registry,
+                                          Duration timeout);
 
 }  // namespace orrery::campaign

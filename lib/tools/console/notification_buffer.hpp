@@ -12,17 +12,17 @@ namespace orrery::console {
 
 /// Keeps the latest notifications of one subscription until the page takes them. It reads on
 /// however slow the page is, so a frozen browser makes the run neither wait nor warn.
-class Relay {
+class NotificationBuffer {
  public:
   /// `client` has subscribed.
-  explicit Relay(Client client);
+  explicit NotificationBuffer(Client client);
 
   /// `{items, dropped, ended}`: the newest `most` since the last call, and how many others there
-  /// were. It has ended with its run or its daemon, or when it has been forgotten.
+  /// were. It has ended with its run or its daemon, or when it has been abandoned.
   Json take(std::size_t most);
 
   /// Whether the page has stayed away for so long that it must have gone.
-  [[nodiscard]] bool is_forgotten() const;
+  [[nodiscard]] bool is_abandoned() const;
 
  private:
   void read(const std::stop_token& stop, Client client);

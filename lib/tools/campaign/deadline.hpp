@@ -8,27 +8,26 @@
 
 namespace orrery::campaign {
 
-/// How long a job waits for another process: up to a deadline, or until the campaign is
-/// interrupted.
-class Patience {
+/// When a job stops waiting for another process. An interruption of the campaign brings it forward.
+class Deadline {
  public:
-  Patience(Duration limit, const std::atomic<bool>& is_interrupted)
+  Deadline(Duration limit, const std::atomic<bool>& is_interrupted)
       : limit_(limit), is_interrupted_(&is_interrupted) {}
 
-  /// For clearing up, which gets a little time even after an interruption.
-  [[nodiscard]] Patience renewed(Duration limit, Duration if_interrupted) const {
-    Patience patience(limit, *is_interrupted_);
-    patience.if_interrupted_ = if_interrupted;
-    return patience;
+  /// A new one from now, which gives a little time even after an interruption.
+  [[nodiscard]] Deadline for_cleanup(Duration limit, Duration if_interrupted) const {
+    Deadline deadline(limit, *is_interrupted_);
+    deadline.if_interrupted_ = if_interrupted;
+    return deadline;
   }
 
-  /// How long it would still last, if nothing interrupted.
+  /// The time to it, if nothing interrupted.
   [[nodiscard]] Duration left() const {
     return std::max<Duration>(limit_ - (std::chrono::steady_clock::now() - began_), {});
   }
 
-  [[nodiscard]] bool lasts() const {
-    return std::chrono::steady_clock::now() - began_ <
+  [[nodiscard]] bool has_passed() const {
+    return std::chrono::steady_clock::now() - began_ >=
            (is_interrupted() ? std::min(if_interrupted_, limit_) : limit_);
   }
 
