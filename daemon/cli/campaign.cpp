@@ -70,7 +70,8 @@ Result<Duration> parse_timeout(std::string_view text) {
 }
 
 campaign::CampaignRequest read_request(campaign::Campaign what, const Arguments& arguments) {
-  campaign::CampaignRequest request{std::move(what), {arguments.all("--filter")}, arguments.one("--out")};
+  campaign::CampaignRequest request{
+      std::move(what), {arguments.all("--filter")}, arguments.one("--out")};
   std::ranges::copy(arguments.all("--set"), std::back_inserter(request.campaign.overrides));
   request.campaign.records_all = request.campaign.records_all || arguments.has("--record-all");
   request.arms = arguments.has("--arm");
