@@ -21,6 +21,19 @@ constexpr WarningKind console_incomplete{
 
 }  // namespace
 
+const StreamCodec console_codec{
+    .name = "text",
+    .max_size = FixedText::capacity,
+    .fields = {{.name = "text", .type = StreamField::Type::text, .title = "Console"}},
+    .title = "Emulator",
+    .noun = "line",
+    .volume = StreamCodec::Volume::low};
+
+Console::Console(Simulation& simulation, Settings settings)
+    : Stream("console", console_codec), simulation_(simulation), settings_(std::move(settings)) {
+  or_throw(join(simulation));  // A run has one emulator.
+}
+
 Result<> Console::open() {
   if (settings_.file.empty()) {
     return {};
@@ -62,6 +75,7 @@ void Console::end_line() noexcept {
   if (!text.empty() || !was_cut) {
     const auto now = simulation_.scheduler.now();
     lines_.publish({now, FixedText(text)});
+    publish(now, text);
     if (settings_.is_logged) {
       simulation_.notices.set_time(now);
       simulation_.notices.say("console", text);

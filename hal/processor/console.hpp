@@ -5,21 +5,24 @@
 
 #include "orrery/sim/emulator.hpp"
 #include "orrery/sim/simulation.hpp"
+#include "orrery/sim/stream.hpp"
 #include "orrery/system/spool.hpp"
 
 namespace orrery {
 
-/// What the flight software prints: byte for byte to a file, and line by line to subscribers and,
-/// if wanted, to the log.
-class Console {
+/// A record is a line without its end.
+extern const StreamCodec console_codec;
+
+/// What the flight software prints: byte for byte to a file, and line by line to the stream
+/// `console` and, if wanted, to the log.
+class Console final : Stream {
  public:
   struct Settings {
     std::filesystem::path file;  ///< May be empty.
     bool is_logged = false;
   };
 
-  Console(Simulation& simulation, Settings settings)
-      : simulation_(simulation), settings_(std::move(settings)) {}
+  Console(Simulation& simulation, Settings settings);
 
   /// Leaves the file alone.
   Result<> open();
@@ -43,6 +46,12 @@ class Console {
   [[nodiscard]] Broadcast<ConsoleLine>& lines() noexcept { return lines_; }
 
  private:
+  /// A program may well have nothing to say.
+  [[nodiscard]] std::string why_dead(const StreamFilter& /*filter*/, SimTime /*since*/,
+                                     bool /*has_traffic*/) const override {
+    return {};
+  }
+
   void give_up_file() noexcept;
 
   Simulation& simulation_;

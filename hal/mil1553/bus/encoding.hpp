@@ -47,6 +47,7 @@ class Codec {
   /// Sets the bits that a value takes.
   void mark(std::span<std::uint16_t> words) const noexcept { put_raw(mask_, words); }
 
+  [[nodiscard]] const Encoding& encoding() const noexcept { return encoding_; }
   [[nodiscard]] unsigned words() const noexcept { return encoding_.words; }
   [[nodiscard]] ValueType type() const noexcept { return type_; }
   [[nodiscard]] bool is_default() const noexcept { return encoding_.is_default; }

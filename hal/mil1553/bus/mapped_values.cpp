@@ -293,6 +293,18 @@ std::vector<DecodedValue> MappedValues::decode(const Message& message) const {
   return values;
 }
 
+std::vector<MappedField> MappedValues::mapped_fields() const {
+  std::vector<MappedField> all;
+  for (const auto& message : layout_.messages()) {
+    for (const auto& field : fields_[message.index]) {
+      all.push_back({CommandWord::make(message.rt, message.is_transmit, message.sa, 0), field.word,
+                     field.codec.encoding(), field.codec.type(), field.port->port.name,
+                     std::string(field.port->unit())});
+    }
+  }
+  return all;
+}
+
 std::span<const MappedValues::Field> MappedValues::fields_at(CommandWord command) const noexcept {
   const auto* message = layout_.find(command);
   return message != nullptr ? std::span(fields_[message->index]) : std::span<const Field>();

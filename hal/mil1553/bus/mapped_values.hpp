@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "orrery/bus/message_codec.hpp"
 #include "orrery/bus/message_layout.hpp"
 #include "orrery/sim/simulation.hpp"
 
@@ -49,6 +50,7 @@ class MappedValues {
 
   /// For any thread, once sealed.
   [[nodiscard]] std::vector<DecodedValue> decode(const Message& message) const;
+  [[nodiscard]] std::vector<MappedField> mapped_fields() const;
 
  private:
   struct Sink {

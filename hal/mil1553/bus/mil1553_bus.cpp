@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "orrery/bus/controller_window.hpp"
+#include "orrery/bus/message_stream.hpp"
 #include "orrery/core/text.hpp"
 #include "orrery/sim/guarded.hpp"
 
@@ -11,6 +12,9 @@ namespace orrery {
 Mil1553Bus::Mil1553Bus(mil1553::BusPlan plan, mil1553::BusBench bench)
     : Bus(plan.id), plan_(std::move(plan)), bench_(std::move(bench)) {
   plan_.terminals &= ~(1U << mil1553::broadcast_address);
+  auto stream = std::make_unique<MessageStream>(*this);
+  stream_ = stream.get();
+  add_observer(std::move(stream));
 }
 
 Mil1553Bus::Mil1553Bus(std::string id, unsigned rt_count,
@@ -72,7 +76,9 @@ Result<> Mil1553Bus::attach(Simulation& simulation) {
   if (card_->is_real()) {
     simulation.bench.add(*card_);
   }
-  if (const auto declared = health_->declare(plan_); !declared) {
+  if (const auto declared =
+          health_->declare(plan_).and_then([&] { return stream_->join(simulation); });
+      !declared) {
     flaws_.push_back({"id", declared.error().message});
   }
   bind_mappings();
@@ -147,9 +153,8 @@ Result<> Mil1553Bus::initialise(SimTime /*start_time*/) {
   Result<> ready;
   if (!card_->is_real()) {
     ready = card_->open().and_then([&] { return card_->arm(); });
-  } else if (simulation_->environment()
-                 .is_recorded()) {  // Otherwise the bench opens and arms a real card.
-    ready = card_->open();
+  } else if (simulation_->environment().is_recorded()) {
+    ready = card_->open();  // Otherwise the bench opens and arms a real card.
   }
   while (ready && opened_observers_ < observers_.size()) {
     ready = observers_[opened_observers_]->open().map([this] { ++opened_observers_; });

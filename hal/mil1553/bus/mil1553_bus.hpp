@@ -107,6 +107,17 @@ class Mil1553Bus final : public Bus {
   [[nodiscard]] std::vector<mil1553::DecodedValue> decode(const mil1553::Message& message) const {
     return values_->decode(message);
   }
+  [[nodiscard]] Stream& stream() const noexcept { return *stream_; }
+  [[nodiscard]] std::vector<mil1553::MappedField> mapped_fields() const {
+    return values_->mapped_fields();
+  }
+
+  /// Real and recorded traffic can be of units that the scenario does not know.
+  [[nodiscard]] bool can_address(unsigned address) const noexcept {
+    return address == mil1553::broadcast_address || mil1553::holds(plan_.terminals, address) ||
+           is_real() || plan_.controller == mil1553::Controller::recording;
+  }
+
   [[nodiscard]] const mil1553::BusPlan& plan() const noexcept { return plan_; }
   [[nodiscard]] bool is_real() const noexcept { return card_->is_real(); }
   [[nodiscard]] bool has_real_controller() const noexcept { return !card_->is_controller(); }
@@ -171,6 +182,7 @@ class Mil1553Bus final : public Bus {
   std::optional<mil1553::BusCard> card_;
   std::unique_ptr<mil1553::ControllerWindow> window_;
   std::vector<std::unique_ptr<BusObserver>> observers_;
+  Stream* stream_ = nullptr;  ///< One of those.
   std::size_t opened_observers_ = 0;
   std::vector<Listening> listeners_;
   const mil1553::Message* current_ = nullptr;

@@ -72,6 +72,9 @@ struct StreamRow {
 
 class StreamDecoder;
 
+/// The name of a bus's stream is this and its id.
+inline constexpr std::string_view bus_stream_prefix = "bus/";
+
 /// All that is needed to decode a stream. A run file holds it.
 struct StreamInfo {
   std::string name;
@@ -131,5 +134,11 @@ class StreamDecoder {
  private:
   const StreamCodec& codec_;
 };
+
+/// For StreamCodec::make_decoder.
+template <class Decoder>
+std::unique_ptr<StreamDecoder> make_decoder_of(const StreamCodec& codec, const StreamInfo& stream) {
+  return std::make_unique<Decoder>(codec, stream);
+}
 
 }  // namespace orrery

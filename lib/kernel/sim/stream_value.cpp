@@ -1,11 +1,14 @@
 #include "orrery/sim/stream_value.hpp"
 
+#include <fmt/core.h>
+
 namespace orrery {
 namespace {
 
 struct AsText {
   std::string operator()(std::monostate /*null*/) const { return {}; }
   std::string operator()(const std::string& text) const { return text; }
+  std::string operator()(double number) const { return fmt::format("{:.6g}", number); }
   std::string operator()(auto number) const { return format_value(number); }
 
   std::string operator()(const FieldValue::List& list) const {

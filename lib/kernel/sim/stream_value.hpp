@@ -33,7 +33,8 @@ struct FieldValue {
   FieldValue(Object object) : content(std::move(object)) {}
   explicit FieldValue(const Value& value);
 
-  /// For a table or a message. Null is empty, and an object is `a = 1, b = 2`.
+  /// For a table or a message. Null is empty, a real number has six digits, and an object is `a =
+  /// 1, b = 2`.
   [[nodiscard]] std::string text() const;
 
   std::variant<std::monostate, bool, std::int64_t, double, std::string, List, Object> content;

@@ -6,11 +6,9 @@
 
 #include "orrery/mil1553/message.hpp"
 #include "orrery/run_file/run_reader.hpp"
+#include "orrery/sim/stream_codec.hpp"
 
 namespace orrery {
-
-/// What the names of the buses' streams begin with.
-inline constexpr std::string_view bus_stream_prefix = "bus/";
 
 /// Appends one record of such a stream. `previous` is the time of the block's message before it,
 /// or else the block's `first_time`.

@@ -1,5 +1,6 @@
 #include "orrery/obc/decoding.hpp"
 
+#include "orrery/core/bytes.hpp"
 #include "orrery/obc/events.hpp"
 #include "orrery/obc/obc_settings.hpp"
 
@@ -8,14 +9,14 @@ namespace {
 
 class Decoder {
  public:
-  Decoder(pus::Bytes data, const Catalogue& catalogue, Decoded& decoded)
-      : data_(data), catalogue_(catalogue), decoded_(decoded) {}
+  Decoder(pus::Bytes data, const Dictionary& dictionary, Decoded& decoded)
+      : data_(data), dictionary_(dictionary), decoded_(decoded) {}
 
   void verification() {
     data_.take<std::uint16_t>();
     add("request", data_.take<std::uint16_t>() & pus::max_sequence);
     if (!data_.fitted()) {
-      add("failure", pus::failure_names.at(data_.take<std::uint16_t>()));
+      add_label("failure", pus::failure_names, data_.take<std::uint16_t>());
     }
   }
 
@@ -27,11 +28,15 @@ class Decoder {
   }
 
   void event() {
-    const auto& kind = event_kinds.at(data_.take<std::uint16_t>() - 1U);
+    const auto index = data_.take<std::uint16_t>() - 1U;
+    if (index >= event_kinds.size()) {
+      return;
+    }
+    const auto& kind = event_kinds[index];
     const auto detail = data_.take<std::uint16_t>();
     add("event", kind.name);
     if (kind.detail == "mode") {
-      add(kind.detail, mode_names.at(detail));
+      add_label(kind.detail, mode_names, detail);
     } else if (!kind.detail.empty()) {
       add(kind.detail, detail);
     }
@@ -45,8 +50,16 @@ class Decoder {
 
  private:
   void parameter(std::uint16_t id) {
-    const auto& entry = *catalogue_.find(id);
-    decoded_.fields.emplace_back(entry.definition->name, take_value(data_, entry.type));
+    if (const auto found = dictionary_.entries.find(id); found != dictionary_.entries.end()) {
+      decoded_.fields.emplace_back(found->second.name, take_value(data_, found->second.type));
+    }
+  }
+
+  void add_label(std::string_view name, std::span<const std::string_view> labels,
+                 std::size_t index) {
+    if (index < labels.size()) {
+      add(name, labels[index]);
+    }
   }
 
   void add(std::string_view name, std::int64_t number) {
@@ -57,17 +70,44 @@ class Decoder {
   }
 
   pus::FieldReader data_;
-  const Catalogue& catalogue_;
+  const Dictionary& dictionary_;
   Decoded& decoded_;
 };
 
 }  // namespace
 
-Decoded decode_report(const Report& report, const Catalogue& catalogue) {
+Dictionary::Dictionary(const Catalogue& catalogue) {
+  for (const auto& entry : catalogue.entries()) {
+    entries[entry.id] = {entry.definition->name, entry.type};
+  }
+}
+
+Dictionary::Dictionary(std::string_view setup) {
+  for (ByteReader fields(setup); !fields.is_at_end();) {
+    auto& entry = entries[fields.take<std::uint16_t>()];
+    entry = {std::string(fields.take_text()), fields.take_up_to(ValueType::boolean)};
+  }
+}
+
+std::string Dictionary::setup() const {
+  std::string bytes;
+  for (const auto& [id, entry] : entries) {
+    append_number(bytes, id);
+    append_text(bytes, entry.name);
+    append_number(bytes, entry.type);
+  }
+  return bytes;
+}
+
+Decoded decode_report(const Report& report, const Dictionary& dictionary) {
   using enum pus::MessageType;
-  const auto [header, data] = pus::read_telemetry(report.packet.bytes()).value();
-  Decoded decoded{header, pus::report_kinds.at(pus::report_index(header.type)).name, {}};
-  Decoder decoder(data, catalogue, decoded);
+  const auto message = pus::read_telemetry(report.packet.bytes());
+  if (!message || pus::report_index(message->header.type) == pus::report_kinds.size()) {
+    return {};
+  }
+  const auto& [header, data] = *message;
+  Decoded decoded{header, pus::report_kinds[pus::report_index(header.type)].name, {}};
+  Decoder decoder(data, dictionary, decoded);
   if (pus::service_of(header.type) == pus::service_of(accepted)) {
     decoder.verification();
   } else if (pus::service_of(header.type) == pus::service_of(informative_event)) {

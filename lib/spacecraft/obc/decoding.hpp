@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <string>
 #include <utility>
 #include <vector>
@@ -8,6 +9,22 @@
 
 namespace orrery::obc {
 
+/// What the ground has to know of the on-board parameters.
+struct Dictionary {
+  struct Entry {
+    std::string name;
+    ValueType type;
+  };
+
+  Dictionary(const Catalogue& catalogue);
+
+  /// From the setup of a stream, and back.
+  explicit Dictionary(std::string_view setup);
+  [[nodiscard]] std::string setup() const;
+
+  std::map<std::uint16_t, Entry> entries;
+};
+
 /// A report as the ground reads it.
 struct Decoded {
   pus::TelemetryHeader header;
@@ -15,7 +32,7 @@ struct Decoded {
   std::vector<std::pair<std::string, Value>> fields;
 };
 
-/// It allocates, so it is not for the scheduler thread.
-Decoded decode_report(const Report& report, const Catalogue& catalogue);
+/// It allocates, so it is not for the scheduler thread. What it cannot read, it leaves out.
+Decoded decode_report(const Report& report, const Dictionary& dictionary);
 
 }  // namespace orrery::obc

@@ -53,7 +53,10 @@ Result<> TtcEquipment::configure(Simulation& simulation, Ports& ports) {
   tm_dropped_ = ports.out<Int>(prefix + "tm_dropped");
   return simulation.services
       .publish(model_id() + ".clear_counters", clear_counters, static_cast<PacketReceiver*>(this))
-      .map([this](ServiceId service) { service_ = service; });
+      .and_then([&](ServiceId service) {
+        service_ = service;
+        return stream_.emplace(model_id(), *services_).join(simulation);
+      });
 }
 
 Uplink TtcEquipment::uplink(pus::Bytes packet) const noexcept {
@@ -81,9 +84,11 @@ void TtcEquipment::on_tick(const Tick& tick) {
   const bool transmits = has_lock && read(downlink_active_) != 0;
   write(has_lock_, has_lock ? 1 : 0);
   transmits_until_.set(transmits ? never : std::min(transmits_until_.get(), tick.t));
+  stream_->note_downlink(tick.t, transmits);
   services_->outbox().drain([&](const obc::Report& report) {
     count(transmits ? tm_passed_ : tm_dropped_);
     outgoing_.publish({report, !transmits});
+    stream_->publish(report, !transmits);
     if (transmits) {
       downlink_.publish(report);
     }

@@ -3,6 +3,7 @@
 #include "orrery/core/broadcast.hpp"
 #include "orrery/core/published.hpp"
 #include "orrery/obc/obc_equipment.hpp"
+#include "orrery/obc/telemetry_stream.hpp"
 #include "orrery/sim/input.hpp"
 
 namespace orrery {
@@ -26,6 +27,8 @@ class TtcEquipment final : public Equipment, PacketReceiver {
 
   /// The telemetry that reaches the ground.
   [[nodiscard]] Broadcast<obc::Report>& downlink() noexcept { return downlink_; }
+
+  [[nodiscard]] Stream& stream() noexcept { return *stream_; }
 
   /// All that the OBC sends, whether it reaches the ground or not.
   [[nodiscard]] Broadcast<Outgoing>& outgoing() noexcept { return outgoing_; }
@@ -54,6 +57,7 @@ class TtcEquipment final : public Equipment, PacketReceiver {
   Notices* notices_ = nullptr;
   obc::PacketServices* services_ = nullptr;
   ServiceId service_{};
+  std::optional<TelemetryStream> stream_;
   Broadcast<obc::Report> downlink_;
   Broadcast<Outgoing> outgoing_;
   Published<SimTime> transmits_until_;

@@ -1,0 +1,36 @@
+#pragma once
+
+#include "orrery/core/published.hpp"
+#include "orrery/obc/packet_services.hpp"
+#include "orrery/sim/stream.hpp"
+
+namespace orrery {
+
+extern const StreamCodec telemetry_codec;
+
+/// The stream `telemetry`: all that the OBC sends, whether it reaches the ground or not.
+class TelemetryStream final : public Stream {
+ public:
+  TelemetryStream(std::string ttc, const obc::PacketServices& services)
+      : Stream("telemetry", telemetry_codec, std::move(ttc)), services_(services) {}
+
+  /// At each step of the TTC, before its reports.
+  void note_downlink(SimTime now, bool is_up) noexcept {
+    up_until_.set(is_up ? never : std::min(up_until_.get(), now));
+  }
+
+  void publish(const obc::Report& report, bool is_lost) noexcept;
+
+  [[nodiscard]] std::vector<FieldValue::Object> kinds(const StreamFilter& filter) const override;
+  [[nodiscard]] std::string why_dead(const StreamFilter& filter, SimTime since,
+                                     bool has_traffic) const override;
+  [[nodiscard]] bool may_be_idle(const StreamFilter& /*filter*/) const override { return false; }
+
+ private:
+  [[nodiscard]] std::string setup() const override;
+
+  const obc::PacketServices& services_;
+  Published<SimTime> up_until_;
+};
+
+}  // namespace orrery
