@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
-#include "orrery/run_file/bytes.hpp"
+#include "orrery/core/bytes.hpp"
 
 namespace orrery {
 namespace {
@@ -66,13 +66,13 @@ Result<std::map<std::string, Fingerprint>> read_fingerprints(const RunReader& fi
     return fingerprints;
   }
   const auto row = static_cast<std::size_t>((tick - (*block)->first_tick) / every);
-  for (FieldReader fields((*block)->data); !fields.is_at_end();) {
-    const std::string name(fields.text());
-    FieldReader column(
-        fields.take(static_cast<std::size_t>((*block)->count) * sizeof(Fingerprint)));
-    column.take(row * sizeof(Fingerprint));
-    fingerprints[name] = column.integer<Fingerprint>();
-    if (column.is_cut()) {
+  for (ByteReader fields((*block)->data); !fields.is_at_end();) {
+    const std::string name(fields.take_text());
+    ByteReader column(
+        fields.take_bytes(static_cast<std::size_t>((*block)->count) * sizeof(Fingerprint)));
+    column.take_bytes(row * sizeof(Fingerprint));
+    fingerprints[name] = column.take<Fingerprint>();
+    if (column.failed()) {
       return failure(file.damage("a block of fingerprints is cut"));
     }
   }

@@ -1,6 +1,6 @@
 #include "orrery/run_file/message_cursor.hpp"
 
-#include "orrery/run_file/bytes.hpp"
+#include "orrery/core/bytes.hpp"
 
 namespace orrery {
 namespace {
@@ -16,46 +16,46 @@ SimTime wrapping_sum(SimTime time, std::uint64_t delay) {
   return SimTime(Duration(static_cast<std::uint64_t>(time.time_since_epoch().count()) + delay));
 }
 
-std::optional<mil1553::Message> decode_message(FieldReader& fields, SimTime previous) {
+std::optional<mil1553::Message> decode_message(ByteReader<>& fields, SimTime previous) {
   mil1553::Message message;
-  message.time = wrapping_sum(previous, fields.integer<std::uint64_t>());
-  message.end = wrapping_sum(message.time, fields.integer<std::uint32_t>());
+  message.time = wrapping_sum(previous, fields.take<std::uint64_t>());
+  message.end = wrapping_sum(message.time, fields.take<std::uint32_t>());
   for (auto& response : message.response_times) {
-    response = Duration(fields.integer<std::uint32_t>());
+    response = Duration(fields.take<std::uint32_t>());
   }
-  message.errors = fields.integer<std::uint16_t>();
-  const auto flags = fields.integer<std::uint8_t>();
+  message.errors = fields.take<std::uint16_t>();
+  const auto flags = fields.take<std::uint8_t>();
   message.line = (flags & message_flag::line_b) != 0 ? mil1553::Line::b : mil1553::Line::a;
   message.is_rt_to_rt = (flags & message_flag::rt_to_rt) != 0;
   message.is_last_attempt = (flags & message_flag::last_attempt) != 0;
-  message.attempt = fields.integer<std::uint8_t>();
-  message.size = fields.integer<std::uint8_t>();
+  message.attempt = fields.take<std::uint8_t>();
+  message.size = fields.take<std::uint8_t>();
   if (message.size > mil1553::Message::max_words) {
     return std::nullopt;
   }
   for (auto& word : std::span(message.words).first(message.size)) {
-    word = fields.integer<std::uint16_t>();
+    word = fields.take<std::uint16_t>();
   }
-  return fields.is_cut() ? std::nullopt : std::optional(message);
+  return fields.failed() ? std::nullopt : std::optional(message);
 }
 
 }  // namespace
 
 void encode_message(const mil1553::Message& message, SimTime previous, std::string& bytes) {
-  put_integer(bytes, (message.time - previous).count());
+  append_number(bytes, (message.time - previous).count());
   for (const auto span :
        {message.end - message.time, message.response_times[0], message.response_times[1]}) {
-    put_integer(bytes, static_cast<std::uint32_t>(span.count()));
+    append_number(bytes, static_cast<std::uint32_t>(span.count()));
   }
-  put_integer(bytes, message.errors);
-  put_integer(bytes, static_cast<std::uint8_t>(
-                         (message.line == mil1553::Line::b ? message_flag::line_b : 0) |
-                         (message.is_rt_to_rt ? message_flag::rt_to_rt : 0) |
-                         (message.is_last_attempt ? message_flag::last_attempt : 0)));
-  put_integer(bytes, message.attempt);
-  put_integer(bytes, message.size);
+  append_number(bytes, message.errors);
+  append_number(bytes, static_cast<std::uint8_t>(
+                           (message.line == mil1553::Line::b ? message_flag::line_b : 0) |
+                           (message.is_rt_to_rt ? message_flag::rt_to_rt : 0) |
+                           (message.is_last_attempt ? message_flag::last_attempt : 0)));
+  append_number(bytes, message.attempt);
+  append_number(bytes, message.size);
   for (const auto word : std::span(message.words).first(message.size)) {
-    put_integer(bytes, word);
+    append_number(bytes, word);
   }
 }
 
@@ -90,7 +90,7 @@ Result<> MessageCursor::load(const Block& block) {
   messages_.clear();
   given_ = 0;
   auto previous = block.first_time;
-  for (FieldReader fields(block.data); !fields.is_at_end();) {
+  for (ByteReader fields(block.data); !fields.is_at_end();) {
     const auto message = decode_message(fields, previous);
     if (!message) {
       return failure(blocks_.reader().damage("a bus message after " + format_seconds(previous) +

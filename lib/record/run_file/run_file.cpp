@@ -11,6 +11,8 @@
 #include <unistd.h>
 #include <xxhash.h>
 
+#include "orrery/core/bytes.hpp"
+
 namespace orrery {
 namespace {
 
@@ -105,16 +107,12 @@ Result<FileHeader> read_file_header(const std::filesystem::path& file) {
     return failure(fmt::format("is cut short: it has only {} bytes; copy it again", size));
   }
   // Section 1.3 of SQLite's "Database File Format".
-  const auto field = [&](std::size_t offset, std::size_t width) {
-    std::uint32_t value = 0;
-    for (const char byte : header.substr(offset, width)) {
-      value = value << 8U | static_cast<std::uint8_t>(byte);
-    }
-    return value;
+  const auto field = [&](std::size_t offset) {
+    return load<std::uint32_t, std::endian::big>(header, offset);
   };
-  if (const FileKind kind{field(68, 4)}; kind == FileKind::run || kind == FileKind::checkpoint) {
-    const std::uint64_t page = field(16, 2) == 1 ? 65'536 : field(16, 2);
-    return FileHeader{kind, field(60, 4), page * field(28, 4)};
+  if (const FileKind kind{field(68)}; kind == FileKind::run || kind == FileKind::checkpoint) {
+    const std::uint64_t page = load<std::uint16_t, std::endian::big>(header, 16);
+    return FileHeader{kind, field(60), (page == 1 ? 65'536 : page) * field(28)};
   }
   return failure("is not a run file or a checkpoint: it is another program's SQLite database");
 }

@@ -233,6 +233,10 @@ bool RunInfo::has_lost_anything() const {
   return std::any_of(gaps.begin(), gaps.end(), [](const Gap& gap) { return gap.is_loss(); });
 }
 
+bool RunInfo::has_blocks_of(std::string_view stream) const {
+  return std::ranges::find(streams, stream) != streams.end();
+}
+
 std::vector<std::string> RunInfo::models() const {
   std::vector<std::string> ids;
   for (const auto& unit : units) {

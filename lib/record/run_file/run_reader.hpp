@@ -49,6 +49,7 @@ struct RunInfo {
   [[nodiscard]] bool has_its_end() const { return is_closed() && result != incomplete_result; }
   [[nodiscard]] bool is_empty() const { return end.time <= first_time; }
   [[nodiscard]] bool has_lost_anything() const;
+  [[nodiscard]] bool has_blocks_of(std::string_view stream) const;
   /// Their ids, in the order of execution.
   [[nodiscard]] std::vector<std::string> models() const;
 

@@ -4,8 +4,8 @@
 
 #include <fmt/core.h>
 
+#include "orrery/core/bytes.hpp"
 #include "orrery/core/handle.hpp"
-#include "orrery/run_file/bytes.hpp"
 
 namespace orrery {
 namespace {
@@ -17,40 +17,40 @@ constexpr std::uint8_t is_tick_flag = 1;
 constexpr std::uint8_t has_usage_flag = 2;
 
 void put_nanoseconds(std::string& bytes, Duration duration) {
-  put_integer<std::int64_t>(bytes, duration.count());
+  append_number<std::int64_t>(bytes, duration.count());
 }
 
-Duration take_nanoseconds(FieldReader& fields) {
-  return Duration(fields.integer<std::int64_t>());
+Duration take_nanoseconds(ByteReader<>& fields) {
+  return Duration(fields.take<std::int64_t>());
 }
 
-OverrunRecord take_overrun(FieldReader& fields) {
-  return {.tick = fields.integer<std::int64_t>(),
+OverrunRecord take_overrun(ByteReader<>& fields) {
+  return {.tick = fields.take<std::int64_t>(),
           .time = SimTime(take_nanoseconds(fields)),
           .excess = take_nanoseconds(fields),
-          .origin = fields.integer<std::int64_t>(),
-          .cause = std::string(fields.text()),
-          .subject = std::string(fields.text()),
-          .sentence = std::string(fields.text())};
+          .origin = fields.take<std::int64_t>(),
+          .cause = std::string(fields.take_text()),
+          .subject = std::string(fields.take_text()),
+          .sentence = std::string(fields.take_text())};
 }
 
-InstantRecord take_instant(FieldReader& fields) {
-  InstantRecord record{{.tick = fields.integer<std::int64_t>(),
-                        .time = SimTime(take_nanoseconds(fields)),
-                        .due = MonotonicTime(take_nanoseconds(fields)),
-                        .began = MonotonicTime(take_nanoseconds(fields)),
-                        .ended = MonotonicTime(take_nanoseconds(fields)),
-                        .wake_up_delay = take_nanoseconds(fields),
-                        .used = {take_nanoseconds(fields), fields.integer<std::int64_t>(),
-                                 fields.integer<std::int64_t>(), fields.integer<std::int64_t>(),
-                                 fields.integer<std::int64_t>()}}};
-  const auto flags = fields.integer<std::uint8_t>();
+InstantRecord take_instant(ByteReader<>& fields) {
+  InstantRecord record{
+      {.tick = fields.take<std::int64_t>(),
+       .time = SimTime(take_nanoseconds(fields)),
+       .due = MonotonicTime(take_nanoseconds(fields)),
+       .began = MonotonicTime(take_nanoseconds(fields)),
+       .ended = MonotonicTime(take_nanoseconds(fields)),
+       .wake_up_delay = take_nanoseconds(fields),
+       .used = {take_nanoseconds(fields), fields.take<std::int64_t>(), fields.take<std::int64_t>(),
+                fields.take<std::int64_t>(), fields.take<std::int64_t>()}}};
+  const auto flags = fields.take<std::uint8_t>();
   record.instant.is_tick = (flags & is_tick_flag) != 0 ? 1 : 0;
   record.instant.has_usage = (flags & has_usage_flag) != 0 ? 1 : 0;
-  for (auto left = fields.integer<std::uint32_t>(); left > 0 && !fields.is_cut(); --left) {
-    record.spans.push_back({std::string(fields.text()), std::string(fields.text()),
+  for (auto left = fields.take<std::uint32_t>(); left > 0 && !fields.failed(); --left) {
+    record.spans.push_back({std::string(fields.take_text()), std::string(fields.take_text()),
                             MonotonicTime(take_nanoseconds(fields)), take_nanoseconds(fields),
-                            fields.integer<std::uint32_t>()});
+                            fields.take<std::uint32_t>()});
   }
   return record;
 }
@@ -62,11 +62,11 @@ Result<bool> read_next_block(BlockCursor& blocks, Read read) {
     if (!block) {
       return false;
     }
-    FieldReader fields(block->data);
+    ByteReader fields(block->data);
     while (!fields.is_at_end()) {
       read(fields);
     }
-    if (fields.is_cut()) {
+    if (fields.failed()) {
       return failure(blocks.reader().damage(fmt::format(
           "the {} at {} s are cut short", block->stream, format_seconds(block->first_time))));
     }
@@ -134,7 +134,7 @@ Result<std::vector<InstantRecord>> kept_instants(const RunReader& reader, TickSp
   auto blocks =
       reader.blocks(std::string(frames_stream), {time_of(ticks.first), time_of(ticks.last + 1)});
   std::vector<InstantRecord> records;
-  const auto take = [&](FieldReader& fields) {
+  const auto take = [&](ByteReader<>& fields) {
     if (auto record = take_instant(fields); ticks.contains(record.instant.tick)) {
       records.push_back(std::move(record));
     }
@@ -220,11 +220,11 @@ OverrunRecord OverrunRecord::of(const OverrunReport& report) {
 
 void OverrunRecord::encode(std::string& bytes) const {
   for (const std::int64_t field : {tick, time.time_since_epoch().count(), excess.count(), origin}) {
-    put_integer(bytes, field);
+    append_number(bytes, field);
   }
-  put_text(bytes, cause);
-  put_text(bytes, subject);
-  put_text(bytes, sentence);
+  append_text(bytes, cause);
+  append_text(bytes, subject);
+  append_text(bytes, sentence);
 }
 
 std::optional<InstantRecord> InstantRecord::of(const FrameTrace::Reel& reel, std::uint64_t number) {
@@ -247,30 +247,30 @@ std::optional<InstantRecord> InstantRecord::of(const FrameTrace::Reel& reel, std
 
 void InstantRecord::encode(std::string& bytes) const {
   const auto& used = instant.used;
-  put_integer(bytes, instant.tick);
+  append_number(bytes, instant.tick);
   for (const auto field : {instant.time.time_since_epoch(), instant.due.time_since_epoch(),
                            instant.began.time_since_epoch(), instant.ended.time_since_epoch(),
                            instant.wake_up_delay, used.cpu_time}) {
     put_nanoseconds(bytes, field);
   }
   for (const auto field : {used.minor_faults, used.major_faults, used.blocks, used.preemptions}) {
-    put_integer(bytes, field);
+    append_number(bytes, field);
   }
-  put_integer(bytes, static_cast<std::uint8_t>((instant.is_tick != 0 ? is_tick_flag : 0) |
-                                               (instant.has_usage != 0 ? has_usage_flag : 0)));
-  put_integer(bytes, static_cast<std::uint32_t>(spans.size()));
+  append_number(bytes, static_cast<std::uint8_t>((instant.is_tick != 0 ? is_tick_flag : 0) |
+                                                 (instant.has_usage != 0 ? has_usage_flag : 0)));
+  append_number(bytes, static_cast<std::uint32_t>(spans.size()));
   for (const auto& span : spans) {
-    put_text(bytes, span.name);
-    put_text(bytes, span.kind);
+    append_text(bytes, span.name);
+    append_text(bytes, span.kind);
     put_nanoseconds(bytes, span.began.time_since_epoch());
     put_nanoseconds(bytes, span.length);
-    put_integer(bytes, span.companions);
+    append_number(bytes, span.companions);
   }
 }
 
 Result<std::optional<OverrunRecord>> OverrunCursor::next() {
   while (rest_.empty()) {
-    const auto more = read_next_block(blocks_, [this](FieldReader& fields) {
+    const auto more = read_next_block(blocks_, [this](ByteReader<>& fields) {
       if (auto overrun = take_overrun(fields); range_.contains(overrun.time)) {
         rest_.push_back(std::move(overrun));
       }

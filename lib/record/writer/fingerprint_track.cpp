@@ -1,6 +1,6 @@
 #include <cstring>
 
-#include "orrery/run_file/bytes.hpp"
+#include "orrery/core/bytes.hpp"
 #include "orrery/run_file/fingerprint.hpp"
 #include "orrery/writer/lane.hpp"
 
@@ -89,7 +89,7 @@ class FingerprintTrack final : public Track, public DigestObserver {
         std::memcpy(&fingerprint, rows.data() + at, sizeof fingerprint);
         at += stride;
       }
-      put_text(bytes, parts_[index].name);
+      append_text(bytes, parts_[index].name);
       bytes += bytes_of(column);
     }
     return bytes;
