@@ -1,26 +1,17 @@
 // The scheduler thread does not touch the heap between the end of loading and the end of the run.
 
-#include <cstdlib>
 #include <future>
 #include <set>
-#include <thread>
 
 #include <gtest/gtest.h>
 
-#include "orrery/methods/socket_server.hpp"
-#include "orrery/realtime/realtime_tick_source.hpp"
-#include "orrery/rpc/client.hpp"
-#include "orrery/rpc/socket_file.hpp"
-#include "orrery/sim/native_equipment.hpp"
-#include "orrery/sim/software_tick_source.hpp"
-#include "orrery/smi/smi_equipment.hpp"
-#include "support/heap_watch.hpp"
-#include "support/temporary_folder.hpp"
+#include "allocation/daemon.hpp"
 
 namespace orrery {
 namespace {
 
 constexpr std::string_view scenario = R"(
+watch: true
 simulation: {dt: 1ms}
 srdb: {baseline: srdb.yaml}
 equipment:
@@ -39,79 +30,6 @@ parameters:
   probe.order: {dtype: float, classification: TC}
   probe.mode: {dtype: string, classification: TM}
 )";
-
-/// Models are made on the scheduler thread, which is how that thread is found.
-std::unique_ptr<ModelAdapter> read_probe(const std::string& id, Mapping& /*entry*/) {
-  watch_heap_on_this_thread();
-  Ports ports;
-  const auto mode = ports.in<FixedText>("probe.mode");
-  const auto echo = ports.out<FixedText>("probe.echo");
-  ports.out("probe.order");
-  return make_native_equipment(id, std::move(ports), [=](Equipment& probe, const Tick& /*tick*/) {
-    probe.write(echo, probe.read(mode));
-  });
-}
-
-std::unique_ptr<TickSource> read_flat_out(Mapping& /*bench*/) {
-  return std::make_unique<SoftwareTickSource>();
-}
-
-std::unique_ptr<TickSource> read_paced(Mapping& /*bench*/) {
-  return std::make_unique<RealtimeTickSource>(RealtimeOptions{.request = std::nullopt});
-}
-
-struct SilentLog final : Log {
-  void write(const LogEntry& /*entry*/) override {}
-};
-
-/// The I/O thread of a daemon, serving a socket.
-class Daemon {
- public:
-  explicit Daemon(Descriptor listener)
-      : server_(loop_, supervisor_, std::move(listener)), thread_([this] { serve(); }) {}
-
-  ~Daemon() {
-    is_wanted_ = false;
-    thread_.join();
-  }
-
- private:
-  void serve() {
-    const auto poll = [this](MonotonicTime now) {
-      if (!is_wanted_) {
-        supervisor_.shut_down("the test is over");
-      }
-      supervisor_.poll(now);
-      server_.poll();
-      if (!is_wanted_ && supervisor_.is_down()) {
-        loop_.stop();
-      }
-    };
-    loop_.run(poll, [](std::string_view /*signal*/) { std::_Exit(EXIT_FAILURE); });
-  }
-
-  const Registry registry_{
-      .models = {{"probe", read_probe}},
-      .model_keys = {{"library", read_smi_equipment}},
-      .tick_sources = {{"software", read_flat_out}, {"realtime", read_paced}},
-      .sync_protocols = {{"none", [](Mapping& /*bench*/, const Session& /*session*/) {
-                            return std::unique_ptr<SyncProtocol>();
-                          }}}};
-  SilentLog log_;
-  EventLoop loop_;
-  Supervisor supervisor_{{registry_, [this] { loop_.wake(); }}, log_};
-  SocketServer server_;
-  std::atomic<bool> is_wanted_ = true;
-  std::thread thread_;
-};
-
-Json ask(Client& client, std::string_view method, const Json& params = Json::object()) {
-  auto answer = client.call(method, params);
-  if (!answer) {
-    throw std::runtime_error(std::string(method) + ": " + answer.error().message);
-  }
-  return std::move(*answer);
-}
 
 void use_data(Client& client) {
   ask(client, "subscribe", {{"names", {"busy.*"}}, {"every", 10'000}});
@@ -132,21 +50,11 @@ void use_events(Client& client) {
   EXPECT_FALSE(client.call("events.delete", {{"id", event["id"]}}));
 }
 
-class SchedulerThread : public testing::TestWithParam<std::string> {
+class SchedulerThread : public testing::TestWithParam<std::string>, public Daemon {
  protected:
   SchedulerThread() {
-    folder_.write("srdb.yaml", srdb);
-    auto client = connect();
-    ask(client, "load",
-        {{"path", folder_.write("scenario.yaml", scenario).string()},
-         {"set", {"bench.tick=" + GetParam()}}});
-    calls_when_loaded_ = watched_heap_calls();
-  }
-
-  Client connect() { return or_throw(Client::connect(folder_.path() / "socket")); }
-
-  [[nodiscard]] std::int64_t heap_calls() const {
-    return watched_heap_calls() - calls_when_loaded_;
+    folder.write("srdb.yaml", srdb);
+    load(scenario, {{"set", {"bench.tick=" + GetParam()}}});
   }
 
   /// A further client, on a thread of its own.
@@ -159,13 +67,6 @@ class SchedulerThread : public testing::TestWithParam<std::string> {
       ask(client, "subscribe");  // It leaves without unsubscribing.
     });
   }
-
- private:
-  TemporaryFolder folder_;
-  std::pair<SocketFile, Descriptor> socket_ =
-      or_throw(SocketFile::listen(folder_.path() / "socket", {}));
-  Daemon daemon_{std::move(socket_.second)};
-  std::int64_t calls_when_loaded_ = 0;
 };
 
 TEST_P(SchedulerThread, LeavesTheHeapAloneWhateverClientsAndModelsAsk) {

@@ -1,0 +1,119 @@
+// Nor does it with the parts that have threads or processes of their own.
+
+#include <fmt/core.h>
+#include <gtest/gtest.h>
+#include <netinet/in.h>
+
+#include "allocation/daemon.hpp"
+#include "orrery/emulator/back_end.hpp"
+#include "orrery/run_file/run_reader.hpp"
+
+namespace orrery {
+namespace {
+
+/// rw_x speeds up, and a wire from it speeds rw_y up in turn.
+constexpr std::string_view wheels = R"(
+simulation: {dt: 1ms}
+equipment:
+  - {id: rw_x, model: ideal_wheel}
+  - {id: rw_y, model: ideal_wheel}
+wiring: {connections: [{from: aocs.rw_x.speed, to: aocs.rw_y.torque_cmd, convert: false}]}
+commands: [{at: 0, name: aocs.rw_x.torque_cmd, value: 0.1}]
+)";
+
+int free_port() {
+  const Descriptor probe(socket(AF_INET, SOCK_STREAM, 0));
+  sockaddr_in address{.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
+  socklen_t size = sizeof address;
+  auto* any = reinterpret_cast<sockaddr*>(&address);
+  EXPECT_TRUE(bind(probe.get(), any, size) == 0 && getsockname(probe.get(), any, &size) == 0);
+  return ntohs(address.sin_port);
+}
+
+/// Every run here is recorded.
+class ATick : public testing::TestWithParam<std::string>, public Daemon {
+ protected:
+  void load_recorded(std::string_view scenario, Json overrides = Json::array()) {
+    overrides.push_back("watch=true");
+    overrides.push_back("bench.tick=" + GetParam());
+    load(scenario, {{"set", overrides}, {"record", file_.string()}});
+  }
+
+  /// `witness` is a parameter that rises only if the part has done its work.
+  void expect_no_heap_calls(std::string_view witness, std::int64_t ticks = 50) {
+    ask(client_, "step", {{"ticks", ticks / 2}});
+    ask(client_, "inject", {{"name", "aocs.rw_x.torque_cmd"}, {"value", 0.01}});
+    ask(client_, "step", {{"ticks", ticks / 2}});
+    EXPECT_EQ(heap_calls(), 0);
+    EXPECT_GT(ask(client_, "get", {{"names", {witness}}})[witness]["value"], 0);
+    ask(client_, "stop");
+    EXPECT_EQ(or_throw(RunReader::open(file_)).info().end.ticks, ticks);
+  }
+
+ private:
+  std::filesystem::path file_ = folder.path() / "run.orr";
+  Client client_ = connect();
+};
+
+TEST_P(ATick, LeavesTheHeapAloneWhileItIsRecorded) {
+  load_recorded(wheels);
+  // Flat out, it goes on until the writer has fallen behind, and has to be waited for.
+  expect_no_heap_calls("aocs.rw_y.speed", GetParam() == "realtime" ? 50 : 50'000);
+}
+
+TEST_P(ATick, LeavesTheHeapAloneWithAWorker) {
+  load_recorded(wheels, {"equipment.rw_y.worker=aocs"});
+  expect_no_heap_calls("aocs.rw_y.speed");
+}
+
+TEST_P(ATick, LeavesTheHeapAloneWithAPeer) {
+  const auto port = free_port();
+  Daemon other;
+  other.load(fmt::format(R"(
+simulation: {{dt: 1ms}}
+equipment: [{{id: rw_z, model: ideal_wheel}}]
+commands: [{{at: 0, name: aocs.rw_z.torque_cmd, value: 0.1}}]
+peers: [{{id: here, listen: {}, send: [aocs.rw_z.speed]}}]
+)",
+                         port));
+  load_recorded(wheels, {"wiring.connections=[]",
+                         fmt::format("peers=[{{id: there, connect: {}, check_units: false, "
+                                     "receive: {{aocs.rw_z.speed: aocs.rw_y.torque_cmd}}}}]",
+                                     port)});
+  auto others_client = other.connect();
+  ask(others_client, "start");
+  expect_no_heap_calls("aocs.rw_y.speed");
+}
+
+TEST_P(ATick, LeavesTheHeapAloneWithTheEmulatorItsBusAndItsConsole) {
+  const std::filesystem::path image = FLIGHT_SOFTWARE "/wheel_control-leon3.elf";
+  if (const auto command = back_end_command(Board::standard(BoardType::leon3)); !command) {
+    GTEST_SKIP() << command.error().message;
+  }
+  if (!exists(image)) {
+    GTEST_SKIP() << "gcc-sparc64-linux-gnu is not installed";
+  }
+  load_recorded(R"(
+simulation: {dt: 25ms}
+emulator: {type: leon3, console: uart.txt}
+bench: {emulator: {log_console: true, timeout: 50}}
+equipment: [{id: rw_x, model: ideal_wheel}]
+buses:
+  - id: platform
+    type: mil1553
+    rt_count: 5
+    controller: emulator
+    mappings:
+      - {rt: 5, sa: 1, parameter: aocs.rw_x.torque_cmd, direction: BC_to_RT, encoding: int16, scale: 0.001}
+      - {rt: 5, sa: 2, parameter: aocs.rw_x.speed, direction: RT_to_BC, encoding: int16, scale: 0.01}
+)",
+                {"emulator.image=" + image.string()});
+  expect_no_heap_calls("aocs.rw_x.speed");
+  EXPECT_GT(file_size(folder.path() / "uart.txt"), 0);
+}
+
+INSTANTIATE_TEST_SUITE_P(Allocation, ATick, testing::Values("software", "realtime"),
+                         [](const auto& instance) { return instance.param; });
+
+}  // namespace
+}  // namespace orrery
