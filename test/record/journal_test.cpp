@@ -51,7 +51,7 @@ class RecordedWheel : public testing::Test {
               std::move(overrides)};
     scenario = build_scenario(source, wheels_and_a_manual_clock());
     ASSERT_TRUE(scenario.is_sound());
-    journal.emplace(source, scenario, RecordingTarget{folder.path() / "a.orr"});
+    journal.emplace(scenario, RecordingTarget{folder.path() / "a.orr"});
     or_throw(scenario.master->initialise().and_then([&] { return journal->start([] {}); }));
   }
 

@@ -74,13 +74,13 @@ void rehearse(SimulationMaster& master, const Outline& outline) {
   }
 }
 
-void build(Scenario& scenario, const Node& root, const ScenarioSource& source,
-           const Registry& registry, const BuildOptions& options) {
+void assemble(Scenario& scenario, Mapping& keys, Outline& outline, const Registry& registry,
+              const BuildOptions& options) {
+  const auto& source = scenario.source;
   auto& documents = *source.documents;
-  Mapping keys(root);
-  auto outline = read_outline(keys, registry, options.purpose != Purpose::run);
-  const auto plans = scenario.mistakes.empty() ? plan_workers(outline, source, registry, options)
-                                               : std::vector<WorkerPlan>();
+  const auto worker_plans = scenario.mistakes.empty()
+                                ? plan_workers(outline, source, registry, options)
+                                : std::vector<WorkerPlan>();
   scenario.name = outline.name.value_or(scenario.name);
   scenario.master = std::make_unique<SimulationMaster>(
       outline.settings, std::move(outline.tick_source), std::move(outline.sync),
@@ -92,8 +92,8 @@ void build(Scenario& scenario, const Node& root, const ScenarioSource& source,
   }
 
   Workers* workers = nullptr;
-  if (!plans.empty()) {
-    const auto gathered = Workers::gather(master, plans, outline.join_timeout);
+  if (!worker_plans.empty()) {
+    const auto gathered = Workers::gather(master, worker_plans, outline.join_timeout);
     workers = gathered.value_or(nullptr);
     scenario.error = gathered ? std::nullopt : std::optional(gathered.error());
   }
@@ -132,9 +132,12 @@ void build(Scenario& scenario, const Node& root, const ScenarioSource& source,
     step();
   }
   connections.read_faults(keys.optional("faults"));
+  scenario.plans = std::move(assembly.plans);
   const bool is_check = options.purpose == Purpose::check || options.purpose == Purpose::precheck;
   if (is_check && is_complete && scenario.is_sound()) {
     rehearse(master, outline);
+  } else if (!is_check && scenario.is_sound()) {
+    scenario.settings = compared_settings(keys.node(), documents, registry);
   }
   if (options.purpose == Purpose::replay) {
     return;
@@ -146,13 +149,29 @@ void build(Scenario& scenario, const Node& root, const ScenarioSource& source,
 
 }  // namespace
 
+ScenarioDraft::ScenarioDraft(const ScenarioSource& source, const Registry& registry,
+                             BuildOptions options)
+    : registry_(registry),
+      options_(std::move(options)),
+      scenario_{.source = source, .name = source.file.stem().string()} {
+  if (auto root = source.documents->open(source.file, scenario_.mistakes, source.overrides)) {
+    outline_ =
+        read_outline(keys_.emplace(std::move(*root)), registry, options_.purpose != Purpose::run);
+  }
+}
+
+Scenario ScenarioDraft::build() && {
+  if (outline_) {
+    assemble(scenario_, *keys_, *outline_, registry_, options_);
+  }
+  outline_.reset();
+  keys_.reset();  // Which finds the keys that nobody has read.
+  return std::move(scenario_);
+}
+
 Scenario build_scenario(const ScenarioSource& source, const Registry& registry,
                         const BuildOptions& options) {
-  Scenario scenario{.name = source.file.stem().string()};
-  if (const auto root = source.documents->open(source.file, scenario.mistakes, source.overrides)) {
-    build(scenario, *root, source, registry, options);
-  }
-  return scenario;
+  return ScenarioDraft(source, registry, options).build();
 }
 
 std::optional<Outline> read_worker_outline(const ScenarioSource& source, const Registry& registry,

@@ -8,12 +8,13 @@
 #include <vector>
 
 #include "orrery/config/documents.hpp"
+#include "orrery/scenario/compared_settings.hpp"
 #include "orrery/scenario/outline.hpp"
 #include "orrery/sim/simulation_master.hpp"
 
 namespace orrery {
 
-/// Copies share their documents, so building from a copy reads no YAML file again.
+/// Copies share their documents, so building from a copy reads and parses no YAML file again.
 struct ScenarioSource {
   std::filesystem::path file;
   std::vector<std::string> overrides{};  ///< `dotted.key=value`
@@ -21,6 +22,7 @@ struct ScenarioSource {
 };
 
 struct Scenario {
+  ScenarioSource source;
   std::string name;
   /// Not yet initialised. Null if the file is unreadable.
   std::unique_ptr<SimulationMaster> master;
@@ -31,6 +33,9 @@ struct Scenario {
   std::map<std::string, std::string> placement;
   /// Whether it holds something, a session's name or a port, that no other run can have meanwhile.
   bool is_exclusive = false;
+  Plans plans;
+  /// What a checkpoint compares. Only of a scenario that is to run.
+  std::vector<Setting> settings;
 
   [[nodiscard]] bool is_sound() const { return mistakes.empty() && !error; }
 };
@@ -53,6 +58,26 @@ struct BuildOptions {
   std::function<void(std::string)> say = [](const std::string& /*text*/) {};
   /// False gives that wait up.
   std::function<bool()> keep_waiting = [] { return true; };
+};
+
+/// A scenario whose outline has been read. It has loaded nothing yet, and holds nothing.
+class ScenarioDraft {
+ public:
+  ScenarioDraft(const ScenarioSource& source, const Registry& registry, BuildOptions options);
+
+  /// Nothing if the file is unreadable.
+  [[nodiscard]] const std::optional<Outline>& outline() const { return outline_; }
+  [[nodiscard]] bool is_sound() const { return scenario_.is_sound(); }
+
+  /// Reads the rest, as build_scenario() does.
+  Scenario build() &&;
+
+ private:
+  const Registry& registry_;
+  BuildOptions options_;
+  Scenario scenario_;
+  std::optional<Mapping> keys_;  ///< Of the root. It records its mistakes in `scenario_`.
+  std::optional<Outline> outline_;
 };
 
 /// Builds the simulation that a file describes, and finds every mistake in it. Touches no hardware.

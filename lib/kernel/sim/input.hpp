@@ -52,7 +52,7 @@ class PacketReceiver {
 struct Uplink {
   static constexpr std::size_t capacity = 1024;
 
-  ServiceId receiver;  ///< A service that a PacketReceiver has published.
+  ServiceId receiver;  ///< A service that has a PacketReceiver.
   std::uint32_t size = 0;
   std::array<std::uint8_t, capacity> bytes{};
 };

@@ -4,22 +4,14 @@
 
 namespace orrery {
 
-Result<ServiceId> ServiceTable::publish(std::string name, void (*function)(void*), void* context) {
+Result<ServiceId> ServiceTable::publish(std::string name, void (*function)(void*), void* context,
+                                        PacketReceiver* receiver) {
   if (by_name_.contains(name)) {
     return failure("the service " + quoted(name) + " is already published");
   }
   const auto id = static_cast<ServiceId>(services_.size());
-  services_.push_back({function, context, &names_.emplace_back(std::move(name))});
+  services_.push_back({function, context, &names_.emplace_back(std::move(name)), receiver});
   return by_name_[names_.back()] = id;
-}
-
-Result<ServiceId> ServiceTable::publish(std::string name, void (*function)(void*),
-                                        PacketReceiver* receiver) {
-  auto id = publish(std::move(name), function, static_cast<void*>(receiver));
-  if (id) {
-    services_.back().receiver = receiver;
-  }
-  return id;
 }
 
 Result<ServiceId> ServiceTable::find(std::string_view name) const {

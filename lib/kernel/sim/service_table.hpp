@@ -19,7 +19,7 @@ struct Service {
   void (*function)(void* context);
   void* context;
   const std::string* name;
-  PacketReceiver* receiver = nullptr;  ///< Its context, if that takes packets.
+  PacketReceiver* receiver;  ///< Null unless an Uplink can go to it.
 };
 
 /// A model's hold on a service that it calls, and that may be published later or in a worker.
@@ -40,10 +40,9 @@ class ServiceTable {
     std::optional<ServiceId> service{};  ///< Known from the first call.
   };
 
-  Result<ServiceId> publish(std::string name, void (*function)(void*), void* context);
-
-  /// For a model that takes packets: an Uplink names it by this service.
-  Result<ServiceId> publish(std::string name, void (*function)(void*), PacketReceiver* receiver);
+  /// A model that takes packets gives itself as the `receiver` of one service, which then names it.
+  Result<ServiceId> publish(std::string name, void (*function)(void*), void* context,
+                            PacketReceiver* receiver = nullptr);
 
   [[nodiscard]] Result<ServiceId> find(std::string_view name) const;
   [[nodiscard]] const Service& operator[](ServiceId id) const noexcept {

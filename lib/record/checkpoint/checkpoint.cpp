@@ -8,8 +8,8 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include "orrery/core/bytes.hpp"
 #include "orrery/core/text.hpp"
-#include "orrery/run_file/bytes.hpp"
 #include "orrery/run_file/compression.hpp"
 #include "orrery/run_file/run_writer.hpp"
 #include "orrery/system/descriptor.hpp"
@@ -52,27 +52,27 @@ struct ManifestWriter {
     std::for_each(items.begin(), items.end(), code_item);
   }
 
-  void put(const std::string& text) { put_text(bytes, text); }
+  void put(const std::string& text) { append_text(bytes, text); }
   void put(SimTime time) { put(time.time_since_epoch().count()); }
-  void put(auto number) { put_integer(bytes, static_cast<std::uint64_t>(number)); }
+  void put(auto number) { append_number(bytes, static_cast<std::uint64_t>(number)); }
 };
 
 struct ManifestReader {
-  FieldReader reader;
+  ByteReader<> reader;
 
   void operator()(auto&... fields) { (get(fields), ...); }
 
   void list(auto& items, const auto& code_item) {
-    for (auto left = reader.integer<std::uint64_t>(); left > 0 && !reader.is_cut(); --left) {
+    for (auto left = reader.take<std::uint64_t>(); left > 0 && !reader.failed(); --left) {
       code_item(items.emplace_back());
     }
   }
 
-  void get(std::string& text) { text = reader.text(); }
-  void get(SimTime& time) { time = SimTime(Duration(reader.integer<std::int64_t>())); }
+  void get(std::string& text) { text = reader.take_text(); }
+  void get(SimTime& time) { time = SimTime(Duration(reader.take<std::int64_t>())); }
   template <class Number>
   void get(Number& number) {
-    number = static_cast<Number>(reader.integer<std::uint64_t>());
+    number = static_cast<Number>(reader.take<std::uint64_t>());
   }
 };
 
@@ -115,9 +115,9 @@ Result<StoredCheckpoint> StoredCheckpoint::read(RunReader file) {
     return failure(state.error());
   }
   Checkpoint checkpoint;
-  ManifestReader codec{FieldReader(*manifest)};
+  ManifestReader codec{ByteReader<>(*manifest)};
   code_manifest(codec, checkpoint);
-  if (codec.reader.is_cut() || checkpoint.agendas.empty()) {
+  if (codec.reader.failed() || checkpoint.agendas.empty()) {
     return failure(file.damage("its manifest is not whole"));
   }
   for (const auto& [key, value] : settings_implied_by(file.info().format)) {
@@ -128,7 +128,7 @@ Result<StoredCheckpoint> StoredCheckpoint::read(RunReader file) {
 }
 
 bool StoredCheckpoint::is_in(const RunReader& file) {
-  return std::ranges::count(file.info().streams, manifest_stream) > 0;
+  return file.info().has_blocks_of(manifest_stream);
 }
 
 Result<> add_checkpoint(Batch& batch, const Checkpoint& checkpoint) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <set>
+#include <vector>
 
 #include <fmt/core.h>
 
@@ -26,14 +27,14 @@ Result<> check_checkpoint_folder(const std::filesystem::path& file) {
 
 }  // namespace
 
-std::vector<PlannedCheckpoint> read_planned_checkpoints(const Node& node,
-                                                        const Simulation& simulation) {
+void read_checkpoints(const Node& node, const Node& /*bench*/, Assembly& assembly) {
+  const auto& simulation = assembly.master.simulation();
   const auto items = node.items();
   if (items.size() > max_checkpoints) {
     node.reject(fmt::format("a scenario has at most {} checkpoints", max_checkpoints));
   }
   if (items.size() > max_checkpoints || simulation.environment().is_recorded()) {
-    return {};
+    return;
   }
   std::vector<PlannedCheckpoint> planned;
   std::set<std::filesystem::path> files;
@@ -55,11 +56,7 @@ std::vector<PlannedCheckpoint> read_planned_checkpoints(const Node& node,
     }
   }
   std::ranges::stable_sort(planned, {}, &PlannedCheckpoint::at);
-  return planned;
-}
-
-void read_checkpoints(const Node& node, const Node& /*bench*/, Assembly& assembly) {
-  read_planned_checkpoints(node, assembly.master.simulation());
+  assembly.plans.others.emplace_back(std::move(planned));
 }
 
 }  // namespace orrery

@@ -1,11 +1,10 @@
 #pragma once
 
 #include <filesystem>
-#include <vector>
 
 #include "orrery/config/node.hpp"
+#include "orrery/core/time.hpp"
 #include "orrery/sim/assembly.hpp"
-#include "orrery/sim/simulation.hpp"
 
 namespace orrery {
 
@@ -16,11 +15,7 @@ struct PlannedCheckpoint {
   bool overwrite = false;
 };
 
-/// Soonest first.
-std::vector<PlannedCheckpoint> read_planned_checkpoints(const Node& node,
-                                                        const Simulation& simulation);
-
-/// Only finds the key's mistakes. The run's journal is what saves.
+/// The scenario's part `checkpoints`. Its plan is a vector of those, soonest first.
 void read_checkpoints(const Node& node, const Node& bench, Assembly& assembly);
 
 }  // namespace orrery

@@ -33,24 +33,14 @@ std::string list_briefly(const std::vector<std::string>& clauses) {
                                more > 0 ? fmt::format("; and {} more", more) : ""));
 }
 
-/// Nothing else keeps a bus from being saved.
-bool had_a_real_card(const SavedState& state, const Simulation& simulation) {
-  return std::ranges::any_of(state.parts, [&](const SavedPart& part) {
-    return !part.obstacle.empty() &&
-           std::ranges::count(simulation.buses, part.name, &Bus::model_id) > 0;
-  });
-}
-
 }  // namespace
 
-Origin::Origin(const ScenarioSource& source, SimulationMaster& master)
-    : master_(master), agenda_(ResolvedAgenda::of(master.simulation())) {
-  Mistakes none;
-  if (const auto root = source.documents->open(source.file, none, source.overrides)) {
-    written_terms_ = written_terms(*root);
-  }
+Origin::Origin(const Scenario& scenario)
+    : scenario_(scenario),
+      master_(*scenario.master),
+      agenda_(ResolvedAgenda::of(master_.simulation())) {
   IngredientCache cache;
-  for (const auto& [key, path] : source.documents->ingredients()) {
+  for (const auto& [key, path] : scenario.source.documents->ingredients()) {
     ingredients_.push_back({key, path, time_of_writing(path)});
     for (const auto& needed : cache.needs_of(path)) {
       ingredients_.push_back({needed.key_under(key), needed.path, time_of_writing(needed.path)});
@@ -61,15 +51,13 @@ Origin::Origin(const ScenarioSource& source, SimulationMaster& master)
 Result<> Origin::check_fit(const StoredCheckpoint& stored) const {
   const auto& simulation = master_.simulation();
   const auto time = stored.checkpoint.state.progress.time;
-  auto cause = difference_of(stored.checkpoint.terms, terms());
+  auto cause = difference_of(stored.checkpoint.terms, terms_of(scenario_));
   if (!cause && time > simulation.settings.stop_time) {
     cause = fmt::format("it is at {} s, after simulation.stop_time ({} s)", format_seconds(time),
                         format_seconds(simulation.settings.stop_time));
   }
-  for (const auto* bus : simulation.buses) {
-    if (!cause && !bus->state_version()) {
-      cause = bus->model_id() + " is on a real card, and what is on its wire cannot be put back";
-    }
+  if (const auto& refusals = scenario_.plans.restore_refusals; !cause && !refusals.empty()) {
+    cause = refusals.front();
   }
   if (cause) {
     return failure(fmt::format("the checkpoint {} does not fit this scenario: {}",
@@ -125,16 +113,10 @@ Result<std::string> Origin::bring_back(const StoredCheckpoint& stored, const Rep
 }
 
 void Origin::describe(Checkpoint& checkpoint) const {
-  checkpoint.terms = terms();
+  checkpoint.terms = terms_of(scenario_);
   checkpoint.ingredients = hash_ingredients();
   checkpoint.agendas =
       history_.empty() ? std::vector{agenda_.by_names(master_.simulation())} : history_;
-}
-
-std::vector<Term> Origin::terms() const {
-  auto all = built_terms(master_);
-  all.insert(all.end(), written_terms_.begin(), written_terms_.end());
-  return all;
 }
 
 std::vector<Checkpoint::Ingredient> Origin::hash_ingredients() const {
@@ -185,12 +167,10 @@ Result<> Origin::replay(const StoredCheckpoint& stored) {
   }
   if (master_.progress().digest != goal.digest) {
     return failure(fmt::format(
-        "at {} s the digest is {:016x}, and was {:016x}; {}", format_seconds(goal.time),
-        master_.progress().digest, goal.digest,
-        had_a_real_card(checkpoint.state, simulation)
-            ? "a virtual bus does not do what the card did, so look into that run with orrery "
-              "replay --until"
-            : "use the models, and the kind of PPS, that it was saved with"));
+        "at {} s the digest is {:016x}, and was {:016x}; use the models, and the kind of bench, "
+        "that it was saved with; or, if real units took part, look into that run with orrery "
+        "replay --until",
+        format_seconds(goal.time), master_.progress().digest, goal.digest));
   }
   return {};
 }

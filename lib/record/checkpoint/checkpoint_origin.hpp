@@ -14,7 +14,7 @@ namespace orrery {
 class Origin {
  public:
   /// The scenario is sound, and its master is not initialised yet.
-  Origin(const ScenarioSource& source, SimulationMaster& master);
+  explicit Origin(const Scenario& scenario);
 
   /// Changes nothing.
   [[nodiscard]] Result<> check_fit(const StoredCheckpoint& stored) const;
@@ -37,15 +37,14 @@ class Origin {
     std::filesystem::file_time_type written;
   };
 
-  [[nodiscard]] std::vector<Term> terms() const;
   [[nodiscard]] std::vector<Checkpoint::Ingredient> hash_ingredients() const;
   [[nodiscard]] std::vector<std::string> changed_files(const Checkpoint& checkpoint) const;
   Result<std::string> bring_back(const StoredCheckpoint& stored, const ReplayPermit& permit);
   Result<> replay(const StoredCheckpoint& stored);
   void adopt_agenda(const Checkpoint& checkpoint);
 
+  const Scenario& scenario_;
   SimulationMaster& master_;
-  std::vector<Term> written_terms_;
   std::vector<Ingredient> ingredients_;
   ResolvedAgenda agenda_;
   std::vector<Agenda> history_;  ///< Empty unless the run has been restored.

@@ -19,13 +19,12 @@ bool has_a_users_model(const ScenarioSource& source) {
 }
 
 /// It fails only if the replay cannot be tried. One that goes wrong does so for the live run too.
-Result<> try_replay(const StoredCheckpoint& stored, const ScenarioSource& source,
-                    const Scenario& scenario) {
+Result<> try_replay(const StoredCheckpoint& stored, const Scenario& scenario) {
   if (!scenario.is_sound()) {
     return failure(scenario.error ? scenario.error->message
                                   : scenario.mistakes.sorted().front().describe());
   }
-  Origin origin(source, *scenario.master);
+  Origin origin(scenario);
   std::ignore = scenario.master->initialise(
       [&] { return origin.restore(stored, [](const auto& /*stored*/) { return Result<>(); }); });
   return {};
@@ -34,14 +33,15 @@ Result<> try_replay(const StoredCheckpoint& stored, const ScenarioSource& source
 }  // namespace
 
 Result<> rehearse_replay(const StoredCheckpoint& stored, const ScenarioSource& source,
-                         const std::function<Scenario()>& build) {
+                         const Registry& registry, const BuildOptions& options) {
   if (!has_a_users_model(source)) {
     return {};
   }
   Confinement confinement;
   Result<> tried;
   const auto confined = confinement.run([&] {
-    tried = guarded("a model", Blame::run, [&] { return try_replay(stored, source, build()); });
+    tried = guarded("a model", Blame::run,
+                    [&] { return try_replay(stored, build_scenario(source, registry, options)); });
   });
   constexpr auto fix = "if that can do no harm, give orrery run or orreryd --allow-io";
   if (const auto refused = confinement.refused(); !refused.empty()) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <tuple>
+#include <utility>
 
 #include <fmt/core.h>
 
@@ -10,49 +11,7 @@
 namespace orrery {
 namespace {
 
-/// Keys of an equipment, a bus or the emulator that change no value. The period is a built term.
-constexpr std::array<std::string_view, 5> keys_of_no_consequence{"worker", "period", "description",
-                                                                 "log", "console"};
-
-/// Keys whose file may lie elsewhere on another host.
-constexpr std::array<std::string_view, 4> keys_of_files{"library", "fmu", "image", "file"};
-
 constexpr const char* output_prefix = "the output ";
-
-/// So that 100ms is 0.1, and yes is true.
-std::string in_one_spelling(const std::string& text) {
-  if (const auto integer = parse_integer(text)) {
-    return std::to_string(*integer);
-  }
-  if (const auto time = parse_duration(text)) {
-    return format_seconds(*time);
-  }
-  if (const auto real = parse_real(text)) {
-    return format_real(*real);
-  }
-  const auto truth = parse_boolean(text);
-  return truth ? std::to_string(static_cast<int>(*truth)) : text;
-}
-
-/// `is_top` is for the keys that are Orrery's; those under `start` are the model's.
-void add_settings(const Node& node, bool is_top, std::vector<Term>& terms) {
-  if (node.is_list()) {
-    for (const auto& item : node.items()) {
-      add_settings(item, is_top, terms);
-    }
-  } else if (node.is_mapping()) {
-    for (const auto& [key, value] : Mapping(node).entries()) {
-      if (is_top && std::ranges::count(keys_of_files, key) > 0) {
-        terms.push_back({Term::Section::settings, value.path()});
-      } else if (!is_top || std::ranges::count(keys_of_no_consequence, key) == 0) {
-        add_settings(value, key == "play", terms);
-      }
-    }
-  } else if (node.is_scalar() && !node.path().ends_with(".play")) {
-    terms.push_back(
-        {Term::Section::settings, node.path(), in_one_spelling(node.text().value_or(""))});
-  }
-}
 
 std::string endpoint_name(const Slot& slot) {
   return slot.port.name + " of " + slot.model_id;
@@ -91,18 +50,9 @@ std::vector<Term> inherited_terms(const SimulationSettings& settings) {
 
 }  // namespace
 
-std::vector<Term> written_terms(const Node& root) {
-  std::vector<Term> terms;
-  Mapping keys(root);
-  keys.ignore_rest();
-  for (const auto* key : {"equipment", "buses", "emulator", "pps"}) {
-    add_settings(keys.optional(key), true, terms);
-  }
-  return terms;
-}
-
-std::vector<Term> built_terms(const SimulationMaster& master) {
+std::vector<Term> terms_of(const Scenario& scenario) {
   using enum Term::Section;
+  const auto& master = std::as_const(*scenario.master);
   const auto& shared = master.simulation();
   auto terms = inherited_terms(shared.settings);
   terms.push_back({simulation, "simulation.dt", format_seconds(shared.settings.dt)});
@@ -132,28 +82,32 @@ std::vector<Term> built_terms(const SimulationMaster& master) {
       terms.push_back({wires, "the conversion on " + wire, conversion.describe()});
     }
   }
+  for (const auto& [key, value] : scenario.settings) {
+    terms.push_back({settings, key, value});
+  }
   return terms;
 }
 
-Legacy legacy_of(std::span<const Term> saved, const SimulationSettings& settings) {
-  Legacy legacy;
+InheritedSettings inherited_settings(std::span<const Term> saved,
+                                     const SimulationSettings& settings) {
+  InheritedSettings inherited;
   for (const auto& own : inherited_terms(settings)) {
     const auto then = std::ranges::find(saved, own.subject, &Term::subject);
     if (then == saved.end()) {
       continue;
     }
     // All are given, or the start of the mission would follow a changed epoch.
-    legacy.overrides.push_back(own.subject + '=' + then->value);
+    inherited.overrides.push_back(own.subject + '=' + then->value);
     if (then->value != own.value) {
-      legacy.changes.push_back(
+      inherited.changes.push_back(
           {own.subject, fmt::format("{} stays {}, as in the checkpoint; the scenario has {}",
                                     own.subject, printable(then->value), own.value)});
     }
   }
-  return legacy.changes.empty() ? Legacy() : legacy;
+  return inherited.changes.empty() ? InheritedSettings() : inherited;
 }
 
-bool Legacy::Change::matters_to(const Simulation& simulation) const {
+bool InheritedSettings::Change::matters_to(const Simulation& simulation) const {
   return key != "simulation.convert" || simulation.wiring.has_convertible_wire();
 }
 

@@ -6,8 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "orrery/config/node.hpp"
-#include "orrery/sim/simulation_master.hpp"
+#include "orrery/scenario/scenario.hpp"
 
 namespace orrery {
 
@@ -21,14 +20,11 @@ struct Term {
   std::string value{};
 };
 
-/// The terms that only the scenario's text shows: what its models and buses are set to.
-std::vector<Term> written_terms(const Node& root);
-
-/// The terms that the simulation shows. For any thread, once loading has ended.
-std::vector<Term> built_terms(const SimulationMaster& master);
+/// For any thread, once loading has ended.
+std::vector<Term> terms_of(const Scenario& scenario);
 
 /// What a scenario takes over from a checkpoint, since the run's past was made with it.
-struct Legacy {
+struct InheritedSettings {
   struct Change {
     std::string key;
     std::string message;
@@ -42,7 +38,8 @@ struct Legacy {
 
 /// The start time, the seed, the dates and `convert` in `saved`, for a scenario with these
 /// settings.
-Legacy legacy_of(std::span<const Term> saved, const SimulationSettings& settings);
+InheritedSettings inherited_settings(std::span<const Term> saved,
+                                     const SimulationSettings& settings);
 
 /// The first difference, as a clause.
 std::optional<std::string> difference_of(std::vector<Term> saved, std::vector<Term> present);

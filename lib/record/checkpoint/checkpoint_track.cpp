@@ -34,23 +34,6 @@ bool is_one_file(const std::filesystem::path& a, const std::filesystem::path& b)
   return resolved(a) == resolved(b);
 }
 
-/// The emulator's console, and the buses' Chapter 10 files.
-std::vector<std::filesystem::path> recordings_named_by_scenario(const Journal& journal) {
-  std::vector<std::filesystem::path> files;
-  const auto add = [&](const Node& parent, std::string_view key) {
-    if (auto file = Mapping(parent).optional(key).file()) {
-      files.push_back(std::move(*file));
-    }
-  };
-  journal.read_key("emulator", [&](const Node& emulator) { add(emulator, "console"); });
-  journal.read_key("bench", [&](const Node& bench) {
-    for (const auto& [id, bus] : Mapping(Mapping(bench).optional("buses")).entries()) {
-      add(bus, "record");
-    }
-  });
-  return files;
-}
-
 void log_saving(const Snapshot& snapshot, Notices& notices) noexcept {
   notices.say("checkpoint", FixedText("saving ").append(snapshot.file.native()).view());
   std::size_t logged = 0;
@@ -66,10 +49,7 @@ void log_saving(const Snapshot& snapshot, Notices& notices) noexcept {
 }  // namespace
 
 CheckpointTrack::CheckpointTrack(Journal& journal)
-    : journal_(journal),
-      inputs_(*journal.find<InputTrack>()),
-      origin_(journal.source(), journal.master()),
-      other_recordings_(recordings_named_by_scenario(journal)) {}
+    : journal_(journal), inputs_(*journal.find<InputTrack>()), origin_(journal.scenario()) {}
 
 CheckpointTrack::~CheckpointTrack() {
   if (writer_) {
@@ -84,10 +64,7 @@ Result<> CheckpointTrack::prepare(std::optional<StoredCheckpoint> start, IfSaved
   }
   auto& simulation = journal_.master().simulation();
   const auto restored_at = start_ ? start_->checkpoint.state.progress.time : SimTime::min();
-  std::vector<PlannedCheckpoint> wanted;
-  journal_.read_key("checkpoints",
-                    [&](const Node& node) { wanted = read_planned_checkpoints(node, simulation); });
-  for (auto& item : wanted) {
+  for (auto& item : journal_.scenario().plans.find<std::vector<PlannedCheckpoint>>()) {
     const auto skip = [&](std::string_view cause) {
       simulation.notices.warn(checkpoint_skipped,
                               subjects_.emplace_back(printable(item.file.string())),
@@ -123,7 +100,8 @@ Result<> CheckpointTrack::restore(const Origin::ReplayPermit& permit) {
 Result<> CheckpointTrack::check_is_not_in_use(const std::filesystem::path& file) const {
   const auto is_it = [&](const auto& other) { return is_one_file(other, file); };
   if (const auto recording = journal_.status();
-      (recording && is_it(recording->file)) || std::ranges::any_of(other_recordings_, is_it)) {
+      (recording && is_it(recording->file)) ||
+      std::ranges::any_of(journal_.scenario().plans.recordings, is_it)) {
     return failure(printable(file.string()) +
                    " is to be both a recording and a checkpoint; choose another name");
   }
@@ -243,7 +221,7 @@ Result<> CheckpointTrack::store(Snapshot& snapshot) const {
   Batch batch{.facts = {{"version", ORRERY_VERSION},
                         {"created", format_date(Calendar::zulu_time())},
                         {"name", journal_.scenario().name},
-                        {"scenario", journal_.source().file.string()},
+                        {"scenario", journal_.scenario().source.file.string()},
                         {"time", format_seconds(checkpoint.state.progress.time)}}};
   return add_checkpoint(batch, checkpoint).and_then([&] {
     return write_checkpoint(snapshot.file, snapshot.overwrite, batch, snapshot.copy_inputs);

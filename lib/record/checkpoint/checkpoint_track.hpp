@@ -80,7 +80,6 @@ class CheckpointTrack final : public Track {
   Journal& journal_;
   InputTrack& inputs_;
   Origin origin_;
-  const std::vector<std::filesystem::path> other_recordings_;  ///< Than the run file.
   std::optional<StoredCheckpoint> start_;
   std::deque<std::string> subjects_;  ///< Of warnings.
 

@@ -16,12 +16,6 @@ inline constexpr std::string_view input_stream = "inputs";
 /// The kind of record that gives a number to a list of ports, so that their values need no names.
 inline constexpr std::string_view name_list_kind = "names";
 
-namespace input_kind {
-inline constexpr std::string_view inject = "inject", schedule = "schedule",
-                                  unschedule = "unschedule", call = "call", fault = "fault",
-                                  clear = "clear", uplink = "uplink";
-}  // namespace input_kind
-
 /// An input by names, so that any release can read it and any scenario with those names take it.
 /// input_kinds.hpp has the fields of each kind.
 struct InputRecord {

@@ -16,8 +16,7 @@ std::string describe_host() {
   return fmt::format("{} ({} {}, {})", host.nodename, host.sysname, host.release, host.machine);
 }
 
-std::map<std::string, std::string> facts_of(const ScenarioSource& source,
-                                            const Scenario& scenario) {
+std::map<std::string, std::string> facts_of(const Scenario& scenario) {
   const auto& settings = scenario.master->simulation().settings;
   const auto speed = scenario.master->tick_source().speed();
   std::error_code unknown;
@@ -25,7 +24,7 @@ std::map<std::string, std::string> facts_of(const ScenarioSource& source,
           {"created", format_date(Calendar::zulu_time())},
           {"host", describe_host()},
           {"name", scenario.name},
-          {"scenario", source.file.string()},
+          {"scenario", scenario.source.file.string()},
           {"directory", std::filesystem::current_path(unknown).string()},
           {"dt", format_seconds(settings.dt)},
           {"start_time", format_seconds(settings.start_time)},
@@ -72,10 +71,10 @@ std::vector<RecordedUnit> units_of_run(const Scenario& scenario) {
 
 }  // namespace
 
-Batch describe_run(const ScenarioSource& source, const Scenario& scenario) {
-  return {.facts = facts_of(source, scenario),
-          .overrides = source.overrides,
-          .files = files_of(*source.documents),
+Batch describe_run(const Scenario& scenario) {
+  return {.facts = facts_of(scenario),
+          .overrides = scenario.source.overrides,
+          .files = files_of(*scenario.source.documents),
           .units = units_of_run(scenario),
           .outputs = outputs_of(*scenario.master)};
 }

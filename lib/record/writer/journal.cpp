@@ -53,22 +53,18 @@ void count_warning(std::vector<WarningCount>& warnings, WarningCount warning) {
 
 }  // namespace
 
-Journal::Journal(const ScenarioSource& source, const Scenario& scenario,
-                 std::optional<RecordingTarget> target)
-    : source_(source),
-      scenario_(scenario),
+Journal::Journal(const Scenario& scenario, std::optional<RecordingTarget> target)
+    : scenario_(scenario),
       target_(std::move(target)),
       is_paced_(master().tick_source().speed().has_value()) {
   sem_init(&doorbell_, 0, 0);
-  auto description = describe_run(source, scenario);
+  auto description = describe_run(scenario);
   source_files_ = description.files;
   if (target_) {
     first_ = std::move(description);
   }
   if (target_ && !target_->is_whole) {
-    read_key("record", [this](const Node& node) {
-      plan_ = read_record_plan(node, master().simulation().settings.dt);
-    });
+    plan_ = scenario.plans.find<RecordPlan>();
   }
   add_tracks(*this);
 }
@@ -76,15 +72,6 @@ Journal::Journal(const ScenarioSource& source, const Scenario& scenario,
 Journal::~Journal() {
   stop();
   sem_destroy(&doorbell_);
-}
-
-void Journal::read_key(std::string_view key, const std::function<void(const Node&)>& read) const {
-  Mistakes none;
-  if (const auto root = source_.documents->open(source_.file, none, source_.overrides)) {
-    Mapping keys(*root);
-    keys.ignore_rest();
-    read(keys.optional(key));
-  }
 }
 
 Result<> Journal::start(std::function<void()> on_closed) {

@@ -31,8 +31,7 @@ class Journal {
   // Loading, on the scheduler thread.
 
   /// Adds the tracks. The scenario is sound, and its master is not initialised yet.
-  Journal(const ScenarioSource& source, const Scenario& scenario,
-          std::optional<RecordingTarget> target);
+  Journal(const Scenario& scenario, std::optional<RecordingTarget> target);
   Journal(const Journal&) = delete;
   Journal& operator=(const Journal&) = delete;
   ~Journal();
@@ -44,9 +43,6 @@ class Journal {
     return static_cast<Kind&>(*tracks_.emplace_back(std::move(track)));
   }
 
-  /// Shows `read` a top-level key of the scenario. Its mistakes have been looked for already.
-  void read_key(std::string_view key, const std::function<void(const Node&)>& read) const;
-
   /// Once the master is initialised: makes the file, and starts the thread. That calls `on_closed`
   /// when all has been written.
   Result<> start(std::function<void()> on_closed);
@@ -54,7 +50,6 @@ class Journal {
   /// Ends the thread, after finish() and before the master goes. A file gets two seconds more.
   void stop();
 
-  [[nodiscard]] const ScenarioSource& source() const { return source_; }
   [[nodiscard]] const Scenario& scenario() const { return scenario_; }
   [[nodiscard]] SimulationMaster& master() const { return *scenario_.master; }
   [[nodiscard]] const RecordPlan& plan() const { return plan_; }
@@ -148,7 +143,6 @@ class Journal {
   void close(Batch& batch);
   [[nodiscard]] Mark mark_of(const Progress& progress) const;
 
-  const ScenarioSource& source_;
   const Scenario& scenario_;
   const std::optional<RecordingTarget> target_;
   const bool is_paced_;

@@ -29,6 +29,37 @@ Result<Selection> select_one(const Simulation& simulation, const std::string& pa
   return Selection::resolve(simulation.parameters, simulation.commands, {&pattern, 1});
 }
 
+RecordPlan read_record_plan(const Node& node, const Assembly& assembly) {
+  const auto& simulation = assembly.master.simulation();
+  const auto dt = simulation.settings.dt;
+  RecordPlan plan;
+  Mapping keys(node);
+  plan.has_buses = keys.optional("buses").boolean().value_or(true);
+  plan.digest_every = keys.optional("digest_every").integer(1, 1'000'000).value_or(1);
+  const auto usual = read_sampling_period(keys.optional("period"), dt, 1);
+  const auto parameters = keys.optional("parameters");
+  if (!parameters) {
+    plan.parameters.front().every = usual;
+    return plan;
+  }
+  plan.parameters.clear();
+  for (auto name : parameters.one_or_more()) {
+    auto every = usual;
+    if (name.is_mapping()) {
+      Mapping entry(name);
+      name = entry.required("name");
+      every = read_sampling_period(entry.optional("period"), dt, usual);
+    }
+    if (const auto pattern = name.text()) {
+      plan.parameters.push_back({*pattern, every});
+      if (assembly.port_name(name)) {
+        name.accept(select_one(simulation, *pattern));
+      }
+    }
+  }
+  return plan;
+}
+
 }  // namespace
 
 std::map<std::int64_t, std::vector<SampledPort>> RecordPlan::ports_by_rate(
@@ -51,46 +82,10 @@ std::map<std::int64_t, std::vector<SampledPort>> RecordPlan::ports_by_rate(
   return ports;
 }
 
-RecordPlan read_record_plan(const Node& node, Duration dt,
-                            const std::function<void(const Node&)>& check_name) {
-  RecordPlan plan;
-  Mapping keys(node);
-  plan.has_buses = keys.optional("buses").boolean().value_or(true);
-  plan.digest_every = keys.optional("digest_every").integer(1, 1'000'000).value_or(1);
-  const auto usual = read_sampling_period(keys.optional("period"), dt, 1);
-  const auto parameters = keys.optional("parameters");
-  if (!parameters) {
-    plan.parameters.front().every = usual;
-    return plan;
-  }
-  plan.parameters.clear();
-  for (auto name : parameters.one_or_more()) {
-    auto every = usual;
-    if (name.is_mapping()) {
-      Mapping entry(name);
-      name = entry.required("name");
-      every = read_sampling_period(entry.optional("period"), dt, usual);
-    }
-    if (const auto pattern = name.text()) {
-      plan.parameters.push_back({*pattern, every});
-      if (check_name) {
-        check_name(name);
-      }
-    }
-  }
-  return plan;
-}
-
 void read_record(const Node& node, const Node& /*bench*/, Assembly& assembly) {
   // Only then have the bench's own parameters been declared.
-  assembly.after_wiring.emplace_back([node, &assembly] {
-    const auto& simulation = assembly.master.simulation();
-    read_record_plan(node, simulation.settings.dt, [&](const Node& name) {
-      if (const auto pattern = assembly.port_name(name)) {
-        name.accept(select_one(simulation, *pattern));
-      }
-    });
-  });
+  assembly.after_wiring.emplace_back(
+      [node, &assembly] { assembly.plans.others.emplace_back(read_record_plan(node, assembly)); });
 }
 
 }  // namespace orrery

@@ -32,11 +32,7 @@ struct RecordPlan {
       const Simulation& simulation) const;
 };
 
-/// `check_name` is shown the node of each pattern.
-RecordPlan read_record_plan(const Node& node, Duration dt,
-                            const std::function<void(const Node&)>& check_name = {});
-
-/// The scenario's part `record`. It only finds the mistakes: a Journal reads the plan.
+/// The scenario's part `record`. Its plan is a RecordPlan.
 void read_record(const Node& node, const Node& bench, Assembly& assembly);
 
 }  // namespace orrery

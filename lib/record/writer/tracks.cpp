@@ -1,4 +1,3 @@
-#include "orrery/checkpoint/checkpoint_track.hpp"
 #include "orrery/run_file/fingerprint.hpp"
 #include "orrery/writer/input_track.hpp"
 #include "orrery/writer/journal.hpp"
@@ -16,7 +15,6 @@ void add_tracks(Journal& journal) {
     add_fingerprint_track(journal);
   }
   journal.add<InputTrack>();
-  journal.add<CheckpointTrack>();
 }
 
 }  // namespace orrery

@@ -1,18 +1,13 @@
 #pragma once
 
 #include "orrery/rpc/rpc_error.hpp"
+#include "orrery/run/summary.hpp"
 #include "orrery/run/supervisor.hpp"
 
 namespace orrery {
 
 /// The result of `status`. It does not need the scheduler thread, so it works when that is stuck.
 Json status_json(const Supervisor& supervisor, std::optional<Progress> progress = std::nullopt);
-
-/// What `orrery run` prints, for a run that has ended.
-Json summary_json(const Run& run);
-
-/// The summary of a run that had to be left behind: still loading (null), or stuck.
-Json abandoned_summary_json(const Run* run, RunState result, const std::string& reason);
 
 /// Each model with its period and, when paced, what its step costs.
 Json equipment_json(const Scenario& scenario);

@@ -1,1 +1,1 @@
-orrery_layer(run PUBLIC Orrery::checks Orrery::replay PRIVATE Orrery::methods Orrery::realtime fmt::fmt)
+orrery_layer(run PUBLIC Orrery::checks Orrery::replay PRIVATE Orrery::realtime fmt::fmt)

@@ -1,8 +1,9 @@
 #pragma once
 
+#include <algorithm>
 #include <string>
 
-#include "orrery/scenario/scenario.hpp"
+#include "orrery/scenario/outline.hpp"
 
 namespace orrery {
 
@@ -13,8 +14,11 @@ struct Holdings {
   bool has_links = false;
   bool has_devices = false;
 
-  /// The session, which the scenario's text shows before anything is built.
-  static Holdings of(const ScenarioSource& source);
+  /// The session, which is known before anything is built.
+  static Holdings of(const Outline& outline) {
+    return {outline.has_named_session ? outline.session.name : "",
+            std::ranges::any_of(outline.workers, &WorkerItem::attaches)};
+  }
 
   [[nodiscard]] bool has_ports_or_devices() const { return has_links || has_devices; }
 

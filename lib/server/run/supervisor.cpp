@@ -78,7 +78,7 @@ void Supervisor::load(RunRequest request, std::function<void(const LoadOutcome&)
 
 void Supervisor::cancel_load() {
   if (candidate_) {
-    candidate_->cancel_loading();
+    candidate_->loader().cancel();
     candidate_->close();
     cancelled_.push_back(std::move(candidate_));
     end_load(refused("loading was stopped"));
@@ -154,13 +154,15 @@ void Supervisor::poll_current(MonotonicTime now) {
 
 void Supervisor::poll_candidate(MonotonicTime now) {
   const auto phase = candidate_->phase();
-  candidate_->pass_remarks_to(log_);
+  const bool needs_way = candidate_->loader().need() != Loader::Need::nothing;
+  candidate_->loader().pass_remarks_to(log_);
   // A teardown that never returns must not keep the next run out.
   const bool is_given_up = has_stopped_current_ && stall_is_reported_;
-  if (phase == Run::Phase::loading || (current_ && current_->has_jobs() && !is_given_up)) {
+  if ((phase == Run::Phase::loading && !needs_way) ||
+      (current_ && current_->has_jobs() && !is_given_up)) {
     return;
   }
-  if (phase == Run::Phase::needs_the_session || phase == Run::Phase::needs_the_bench) {
+  if (needs_way) {
     make_way(now);
     return;
   }
@@ -188,7 +190,7 @@ void Supervisor::poll_candidate(MonotonicTime now) {
 
 std::optional<Holdings> Supervisor::taken() const {
   if (current_ && !has_ended(current_->master().progress().state)) {
-    return current_->holdings();
+    return current_->loader().holdings();
   }
   return retiring_.empty() && cancelled_.empty() ? std::nullopt : std::optional(Holdings());
 }
@@ -200,21 +202,21 @@ void Supervisor::make_way(MonotonicTime now) {
   } else if ((retiring_.empty() && cancelled_.empty()) || now - *making_way_since_ > 2s) {
     // If a run that is stuck does hold the session or the port, opening it says so.
     making_way_since_.reset();
-    candidate_->go_on();
+    candidate_->loader().go_on();
   }
 }
 
 /// It is stopped and not unloaded, so that its values are still there if the candidate fails.
 void Supervisor::ask_current_to_make_way() {
   const auto held = taken().value_or(Holdings());
-  const auto& needed = candidate_->holdings();
+  const auto& needed = candidate_->loader().holdings();
   // A run knows of its ports and devices only once it has been built, and has its session.
   const bool is_in_the_way = needed.has_ports_or_devices() ? held.has_ports_or_devices()
                                                            : needed.shares_session_with(held);
   if (!is_in_the_way) {
     return;
   }
-  const bool stops = candidate_->phase() == Run::Phase::needs_the_bench;
+  const bool stops = candidate_->loader().need() == Loader::Need::bench;
   has_stopped_current_ = has_stopped_current_ || stops;
   const auto yield = [stops](SimulationMaster& master) {
     if (stops) {

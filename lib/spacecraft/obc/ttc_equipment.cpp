@@ -23,8 +23,7 @@ Result<TtcEquipment*> TtcEquipment::find(const Simulation& simulation) {
   if (!service) {
     return failure("the scenario has no TTC; packets need equipment of the models obc and ttc");
   }
-  return static_cast<TtcEquipment*>(
-      static_cast<PacketReceiver*>(simulation.services[*service].context));
+  return static_cast<TtcEquipment*>(simulation.services[*service].context);
 }
 
 Result<> TtcEquipment::configure(Simulation& simulation, Ports& ports) {
@@ -51,8 +50,7 @@ Result<> TtcEquipment::configure(Simulation& simulation, Ports& ports) {
   tc_dropped_ = ports.out<Int>(prefix + "tc_dropped");
   tm_passed_ = ports.out<Int>(prefix + "tm_passed");
   tm_dropped_ = ports.out<Int>(prefix + "tm_dropped");
-  return simulation.services
-      .publish(model_id() + ".clear_counters", clear_counters, static_cast<PacketReceiver*>(this))
+  return simulation.services.publish(model_id() + ".clear_counters", clear_counters, this, this)
       .and_then([&](ServiceId service) {
         service_ = service;
         return stream_.emplace(model_id(), *services_).join(simulation);
@@ -96,7 +94,7 @@ void TtcEquipment::on_tick(const Tick& tick) {
 }
 
 void TtcEquipment::clear_counters(void* receiver) noexcept {
-  auto& ttc = *static_cast<TtcEquipment*>(static_cast<PacketReceiver*>(receiver));
+  auto& ttc = *static_cast<TtcEquipment*>(receiver);
   for (const auto counter : {ttc.tc_passed_, ttc.tc_dropped_, ttc.tm_passed_, ttc.tm_dropped_}) {
     ttc.write(counter, 0);
   }

@@ -4,8 +4,8 @@
 #include "daemon/registry.hpp"
 #include "fuzz/targets/target.hpp"
 #include "orrery/checkpoint/checkpoint_origin.hpp"
+#include "orrery/core/bytes.hpp"
 #include "orrery/inputs/input_record.hpp"
-#include "orrery/run_file/bytes.hpp"
 #include "orrery/run_file/database.hpp"
 #include "support/temporary_folder.hpp"
 
@@ -38,7 +38,7 @@ Result<> restore_and_run(const StoredCheckpoint& stored) {
   const auto scenario = build_scenario(source, built_in_registry());
   require(scenario.is_sound(), "the scenario loads");
   auto& master = *scenario.master;
-  Origin origin(source, master);
+  Origin origin(scenario);
   const auto permit = [](const StoredCheckpoint& /*stored*/) { return Result<>(); };
   return origin.check_fit(stored)
       .and_then([&] { return master.initialise([&] { return origin.restore(stored, permit); }); })
@@ -46,9 +46,9 @@ Result<> restore_and_run(const StoredCheckpoint& stored) {
 }
 
 bool read_checkpoint(std::string_view input) {
-  FieldReader fields(input);
-  const auto inputs = fields.text();
-  if (fields.is_cut()) {
+  ByteReader<> fields(input);
+  const auto inputs = fields.take_text();
+  if (fields.failed()) {
     return false;
   }
   InputRecord record;
@@ -63,7 +63,7 @@ bool read_checkpoint(std::string_view input) {
 
 Inputs checkpoint_seeds() {
   std::string by_state;
-  put_text(by_state, kept_block(std::string(input_stream)).data);
+  append_text(by_state, kept_block(std::string(input_stream)).data);
   by_state += kept_block("checkpoint").data;
   auto by_replay = by_state;
   by_replay.replace(by_replay.find("(events)"), 8, "(others)");
