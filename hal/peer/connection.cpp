@@ -91,7 +91,7 @@ std::optional<TickStamp> Connection::read_tick(std::string_view payload) noexcep
   for (std::size_t i = 0; i < values_.size(); ++i) {
     values_[i] = reader.value(theirs().signals[i].type);
   }
-  return reader.is_complete() ? std::optional(stamp) : std::nullopt;
+  return reader.fitted() ? std::optional(stamp) : std::nullopt;
 }
 
 void Connection::pick_values(std::vector<Value>& needed) const noexcept {

@@ -5,6 +5,7 @@
 #include <string>
 #include <string_view>
 
+#include "orrery/core/bytes.hpp"
 #include "orrery/data/value.hpp"
 #include "orrery/sim/link.hpp"
 
@@ -65,16 +66,17 @@ class FrameWriter {
   ~FrameWriter();
 
   FrameWriter& bytes(std::string_view content);
-  FrameWriter& number(std::uint64_t content, std::size_t size);
-  FrameWriter& time(Duration content) { return number(content.count(), 8); }
+  FrameWriter& time(Duration content) { return number(content.count()); }
   FrameWriter& text(std::string_view content);
   FrameWriter& value(const Value& content);
   FrameWriter& stamp(const TickStamp& content);
   FrameWriter& goodbye(const Goodbye& content);
 
-  template <class Enum>
-  FrameWriter& choice(Enum content) {
-    return number(static_cast<std::uint64_t>(content), 1);
+  FrameWriter& choice(auto content) { return number(static_cast<std::uint8_t>(content)); }
+
+  FrameWriter& number(auto content) {
+    append_number(buffer_, content);
+    return *this;
   }
 
  private:
@@ -82,14 +84,13 @@ class FrameWriter {
   std::size_t start_;
 };
 
-/// Takes a payload apart. After a flaw it gives zeros, so one check at the end is enough.
-class PayloadReader {
+/// Takes a payload apart.
+class PayloadReader : public ByteReader<> {
  public:
-  explicit PayloadReader(std::string_view payload) noexcept : rest_(payload) {}
+  using ByteReader::ByteReader;
 
-  std::uint64_t number(std::size_t size) noexcept;
-  Duration time() noexcept { return Duration(static_cast<std::int64_t>(number(8))); }
-  std::string_view text() noexcept { return bytes(number(2)); }
+  Duration time() noexcept { return Duration(take<std::int64_t>()); }
+  std::string_view text() noexcept { return take_text<std::uint16_t>(); }
   Value value(ValueType type) noexcept;
   TickStamp stamp() noexcept;
   Goodbye goodbye() noexcept;
@@ -97,21 +98,8 @@ class PayloadReader {
   /// One byte, from zero to `last`.
   template <class Enum>
   Enum choice(Enum last) noexcept {
-    const auto index = number(1);
-    return require(index <= static_cast<std::uint64_t>(last)) ? static_cast<Enum>(index) : Enum{};
+    return static_cast<Enum>(take_up_to(static_cast<std::uint8_t>(last)));
   }
-
-  [[nodiscard]] bool has_flaw() const noexcept { return has_flaw_; }
-
-  /// Whether the payload was just what has been read, no less and no more.
-  [[nodiscard]] bool is_complete() const noexcept { return !has_flaw_ && rest_.empty(); }
-
- private:
-  std::string_view bytes(std::size_t size) noexcept;
-  bool require(bool condition) noexcept;
-
-  std::string_view rest_;
-  bool has_flaw_ = false;
 };
 
 }  // namespace orrery::peer

@@ -95,7 +95,7 @@ void Handshake::receive_terms(std::string_view payload) {
 void Handshake::receive_verdict(std::string_view payload) {
   PayloadReader reader(payload);
   const auto objection = reader.text();
-  if (!reader.is_complete()) {
+  if (!reader.fitted()) {
     return turn_away("its verdict is malformed");
   }
   if (cause_.empty()) {

@@ -41,15 +41,15 @@ bool LockStepPeer::take(const Frame& frame, Connection& connection) noexcept {
       chain_step_ = tick_ ? tick_->chain_step : chain_step_;
       return tick_.has_value();
     case FrameKind::resume:
-      if (const SimTime time(reader.time()); reader.is_complete()) {
+      if (const SimTime time(reader.time()); reader.fitted()) {
         resumed_at_ = time;
       }
-      return reader.is_complete();
+      return reader.fitted();
     case FrameKind::goodbye:
-      if (const auto goodbye = reader.goodbye(); reader.is_complete()) {
+      if (const auto goodbye = reader.goodbye(); reader.fitted()) {
         goodbye_ = goodbye;
       }
-      return reader.is_complete();
+      return reader.fitted();
     default:
       return false;
   }

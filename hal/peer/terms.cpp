@@ -79,9 +79,9 @@ std::size_t Terms::max_tick_size() const noexcept {
 
 void write_terms(const Terms& terms, std::string& buffer) {
   FrameWriter writer(buffer, FrameKind::terms);
-  writer.number(terms.version, 2).choice(terms.timing).choice(terms.transport);
+  writer.number(terms.version).choice(terms.timing).choice(terms.transport);
   writer.time(terms.start_time.time_since_epoch()).time(terms.step);
-  writer.number(terms.signals.size(), 4);
+  writer.number(static_cast<std::uint32_t>(terms.signals.size()));
   for (const auto& signal : terms.signals) {
     writer.text(signal.name).choice(signal.type).text(signal.unit);
   }
@@ -89,19 +89,19 @@ void write_terms(const Terms& terms, std::string& buffer) {
 
 std::optional<Terms> read_terms(std::string_view payload) {
   PayloadReader reader(payload);
-  Terms terms{.version = static_cast<std::uint16_t>(reader.number(2))};
-  if (!reader.has_flaw() && terms.version != protocol_version) {
+  Terms terms{.version = reader.take<std::uint16_t>()};
+  if (!reader.failed() && terms.version != protocol_version) {
     return terms;
   }
   terms.timing = reader.choice(LinkTiming::wait);
   terms.transport = reader.choice(Transport::udp);
   terms.start_time = SimTime(reader.time());
   terms.step = reader.time();
-  for (auto left = reader.number(4); left > 0 && !reader.has_flaw(); --left) {
+  for (auto left = reader.take<std::uint32_t>(); left > 0 && !reader.failed(); --left) {
     terms.signals.push_back(
         {std::string(reader.text()), reader.choice(ValueType::text), std::string(reader.text())});
   }
-  if (!reader.is_complete() || terms.step <= Duration::zero()) {
+  if (!reader.fitted() || terms.step <= Duration::zero()) {
     return std::nullopt;
   }
   return terms;

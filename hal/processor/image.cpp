@@ -4,11 +4,11 @@
 #include <cstddef>
 #include <fstream>
 
-#include <elf.h>
 #include <fmt/core.h>
 
 #include "orrery/core/text.hpp"
 #include "orrery/system/descriptor.hpp"
+#include "orrery/system/elf_reader.hpp"
 
 namespace orrery {
 namespace {
@@ -81,45 +81,42 @@ Result<Image> Image::parse(std::string bytes, const Board& board) {
   if (image.bytes_.size() < sizeof(Elf32_Ehdr)) {
     return cut_short(image.bytes_.size(), sizeof(Elf32_Ehdr));
   }
-  const auto machine = image.number_at(offsetof(Elf32_Ehdr, e_machine), 2);
-  if (machine != EM_SPARC) {
+  const ElfReader elf{std::span(image.bytes_)};
+  const auto header = elf.header();
+  if (header.e_machine != EM_SPARC && header.e_machine != EM_NONE) {
     return failure(fmt::format("is built for {}, and the {} is a 32-bit SPARC",
-                               machine_name(machine), board.name()));
+                               machine_name(header.e_machine), board.name()));
   }
-  if (image.bytes_[EI_CLASS] != ELFCLASS32 || image.bytes_[EI_DATA] != ELFDATA2MSB) {
-    return failure("is not 32-bit and big-endian, as a SPARC program is");
+  if (header.e_machine != EM_SPARC || header.e_ident[EI_CLASS] != ELFCLASS32 ||
+      header.e_ident[EI_DATA] != ELFDATA2MSB) {
+    return failure("is damaged: its header is not that of a 32-bit, big-endian SPARC program");
   }
-  if (image.number_at(offsetof(Elf32_Ehdr, e_type), 2) != ET_EXEC) {
+  if (header.e_type != ET_EXEC) {
     return failure("is an object file or a library, not a program; link it with -static -no-pie");
   }
-  return image.read_segments().and_then([&] { return image.check_fit(board); }).map([&] {
-    return std::move(image);
-  });
+  return image.read_segments(elf)
+      .and_then([&] { return image.check_fit(board, header.e_entry); })
+      .map([&] { return std::move(image); });
 }
 
-Result<> Image::read_segments() {
+Result<> Image::read_segments(const ElfReader& elf) {
+  const auto header = elf.header();
   const AddressRange file{0, bytes_.size()};
-  const AddressRange table{number_at(offsetof(Elf32_Ehdr, e_phoff), 4),
-                           number_at(offsetof(Elf32_Ehdr, e_phnum), 2) * sizeof(Elf32_Phdr)};
-  if (table.size > 0 && number_at(offsetof(Elf32_Ehdr, e_phentsize), 2) != sizeof(Elf32_Phdr)) {
+  const AddressRange table{header.e_phoff, header.e_phnum * sizeof(Elf32_Phdr)};
+  if (table.size > 0 && header.e_phentsize != sizeof(Elf32_Phdr)) {
     return failure("is damaged: its program headers have the wrong size");
   }
   // The linker puts the sections' table last, so that is what a cut takes first.
-  const AddressRange sections{number_at(offsetof(Elf32_Ehdr, e_shoff), 4),
-                              number_at(offsetof(Elf32_Ehdr, e_shnum), 2) * sizeof(Elf32_Shdr)};
+  const AddressRange sections{header.e_shoff, header.e_shnum * sizeof(Elf32_Shdr)};
   if (!file.holds(table) || !file.holds(sections)) {
     return cut_short(file.size, std::max(table.end(), sections.end()));
   }
-  for (auto at = table.address; at < table.end(); at += sizeof(Elf32_Phdr)) {
-    const auto field = [&](std::size_t offset) { return number_at(at + offset, 4); };
-    const auto type = field(offsetof(Elf32_Phdr, p_type));
-    const Segment segment{
-        {field(offsetof(Elf32_Phdr, p_paddr)), field(offsetof(Elf32_Phdr, p_memsz))},
-        {field(offsetof(Elf32_Phdr, p_offset)), field(offsetof(Elf32_Phdr, p_filesz))}};
-    if (type == PT_INTERP) {
+  for (const auto& entry : elf.segments()) {
+    const Segment segment{{entry.p_paddr, entry.p_memsz}, {entry.p_offset, entry.p_filesz}};
+    if (entry.p_type == PT_INTERP) {
       return failure("needs an operating system to link it; build it for the bare board");
     }
-    if (type != PT_LOAD) {
+    if (entry.p_type != PT_LOAD) {
       continue;
     }
     if (segment.in_file.size > segment.range.size) {
@@ -135,7 +132,7 @@ Result<> Image::read_segments() {
   return segments_.empty() ? failure("has nothing to load") : Result<>();
 }
 
-Result<> Image::check_fit(const Board& board) const {
+Result<> Image::check_fit(const Board& board, std::uint64_t entry) const {
   const auto stray_on = [this](const Board& candidate) {
     return std::ranges::find_if(segments_, [&](const Segment& segment) {
       // A linker may put the file's headers in the page before the program, where no memory is.
@@ -156,21 +153,10 @@ Result<> Image::check_fit(const Board& board) const {
                                    ? fmt::format("; it would fit the {}", other.name())
                                    : ""));
   }
-  const auto entry = number_at(offsetof(Elf32_Ehdr, e_entry), 4);
   if (entry % 4 != 0 || !board.has_memory_at({entry, 4})) {
     return failure(fmt::format("has its entry at {:#010x}, where no instruction can be", entry));
   }
   return {};
-}
-
-std::uint32_t Image::number_at(std::size_t offset, std::size_t size) const {
-  const bool is_big_endian = bytes_[EI_DATA] != ELFDATA2LSB;
-  std::uint32_t number = 0;
-  for (std::size_t index = 0; index < size; ++index) {
-    const auto byte = bytes_[offset + (is_big_endian ? index : size - 1 - index)];
-    number = number << 8U | static_cast<unsigned char>(byte);
-  }
-  return number;
 }
 
 void Image::copy_out(std::uint32_t address, std::span<std::byte> bytes) const {

@@ -9,6 +9,8 @@
 
 namespace orrery {
 
+class ElfReader;
+
 /// A program for a board: a SPARC ELF executable that has been checked against the board's memory.
 class Image {
  public:
@@ -31,9 +33,8 @@ class Image {
     AddressRange in_file;
   };
 
-  Result<> read_segments();
-  [[nodiscard]] Result<> check_fit(const Board& board) const;
-  [[nodiscard]] std::uint32_t number_at(std::size_t offset, std::size_t size) const;
+  Result<> read_segments(const ElfReader& elf);
+  [[nodiscard]] Result<> check_fit(const Board& board, std::uint64_t entry) const;
 
   std::filesystem::path file_;
   std::string bytes_;

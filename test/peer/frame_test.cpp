@@ -41,7 +41,7 @@ RC_GTEST_PROP(Frame, ATickReadsBackAsItWasWritten,
   for (const auto& value : values) {
     RC_ASSERT(reader.value(type_of(value)) == value);
   }
-  RC_ASSERT(reader.is_complete());
+  RC_ASSERT(reader.fitted());
 }
 
 RC_GTEST_PROP(Frame, TermsReadBackWholeAndNeverInPart, (const std::vector<std::string>& names)) {

@@ -1,1 +1,1 @@
-orrery_layer(pus PUBLIC Orrery::core)
+orrery_layer(pus PUBLIC Orrery::core PRIVATE fmt::fmt)

@@ -2,6 +2,8 @@
 
 #include <charconv>
 
+#include <fmt/format.h>
+
 #include "orrery/core/text.hpp"
 
 namespace orrery::pus {
@@ -25,12 +27,7 @@ Result<std::vector<std::uint8_t>> parse_hex(std::string_view text, std::size_t m
 }
 
 std::string format_hex(Bytes bytes) {
-  constexpr std::string_view digits = "0123456789abcdef";
-  std::string text;
-  for (const auto byte : bytes) {
-    text += {digits[byte / 16], digits[byte % 16]};
-  }
-  return text;
+  return fmt::format("{:02x}", fmt::join(bytes, ""));
 }
 
 }  // namespace orrery::pus

@@ -1,11 +1,11 @@
 #pragma once
 
-#include <bit>
 #include <chrono>
 #include <cstdint>
-#include <cstring>
 #include <optional>
 #include <string_view>
+
+#include "orrery/core/bytes.hpp"
 
 // The packets of IRIG 106 Chapter 10.
 namespace orrery::chapter10 {
@@ -45,20 +45,6 @@ enum class Tag : std::uint8_t { last_bit, first_bit, end_of_command };
 inline constexpr unsigned tag_shift = 30;
 inline constexpr std::uint32_t count_mask = 0xFF'FFFF;
 }  // namespace block
-
-static_assert(std::endian::native == std::endian::little, "the fields are copied as they lie");
-
-template <class T>
-T load(std::string_view bytes, std::size_t at) noexcept {
-  T field{};
-  std::memcpy(&field, &bytes[at], sizeof field);
-  return field;
-}
-
-template <class T>
-void store(char* place, T field) noexcept {
-  std::memcpy(place, &field, sizeof field);
-}
 
 /// The sum of `bytes` as words of 1, 2 or 4 bytes, in as many bytes.
 std::uint32_t checksum_of(std::string_view bytes, std::size_t width) noexcept;

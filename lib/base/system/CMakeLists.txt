@@ -1,1 +1,1 @@
-orrery_layer(system PUBLIC Orrery::core PRIVATE PkgConfig::seccomp)
+orrery_layer(system PUBLIC Orrery::core PRIVATE PkgConfig::elf PkgConfig::seccomp)

@@ -1,16 +1,14 @@
 #include "orrery/fmi/fmu_library.hpp"
 
-#include <cstring>
-#include <fstream>
 #include <system_error>
 #include <utility>
 
 #include <dlfcn.h>
-#include <elf.h>
 #include <fmt/core.h>
 
 #include "orrery/core/text.hpp"
 #include "orrery/fmi/python_host.hpp"
+#include "orrery/system/elf_reader.hpp"
 
 namespace orrery {
 namespace {
@@ -24,16 +22,15 @@ constexpr Elf64_Half own_machine = EM_X86_64;
 /// The dynamic linker calls a library for another processor missing, and dies of one cut short.
 Result<> check_elf(const std::filesystem::path& file) {
   const auto name = quoted(file.filename().string());
-  Elf64_Ehdr header{};
-  std::ifstream(file, std::ios::binary).read(reinterpret_cast<char*>(&header), sizeof header);
-  if (std::memcmp(header.e_ident, ELFMAG, SELFMAG) != 0) {
+  const ElfReader elf(file);
+  const auto header = elf.header();
+  if (header.e_type != ET_DYN) {
     return failure(name + " is not a Linux shared library");
   }
   if (header.e_ident[EI_CLASS] != ELFCLASS64 || header.e_machine != own_machine) {
     return failure(name + " was built for another kind of processor", Blame::host);
   }
-  std::error_code ignored;
-  if (header.e_shoff + header.e_shnum * sizeof(Elf64_Shdr) > file_size(file, ignored)) {
+  if (elf.is_cut_short()) {
     return failure(name + " is cut short");
   }
   return {};

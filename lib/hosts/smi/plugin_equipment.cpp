@@ -5,12 +5,13 @@
 #include "orrery/core/text.hpp"
 #include "orrery/sim/model_seed.hpp"
 #include "orrery/smi/plugin.hpp"
+#include "orrery/system/elf_reader.hpp"
 #include "orrery/system/running_model.hpp"
 
 namespace orrery {
 
 bool PluginEquipment::is_plugin(const std::filesystem::path& library) {
-  return text_of_section(library, ORRERY_PLUGIN_SECTION).has_value();
+  return ElfReader(library).text_of_section(ORRERY_PLUGIN_SECTION).has_value();
 }
 
 Result<> PluginEquipment::configure(Simulation& simulation, Ports& /*ports*/) {
@@ -46,7 +47,7 @@ void PluginEquipment::transfer(StateArchive& archive) {
 
 Result<> PluginEquipment::make_inner() {
   const auto name = quoted(file_.string());
-  const auto stamp = text_of_section(file_, ORRERY_PLUGIN_SECTION).value_or("");
+  const auto stamp = ElfReader(file_).text_of_section(ORRERY_PLUGIN_SECTION).value_or("");
   if (stamp != ORRERY_PLUGIN_STAMP) {
     return failure(fmt::format("{} was built for {}, and this is {}; build it again", name,
                                printable(stamp), ORRERY_PLUGIN_STAMP));

@@ -2,20 +2,20 @@
 
 #include <algorithm>
 #include <array>
-#include <cstring>
 #include <fstream>
-#include <optional>
+#include <span>
 #include <system_error>
 #include <utility>
 #include <vector>
 
 #include <dlfcn.h>
-#include <elf.h>
 #include <fmt/core.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "orrery/core/bytes.hpp"
 #include "orrery/core/text.hpp"
+#include "orrery/system/elf_reader.hpp"
 #include "orrery/system/float_modes.hpp"
 
 namespace orrery {
@@ -24,16 +24,6 @@ namespace {
 using Image = std::vector<char>;
 
 constexpr std::uintmax_t max_library_size = std::uintmax_t{1} << 30U;
-
-template <class T>
-std::optional<T> read_at(const Image& image, std::uint64_t offset) {
-  if (offset > image.size() || image.size() - offset < sizeof(T)) {
-    return std::nullopt;
-  }
-  T value;
-  std::memcpy(&value, &image[offset], sizeof value);
-  return value;
-}
 
 Result<Image> read_image(const std::filesystem::path& file) {
   std::error_code error;
@@ -54,37 +44,35 @@ Result<Image> read_image(const std::filesystem::path& file) {
 /// Makes the library's references to its own symbols stay inside this copy. Otherwise the dynamic
 /// linker would share C++ inline variables (which are "unique") among all copies, and would bind a
 /// function called `step` or `index` to the C library's.
-void bind_to_itself(Image& image, const Elf64_Shdr& table) {
-  for (std::uint64_t offset = 0; offset < table.sh_size; offset += sizeof(Elf64_Sym)) {
-    auto symbol = read_at<Elf64_Sym>(image, table.sh_offset + offset);
-    if (!symbol) {
-      return;
+void bind_to_itself(std::span<char> table) {
+  for (std::uint64_t offset = 0; offset + sizeof(Elf64_Sym) <= table.size();
+       offset += sizeof(Elf64_Sym)) {
+    auto symbol = load<Elf64_Sym>(table, offset);
+    if (ELF64_ST_BIND(symbol.st_info) == STB_GNU_UNIQUE) {
+      symbol.st_info =
+          static_cast<unsigned char>(ELF64_ST_INFO(STB_WEAK, ELF64_ST_TYPE(symbol.st_info)));
+    } else if (ELF64_ST_BIND(symbol.st_info) == STB_GLOBAL && symbol.st_shndx != SHN_UNDEF &&
+               symbol.st_other == STV_DEFAULT) {
+      symbol.st_other = STV_PROTECTED;
     }
-    if (ELF64_ST_BIND(symbol->st_info) == STB_GNU_UNIQUE) {
-      symbol->st_info =
-          static_cast<unsigned char>(ELF64_ST_INFO(STB_WEAK, ELF64_ST_TYPE(symbol->st_info)));
-    } else if (ELF64_ST_BIND(symbol->st_info) == STB_GLOBAL && symbol->st_shndx != SHN_UNDEF &&
-               symbol->st_other == STV_DEFAULT) {
-      symbol->st_other = STV_PROTECTED;
-    }
-    std::memcpy(&image[table.sh_offset + offset], &*symbol, sizeof *symbol);
+    store(&table[offset], symbol);
   }
 }
 
 Result<Image> isolate(Image image) {
-  const auto header = read_at<Elf64_Ehdr>(image, 0);
-  if (!header || std::memcmp(header->e_ident, ELFMAG, SELFMAG) != 0 ||
-      header->e_ident[EI_CLASS] != ELFCLASS64 || header->e_type != ET_DYN) {
+  const ElfReader elf(image);
+  const auto header = elf.header();
+  if (header.e_ident[EI_CLASS] != ELFCLASS64 || header.e_type != ET_DYN) {
     return failure("it is not a 64-bit Linux shared library; build it with -shared -fPIC");
   }
-  for (std::size_t index = 0; index < header->e_shnum; ++index) {
-    const auto section = read_at<Elf64_Shdr>(image, header->e_shoff + index * sizeof(Elf64_Shdr));
-    if (!section) {
-      // The dynamic linker would map what is missing, and die of SIGBUS.
-      return failure("the file is cut short; copy or build it again");
-    }
-    if (section->sh_type == SHT_DYNSYM) {
-      bind_to_itself(image, *section);
+  if (elf.is_cut_short()) {
+    // The dynamic linker would map what is missing, and die of SIGBUS.
+    return failure("the file is cut short; copy or build it again");
+  }
+  for (const auto& section : elf.sections()) {
+    if (section.sh_type == SHT_DYNSYM && section.sh_offset < image.size()) {
+      const auto rest = std::span(image).subspan(section.sh_offset);
+      bind_to_itself(rest.first(std::min(section.sh_size, rest.size())));
     }
   }
   return image;
@@ -111,40 +99,6 @@ std::string linker_error(const std::string& own_path) {
 }
 
 }  // namespace
-
-std::optional<std::string> text_of_section(const std::filesystem::path& file,
-                                           std::string_view section) {
-  std::error_code ignored;
-  if (!std::filesystem::is_regular_file(file, ignored)) {
-    return std::nullopt;
-  }
-  std::ifstream input(file, std::ios::binary);
-  // What lies beyond the end of the file reads as zeros.
-  const auto read = [&]<class T>(T value, std::uint64_t offset) {
-    input.clear();
-    input.seekg(static_cast<std::streamoff>(offset));
-    input.read(reinterpret_cast<char*>(&value), sizeof value);
-    return value;
-  };
-  const auto text_at = [&](std::uint64_t offset) {
-    const auto letters = read(std::array<char, 200>(), offset);
-    return std::string(letters.begin(), std::ranges::find(letters, '\0'));
-  };
-  const auto header = read(Elf64_Ehdr(), 0);
-  if (std::memcmp(header.e_ident, ELFMAG, SELFMAG) != 0) {
-    return std::nullopt;
-  }
-  const auto section_at = [&](std::size_t index) {
-    return read(Elf64_Shdr(), header.e_shoff + index * sizeof(Elf64_Shdr));
-  };
-  const auto names = section_at(header.e_shstrndx).sh_offset;
-  for (std::size_t index = 0; index < header.e_shnum; ++index) {
-    if (const auto entry = section_at(index); text_at(names + entry.sh_name) == section) {
-      return text_at(entry.sh_offset);
-    }
-  }
-  return std::nullopt;
-}
 
 Result<PrivateLibrary> PrivateLibrary::open(const std::filesystem::path& file) {
   const auto refuse = [&](const std::string& cause, Blame blame = Blame::input) {

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <filesystem>
-#include <optional>
 #include <string>
 
 #include "orrery/core/result.hpp"
@@ -33,10 +32,5 @@ class PrivateLibrary {
   Descriptor copy_;
   void* handle_ = nullptr;
 };
-
-/// The short text that a section of a library holds, read without loading it. Nothing if there is
-/// no such section, or no such library.
-std::optional<std::string> text_of_section(const std::filesystem::path& file,
-                                           std::string_view section);
 
 }  // namespace orrery

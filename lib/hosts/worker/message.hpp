@@ -1,12 +1,12 @@
 #pragma once
 
 #include <algorithm>
-#include <cstring>
 #include <map>
 #include <span>
 #include <string_view>
 #include <vector>
 
+#include "orrery/core/bytes.hpp"
 #include "orrery/core/random.hpp"
 #include "orrery/sim/guarded.hpp"
 #include "orrery/sim/model_adapter.hpp"
@@ -155,34 +155,23 @@ class MessageWriter {
 /// Takes a message apart. What it gives is good until the next message comes.
 class MessageReader {
  public:
-  explicit MessageReader(std::span<const std::byte> bytes = {}) : rest_(bytes) {}
+  explicit MessageReader(std::span<const std::byte> bytes = {}) : fields_(bytes) {}
 
   template <class T>
   T get() {
-    T value;
-    get_bytes(std::as_writable_bytes(std::span(&value, 1)));
-    return value;
+    return checked(fields_.take<T>());
   }
 
-  /// For an enumeration that may index a table.
   template <class T>
   T get_up_to(T last) {
-    const auto value = get<T>();
-    if (value < T{} || value > last) {
-      throw_malformed();
-    }
-    return value;
+    return checked(fields_.take_up_to(last));
   }
 
-  std::string_view text() {
-    const auto bytes = take(get<std::uint32_t>());
-    return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
-  }
-
+  std::string_view text() { return checked(fields_.take_text()); }
   bool flag() { return get<std::uint8_t>() != 0; }
 
   std::vector<std::uint32_t> offsets() {
-    std::vector<std::uint32_t> offsets(get_up_to(static_cast<std::uint32_t>(rest_.size())));
+    std::vector<std::uint32_t> offsets(get_up_to(static_cast<std::uint32_t>(rest().size())));
     get_bytes(std::as_writable_bytes(std::span(offsets)));
     return offsets;
   }
@@ -202,23 +191,26 @@ class MessageReader {
   }
   ModelTraits traits() { return {flag(), flag(), flag(), offsets()}; }
 
-  void get_bytes(std::span<std::byte> into) { std::ranges::copy(take(into.size()), into.begin()); }
+  void get_bytes(std::span<std::byte> into) {
+    std::ranges::copy(checked(fields_.take_bytes(into.size())), into.begin());
+  }
 
-  [[nodiscard]] std::span<const std::byte> rest() const { return rest_; }
+  [[nodiscard]] std::span<const std::byte> rest() const { return fields_.rest(); }
 
   [[noreturn]] static void throw_malformed() {
     throw Interruption("a message between master and worker is malformed; run one release on both");
   }
 
  private:
-  std::span<const std::byte> take(std::size_t size) {
-    if (size > rest_.size()) {
+  template <class T>
+  [[nodiscard]] T checked(T field) const {
+    if (fields_.failed()) {
       throw_malformed();
     }
-    return std::exchange(rest_, rest_.subspan(size)).first(size);
+    return field;
   }
 
-  std::span<const std::byte> rest_;
+  ByteReader<std::span<const std::byte>> fields_;
 };
 
 }  // namespace orrery

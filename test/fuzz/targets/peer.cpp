@@ -69,9 +69,9 @@ bool read_peer_frame(std::string_view bytes) {
     }
   } else if (frame->kind == FrameKind::goodbye) {
     reader.goodbye();
-    return reader.is_complete();  // Its reason may have been cut.
+    return reader.fitted();  // Its reason may have been cut.
   }
-  const bool is_sound = frame->kind == FrameKind::terms || reader.is_complete();
+  const bool is_sound = frame->kind == FrameKind::terms || reader.fitted();
   require(!is_sound || again.empty() || again == bytes, "a sound frame is written as it was read");
   return is_sound;
 }
