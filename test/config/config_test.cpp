@@ -260,7 +260,7 @@ TEST_F(Files, GiveTheSameResultHoweverTheyWereSaved) {
            "a: é😀\rb:\r  c: [1, 2]\r"s,
            utf16(u"\uFEFFa: é😀\r\nb:\r\n  c: [1, 2] # č —\r\n", false),
            utf16(u"\uFEFFa: é😀\nb:\n  c: [1, 2]\n", true),
-           utf16(u"a: é😀\nb:\n  c: [1, 2]\n", false),
+           "a: é😀\n\t\nb: # Gr\xF6\xDF\n\t# c\n  c: [\n\t\t1,\n\t\t2\n\t]\n#\xE2"s,
            R"({"a":"\u00e9\ud83d\ude00","b":{"c":[1,2]}})"s,
            "\n{\n\t\"a\": \"é😀\",\n\t\"b\": {\n\t\t\"c\": [\n\t\t\t1,\n\t\t\t2\n\t\t]\n\t}\n}\n"s,
            "x-list: &list [1, 2]\na: é😀\nb: {c: *list}\n"s,
@@ -283,34 +283,52 @@ TEST_F(Files, ThatAreMalformedAreRefusedWithLineAndCause) {
   const Cases cases{
       {"", "1:1: the file is empty"},
       {"# nothing\n", "1:1: the file is empty"},
-      {"a:\n\tb: 1\n", "2:1: a tab is used to indent"},
-      {"a:\n  b: 1\n\tc: 1\n", "3:1: a tab is used to indent"},
-      {utf16(u"\uFEFFa:\n\tb: 1\n", false), "2:1: a tab is used to indent"},
-      {"a: \"x\nb: 2\n", "1:4: the quote \" that opens here is not closed"},
-      {"a: \"x\nb: \"y\"\nc: 1\n", "1:4: the quote \" that opens here is not closed"},
-      {"a: 1\nb: 'x\nc: 2", "2:4: the quote ' that opens here is not closed"},
-      {"a: [1, 2\nb: 3\n", "1:4: the bracket [ that opens here is not closed"},
-      {"a:\n  - {id: x\n  - {id: y}\n", "2:5: the bracket { that opens here is not closed"},
-      {R"({"a": [1, 2})", "1:7: the bracket [ that opens here is not closed"},
-      {"a: [1]]\n", "1:7: this bracket closes nothing"},
-      {",", "1:1: unexpected text"},
-      {R"({"a": 1},)", "1:9: unexpected text"},
-      {"a: {b: 1,, c: 2}", "1:10: a key is missing here"},
-      {"  a: 1\nb: 2\n", "2:1: unexpected text; check the indentation"},
+      {"a:\n\tb: 1\n",
+       "2:1: found character that cannot start any token; indent with spaces, not tabs"},
+      {"a:\n  b: 1\n\tc: 1\n", "3:1: found a tab character that violates indentation"},
+      {utf16(u"\uFEFFa:\n\tb: 1\n", false),
+       "2:1: found character that cannot start any token; indent with spaces, not tabs"},
+      {"a: \"x\nb: 2\n", "1:4: found unexpected end of stream; the quote that opens here"},
+      {"a: \"x\nb: \"y\"\nc: 1\n",
+       "2:5: did not find expected key, after a text that runs on from line 1"},
+      {"a: 1\nb: 'x\nc: 2", "2:4: found unexpected end of stream; the quote that opens here"},
+      {"a: [1, 2\nb: 3\n", "2:2: did not find expected ',' or ']' for the bracket on line 1"},
+      {"a:\n  - {id: x\n  - {id: y}\n",
+       "3:5: did not find expected ',' or '}' for the bracket on line 2"},
+      {R"({"a": [1, 2})",
+       "1:12: did not find expected ',' or ']'; add the comma, or close the bracket"},
+      {"a: [1]]\n", "1:7: did not find expected key"},
+      {",", "1:1: did not find expected node content"},
+      {R"({"a": 1},)", "1:9: did not find expected <document start>"},
+      {"a: {b: 1,, c: 2}", "1:10: did not find expected node content"},
+      {"? \n: 1", "1:2: a key is missing here"},
+      {"  a: 1\nb: 2\n", "2:1: did not find expected <document start>; check the indentation"},
       {"a: 1\n---\nb: 2\n", "3:1: a second YAML document"},
-      {"a: \"C:\\dir\"", "1:9: unknown escape"},
-      {"a:\u00a01\nb: 2\n", "1:3: a no-break space follows the colon"},
+      {"a: \"C:\\dir\"", "1:7: found unknown escape character; for a plain backslash"},
       {"```yaml\na: 1\n```\n", "1:1: this Markdown fence"},
       {"a: *b", "1:4: this alias names no anchor"},
       {"a: {<<: 1}", "1:9: the merge key << takes a mapping"},
       {"a: !include b.yaml", "1:4: the tag \"!include\" is not supported"},
-      {"a: 1\nb: 250 \xB5s\n", R"(2:4: "250 \xb5s" is not valid UTF-8)"},
-      {"\177ELF\2\1\1\0\0"s, "1: this is binary data"},
-      {"a: 1\n\0b: 2\n"s, "2: this is binary data"}};
+      {"a: 1\nb: 250 \xB5s\n", "2:4: \"250 \uFFFDs\" is not valid UTF-8"},
+      {"\177ELF\2\1\1\0\0"s, "1: control characters are not allowed (0x7f): this is binary data"},
+      {"a: 1\n\0b: 2\n"s, "2: control characters are not allowed (0x00)"},
+      {utf16(u"a: 1\n", false),
+       "1: control characters are not allowed (0x00): this is binary data, or text in another "
+       "encoding"},
+      {utf16(u"\uFEFFa: 1\nb: 2", false) + "x", "2: incomplete UTF-16 character:"}};
   for (const auto& [content, expected] : cases) {
     EXPECT_THAT(read(content), StartsWith("a.yaml:" + expected)) << content;
     EXPECT_EQ(mistakes.sorted().size(), 1) << content;
   }
+}
+
+TEST_F(Files, WithANoBreakSpaceAfterAColonSaySo) {
+  EXPECT_THAT(read("a:\u00a01\nb: 2\n"),
+              AllOf(HasSubstr("from line 1"), HasSubstr("it holds a no-break space")));
+}
+
+TEST_F(Files, GiveAnAliasTheLatestAnchorOfItsName) {
+  EXPECT_EQ(read("a: &x 1\nb: &x [&x 2, 3]\nc: *x"), "{a=1 b=[2 3] c=2}");
 }
 
 TEST_F(Files, MayHoldALoneQuoteInABlockOfText) {
@@ -434,7 +452,7 @@ TEST_F(Overrides, ThatCannotBeAppliedSayWhy) {
                     {"list.3.p=1", "list has no item 3: its length is 2"},
                     {"list.rwx.p=1", R"(no item of list has the id "rwx"; did you mean "rw_x"?)"},
                     {"list.0.p.q=1", "list.0.p is a single value"},
-                    {"a=[1", "the bracket [ that opens here is not closed"},
+                    {"a=[1", "did not find expected ',' or ']'"},
                     {repeated("a.", 100) + "a=1", "the key is deeper than the limit"}};
   for (const auto& [set, cause] : cases) {
     EXPECT_THAT(read(wheels, {set}), StartsWith("--set " + set + ": " + cause));

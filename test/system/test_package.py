@@ -151,7 +151,7 @@ class DebianPackage(InstalledTest):
 
     def test_it_depends_on_what_it_runs_and_on_no_compiler(self) -> None:
         needs = self.execute("dpkg-deb", "--field", self.package, "Depends", "Recommends").stdout
-        self.assertRegex(needs, "Depends: libjs-dygraphs, nodejs .*libyaml-cpp")
+        self.assertRegex(needs, "Depends: libjs-dygraphs, nodejs .*libyaml-0")
         self.assertIn("Recommends: qemu-system-sparc", needs)
         self.assertNotRegex(needs, r"-dev\b|g\+\+|cmake")
 

@@ -1,1 +1,1 @@
-orrery_layer(config PUBLIC Orrery::core PRIVATE fmt::fmt yaml-cpp)
+orrery_layer(config PUBLIC Orrery::core PRIVATE Orrery::system fmt::fmt PkgConfig::yaml utf8cpp)

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cctype>
 
 #include <fmt/core.h>
 
@@ -50,6 +51,13 @@ bool has_unseen_characters(std::string_view name) {
   };
   const auto seen = trimmed(name);
   return (!seen.empty() && seen != name) || std::ranges::any_of(lookalikes, is_hidden_in_name);
+}
+
+bool lacks_space_after_colon(std::string_view text) {
+  const auto colon =
+      text.find_first_not_of("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.");
+  return colon > 0 && colon != std::string_view::npos && colon + 1 < text.size() &&
+         text[colon] == ':' && std::isspace(static_cast<unsigned char>(text[colon + 1])) == 0;
 }
 
 }  // namespace orrery::config

@@ -13,4 +13,9 @@ std::string lookalike_hint(std::string_view text);
 /// Whether a name differs from what its reader sees.
 bool has_unseen_characters(std::string_view name);
 
+/// Whether `text` starts like `key:value`, which YAML reads as one word.
+bool lacks_space_after_colon(std::string_view text);
+
+inline constexpr std::string_view space_hint = "put a space after the colon";
+
 }  // namespace orrery::config

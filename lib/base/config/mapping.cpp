@@ -4,7 +4,6 @@
 
 #include "orrery/config/lookalike.hpp"
 #include "orrery/config/node.hpp"
-#include "orrery/config/syntax_doctor.hpp"
 #include "orrery/config/tree.hpp"
 #include "orrery/core/text.hpp"
 

@@ -5,7 +5,6 @@
 #include <fmt/format.h>
 
 #include "orrery/config/lookalike.hpp"
-#include "orrery/config/syntax_doctor.hpp"
 #include "orrery/config/tree.hpp"
 #include "orrery/core/calendar.hpp"
 #include "orrery/core/text.hpp"

@@ -165,7 +165,7 @@ Element apply_override(const Element& root, std::string_view assignment, Tree& t
     mistakes.add(source.place(), "expected KEY=VALUE, as in simulation.dt=0.1");
     return root;
   }
-  const auto value = parse_yaml(std::string(assignment.substr(equals + 1)), source, tree, mistakes);
+  const auto value = parse_yaml(assignment.substr(equals + 1), source, tree, mistakes);
   if (!value) {
     return root;
   }

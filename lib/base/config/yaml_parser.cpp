@@ -1,160 +1,243 @@
 #include "orrery/config/yaml_parser.hpp"
 
 #include <algorithm>
-#include <istream>
+#include <string>
+#include <unordered_map>
 #include <vector>
 
-#include <yaml-cpp/eventhandler.h>
-#include <yaml-cpp/exceptions.h>
-#include <yaml-cpp/parser.h>
+#include <fmt/core.h>
 
-#include "orrery/config/syntax_doctor.hpp"
-#include "orrery/config/tree_builder.hpp"
-#include "orrery/config/yaml_input.hpp"
+#include "orrery/config/limits.hpp"
+#include "orrery/config/yaml_events.hpp"
 #include "orrery/core/text.hpp"
 
 namespace orrery::config {
 namespace {
 
-/// Hands yaml-cpp's events to a TreeBuilder, and refuses what yaml-cpp wrongly lets through.
-class Parser final : private YAML::EventHandler {
- public:
-  Parser(YamlInput& input, TreeBuilder& builder) : input_(input), builder_(builder) {}
+constexpr std::string_view merge_key = "<<";
 
-  /// Throws a Refusal.
-  void run() {
-    try {
-      std::istream stream(&input_);
-      YAML::Parser parser(stream);
-      while (parser.HandleNextDocument(*this)) {
+bool is_digit(char character) {
+  return character >= '0' && character <= '9';
+}
+
+/// Whether the two scalars are digits on either side of one character, which can only be a comma.
+bool are_one_number(const Element& whole, const Element& fraction) {
+  return !whole.text().empty() && is_digit(whole.text().back()) && !fraction.text().empty() &&
+         is_digit(fraction.text().front()) && whole.position.line == fraction.position.line &&
+         whole.position.column + std::ssize(whole.text()) + 1 == fraction.position.column;
+}
+
+std::string name_of(const yaml_char_t* anchor_or_tag) {
+  return anchor_or_tag != nullptr ? reinterpret_cast<const char*>(anchor_or_tag) : "";
+}
+
+/// Puts a file's events together as a tree. It resolves aliases and merge keys, reports repeated
+/// keys, and throws a Refusal at a limit.
+class TreeBuilder {
+ public:
+  TreeBuilder(std::string_view bytes, const Source& source, Tree& tree, Mistakes& mistakes)
+      : events_(bytes), source_(source), tree_(tree), mistakes_(mistakes) {}
+
+  Element read_root() {
+    Element root{&source_};
+    events_.next();  // The start of the stream.
+    while (events_.next().type == YAML_DOCUMENT_START_EVENT) {
+      if (const auto node = read_node(events_.next(), 0).element; node.has_value()) {
+        if (root.has_value()) {
+          throw Refusal{node.position,
+                        "a second YAML document starts here; a file may hold only one"};
+        }
+        root = node;
       }
-    } catch (const YAML::Exception& error) {
-      throw diagnose(error.mark, error.msg);
+      events_.next();  // The end of the document.
     }
-    // yaml-cpp lets the end of the file close a quote, if a line break comes before it.
-    if (may_end_in_quote_) {
-      if (const auto refusal = doctor().endless_quote(last_line_)) {
-        throw located(*refusal);
-      }
-    }
+    return root;
   }
 
  private:
-  void OnDocumentStart(const YAML::Mark& mark) override {
-    // At a stray comma, yaml-cpp gives empty documents for ever.
-    if (mark.pos == document_start_) {
-      throw diagnose(mark, YAML::ErrorMsg::END_OF_MAP);
+  /// A complete element, with what it amounts to once its aliases are expanded.
+  struct Subtree {
+    Element element;
+    std::size_t nodes = 1;
+    std::size_t depth = 0;
+  };
+
+  /// `level` counts the collections around it.
+  Subtree read_node(const yaml_event_t& event, std::size_t level) {
+    const auto position = position_of(event.start_mark);
+    const auto& data = event.data;
+    switch (event.type) {
+      case YAML_ALIAS_EVENT:
+        return counted(named_by_alias(name_of(data.alias.anchor), position), position, level);
+      case YAML_SCALAR_EVENT:
+        return labelled(data.scalar, position,
+                        [&] { return counted({scalar_of(event)}, position, level); });
+      case YAML_SEQUENCE_START_EVENT:
+        return labelled(data.sequence_start, position,
+                        [&] { return read_collection(Kind::list, position, level); });
+      default:
+        return labelled(data.mapping_start, position,
+                        [&] { return read_collection(Kind::mapping, position, level); });
     }
-    document_start_ = mark.pos;
   }
 
-  void OnDocumentEnd() override {}
-
-  void OnNull(const YAML::Mark& mark, YAML::anchor_t anchor) override {
-    const auto bytes = input_.bytes();
-    const auto rest = bytes.substr(std::min<std::size_t>(mark.pos, bytes.size()), 5);
-    const auto word = rest.substr(0, rest.find_first_of(" \t\r\n,]}"));
-    const bool is_spelt = word == "~" || word == "null" || word == "Null" || word == "NULL";
-    input_.note_progress();
-    builder_.add_empty(position_of(mark), anchor, is_spelt ? Kind::null : Kind::blank);
-  }
-
-  void OnAlias(const YAML::Mark& mark, YAML::anchor_t anchor) override {
-    builder_.add_alias(begin_node(mark, ""), anchor);
-  }
-
-  void OnScalar(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
-                const std::string& value) override {
-    builder_.add_scalar(begin_node(mark, tag), anchor, value);
-    may_end_in_quote_ = tag == "!" && (value.ends_with(' ') || value.ends_with('\n'));
-  }
-
-  void OnSequenceStart(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
-                       YAML::EmitterStyle::value style) override {
-    open(begin_node(mark, tag), anchor, Kind::list, style);
-  }
-
-  void OnMapStart(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
-                  YAML::EmitterStyle::value style) override {
-    open(begin_node(mark, tag), anchor, Kind::mapping, style);
-  }
-
-  void OnSequenceEnd() override { close(); }
-  void OnMapEnd() override { close(); }
-
-  void open(Position position, YAML::anchor_t anchor, Kind kind, YAML::EmitterStyle::value style) {
-    if (style == YAML::EmitterStyle::Flow || !bracket_lines_.empty()) {
-      bracket_lines_.push_back(position.line);
-    }
-    builder_.open(position, anchor, kind);
-  }
-
-  void close() {
-    if (!bracket_lines_.empty()) {
-      bracket_lines_.pop_back();
-    }
-    builder_.close();
-  }
-
-  Position begin_node(const YAML::Mark& mark, const std::string& tag) {
-    const auto position = position_of(mark);
-    if (builder_.root().has_value()) {
-      throw doctor().has_document_marker(last_line_, position.line)
-          ? Refusal{position, "a second YAML document starts here; a file may hold only one"}
-          : diagnose(mark, YAML::ErrorMsg::END_OF_MAP);
-    }
-    // The reader's expected type decides, so YAML's own tags are harmless. Others promise
-    // something.
-    if (tag.size() > 1 && !tag.starts_with("tag:yaml.org,2002:")) {
+  /// Reads a node that may have a tag and an anchor.
+  template <class Labels, class Read>
+  Subtree labelled(const Labels& labels, Position position, const Read& read) {
+    // A key decides how its value is read, so YAML's own tags are harmless. Others promise more.
+    if (const auto tag = name_of(labels.tag);
+        tag.size() > 1 && !tag.starts_with("tag:yaml.org,2002:")) {
       throw Refusal{position, "the tag " + quoted(tag) +
                                   " is not supported; put text that starts with ! in quotes"};
     }
-    input_.note_progress();
-    last_line_ = position.line;
-    may_end_in_quote_ = false;
-    return position;
+    if (labels.anchor == nullptr) {
+      return read();
+    }
+    auto& anchored = anchored_[name_of(labels.anchor)];
+    anchored.reset();
+    const auto subtree = read();
+    anchored = anchored.value_or(subtree);  // A node inside it may have taken the name over.
+    return subtree;
   }
 
-  [[nodiscard]] SyntaxDoctor doctor() const { return SyntaxDoctor(input_.bytes()); }
-
-  [[nodiscard]] Refusal diagnose(const YAML::Mark& mark, const std::string& complaint) const {
-    const auto sound_line = bracket_lines_.empty() ? last_line_ : bracket_lines_.front();
-    return located(doctor().explain({{mark.line + 1, mark.column + 1}, complaint}, sound_line));
+  Subtree named_by_alias(const std::string& name, Position position) const {
+    const auto found = anchored_.find(name);
+    if (found == anchored_.end()) {
+      throw Refusal{position,
+                    "this alias names no anchor above it; put text that starts with * in quotes"};
+    }
+    const auto& anchored = found->second;
+    if (!anchored) {
+      throw Refusal{position, "this alias refers to itself: it is inside the node that it names"};
+    }
+    return *anchored;
   }
 
-  [[nodiscard]] Refusal located(Refusal refusal) const {
-    refusal.position = input_.in_file(refusal.position);
-    return refusal;
+  Subtree counted(const Subtree& subtree, Position position, std::size_t level) {
+    if (level + subtree.depth > max_depth) {
+      throw Refusal{position,
+                    fmt::format("nesting is deeper than the limit of {} levels", max_depth)};
+    }
+    nodes_ += subtree.nodes;
+    if (nodes_ > max_nodes) {
+      throw Refusal{position,
+                    fmt::format("with its aliases expanded, the file passes the limit of {} nodes",
+                                max_nodes)};
+    }
+    return subtree;
   }
 
-  [[nodiscard]] Position position_of(const YAML::Mark& mark) const {
-    return input_.in_file({mark.line + 1, mark.column + 1});
+  Element scalar_of(const yaml_event_t& event) {
+    const auto position = position_of(event.start_mark);
+    const auto text = text_of(event);
+    const bool is_bare =
+        event.data.scalar.style == YAML_PLAIN_SCALAR_STYLE && event.data.scalar.tag == nullptr;
+    if (is_bare &&
+        (text.empty() || text == "~" || text == "null" || text == "Null" || text == "NULL")) {
+      return {&source_, position, text.empty() ? Kind::blank : Kind::null};
+    }
+    return tree_.scalar(source_, position, text);
   }
 
-  YamlInput& input_;
-  TreeBuilder& builder_;
-  int document_start_ = -1;
-  int last_line_ = 1;
-  std::vector<int> bracket_lines_;  ///< Where each collection that is still open in brackets began.
-  bool may_end_in_quote_ = false;
+  Subtree read_collection(Kind kind, Position position, std::size_t level) {
+    auto whole = counted({.element = {&source_, position, kind}, .depth = 1}, position, level);
+    const auto end = kind == Kind::list ? YAML_SEQUENCE_END_EVENT : YAML_MAPPING_END_EVENT;
+    std::vector<Element> children;
+    for (const auto* event = &events_.next(); event->type != end; event = &events_.next()) {
+      const auto child = read_node(*event, level + 1);
+      whole.nodes += child.nodes;
+      whole.depth = std::max(whole.depth, child.depth + 1);
+      children.push_back(child.element);
+      if (kind == Kind::mapping && children.size() % 2 == 0 && child.element.kind == Kind::blank) {
+        children.back().position = children[children.size() - 2].position;
+        rejoin_decimal_comma(children);
+      }
+    }
+    if (kind == Kind::mapping) {
+      children = resolve_keys(children);
+    }
+    whole.element = tree_.filled(whole.element, children);
+    return whole;
+  }
+
+  /// To YAML, `{dt: 0,1}` is `dt: 0` and a key `1` without a value. Joined again, it gets the same
+  /// message as in block style, and none about a step of 0.
+  void rejoin_decimal_comma(std::vector<Element>& entries) {
+    if (entries.size() < 4) {
+      return;
+    }
+    auto& whole = entries[entries.size() - 3];
+    const auto& fraction = entries[entries.size() - 2];
+    if (are_one_number(whole, fraction)) {
+      whole = tree_.scalar(source_, whole.position,
+                           fmt::format("{},{}", whole.text(), fraction.text()));
+      entries.resize(entries.size() - 2);
+    }
+  }
+
+  /// A mapping's own entries without the repeats, then those merged in that it does not have.
+  std::vector<Element> resolve_keys(std::span<const Element> entries) {
+    std::vector<Element> resolved;
+    std::unordered_map<std::string_view, Position> seen;
+    std::span<const Element> merged;
+    for (std::size_t i = 0; i < entries.size(); i += 2) {
+      const auto& key = entries[i];
+      if (key.kind == Kind::blank) {
+        mistakes_.add(key.place(), "a key is missing here");
+      } else if (key.kind != Kind::scalar) {
+        mistakes_.add(key.place(),
+                      "a key must be text; if this is meant as text, put it in quotes");
+      } else if (const auto [first, is_new] = seen.try_emplace(key.text(), key.position); !is_new) {
+        mistakes_.add(key.place(), fmt::format("repeated key {}; the first is on line {}",
+                                               quoted(key.text()), first->second.line));
+      } else if (key.text() == merge_key) {
+        merged = mappings_to_merge(entries[i + 1]);
+      } else {
+        resolved.insert(resolved.end(), {key, entries[i + 1]});
+      }
+    }
+    for (const auto& mapping : merged) {
+      const auto offered = mapping.children();
+      for (std::size_t i = 0; i < offered.size(); i += 2) {
+        if (seen.try_emplace(offered[i].text()).second) {
+          resolved.insert(resolved.end(), {offered[i], offered[i + 1]});
+        }
+      }
+    }
+    return resolved;
+  }
+
+  std::span<const Element> mappings_to_merge(const Element& value) {
+    const auto mappings = value.kind == Kind::list ? value.children() : std::span(&value, 1);
+    if (std::ranges::count(mappings, Kind::mapping, &Element::kind) != std::ssize(mappings)) {
+      mistakes_.add(value.place(), "the merge key << takes a mapping or a list of mappings");
+      return {};
+    }
+    return mappings;
+  }
+
+  YamlEvents events_;
+  const Source& source_;
+  Tree& tree_;
+  Mistakes& mistakes_;
+  std::unordered_map<std::string, std::optional<Subtree>> anchored_;  ///< Nothing while it is open.
+  std::size_t nodes_ = 0;
 };
 
 }  // namespace
 
-std::optional<Element> parse_yaml(std::string bytes, const Source& source, Tree& tree,
+std::optional<Element> parse_yaml(std::string_view bytes, const Source& source, Tree& tree,
                                   Mistakes& mistakes) {
-  // What is found before a syntax error may be only its echo, so it is held back.
-  Mistakes found;
-  TreeBuilder builder(tree, source, found);
   try {
-    YamlInput input(std::move(bytes));
-    Parser(input, builder).run();
+    // What is found before a syntax error may be only its echo, so it is held back.
+    Mistakes found;
+    const auto root = TreeBuilder(bytes, source, tree, found).read_root();
+    mistakes.add(found);
+    return root;
   } catch (const Refusal& refusal) {
     mistakes.add(source.place(refusal.position), refusal.message);
     return std::nullopt;
   }
-  mistakes.add(found);
-  return builder.root();
 }
 
 }  // namespace orrery::config

@@ -1,1 +1,1 @@
-orrery_layer(core PUBLIC tl::expected)
+orrery_layer(core PUBLIC tl::expected PRIVATE utf8cpp)

@@ -8,6 +8,8 @@
 #include <numeric>
 #include <vector>
 
+#include <utf8.h>
+
 namespace orrery {
 namespace {
 
@@ -15,29 +17,15 @@ bool continues_character(char byte) {
   return (static_cast<unsigned char>(byte) & 0xC0U) == 0x80U;
 }
 
-/// The length of the UTF-8 character that starts `text`, or 0 if it is broken.
-std::size_t character_length(std::string_view text) {
-  const auto lead = static_cast<unsigned char>(text.front());
-  if (lead < 0x80) {
-    return 1;
-  }
-  const std::size_t length = 2 + (lead >= 0xE0 ? 1 : 0) + (lead >= 0xF0 ? 1 : 0);
-  if (lead < 0xC2 || lead > 0xF4 || text.size() < length ||
-      !std::ranges::all_of(text.substr(1, length - 1), continues_character)) {
+/// The length of the UTF-8 character that starts `text`; 0 if it is broken or a control character.
+std::size_t printable_length(std::string_view text) {
+  const auto sound = text.substr(0, utf8::find_invalid(text.substr(0, 4)));
+  if (sound.empty()) {
     return 0;
   }
-  // RFC 3629 rules out overlong forms, surrogates and all beyond U+10FFFF.
-  const auto second = static_cast<unsigned char>(text[1]);
-  const bool forbidden = (lead == 0xE0 && second < 0xA0) || (lead == 0xED && second >= 0xA0) ||
-                         (lead == 0xF0 && second < 0x90) || (lead == 0xF4 && second >= 0x90);
-  return forbidden ? 0 : length;
-}
-
-/// As character_length(), but 0 for a control character too.
-std::size_t printable_length(std::string_view text) {
-  const auto character = text.substr(0, character_length(text));
-  const bool is_control = character < " " || (character >= "\x7F" && character < "\u00a0");
-  return is_control ? 0 : character.size();
+  const auto* end = sound.data();
+  const auto code = utf8::unchecked::next(end);
+  return code < 0x20 || (code >= 0x7F && code < 0xA0) ? 0 : end - sound.data();
 }
 
 char lower(char letter) {
@@ -107,10 +95,7 @@ std::string_view trimmed(std::string_view text) {
 }
 
 bool is_utf8(std::string_view text) {
-  for (std::size_t length = 1; length > 0 && !text.empty(); text.remove_prefix(length)) {
-    length = character_length(text);
-  }
-  return text.empty();
+  return utf8::is_valid(text);
 }
 
 std::string printable(std::string_view text) {
