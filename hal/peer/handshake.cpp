@@ -27,13 +27,37 @@ bool equal_in_constant_time(std::string_view one, std::string_view other) {
 
 }  // namespace
 
-Handshake::Handshake(const Proposal& proposal)
-    : proposal_(proposal), our_challenge_(challenge_size, '\0') {
+Handshake::Handshake(const Proposal& proposal, MonotonicTime now)
+    : proposal_(proposal), deadline_(now + timeout), our_challenge_(challenge_size, '\0') {
   if (getentropy(our_challenge_.data(), our_challenge_.size()) != 0) {
-    turn_away("this host gives no random numbers to challenge it with");
+    refuse("this host gives no random numbers to challenge it with");
     return;
   }
   FrameWriter(output_, FrameKind::challenge).bytes(our_challenge_);
+}
+
+void Handshake::receive(std::string_view bytes) {
+  if (state_ != State::under_way) {
+    return;
+  }
+  if (has_header_) {
+    return receive_payload(bytes);
+  }
+  const auto header = read_header(bytes);
+  if (!header || !expects(*header)) {
+    return refuse("it does not speak the peer protocol");
+  }
+  has_header_ = true;
+  wanted_ = header->length;
+  if (wanted_ == 0) {
+    receive_payload({});
+  }
+}
+
+void Handshake::check_time(MonotonicTime now) {
+  if (state_ == State::under_way && now >= deadline_) {
+    refuse("it did not finish the handshake in time");
+  }
 }
 
 bool Handshake::expects(const FrameHeader& header) const {
@@ -42,7 +66,9 @@ bool Handshake::expects(const FrameHeader& header) const {
          (next_ != FrameKind::proof || header.length == proof_size || header.length == 0);
 }
 
-void Handshake::receive(std::string_view payload) {
+void Handshake::receive_payload(std::string_view payload) {
+  has_header_ = false;
+  wanted_ = header_size;
   switch (next_) {
     case FrameKind::challenge:
       return receive_challenge(payload);
@@ -65,10 +91,10 @@ void Handshake::receive_challenge(std::string_view payload) {
 
 void Handshake::receive_proof(std::string_view payload) {
   if (payload.empty() != proposal_.key.empty()) {
-    return turn_away(payload.empty() ? "it has no key" : "it has a key, and this end has none");
+    return refuse(payload.empty() ? "it has no key" : "it has a key, and this end has none");
   }
   if (!equal_in_constant_time(payload, proof_of(!proposal_.listens))) {
-    return turn_away("it has another key");
+    return refuse("it has another key");
   }
   // The listener answers second, so that a stranger gets nothing to try guessed keys on.
   if (proposal_.listens) {
@@ -81,7 +107,7 @@ void Handshake::receive_proof(std::string_view payload) {
 void Handshake::receive_terms(std::string_view payload) {
   auto theirs = read_terms(payload);
   if (!theirs) {
-    return turn_away("its terms are malformed");
+    return refuse("its terms are malformed");
   }
   if (auto agreed = agree(proposal_.terms, proposal_.needs, std::move(*theirs))) {
     agreement_ = std::move(*agreed);
@@ -96,7 +122,7 @@ void Handshake::receive_verdict(std::string_view payload) {
   PayloadReader reader(payload);
   const auto objection = reader.text();
   if (!reader.fitted()) {
-    return turn_away("its verdict is malformed");
+    return refuse("its verdict is malformed");
   }
   if (cause_.empty()) {
     cause_ = printable(objection);
@@ -104,8 +130,8 @@ void Handshake::receive_verdict(std::string_view payload) {
   state_ = cause_.empty() ? State::agreed : State::mismatched;
 }
 
-void Handshake::turn_away(std::string_view cause) {
-  state_ = State::stranger;
+void Handshake::refuse(std::string_view cause) {
+  state_ = State::refused;
   cause_ = cause;
 }
 

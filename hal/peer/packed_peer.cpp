@@ -27,7 +27,7 @@ PackedPeer::PackedPeer(PeerSettings chosen, Gauges gauges, Simulation& host)
       incoming_(settings().received_record.size),
       outgoing_(settings().sent_record.size) {}
 
-Result<> PackedPeer::open(Switchboard& /*switchboard*/) {
+Result<> PackedPeer::open(Connector& /*connector*/) {
   if (settings().connect) {
     const auto remote = resolve(*settings().connect);
     if (!remote) {

@@ -12,7 +12,7 @@ class PackedPeer final : public FreeRunningPeer {
  public:
   PackedPeer(PeerSettings chosen, Gauges gauges, Simulation& host);
 
-  Result<> open(Switchboard& switchboard) override;
+  Result<> open(Connector& connector) override;
   void linger(MonotonicTime /*deadline*/) noexcept override { socket_ = Descriptor(); }
 
   /// There is no connection, so this says whether it has been heard within its timeout.

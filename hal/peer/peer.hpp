@@ -4,8 +4,8 @@
 #include <vector>
 
 #include "orrery/core/published.hpp"
+#include "orrery/peer/connector.hpp"
 #include "orrery/peer/peer_settings.hpp"
-#include "orrery/peer/switchboard.hpp"
 #include "orrery/sim/simulation.hpp"
 
 namespace orrery::peer {
@@ -16,7 +16,7 @@ class Peer {
   Peer(PeerSettings settings, Simulation& simulation);
   virtual ~Peer() = default;
 
-  virtual Result<> open(Switchboard& switchboard) = 0;
+  virtual Result<> open(Connector& connector) = 0;
 
   /// Counts what other threads have seen since the last call.
   virtual void report() noexcept {}

@@ -57,13 +57,13 @@ Result<> PeerLink::add_free_running(PeerSettings settings) {
 }
 
 Result<> PeerLink::open() {
-  switchboard_.emplace();
+  connector_.emplace();
   for (const auto& peer : peers_) {
-    if (const auto opened = peer->open(*switchboard_); !opened) {
+    if (const auto opened = peer->open(*connector_); !opened) {
       return failure(of_peer(peer->settings(), opened.error()));
     }
   }
-  switchboard_->start();
+  connector_->start();
   return {};
 }
 
@@ -108,7 +108,7 @@ Result<Decision> PeerLink::poll_standby() {
 
 void PeerLink::close(SimTime now, Outcome& outcome) noexcept {
   // First, so that no connection is made which would miss the goodbye.
-  switchboard_.reset();
+  connector_.reset();
   const Goodbye goodbye{now, outcome.ending, FixedText(outcome.reason)};
   for (const auto& peer : peers_) {
     peer->report();

@@ -37,7 +37,7 @@ class PeerLink final : public Link {
   std::vector<std::unique_ptr<Peer>> peers_;
   Chain chain_;
   std::vector<FreeRunningPeer*> free_running_;
-  std::optional<Switchboard> switchboard_;  ///< Last, so that its thread ends before the peers do.
+  std::optional<Connector> connector_;  ///< Last, so that its thread ends before the peers do.
 };
 
 }  // namespace orrery::peer

@@ -19,8 +19,8 @@ constexpr WarningKind peer_disconnected{
 }  // namespace
 
 void RealtimePeer::report() noexcept {
-  line_.report_strangers();
-  const auto mismatch = line_.handover().mismatch.get();
+  endpoint_.report_refusals();
+  const auto mismatch = endpoint_.slot().mismatch.get();
   if (!mismatch.empty() && !std::exchange(has_reported_mismatch_, true)) {
     simulation().notices.warn(peer_mismatch, settings().id, {.words = {mismatch}});
   }
@@ -28,23 +28,23 @@ void RealtimePeer::report() noexcept {
 
 void RealtimePeer::say_goodbye(const Goodbye& goodbye) noexcept {
   FreeRunningPeer::say_goodbye(goodbye);
-  line_.say_goodbye(goodbye);
+  endpoint_.say_goodbye(goodbye);
 }
 
 void RealtimePeer::receive() noexcept {
-  if (auto* connection = line_.connection()) {
+  if (auto* connection = endpoint_.connection()) {
     receive_datagrams(*connection);
     receive_stream(*connection);
   }
 }
 
 void RealtimePeer::send(SimTime t) noexcept {
-  auto* connection = line_.connection();
+  auto* connection = endpoint_.connection();
   // A peer that does not keep up misses this tick, and sees the gap in the numbers.
   if (connection == nullptr || !connection->flush()) {
     return;
   }
-  line_.write_tick({tick_at(t), t, simulation().settings.dt});
+  endpoint_.write_tick({tick_at(t), t, simulation().settings.dt});
   if (settings().transport == Transport::udp) {
     connection->flush_as_datagram();
   } else {
@@ -97,7 +97,7 @@ void RealtimePeer::hang_up(std::string_view fault) noexcept {
     simulation().notices.warn(peer_disconnected, settings().id, {.words = {fault}});
   }
   forget_sequence();
-  line_.hang_up();
+  endpoint_.hang_up();
 }
 
 }  // namespace orrery::peer

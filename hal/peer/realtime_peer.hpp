@@ -1,7 +1,7 @@
 #pragma once
 
+#include "orrery/peer/endpoint.hpp"
 #include "orrery/peer/free_running_peer.hpp"
-#include "orrery/peer/line.hpp"
 
 namespace orrery::peer {
 
@@ -9,13 +9,13 @@ namespace orrery::peer {
 class RealtimePeer final : public FreeRunningPeer {
  public:
   RealtimePeer(PeerSettings chosen, Gauges gauges, Simulation& host)
-      : FreeRunningPeer(std::move(chosen), gauges, host), line_(settings(), host) {}
+      : FreeRunningPeer(std::move(chosen), gauges, host), endpoint_(settings(), host) {}
 
-  Result<> open(Switchboard& switchboard) override { return line_.open(switchboard); }
+  Result<> open(Connector& connector) override { return endpoint_.open(connector); }
   void report() noexcept override;
   void say_goodbye(const Goodbye& goodbye) noexcept override;
-  void linger(MonotonicTime deadline) noexcept override { line_.linger(deadline); }
-  [[nodiscard]] bool is_connected() const noexcept override { return line_.handover().is_lent(); }
+  void linger(MonotonicTime deadline) noexcept override { endpoint_.linger(deadline); }
+  [[nodiscard]] bool is_connected() const noexcept override { return endpoint_.slot().is_lent(); }
 
   void receive() noexcept override;
   void send(SimTime t) noexcept override;
@@ -30,7 +30,7 @@ class RealtimePeer final : public FreeRunningPeer {
   /// `fault` is empty if the peer has ended in good order.
   void hang_up(std::string_view fault) noexcept;
 
-  Line line_;
+  Endpoint endpoint_;
   bool has_reported_mismatch_ = false;
 };
 

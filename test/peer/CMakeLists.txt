@@ -1,1 +1,1 @@
-orrery_test(Orrery::peer)
+orrery_test(Orrery::peer OpenSSL::Crypto)

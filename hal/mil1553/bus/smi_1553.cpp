@@ -89,7 +89,7 @@ SMIId open_bus(const SmiCall& call, const char* name) {
 }
 
 int listen_with_service(const SmiCall& call, Mil1553Bus& bus, int address, SMIId id) {
-  const auto own = call.model.holdings().find(id).own;
+  const auto own = call.model.resources().find(id).own;
   if (!own) {
     return call.refuse(SMI_ERROR_ID, "this model has no service with that id");
   }

@@ -14,9 +14,9 @@ using TestWords = std::vector<std::uint16_t>;
 constexpr unsigned receiving_terminal = 10;
 constexpr unsigned sending_terminal = 21;
 constexpr unsigned absent_terminal = 30;
-constexpr auto self_test_patience = std::chrono::milliseconds(500);
+constexpr auto self_test_timeout = std::chrono::milliseconds(500);
 
-struct Trial {
+struct TestCase {
   std::string_view name;
   Transfer transfer;
   TestWords expected;
@@ -40,7 +40,7 @@ TestWords around_data(TestWords before, const TestWords& after = {}) {
   return before;
 }
 
-std::vector<Trial> trials() {
+std::vector<TestCase> test_cases() {
   const auto data = walking_bits();
   const auto mode = [](unsigned address, bool transmit, ModeCode code) {
     return CommandWord::make(address, transmit, 0, static_cast<unsigned>(code));
@@ -73,16 +73,16 @@ std::vector<Trial> trials() {
   };
 }
 
-std::string problem_with(const Message& message, const Trial& trial, Line line) {
+std::string problem_with(const Message& message, const TestCase& test, Line line) {
   const auto words = std::span(message.words).first(message.size);
-  if (!std::ranges::equal(words, trial.expected)) {
+  if (!std::ranges::equal(words, test.expected)) {
     return fmt::format("the monitor saw {:04X} instead of {:04X}", fmt::join(words, " "),
-                       fmt::join(trial.expected, " "));
+                       fmt::join(test.expected, " "));
   }
   if (message.line != line) {
     return "the monitor saw it on the wrong line";
   }
-  const int errors = trial.times_out ? error_bit::message | error_bit::timeout : 0;
+  const int errors = test.times_out ? error_bit::message | error_bit::timeout : 0;
   if (message.errors != errors) {
     return fmt::format("the monitor's error bits are {:04X} instead of {:04X}", message.errors,
                        errors);
@@ -98,16 +98,16 @@ class CardUnderTest {
   CardUnderTest& operator=(const CardUnderTest&) = delete;
   ~CardUnderTest() { card_.close(); }
 
-  std::string problem_in(Trial trial, Line line) {
-    trial.transfer.line = line;
-    trial.transfer.retries = trial.times_out ? 1 : 0;
+  std::string problem_in(TestCase test, Line line) {
+    test.transfer.line = line;
+    test.transfer.retries = test.times_out ? 1 : 0;
     catch_up();
-    if (const auto sent = card_.send({&trial.transfer, 1}); !sent) {
+    if (const auto sent = card_.send({&test.transfer, 1}); !sent) {
       return printable(sent.error());
     }
-    auto problem = await(trial, line);
-    if (trial.times_out) {
-      auto in_retry = await(trial, other_than(line));
+    auto problem = await(test, line);
+    if (test.times_out) {
+      auto in_retry = await(test, other_than(line));
       return problem.empty() && !in_retry.empty() ? "in the retry, " + in_retry : problem;
     }
     return problem;
@@ -116,10 +116,10 @@ class CardUnderTest {
  private:
   void catch_up() { card_.advance(SimTime(clock_.now() - start_)); }
 
-  /// The patience is counted in sleeps, so a host that stalls does not fail the card.
-  std::string await(const Trial& trial, Line line) {
+  /// The timeout is counted in sleeps, so a host that stalls does not fail the card.
+  std::string await(const TestCase& test, Line line) {
     constexpr auto pause = std::chrono::milliseconds(1);
-    for (Duration waited{}; waited < self_test_patience; waited += pause) {
+    for (Duration waited{}; waited < self_test_timeout; waited += pause) {
       clock_.sleep_until(clock_.now() + pause);
       catch_up();
       const auto message = card_.collect();
@@ -127,7 +127,7 @@ class CardUnderTest {
         return printable(message.error());
       }
       if (*message) {
-        return problem_with(**message, trial, line);
+        return problem_with(**message, test, line);
       }
     }
     return "the monitor saw nothing";
@@ -153,8 +153,8 @@ Result<std::vector<SelfTestCheck>> self_test(Card& card, Clock& clock) {
   }
   std::vector<SelfTestCheck> checks;
   for (const auto line : {Line::a, Line::b}) {
-    for (const auto& trial : trials()) {
-      checks.push_back({std::string(trial.name), line, tested.problem_in(trial, line)});
+    for (const auto& test : test_cases()) {
+      checks.push_back({std::string(test.name), line, tested.problem_in(test, line)});
     }
   }
   return checks;

@@ -29,13 +29,13 @@ std::string cause_of(int error) {
 
 }  // namespace
 
-Result<std::string> read_file(const std::filesystem::path& file, std::chrono::seconds patience) {
+Result<std::string> read_file(const std::filesystem::path& file, std::chrono::seconds timeout) {
   // Opening a FIFO would otherwise wait for a writer, perhaps for ever.
   const Descriptor input(::open(file.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC | O_NOCTTY));
   if (!input) {
     return failure(cause_of(errno));
   }
-  const auto deadline = Clock::now() + patience;
+  const auto deadline = Clock::now() + timeout;
   std::string bytes;
   std::array<char, 16384> chunk{};
   while (const auto size = ::read(input.get(), chunk.data(), chunk.size())) {
@@ -45,7 +45,7 @@ Result<std::string> read_file(const std::filesystem::path& file, std::chrono::se
       return failure(cause_of(errno));
     } else if (!await(input, deadline)) {
       return failure(fmt::format(
-          "it is a pipe or a device that did not end within the limit of {} s", patience.count()));
+          "it is a pipe or a device that did not end within the limit of {} s", timeout.count()));
     }
     if (bytes.size() > max_file_mebibytes << 20U) {
       return failure(fmt::format("its size is over the limit of {} MiB", max_file_mebibytes));

@@ -11,6 +11,6 @@ namespace orrery::config {
 
 /// All of a file or a pipe, within the limit on size. The error gives the cause without the path.
 Result<std::string> read_file(const std::filesystem::path& file,
-                              std::chrono::seconds patience = max_pipe_wait);
+                              std::chrono::seconds timeout = max_pipe_wait);
 
 }  // namespace orrery::config

@@ -49,10 +49,10 @@ BackgroundThread::~BackgroundThread() {
   end(std::chrono::milliseconds(250));
 }
 
-bool BackgroundThread::end(Duration patience) noexcept {
+bool BackgroundThread::end(Duration timeout) noexcept {
   flags_->is_ending = true;
   if (thread_.joinable()) {
-    if (sleep_until_true([&] { return flags_->has_ended.load(); }, patience)) {
+    if (sleep_until_true([&] { return flags_->has_ended.load(); }, timeout)) {
       thread_.join();
     } else {
       thread_.detach();

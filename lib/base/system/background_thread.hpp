@@ -21,8 +21,8 @@ class BackgroundThread {
   BackgroundThread& operator=(const BackgroundThread&) = delete;
   ~BackgroundThread();
 
-  /// Asks the work to end, and waits for it. False if it has not ended within `patience`.
-  bool end(Duration patience) noexcept;
+  /// Asks the work to end, and waits for it. False if it has not ended within `timeout`.
+  bool end(Duration timeout) noexcept;
 
  private:
   struct Flags {
@@ -34,12 +34,12 @@ class BackgroundThread {
   std::thread thread_;
 };
 
-/// Sleeps in short steps until `is_done()`. False if `patience` runs out first.
+/// Sleeps in short steps until `is_done()`. False if `timeout` runs out first.
 template <class Condition>
-bool sleep_until_true(Condition is_done, Duration patience) {
+bool sleep_until_true(Condition is_done, Duration timeout) {
   const auto start = std::chrono::steady_clock::now();
   while (!is_done()) {
-    if (std::chrono::steady_clock::now() - start >= patience) {
+    if (std::chrono::steady_clock::now() - start >= timeout) {
       return false;
     }
     std::this_thread::sleep_for(std::chrono::microseconds(200));

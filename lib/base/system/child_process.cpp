@@ -149,8 +149,8 @@ ChildProcess::ChildProcess(ChildProcess&& other) noexcept
       fate_(std::move(other.fate_)),
       has_succeeded_(other.has_succeeded_) {}
 
-const std::optional<std::string>& ChildProcess::fate(Duration patience) {
-  const auto deadline = std::chrono::steady_clock::now() + patience;
+const std::optional<std::string>& ChildProcess::fate(Duration timeout) {
+  const auto deadline = std::chrono::steady_clock::now() + timeout;
   while (pid_ != 0 && !reap() && std::chrono::steady_clock::now() < deadline) {
     std::this_thread::sleep_for(500us);
   }

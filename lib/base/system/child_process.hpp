@@ -43,8 +43,8 @@ class ChildProcess {
   ChildProcess& operator=(ChildProcess&&) = delete;
   ~ChildProcess() { kill(); }
 
-  /// How it ended, once it has: "was killed by SIGSEGV". Waits for that for up to `patience`.
-  const std::optional<std::string>& fate(Duration patience = {});
+  /// How it ended, once it has: "was killed by SIGSEGV". Waits for that for up to `timeout`.
+  const std::optional<std::string>& fate(Duration timeout = {});
 
   /// Whether it is known to have exited with status 0.
   [[nodiscard]] bool has_succeeded() const { return has_succeeded_; }

@@ -72,7 +72,7 @@ Spool::Spool(std::function<Descriptor()> open, std::size_t capacity)
       }) {}
 
 Spool::~Spool() {
-  thread_.end(default_patience);
+  thread_.end(default_timeout);
 }
 
 bool Spool::write(std::string_view bytes) noexcept {
@@ -102,10 +102,10 @@ int Spool::error() const noexcept {
   return buffer_->error;
 }
 
-Result<> Spool::close(Duration patience) {
+Result<> Spool::close(Duration timeout) {
   is_closed_ = true;
-  if (!thread_.end(patience)) {
-    return failure("the disk did not take the last bytes within " + format_rounded(patience),
+  if (!thread_.end(timeout)) {
+    return failure("the disk did not take the last bytes within " + format_rounded(timeout),
                    Blame::host);
   }
   if (error() != 0) {

@@ -15,7 +15,7 @@ namespace orrery {
 /// Only the constructors and close() allocate, and only await_room() and close() wait.
 class Spool {
  public:
-  static constexpr Duration default_patience = std::chrono::seconds(1);
+  static constexpr Duration default_timeout = std::chrono::seconds(1);
 
   /// Up to `capacity` bytes can be on their way.
   Spool(Descriptor file, std::size_t capacity);
@@ -40,8 +40,8 @@ class Spool {
   /// The errno that ended the writing, or zero. For any thread.
   [[nodiscard]] int error() const noexcept;
 
-  /// Fails, with the cause alone, unless all that was taken is in the file within `patience`.
-  Result<> close(Duration patience = default_patience);
+  /// Fails, with the cause alone, unless all that was taken is in the file within `timeout`.
+  Result<> close(Duration timeout = default_timeout);
 
  private:
   struct Buffer;

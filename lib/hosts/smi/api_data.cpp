@@ -19,7 +19,7 @@ int get_start(const SmiCall& call, const char* name, T* value,
     return call.refuse(SMI_ERROR_ARGUMENT, "the name or the place for the value is a null pointer");
   }
   // A value that is wrong refuses the scenario. The model goes on, so that all such are found.
-  const auto given = (call.model.holdings().start.*get)(name);
+  const auto given = (call.model.resources().start.*get)(name);
   if (given) {
     *value = convert(*given);
   }
@@ -40,12 +40,12 @@ SMIId SMIPublishData(const char* name, SMIType type, void* address, size_t count
     if (!SmiData::is_valid(type, access)) {
       return call.refuse(SMI_ERROR_ARGUMENT, "the type or the access is unknown");
     }
-    auto& holdings = call.model.holdings();
-    if (const int error = call.claim(name, holdings.data_names)) {
+    auto& resources = call.model.resources();
+    if (const int error = call.claim(name, resources.data_names)) {
       return error;
     }
-    const auto id = holdings.add({});
-    holdings.data.publish(id, {name, type, address, count, access}, holdings.start);
+    const auto id = resources.add({});
+    resources.data.publish(id, {name, type, address, count, access}, resources.start);
     return id;
   });
 }
@@ -55,7 +55,7 @@ int SMISetUnit(SMIId data, const char* unit) {
     if (unit == nullptr || std::strlen(unit) > 32 || orrery::printable(unit) != unit) {
       return call.refuse(SMI_ERROR_ARGUMENT, "a unit is up to 32 bytes of printable text");
     }
-    if (!call.model.holdings().data.set_unit(data, unit)) {
+    if (!call.model.resources().data.set_unit(data, unit)) {
       return call.refuse(SMI_ERROR_ID, "this model has no data with that id");
     }
     return 0;
@@ -97,7 +97,7 @@ int SMIGetStartText(const char* name, const char** value) {
 
 int SMIDeclareStatePublished() {
   return smi_call<int>(__func__, SmiPhase::loading, [](const SmiCall& call) {
-    call.model.holdings().is_state_published = true;
+    call.model.resources().is_state_published = true;
     return 0;
   });
 }

@@ -95,7 +95,7 @@ int SMIServeRegisters(uint32_t address, uint32_t size, SMIRegisterRead read, SMI
     if (emulator == nullptr) {
       return refuse_without_emulator(call);
     }
-    auto& window = call.model.holdings().windows.emplace_back(
+    auto& window = call.model.resources().windows.emplace_back(
         std::make_unique<ModelRegisters>(call.model, read, write, context));
     auto served = emulator->serve(address, size, *window);
     return served ? 0 : call.refuse_with(SMI_ERROR_ARGUMENT, std::move(served.error().message));

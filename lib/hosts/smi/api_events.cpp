@@ -14,7 +14,7 @@ constexpr auto event_phases = SmiPhase::loading | SmiPhase::running | SmiPhase::
 constexpr std::string_view not_pending = "this model has no pending event with that id";
 
 SMIId add_event(const SmiCall& call, SMIId service, orrery::EventPlan plan) {
-  const auto own = call.model.holdings().find(service).own;
+  const auto own = call.model.resources().find(service).own;
   if (!own) {
     return call.refuse(SMI_ERROR_ID, "this model has no service with that id");
   }
@@ -30,7 +30,7 @@ SMIId add_event(const SmiCall& call, SMIId service, orrery::EventPlan plan) {
 }
 
 int change_event(const SmiCall& call, SMIId event, const orrery::EventChange& change) {
-  const auto range = call.model.holdings().service_range;
+  const auto range = call.model.resources().service_range;
   const auto changed = range ? call.model.simulation().timeline.change(
                                    static_cast<EventId>(event), range->first, range->second, change)
                              : orrery::refusal(orrery::no_such_event);
@@ -85,7 +85,7 @@ int SMISetEventTime(SMIId event, SMITime time) {
 
 int SMIExtDeleteEvent(SMIId event) {
   return smi_call<int>(__func__, event_phases, [&](const SmiCall& call) -> int {
-    const auto range = call.model.holdings().service_range;
+    const auto range = call.model.resources().service_range;
     const bool is_removed = range && call.model.simulation().timeline.remove(
                                          static_cast<EventId>(event), range->first, range->second);
     return is_removed ? 0 : call.refuse(SMI_ERROR_ID, not_pending);

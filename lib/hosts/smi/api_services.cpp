@@ -13,17 +13,17 @@ SMIId SMIPublishService(const char* name, SMIService service, void* context) {
       return call.refuse(SMI_ERROR_ARGUMENT, "the service is a null pointer");
     }
     auto& model = call.model;
-    auto& holdings = model.holdings();
-    if (const int error = call.claim(name, holdings.service_names)) {
+    auto& resources = model.resources();
+    if (const int error = call.claim(name, resources.service_names)) {
       return error;
     }
-    auto& callback = holdings.services.emplace_back(
+    auto& callback = resources.services.emplace_back(
         SmiEquipment::Callback{&model, service, context, model.model_id() + '.' + name});
     auto& table = model.simulation().services;
     const auto id = orrery::or_throw(table.publish(callback.name, SmiEquipment::call, &callback));
-    auto& range = holdings.service_range;
+    auto& range = resources.service_range;
     range = {range ? range->first : id, id};
-    return holdings.add({id, table.link(model.model_id(), callback.name)});
+    return resources.add({id, table.link(model.model_id(), callback.name)});
   });
 }
 
@@ -33,13 +33,14 @@ SMIId SMIFindService(const char* name) {
       return call.refuse(SMI_ERROR_ARGUMENT, "the name is a null pointer");
     }
     auto& model = call.model;
-    return model.holdings().add({.link = model.simulation().services.link(model.model_id(), name)});
+    return model.resources().add(
+        {.link = model.simulation().services.link(model.model_id(), name)});
   });
 }
 
 int SMICallService(SMIId service) {
   return smi_call<int>(__func__, SmiPhase::running, [&](const SmiCall& call) -> int {
-    const auto link = call.model.holdings().find(service).link;
+    const auto link = call.model.resources().find(service).link;
     if (!link) {
       return call.refuse(SMI_ERROR_ID, "this model has found or published no service with that id");
     }
@@ -53,7 +54,7 @@ int SMIOnTeardown(SMIService hook, void* context) {
     if (hook == nullptr) {
       return call.refuse(SMI_ERROR_ARGUMENT, "the hook is a null pointer");
     }
-    call.model.holdings().teardown_hooks.push_back(
+    call.model.resources().teardown_hooks.push_back(
         {&call.model, hook, context, "the teardown of " + call.model.model_id()});
     return 0;
   });

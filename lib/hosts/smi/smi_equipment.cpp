@@ -67,7 +67,7 @@ void end_process_for(std::string_view who, std::string_view deed) {
 
 SmiEquipment::SmiEquipment(std::string model_id, std::unique_ptr<SmiCode> code,
                            StartParameters start)
-    : Equipment(std::move(model_id)), code_(std::move(code)), holdings_{std::move(start)} {}
+    : Equipment(std::move(model_id)), code_(std::move(code)), resources_{std::move(start)} {}
 
 SmiEquipment::~SmiEquipment() {
   // Hooks are left only if the run never began, and then there is nothing that could fail.
@@ -92,9 +92,9 @@ Result<> SmiEquipment::configure(Simulation& simulation, Ports& ports) {
   const auto initialised = guarded(model_id(), Blame::input, [this] { return init(); });
   phase_ = SmiPhase::running;
   report_stray_calls();
-  auto& start = holdings_.start;
+  auto& start = resources_.start;
   if (initialised) {
-    holdings_.data.declare(model_id(), ports, start);
+    resources_.data.declare(model_id(), ports, start);
     start.reject_the_rest();
   }
   const auto reported = start.report(simulation.timeline.is_in_worker());
@@ -115,7 +115,7 @@ Result<> SmiEquipment::power_on(SimTime /*start_time*/) {
 }
 
 void SmiEquipment::on_tick(const Tick& /*tick*/) {
-  holdings_.data.write_inputs(*this);
+  resources_.data.write_inputs(*this);
   read_outputs();
   report_stray_calls();
 }
@@ -127,13 +127,13 @@ void SmiEquipment::teardown() {
 }
 
 void SmiEquipment::read_outputs() noexcept {
-  if (!holdings_.data.read_outputs(*this)) [[unlikely]] {
+  if (!resources_.data.read_outputs(*this)) [[unlikely]] {
     simulation_->notices.warn(smi_text_cut, model_id());
   }
 }
 
 Attempt<std::uint32_t> SmiEquipment::state_version() const noexcept {
-  if (!holdings_.is_state_published) {
+  if (!resources_.is_state_published) {
     return refusal("it has not called SMIDeclareStatePublished");
   }
   return 1;
@@ -143,7 +143,8 @@ Attempt<std::uint32_t> SmiEquipment::state_version() const noexcept {
 void SmiEquipment::run_teardown_hooks(SmiPhase phase) {
   phase_ = phase;
   std::exception_ptr first;
-  for (auto hooks = std::exchange(holdings_.teardown_hooks, {}); !hooks.empty(); hooks.pop_back()) {
+  for (auto hooks = std::exchange(resources_.teardown_hooks, {}); !hooks.empty();
+       hooks.pop_back()) {
     try {
       call(&hooks.back());
     } catch (...) {

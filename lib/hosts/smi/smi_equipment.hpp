@@ -59,7 +59,7 @@ class SmiEquipment final : public Equipment {
     std::optional<ServiceLink> link{};
   };
 
-  struct Holdings {
+  struct Resources {
     StartParameters start;
     SmiData data{};
     std::vector<Handle> handles{};  ///< By SMIId less one.
@@ -89,7 +89,7 @@ class SmiEquipment final : public Equipment {
 
   void on_tick(const Tick& tick) override;
   void teardown() override;
-  void transfer(StateArchive& archive) override { holdings_.data.transfer(archive); }
+  void transfer(StateArchive& archive) override { resources_.data.transfer(archive); }
   [[nodiscard]] Attempt<std::uint32_t> state_version() const noexcept override;
 
   /// The instance whose code this thread is running, or null.
@@ -131,7 +131,7 @@ class SmiEquipment final : public Equipment {
   [[nodiscard]] SmiPhase phase() const noexcept { return failure_ ? SmiPhase::failing : phase_; }
   [[nodiscard]] std::string_view last_refusal() const noexcept { return last_refusal_.view(); }
   [[nodiscard]] Simulation& simulation() const noexcept { return *simulation_; }
-  [[nodiscard]] Holdings& holdings() noexcept { return holdings_; }
+  [[nodiscard]] Resources& resources() noexcept { return resources_; }
 
  private:
   Result<> configure(Simulation& simulation, Ports& ports) override;
@@ -148,7 +148,7 @@ class SmiEquipment final : public Equipment {
   std::exception_ptr failure_;
   Simulation* simulation_ = nullptr;
   SmiPhase phase_ = SmiPhase::loading;
-  Holdings holdings_;
+  Resources resources_;
   std::deque<std::string> texts_;
   FixedText last_refusal_;
 

@@ -1,7 +1,7 @@
 #include "orrery/sync/dds_master.hpp"
 
 #include "orrery/core/handle.hpp"
-#include "orrery/sync/relay.hpp"
+#include "orrery/sync/local_inbox.hpp"
 
 namespace orrery::dds {
 namespace {
@@ -62,7 +62,7 @@ class Master::Seat final : public Listener<svf_Ready> {
   std::uint32_t index_;
   std::uint64_t published_ = 0;
   std::uint64_t holder_ = 0;  ///< The listener's own.
-  sync::Relay answers_;
+  sync::LocalInbox answers_;
   Entity reader_;
 };
 

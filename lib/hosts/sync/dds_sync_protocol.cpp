@@ -1,6 +1,6 @@
 #include "orrery/sync/dds_sync_protocol.hpp"
 
-#include "orrery/sync/dds_applicant.hpp"
+#include "orrery/sync/dds_handshake.hpp"
 #include "orrery/sync/dds_master.hpp"
 #include "orrery/sync/refusals.hpp"
 
@@ -46,16 +46,16 @@ Receipt DdsSyncProtocol::wait_for_ready(ParticipantId from, Duration budget) noe
 
 Result<std::unique_ptr<SyncParticipant>> DdsSyncProtocol::join(const ParticipantName& participant,
                                                                Duration budget) {
-  if (!applicant_ || applicant_->participant().name != participant.name) {
+  if (!handshake_ || handshake_->participant().name != participant.name) {
     const auto domain = dds::Domain::enter(settings_, session_, dds::Role::participant);
     if (!domain) {
       return failure(domain.error());
     }
-    applicant_ = std::make_unique<dds::Applicant>(*domain, participant);
+    handshake_ = std::make_unique<dds::Handshake>(*domain, participant);
   }
-  auto joined = applicant_->join(budget);
+  auto joined = handshake_->join(budget);
   if (!joined || *joined) {
-    applicant_.reset();
+    handshake_.reset();
   }
   return joined;
 }

@@ -8,7 +8,7 @@
 namespace orrery {
 
 namespace dds {
-class Applicant;
+class Handshake;
 class Master;
 }  // namespace dds
 
@@ -31,7 +31,7 @@ class DdsSyncProtocol final : public SyncProtocol {
   Session session_;
   DdsSettings settings_;
   std::unique_ptr<dds::Master> master_;
-  std::unique_ptr<dds::Applicant> applicant_;  ///< While a join is under way.
+  std::unique_ptr<dds::Handshake> handshake_;  ///< While a join is under way.
 };
 
 /// `bench.sync: dds`, with the keys under `bench.dds`.

@@ -13,7 +13,7 @@ class Inbox {
  public:
   explicit Inbox(Mailbox& mailbox) : mailbox_(mailbox) {}
 
-  /// Waits for a new letter: the `wanted` one, or else any.
+  /// Waits for a new message: the `wanted` one, or else any.
   template <class IsSenderDead>
   Receipt await(std::optional<Mailbox::Sequence> wanted, IsSenderDead is_sender_dead,
                 Duration budget) noexcept {

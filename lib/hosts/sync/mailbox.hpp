@@ -12,17 +12,17 @@ namespace orrery::sync {
 
 inline constexpr std::size_t cache_line = 64;
 
-/// Holds the latest letter from one thread to another. It may lie in shared memory, and all zeros
-/// is an empty one. A letter of up to 40 bytes stays within the first cache line.
+/// Holds the latest message from one thread to another. It may lie in shared memory, and all zeros
+/// is an empty one. A message of up to 40 bytes stays within the first cache line.
 ///
 /// Ordering: the sender stores `begun_`, then the contents with release, then `state_` with
-/// release. The receiver loads `state_` with acquire, so it sees at least that letter's contents.
-/// It loads those with acquire too, so if any was a later letter's, it then sees that letter's
+/// release. The receiver loads `state_` with acquire, so it sees at least that message's contents.
+/// It loads those with acquire too, so if any was a later message's, it then sees that message's
 /// `begun_` and drops the copy. The receiver says that it sleeps in the word that the sender
-/// exchanges, so either the sender sees the flag, or the receiver sees the letter and stays awake.
+/// exchanges, so either the sender sees the flag, or the receiver sees the message and stays awake.
 class alignas(cache_line) Mailbox {
  public:
-  /// Tells a letter from its neighbours. It wraps, so it is compared only for equality.
+  /// Tells a message from its neighbours. It wraps, so it is compared only for equality.
   enum class Sequence : std::uint32_t {};
 
   /// What a receiver sees at one glance.
@@ -36,20 +36,20 @@ class alignas(cache_line) Mailbox {
   /// The receiver's own copy of a payload, which the sender cannot change under it.
   using Buffer = std::array<std::uint64_t, SyncProtocol::max_payload / sizeof(std::uint64_t)>;
 
-  /// Of the letter with this serial number. The first letter's is 1.
+  /// Of the message with this serial number. The first message's is 1.
   static Sequence sequence_of(std::uint64_t serial) noexcept;
 
-  /// How many letters later `to` is.
+  /// How many messages later `to` is.
   static std::uint32_t distance(Sequence from, Sequence to) noexcept;
 
   void post(Sequence sequence, std::int64_t tick, std::span<const std::byte> payload) noexcept;
 
-  /// Nothing more will be posted. The last letter stays.
+  /// Nothing more will be posted. The last message stays.
   void close() noexcept;
 
   [[nodiscard]] State state() const noexcept;
 
-  /// Nothing if the sender has begun another letter since state() showed `sequence`.
+  /// Nothing if the sender has begun another message since state() showed `sequence`.
   [[nodiscard]] std::optional<Receipt> read(Sequence sequence, Buffer& buffer) const noexcept;
 
   /// Spins, then sleeps, until the state is no longer `seen`. False if `budget` ran out first.

@@ -43,7 +43,7 @@ class Member final : public SyncParticipant {
   }
 
   void publish_ready(std::span<const std::byte> payload) noexcept override {
-    // A second letter under one sequence could tear the master's copy of the first.
+    // A second message under one sequence could tear the master's copy of the first.
     if (const auto tick = std::exchange(unanswered_tick_, std::nullopt)) {
       seat_.ready.post(ticks_.last(), *tick, payload);
     }

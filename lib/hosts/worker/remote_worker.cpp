@@ -12,12 +12,12 @@ constexpr Duration time_to_die = 200ms;
 
 constexpr std::string_view tearing_down = "tearing down";
 
-template <class Stretch>
-void extend(std::vector<Stretch>& stretches, Stretch next) {
-  if (!stretches.empty() && stretches.back().first + stretches.back().size == next.first) {
-    stretches.back().size += next.size;
+template <class WordRange>
+void extend(std::vector<WordRange>& ranges, WordRange next) {
+  if (!ranges.empty() && ranges.back().first + ranges.back().size == next.first) {
+    ranges.back().size += next.size;
   } else if (next.size > 0) {
-    stretches.push_back(next);
+    ranges.push_back(next);
   }
 }
 
@@ -173,8 +173,8 @@ void RemoteWorker::fetch_ports() {
 void RemoteWorker::send_ports() {
   message_.start(Order::set_ports);
   put_inputs();
-  for (const auto stretch : outputs_) {
-    message_.put_bytes(output_bytes(stretch));
+  for (const auto range : outputs_) {
+    message_.put_bytes(output_bytes(range));
   }
   carry_out();
 }
@@ -218,7 +218,7 @@ MessageReader RemoteWorker::receive(Duration timeout) {
     receipt = sync_.wait_for_ready(id_, budget);
     return receipt.status != Receipt::Status::pending || (child_ && child_->fate());
   });
-  if (outcome == WaitOutcome::cancelled && errand_.deed == tearing_down) {
+  if (outcome == WaitOutcome::cancelled && activity_.verb == tearing_down) {
     // As for a model in the master: a stop does not cut its teardown short, and it counts as a
     // stall.
     receipt = sync_.wait_for_ready(id_, timeout);
@@ -280,10 +280,10 @@ MessageReader RemoteWorker::carry_out() {
   return await_done(is_initialised_ ? simulation_.settings.sync_timeout : loading_timeout_);
 }
 
-MessageReader RemoteWorker::carry_out(Errand errand) {
-  errand_ = errand;
+MessageReader RemoteWorker::carry_out(Activity activity) {
+  activity_ = activity;
   auto done = carry_out();
-  errand_ = {};
+  activity_ = {};
   return done;
 }
 
@@ -398,14 +398,13 @@ ServiceId RemoteWorker::our_service(ServiceId theirs) const {
   return services_[index].ours;
 }
 
-std::span<std::byte> RemoteWorker::input_bytes(Stretch stretch) {
+std::span<std::byte> RemoteWorker::input_bytes(WordRange range) {
   return std::as_writable_bytes(
-      simulation_.commands.slots().words().subspan(stretch.first, stretch.size));
+      simulation_.commands.slots().words().subspan(range.first, range.size));
 }
 
-std::span<std::byte> RemoteWorker::output_bytes(Stretch stretch) {
-  return std::as_writable_bytes(
-      simulation_.parameters.draft().subspan(stretch.first, stretch.size));
+std::span<std::byte> RemoteWorker::output_bytes(WordRange range) {
+  return std::as_writable_bytes(simulation_.parameters.draft().subspan(range.first, range.size));
 }
 
 void RemoteWorker::read_ports(std::size_t model, MessageReader message) {
@@ -414,20 +413,20 @@ void RemoteWorker::read_ports(std::size_t model, MessageReader message) {
 }
 
 void RemoteWorker::put_inputs() {
-  for (const auto stretch : inputs_) {
-    message_.put_bytes(input_bytes(stretch));
+  for (const auto range : inputs_) {
+    message_.put_bytes(input_bytes(range));
   }
 }
 
 void RemoteWorker::read_outputs(MessageReader& message) {
-  for (const auto stretch : outputs_) {
-    message.get_bytes(output_bytes(stretch));
+  for (const auto range : outputs_) {
+    message.get_bytes(output_bytes(range));
   }
 }
 
 std::string RemoteWorker::occasion() const {
-  if (!errand_.deed.empty()) {
-    return fmt::format("while {} {}", errand_.deed, errand_.model_id);
+  if (!activity_.verb.empty()) {
+    return fmt::format("while {} {}", activity_.verb, activity_.model_id);
   }
   if (!is_initialised_) {
     return has_joined_ ? "while loading" : "before it had joined";

@@ -10,7 +10,7 @@
 #include "orrery/sim/simulation.hpp"
 #include "orrery/system/child_process.hpp"
 #include "orrery/worker/message.hpp"
-#include "orrery/worker/warning_relay.hpp"
+#include "orrery/worker/remote_warnings.hpp"
 
 namespace orrery {
 
@@ -74,7 +74,7 @@ class RemoteWorker {
 
  private:
   /// Neighbouring words of one of the master's stores.
-  struct Stretch {
+  struct WordRange {
     std::size_t first;
     std::size_t size;
   };
@@ -82,13 +82,13 @@ class RemoteWorker {
   /// One model's words in the stores.
   struct Attached {
     std::string_view id;  ///< The plan's.
-    Stretch inputs;
-    Stretch outputs;
+    WordRange inputs;
+    WordRange outputs;
   };
 
   /// What an order is for, outside a tick: "tearing down", "gyro".
-  struct Errand {
-    std::string_view deed;
+  struct Activity {
+    std::string_view verb;
     std::string_view model_id;
   };
 
@@ -105,7 +105,7 @@ class RemoteWorker {
   /// Serves the worker's requests until it has carried out the order.
   MessageReader await_done(Duration timeout);
   MessageReader carry_out();
-  MessageReader carry_out(Errand errand);
+  MessageReader carry_out(Activity activity);
   /// Whether it can take an order, now that the run is ending.
   bool can_end_in_order();
   void serve(Report request, MessageReader& message);
@@ -117,8 +117,8 @@ class RemoteWorker {
   void serve_wait(MessageReader& message);
   [[nodiscard]] ServiceId our_service(ServiceId theirs) const;
 
-  std::span<std::byte> input_bytes(Stretch stretch);
-  std::span<std::byte> output_bytes(Stretch stretch);
+  std::span<std::byte> input_bytes(WordRange range);
+  std::span<std::byte> output_bytes(WordRange range);
   void read_ports(std::size_t model, MessageReader message);
   void put_inputs();
   void read_outputs(MessageReader& message);
@@ -133,18 +133,18 @@ class RemoteWorker {
   std::optional<ChildProcess> child_;
 
   std::vector<std::int64_t> periods_in_ticks_;
-  std::vector<Stretch> inputs_;
-  std::vector<Stretch> outputs_;
+  std::vector<WordRange> inputs_;
+  std::vector<WordRange> outputs_;
   std::deque<RemoteService> services_;
   std::vector<ServiceLink> links_;  ///< Ours, by the worker's.
   std::vector<PortDefinition> new_ports_;
   std::vector<Attached> attached_;
-  WarningRelay warnings_;
+  RemoteWarnings warnings_;
 
   MessageWriter message_;
   Duration loading_timeout_{};
   Tick tick_;  ///< The latest. Every message is stamped with it.
-  Errand errand_;
+  Activity activity_;
   bool has_joined_ = false;
   bool is_initialised_ = false;
   bool is_stepping_ = false;

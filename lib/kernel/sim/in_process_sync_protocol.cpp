@@ -10,7 +10,7 @@
 namespace orrery {
 namespace {
 
-struct Letter {
+struct Message {
   std::uint64_t number = 0;
   std::int64_t tick = 0;
   std::vector<std::byte> payload;
@@ -18,9 +18,9 @@ struct Letter {
 
 struct Seat {
   std::string name;
-  Letter tick{};
-  Letter ready{};
-  Letter ready_as_read{};
+  Message tick{};
+  Message ready{};
+  Message ready_as_read{};
   bool is_taken = false;
   bool is_left = false;
 };
@@ -35,17 +35,17 @@ struct InProcessSyncProtocol::Room {
     changed.notify_all();
   }
 
-  /// Waits for `letter` to be wanted, and keeps a copy that outlasts the lock.
+  /// Waits for `message` to be wanted, and keeps a copy that outlasts the lock.
   template <class IsWanted>
-  Receipt await(const Letter& letter, IsWanted is_wanted, const bool& is_gone, Letter& copy,
+  Receipt await(const Message& message, IsWanted is_wanted, const bool& is_gone, Message& copy,
                 Duration budget) {
     std::unique_lock lock(mutex);
-    const auto has_arrived = [&] { return letter.number != copy.number && is_wanted(); };
+    const auto has_arrived = [&] { return message.number != copy.number && is_wanted(); };
     changed.wait_for(lock, budget, [&] { return has_arrived() || is_gone; });
     if (!has_arrived()) {
       return {is_gone ? Receipt::Status::gone : Receipt::Status::pending};
     }
-    copy = letter;
+    copy = message;
     return {Receipt::Status::arrived, copy.tick, copy.payload};
   }
 
@@ -80,7 +80,7 @@ class InProcessSyncProtocol::Member final : public SyncParticipant {
  private:
   std::shared_ptr<Room> room_;
   Seat& seat_;
-  Letter last_;
+  Message last_;
 };
 
 InProcessSyncProtocol::InProcessSyncProtocol() : room_(std::make_shared<Room>()) {}
@@ -105,9 +105,9 @@ Result<> InProcessSyncProtocol::open(std::span<const ParticipantName> participan
 
 void InProcessSyncProtocol::publish_tick(ParticipantId to, const Tick& tick,
                                          std::span<const std::byte> payload) noexcept {
-  auto& letter = room_->seats[index_of(to)].tick;
+  auto& message = room_->seats[index_of(to)].tick;
   room_->change([&] {
-    letter = {letter.number + 1, tick.index, {payload.begin(), payload.end()}};
+    message = {message.number + 1, tick.index, {payload.begin(), payload.end()}};
   });
 }
 

@@ -19,29 +19,32 @@ peer::Terms some_terms() {
 
 void deliver_a_frame(std::string& stream, peer::Handshake& end) {
   if (const auto header = peer::read_header(stream)) {
-    end.receive(stream.substr(peer::header_size, header->length));
+    end.receive(stream.substr(0, peer::header_size));
+    if (header->length > 0) {
+      end.receive(stream.substr(peer::header_size, header->length));
+    }
     stream.erase(0, peer::header_size + header->length);
   }
 }
 
 /// Takes an honest handshake as far as the frame's kind, and then gives it the frame.
-void interrupt_handshake(const peer::Frame& frame) {
+void interrupt_handshake(FrameKind kind, std::string frame) {
   const peer::Proposal ours{true, "", some_terms(), some_terms().signals};
   const peer::Proposal theirs{false, "", some_terms(), {}};
-  peer::Handshake us(ours);
-  peer::Handshake them(theirs);
+  peer::Handshake us(ours, {});
+  peer::Handshake them(theirs, {});
   std::string to_us;
   std::string to_them;
   while (us.state() == peer::Handshake::State::under_way) {
-    if (us.expects({frame.kind, frame.payload.size()})) {
-      us.receive(frame.payload);
-      break;
-    }
     to_us += them.take_output();
     to_them += us.take_output();
+    if (const auto header = peer::read_header(to_us); header && header->kind == kind) {
+      break;
+    }
     deliver_a_frame(to_us, us);
     deliver_a_frame(to_them, them);
   }
+  deliver_a_frame(frame, us);
   require(us.state() == peer::Handshake::State::under_way ||
               us.cause().empty() == (us.state() == peer::Handshake::State::agreed),
           "a handshake ends with a cause if it failed, and only then");
@@ -52,7 +55,7 @@ bool read_peer_frame(std::string_view bytes) {
   if (!frame) {
     return false;
   }
-  interrupt_handshake(*frame);
+  interrupt_handshake(frame->kind, std::string(bytes));
   peer::PayloadReader reader(frame->payload);
   std::string again;
   if (frame->kind == FrameKind::terms) {

@@ -1,4 +1,4 @@
-#include "orrery/sync/relay.hpp"
+#include "orrery/sync/local_inbox.hpp"
 
 #include <sched.h>
 
@@ -17,7 +17,8 @@ constexpr Duration crowded_spell = 20ms;
 
 }  // namespace
 
-void Relay::deliver(std::uint64_t serial, std::int64_t tick, std::span<const std::byte> payload) {
+void LocalInbox::deliver(std::uint64_t serial, std::int64_t tick,
+                         std::span<const std::byte> payload) {
   const std::lock_guard lock(senders_);
   if (!is_closed_ && serial > newest_ && payload.size() <= SyncProtocol::max_payload) {
     newest_ = serial;
@@ -25,13 +26,13 @@ void Relay::deliver(std::uint64_t serial, std::int64_t tick, std::span<const std
   }
 }
 
-void Relay::close() {
+void LocalInbox::close() {
   const std::lock_guard lock(senders_);
   is_closed_ = true;
   mailbox_->close();
 }
 
-Receipt Relay::await(std::optional<Mailbox::Sequence> wanted, Duration budget) noexcept {
+Receipt LocalInbox::await(std::optional<Mailbox::Sequence> wanted, Duration budget) noexcept {
   const auto never_dies = [] { return false; };  // The transport calls close() instead.
   const auto receipt = inbox_.await(wanted, never_dies, yield_while_empty(budget));
   taken_ += Mailbox::distance(Mailbox::sequence_of(taken_), inbox_.last());
@@ -39,9 +40,9 @@ Receipt Relay::await(std::optional<Mailbox::Sequence> wanted, Duration budget) n
 }
 
 // The transport's thread needs a core to deliver on. Spinning may keep it from this one, and
-// sleeping costs two wake-ups for each letter. Yielding does neither, unless this is a real-time
+// sleeping costs two wake-ups for each message. Yielding does neither, unless this is a real-time
 // thread, which yields only to its equals.
-Duration Relay::yield_while_empty(Duration budget) noexcept {
+Duration LocalInbox::yield_while_empty(Duration budget) noexcept {
   const auto start = steady_clock::now();
   if (budget <= Duration::zero() || start < crowded_until_ ||
       sched_getscheduler(0) != SCHED_OTHER) {

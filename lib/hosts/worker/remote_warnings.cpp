@@ -1,4 +1,4 @@
-#include "orrery/worker/warning_relay.hpp"
+#include "orrery/worker/remote_warnings.hpp"
 
 #include <algorithm>
 
@@ -16,8 +16,9 @@ std::string repeat(std::string_view /*subject*/, const Evidence& evidence) {
 
 }  // namespace
 
-void WarningRelay::raise(std::string_view kind, std::string_view subject, std::string_view message,
-                         std::uint64_t times, Notices& notices) noexcept {
+void RemoteWarnings::raise(std::string_view kind, std::string_view subject,
+                           std::string_view message, std::uint64_t times,
+                           Notices& notices) noexcept {
   auto* entry = std::find_if(entries_.begin(), entries_.begin() + used_, [&](const Entry& other) {
     return other.name.view() == kind && other.subject.view() == subject;
   });

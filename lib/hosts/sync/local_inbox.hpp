@@ -7,19 +7,19 @@
 
 namespace orrery::sync {
 
-/// Hands the latest letter from a transport's threads to the one that waits, which takes no lock.
-/// Letters that nobody waits for replace each other, so memory stays flat.
-class Relay {
+/// Hands the latest message from a transport's threads to the one that waits, which takes no lock.
+/// Messages that nobody waits for replace each other, so memory stays flat.
+class LocalInbox {
  public:
-  /// Drops a letter that is too large, is not the newest, or comes after close().
+  /// Drops a message that is too large, is not the newest, or comes after close().
   void deliver(std::uint64_t serial, std::int64_t tick, std::span<const std::byte> payload);
 
   void close();
 
-  /// Waits for a new letter: the `wanted` one, or else any.
+  /// Waits for a new message: the `wanted` one, or else any.
   Receipt await(std::optional<Mailbox::Sequence> wanted, Duration budget) noexcept;
 
-  /// The serial of the letter that await() gave last.
+  /// The serial of the message that await() gave last.
   [[nodiscard]] std::uint64_t taken() const { return taken_; }
 
  private:

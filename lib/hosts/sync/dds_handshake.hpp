@@ -6,17 +6,17 @@
 
 namespace orrery::dds {
 
-/// A participant that is still joining. Discovery can outlast one call's budget, so the handshake
+/// How a participant joins. Discovery can outlast one call's budget, so the handshake
 /// goes on from call to call:
 ///
 ///  1. An open roster names the master's incarnation and the participant's seat.
 ///  2. A Tick for that seat, be it only the greeting, shows that ticks get through.
 ///  3. The participant claims the seat on its Ready topic.
 ///  4. The roster names the seat's holder, which shows that answers get through.
-class Applicant {
+class Handshake {
  public:
-  Applicant(std::shared_ptr<Domain> domain, ParticipantName participant);
-  ~Applicant();
+  Handshake(std::shared_ptr<Domain> domain, ParticipantName participant);
+  ~Handshake();
 
   [[nodiscard]] const ParticipantName& participant() const { return participant_; }
 
@@ -27,7 +27,7 @@ class Applicant {
   class Member;
 
   /// Takes the handshake with this master as far as it can go now.
-  Result<std::unique_ptr<SyncParticipant>> apply_to(const Roster& roster);
+  Result<std::unique_ptr<SyncParticipant>> advance(const Roster& roster);
 
   std::shared_ptr<Domain> domain_;
   ParticipantName participant_;

@@ -1,4 +1,4 @@
-#include "orrery/peer/line.hpp"
+#include "orrery/peer/endpoint.hpp"
 
 #include <fmt/core.h>
 
@@ -32,18 +32,18 @@ Proposal propose(const PeerSettings& settings, const Simulation& simulation) {
 
 }  // namespace
 
-Line::Line(const PeerSettings& settings, Simulation& simulation)
+Endpoint::Endpoint(const PeerSettings& settings, Simulation& simulation)
     : settings_(settings), simulation_(simulation), proposal_(propose(settings, simulation)) {}
 
-Result<> Line::open(Switchboard& switchboard) {
-  return switchboard.add(address(), proposal_, handover_);
+Result<> Endpoint::open(Connector& connector) {
+  return connector.add(address(), proposal_, slot_);
 }
 
-const Address& Line::address() const noexcept {
+const Address& Endpoint::address() const noexcept {
   return settings_.listen ? *settings_.listen : *settings_.connect;
 }
 
-void Line::write_tick(const TickStamp& stamp) noexcept {
+void Endpoint::write_tick(const TickStamp& stamp) noexcept {
   FrameWriter writer(connection()->outbox(), FrameKind::tick);
   writer.stamp(stamp);
   for (const auto id : settings_.send) {
@@ -51,22 +51,22 @@ void Line::write_tick(const TickStamp& stamp) noexcept {
   }
 }
 
-void Line::report_strangers() noexcept {
-  const auto strangers = handover_.strangers.load();
-  if (const auto more = strangers - std::exchange(strangers_reported_, strangers); more > 0) {
-    simulation_.notices.warn(peer_refused, settings_.id,
-                             {.words = {handover_.first_stranger.get()}}, more);
+void Endpoint::report_refusals() noexcept {
+  const auto refusals = slot_.refusals.load();
+  if (const auto more = refusals - std::exchange(refusals_reported_, refusals); more > 0) {
+    simulation_.notices.warn(peer_refused, settings_.id, {.words = {slot_.first_refusal.get()}},
+                             more);
   }
 }
 
-void Line::say_goodbye(const Goodbye& goodbye) noexcept {
+void Endpoint::say_goodbye(const Goodbye& goodbye) noexcept {
   if (auto* open = connection()) {
     FrameWriter(open->outbox(), FrameKind::goodbye).goodbye(goodbye);
     open->flush();
   }
 }
 
-void Line::linger(MonotonicTime deadline) noexcept {
+void Endpoint::linger(MonotonicTime deadline) noexcept {
   if (auto* open = connection()) {
     open->linger(deadline);
     hang_up();

@@ -8,7 +8,7 @@ namespace orrery {
 
 /// Raises a worker's warnings in the master. They come as text, so this gives the text a lasting
 /// place without allocating.
-class WarningRelay {
+class RemoteWarnings {
  public:
   void raise(std::string_view kind, std::string_view subject, std::string_view message,
              std::uint64_t times, Notices& notices) noexcept;

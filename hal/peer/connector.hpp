@@ -1,22 +1,26 @@
 #pragma once
 
+#include <chrono>
+#include <functional>
 #include <memory>
 
 #include "orrery/peer/address.hpp"
-#include "orrery/peer/handover.hpp"
+#include "orrery/peer/connection_slot.hpp"
 #include "orrery/peer/handshake.hpp"
 
 namespace orrery::peer {
 
 /// Listens, dials and shakes hands on a thread of its own, so that no tick ever waits for a
 /// stranger. It goes on for the whole run, and makes a new connection whenever one is given back.
-class Switchboard {
+class Connector {
  public:
-  Switchboard();
-  ~Switchboard();
+  using Now = std::function<MonotonicTime()>;
 
-  /// Before start(). `proposal` and `handover` outlive the switchboard.
-  Result<> add(const Address& address, const Proposal& proposal, Handover& handover);
+  explicit Connector(Now now = std::chrono::steady_clock::now);
+  ~Connector();
+
+  /// Before start(). `proposal` and `slot` outlive the connector.
+  Result<> add(const Address& address, const Proposal& proposal, ConnectionSlot& slot);
 
   void start();
 

@@ -32,15 +32,15 @@ class FirstText {
   std::atomic<bool> is_set_{false};
 };
 
-/// What the switchboard's thread passes to the scheduler thread about one peer.
+/// What the connector's thread passes to the scheduler thread about one peer.
 ///
-/// The connection is the scheduler thread's while `is_lent_`, and else the switchboard's, which
+/// The connection is the scheduler thread's while `is_lent_`, and else the connector's, which
 /// makes and destroys it. Each releases the flag when it has done, and the other acquires it.
-class Handover {
+class ConnectionSlot {
  public:
   [[nodiscard]] bool is_lent() const noexcept { return is_lent_.load(std::memory_order_acquire); }
 
-  // For the switchboard, while nothing is lent.
+  // For the connector, while nothing is lent.
 
   void lend(std::unique_ptr<Connection> connection) noexcept {
     connection_ = std::move(connection);
@@ -56,12 +56,12 @@ class Handover {
   }
   void give_back() noexcept { is_lent_.store(false, std::memory_order_release); }
 
-  // Written by the switchboard.
+  // Written by the connector.
 
   FirstText mismatch;
-  FirstText first_stranger;  ///< Why it was turned away.
-  std::atomic<std::uint64_t> strangers{0};
-  PublishedRecord<FixedText> setback;  ///< Why the latest attempt came to nothing.
+  FirstText first_refusal;  ///< Why the first connection was refused.
+  std::atomic<std::uint64_t> refusals{0};
+  PublishedRecord<FixedText> last_failure;  ///< Why the latest attempt came to nothing.
 
  private:
   std::unique_ptr<Connection> connection_;

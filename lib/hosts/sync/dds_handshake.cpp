@@ -1,10 +1,10 @@
-#include "orrery/sync/dds_applicant.hpp"
+#include "orrery/sync/dds_handshake.hpp"
 
 #include <atomic>
 #include <thread>
 
+#include "orrery/sync/local_inbox.hpp"
 #include "orrery/sync/refusals.hpp"
-#include "orrery/sync/relay.hpp"
 
 namespace orrery::dds {
 namespace {
@@ -14,7 +14,7 @@ constexpr Duration join_period = std::chrono::milliseconds(1);
 }  // namespace
 
 /// A participant's side of one seat of one master.
-class Applicant::Member final : public SyncParticipant, public Listener<svf_Tick> {
+class Handshake::Member final : public SyncParticipant, public Listener<svf_Tick> {
  public:
   Member(std::shared_ptr<Domain> domain, std::uint64_t incarnation, std::uint32_t seat)
       : domain_(std::move(domain)), incarnation_(incarnation), seat_(seat) {}
@@ -80,19 +80,19 @@ class Applicant::Member final : public SyncParticipant, public Listener<svf_Tick
   std::atomic<bool> is_greeted_ = false;
   bool has_claimed_ = false;
   std::int64_t tick_ = 0;
-  sync::Relay ticks_;
+  sync::LocalInbox ticks_;
   Writer<svf_Ready> writer_;
   Entity reader_;
 };
 
-Applicant::Applicant(std::shared_ptr<Domain> domain, ParticipantName participant)
+Handshake::Handshake(std::shared_ptr<Domain> domain, ParticipantName participant)
     : domain_(std::move(domain)),
       participant_(std::move(participant)),
       roster_reader_(domain_->reader(roster_topic(), rosters_)) {}
 
-Applicant::~Applicant() = default;
+Handshake::~Handshake() = default;
 
-Result<std::unique_ptr<SyncParticipant>> Applicant::join(Duration budget) {
+Result<std::unique_ptr<SyncParticipant>> Handshake::join(Duration budget) {
   if (const auto reading = roster_reader_.check(); !reading) {
     return failure(reading.error());
   }
@@ -104,7 +104,7 @@ Result<std::unique_ptr<SyncParticipant>> Applicant::join(Duration budget) {
   const auto start = std::chrono::steady_clock::now();
   const auto left = [&] { return budget - (std::chrono::steady_clock::now() - start); };
   while (const auto roster = rosters_.await(is_worth_asking, left())) {
-    auto joined = apply_to(*roster);
+    auto joined = advance(*roster);
     if (!joined || *joined || left() <= Duration::zero()) {
       return joined;
     }
@@ -113,7 +113,7 @@ Result<std::unique_ptr<SyncParticipant>> Applicant::join(Duration budget) {
   return nullptr;
 }
 
-Result<std::unique_ptr<SyncParticipant>> Applicant::apply_to(const Roster& roster) {
+Result<std::unique_ptr<SyncParticipant>> Handshake::advance(const Roster& roster) {
   if (roster.version != svf_protocol_version) {
     return sync::other_version(roster.version, svf_protocol_version);
   }
