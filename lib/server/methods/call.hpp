@@ -25,6 +25,8 @@ class Call : public std::enable_shared_from_this<Call> {
   [[nodiscard]] const Simulation& simulation() const { return run().master().simulation(); }
 
   [[nodiscard]] bool has(const char* name) const;
+  /// As it was sent; null if it is left out.
+  [[nodiscard]] Json json(const char* name) const { return params_.value(name, Json()); }
   [[nodiscard]] std::string text(const char* name) const;
   /// A list of strings, or one string.
   [[nodiscard]] std::vector<std::string> texts(const char* name) const;
@@ -43,12 +45,7 @@ class Call : public std::enable_shared_from_this<Call> {
 
   template <class T>
   static T accept(Result<T> result) {
-    if (!result) {
-      throw rpc_error(result.error());
-    }
-    if constexpr (!std::is_void_v<T>) {
-      return std::move(*result);
-    }
+    return value_or_refuse(std::move(result));
   }
 
   void reply(Json result) { answer_(Answer(tl::in_place, std::move(result))); }

@@ -84,7 +84,10 @@ struct Conversation::Batch {
 };
 
 Conversation::Conversation(Supervisor& supervisor, unsigned uid)
-    : supervisor_(supervisor), uid_(uid), feeds_(supervisor) {}
+    : supervisor_(supervisor),
+      uid_(uid),
+      methods_(all_methods(supervisor.registry())),
+      feeds_(supervisor) {}
 
 Conversation::~Conversation() = default;
 
@@ -136,7 +139,7 @@ void Conversation::serve_request(const Json& request, const std::function<void(J
   };
   try {
     const auto params = params_of(request);
-    const auto& method = find_method(request["method"].get<std::string>(), params);
+    const auto& method = find_method(methods_, request["method"].get<std::string>(), params);
     if (method.kind != Job::Kind::reads) {
       finish = [this, finish, &method, params](const Answer& answer) {
         supervisor_.log().write(audit_entry(supervisor_, uid_, method.name, params, answer));

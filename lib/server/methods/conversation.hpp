@@ -55,6 +55,7 @@ class Conversation : public std::enable_shared_from_this<Conversation> {
 
   Supervisor& supervisor_;
   unsigned uid_;
+  std::vector<Method> methods_;
   Feeds feeds_;
   std::shared_ptr<Hold> hold_;
   std::string output_;

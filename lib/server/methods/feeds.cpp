@@ -17,8 +17,8 @@ void Feeds::check_room() const {
   }
 }
 
-std::int64_t Feeds::add(std::shared_ptr<Feed> feed) {
-  feeds_[++last_id_] = {std::move(feed), supervisor_.generation()};
+std::int64_t Feeds::add(std::shared_ptr<Feed> feed, bool is_sent) {
+  feeds_[++last_id_] = {std::move(feed), supervisor_.generation(), is_sent};
   return last_id_;
 }
 
@@ -61,7 +61,7 @@ void Feeds::write(std::string& output, std::size_t limit) {
   for (bool has_more = true; has_more && output.size() < limit;) {
     has_more = false;
     for (auto& [id, entry] : feeds_) {
-      if (auto params = entry.feed->next()) {
+      if (auto params = entry.is_sent ? entry.feed->next() : std::nullopt) {
         (*params)["subscription"] = id;
         output += notification(entry.feed->method(), std::move(*params));
         has_more = true;

@@ -7,6 +7,8 @@
 #include "orrery/core/broadcast.hpp"
 #include "orrery/rpc/json.hpp"
 #include "orrery/run/supervisor.hpp"
+#include "orrery/sim/dropping_queue.hpp"
+#include "orrery/sim/stream_codec.hpp"
 
 namespace orrery {
 
@@ -24,7 +26,10 @@ class Feed {
   virtual void detach() noexcept = 0;
 
   /// Where the scheduler thread counts what it has put in, if a procedure can wait for that.
-  [[nodiscard]] virtual const TapCounts* counts() const noexcept { return nullptr; }
+  [[nodiscard]] virtual const QueueCounts* counts() const noexcept { return nullptr; }
+
+  /// Null unless all its items are records of one kind of stream.
+  [[nodiscard]] virtual const StreamCodec* codec() const { return nullptr; }
 
   // For a procedure's check that something does not come, which has to be able to fail.
 
@@ -37,6 +42,9 @@ class Feed {
 
   /// Why nothing could have come since then, or nothing.
   [[nodiscard]] virtual std::string why_dead(SimTime /*since*/) const { return {}; }
+
+  /// Whether a check that nothing at all comes is sound although the feed is dead.
+  [[nodiscard]] virtual bool may_be_idle() const { return true; }
 
   /// The parameters of the oldest notification that has not been sent.
   virtual std::optional<Json> next() = 0;
@@ -86,8 +94,9 @@ class Feeds {
   /// Throws RpcError if there is no room for another.
   void check_room() const;
 
-  /// Takes over a feed that is attached to the current run, and returns its id.
-  std::int64_t add(std::shared_ptr<Feed> feed);
+  /// Takes over a feed that is attached to the current run, and returns its id. Unless
+  /// `is_sent`, write() leaves its items to whoever else holds it.
+  std::int64_t add(std::shared_ptr<Feed> feed, bool is_sent = true);
   bool remove(std::int64_t id);
   void remove_all();
 
@@ -104,6 +113,7 @@ class Feeds {
   struct Entry {
     std::shared_ptr<Feed> feed;
     std::uint64_t generation;
+    bool is_sent;
   };
 
   Supervisor& supervisor_;

@@ -7,8 +7,6 @@
 namespace orrery {
 namespace {
 
-const std::vector<Method>& all_methods();
-
 Json schema_of(MethodParameter::Type type) {
   using enum MethodParameter::Type;
   switch (type) {
@@ -24,6 +22,8 @@ Json schema_of(MethodParameter::Type type) {
       return {{"type", "boolean"}};
     case time:
       return {{"type", Json::array({"number", "string"})}};
+    case object:
+      return {{"type", "object"}};
     case objects:
       return {{"type", "array"}, {"items", {{"type", "object"}}}};
     case value:
@@ -34,7 +34,7 @@ Json schema_of(MethodParameter::Type type) {
 
 void discover(Call& call) {
   auto methods = Json::array();
-  for (const auto& method : all_methods()) {
+  for (const auto& method : all_methods(call.supervisor().registry())) {
     auto params = Json::array();
     for (const auto& parameter : method.parameters) {
       params.push_back({{"name", parameter.name},
@@ -53,25 +53,6 @@ void discover(Call& call) {
   call.reply({{"openrpc", "1.2.6"},
               {"info", {{"title", "Orrery"}, {"version", ORRERY_VERSION}}},
               {"methods", methods}});
-}
-
-const std::vector<Method>& all_methods() {
-  static const auto methods = [] {
-    std::vector<Method> all;
-    for (const auto& group : {run_methods(), data_methods(), event_methods(), fault_methods(),
-                              bus_methods(), emulator_methods(), packet_methods(), check_methods(),
-                              checkpoint_methods(), trace_methods()}) {
-      all.insert(all.end(), group.begin(), group.end());
-    }
-    all.push_back({"rpc.discover",
-                   Job::Kind::reads,
-                   "Describes every method.",
-                   {},
-                   "An OpenRPC document.",
-                   discover});
-    return all;
-  }();
-  return methods;
 }
 
 template <class Row>
@@ -104,8 +85,26 @@ void check_parameters(const Method& method, const Json& params) {
 
 }  // namespace
 
-const Method& find_method(std::string_view name, const Json& params) {
-  const auto& methods = all_methods();
+std::vector<Method> all_methods(const Registry& registry) {
+  std::vector groups{run_methods,    data_methods, event_methods,    fault_methods,
+                     stream_methods, bus_methods,  emulator_methods, packet_methods};
+  groups.insert(groups.end(), registry.methods.begin(), registry.methods.end());
+  groups.insert(groups.end(), {check_methods, checkpoint_methods, trace_methods});
+  std::vector<Method> all;
+  for (const auto group : groups) {
+    std::ranges::move(group(), std::back_inserter(all));
+  }
+  all.push_back({"rpc.discover",
+                 Job::Kind::reads,
+                 "Describes every method.",
+                 {},
+                 "An OpenRPC document.",
+                 discover});
+  return all;
+}
+
+const Method& find_method(const std::vector<Method>& methods, std::string_view name,
+                          const Json& params) {
   const auto method = std::ranges::find(methods, name, &Method::name);
   if (method == methods.end()) {
     const auto hint = did_you_mean(name, names_in(methods));

@@ -8,7 +8,7 @@
 namespace orrery {
 
 struct MethodParameter {
-  enum class Type { text, texts, integer, number, boolean, time, value, objects };
+  enum class Type { text, texts, integer, number, boolean, time, value, object, objects };
 
   std::string_view name;
   Type type;
@@ -38,6 +38,7 @@ std::vector<Method> run_methods();
 std::vector<Method> data_methods();
 std::vector<Method> event_methods();
 std::vector<Method> fault_methods();
+std::vector<Method> stream_methods();
 std::vector<Method> bus_methods();
 std::vector<Method> emulator_methods();
 std::vector<Method> packet_methods();
@@ -45,7 +46,11 @@ std::vector<Method> check_methods();
 std::vector<Method> checkpoint_methods();
 std::vector<Method> trace_methods();
 
+/// The server's own methods, and those of the registry's modules.
+std::vector<Method> all_methods(const Registry& registry);
+
 /// The method of that name, after checking the names of its parameters. Throws RpcError.
-const Method& find_method(std::string_view name, const Json& params);
+const Method& find_method(const std::vector<Method>& methods, std::string_view name,
+                          const Json& params);
 
 }  // namespace orrery

@@ -120,7 +120,7 @@ std::vector<Monitor*> watched_monitors(const Call& call) {
   const auto& simulation = call.simulation();
   const auto buses =
       call.has("bus")
-          ? std::vector<Bus*>{Call::accept(Mil1553Bus::find(simulation, call.text("bus")))}
+          ? std::vector<Bus*>{value_or_refuse(Mil1553Bus::find(simulation, call.text("bus")))}
           : simulation.buses;
   std::vector<Monitor*> monitors;
   for (const auto* bus : buses) {
@@ -139,7 +139,7 @@ MessageFilter requested_filter(const Call& call) {
     if (!call.has(name)) {
       return std::nullopt;
     }
-    return Call::accept(parse_command_field(name, call.text(name)));
+    return value_or_refuse(parse_command_field(name, call.text(name)));
   };
   return {field("rt"), field("sa"), call.flag("errors")};
 }

@@ -25,7 +25,7 @@ std::vector<std::string> names_of(const Call& call) {
 
 Selection select(const Call& call) {
   const auto& simulation = call.simulation();
-  return Call::accept(
+  return value_or_refuse(
       Selection::resolve(simulation.parameters, simulation.commands, names_of(call)));
 }
 
@@ -52,11 +52,12 @@ void get(Call& call) {
 
 void inject(Call& call) {
   const auto& simulation = call.simulation();
-  const auto target = Call::accept(simulation.find_command(call.text("name")));
-  const auto command = Call::accept(simulation.commands.prepare_text(target, call.text("value")));
+  const auto target = value_or_refuse(simulation.find_command(call.text("name")));
+  const auto command =
+      value_or_refuse(simulation.commands.prepare_text(target, call.text("value")));
   const auto at = call.has("at") ? std::optional(SimTime(call.time("at"))) : std::nullopt;
   const bool is_heard = !simulation.commands.slot(target).model_id.empty();
-  Call::accept(check_one_unit(simulation.commands, target));
+  value_or_refuse(check_one_unit(simulation.commands, target));
   const auto excess = accept_excess(call, find_excess(simulation.commands, command));
   call.admit(Injection{command, at}, [=](const Admission& admission) -> Json {
     return {{"time", time_json(admission.time)},
@@ -69,7 +70,7 @@ void inject(Call& call) {
 
 void peek(Call& call) {
   const auto& simulation = call.simulation();
-  const auto target = Call::accept(simulation.find_command(call.text("name")));
+  const auto target = value_or_refuse(simulation.find_command(call.text("name")));
   const auto input = simulation.commands.destinations(target).front();
   const auto found = std::make_shared<std::pair<CommandEntry, bool>>();
   call.perform(

@@ -21,7 +21,7 @@ Emulator& emulator_of(const Call& call) {
     throw RpcError{RpcCode::refused, "the scenario has no emulator"};
   }
   if (call.conversation().hold()) {
-    Call::accept(checks::check_emulator_not_replaced(call.simulation()));
+    value_or_refuse(checks::check_emulator_not_replaced(call.simulation()));
   }
   return *call.simulation().emulator;
 }

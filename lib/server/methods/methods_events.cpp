@@ -12,7 +12,7 @@ namespace {
 constexpr std::size_t max_listed_events = 20'000;
 
 ServiceId service_of(const Call& call) {
-  return Call::accept(call.simulation().services.find(call.text("service")));
+  return value_or_refuse(call.simulation().services.find(call.text("service")));
 }
 
 Json admitted(const Admission& admission) {

@@ -13,9 +13,9 @@ void inject_fault(Call& call) {
   const auto text = [&](const char* name) {
     return call.has(name) ? std::optional(call.text(name)) : std::nullopt;
   };
-  FaultInjection injection{Call::accept(call.simulation().faults.prepare(
+  FaultInjection injection{value_or_refuse(call.simulation().faults.prepare(
       {call.text("target"), call.text("kind"), text("line"), text("value")}))};
-  Call::accept(call.simulation().check_target(injection.fault));
+  value_or_refuse(call.simulation().check_target(injection.fault));
   if (call.has("at")) {
     injection.at = SimTime(call.time("at"));
   }

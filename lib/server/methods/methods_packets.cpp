@@ -75,7 +75,7 @@ void send_raw_packet(Call& call) {
 }
 
 void set_by_packet(Call& call) {
-  const auto& entry = *Call::accept(ttc_of(call).services().catalogue().find(call.text("name")));
+  const auto& entry = *value_or_refuse(ttc_of(call).services().catalogue().find(call.text("name")));
   const auto value = parse_value(entry.type, call.text("value"));
   if (!value) {
     throw RpcError{RpcCode::invalid_params, "value: " + value.error().message};
@@ -174,7 +174,7 @@ class TelemetryFeed final : public TapFeed<Item> {
 void follow_telemetry(Call& call) {
   auto& ttc = ttc_of(call);
   if (call.conversation().hold()) {
-    Call::accept(checks::check_not_replaced(call.simulation(), ttc.model_id(), "the telemetry"));
+    value_or_refuse(checks::check_not_replaced(call.simulation(), ttc.model_id(), "the telemetry"));
   }
   if (call.flag("lost")) {
     call.follow(std::make_shared<TelemetryFeed<TtcEquipment::Outgoing>>(ttc, ttc.outgoing()));

@@ -13,14 +13,14 @@ void list_live_overruns(Call& call) {
 }
 
 void trace_overrun(Call& call) {
-  const auto tick =
-      call.has("tick") ? std::optional(Call::accept(parse_tick(call.text("tick")))) : std::nullopt;
+  const auto tick = call.has("tick") ? std::optional(value_or_refuse(parse_tick(call.text("tick"))))
+                                     : std::nullopt;
   const auto* meter = call.run().master().meter();
   if (meter == nullptr) {
     throw RpcError{RpcCode::refused,
                    "a run that is flat out has no frames to trace; set bench.tick to realtime"};
   }
-  call.reply(perfetto_json(Call::accept(read_trace(meter->trace(), tick))));
+  call.reply(perfetto_json(value_or_refuse(read_trace(meter->trace(), tick))));
 }
 
 }  // namespace

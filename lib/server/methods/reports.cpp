@@ -35,17 +35,6 @@ Json buses_json(const Simulation& simulation) {
   return list;
 }
 
-Json mistakes_json(const std::vector<Mistake>& mistakes) {
-  auto list = Json::array();
-  for (const auto& [place, message] : mistakes) {
-    list.push_back({{"file", place.file},
-                    {"line", place.line},
-                    {"column", place.column},
-                    {"message", message}});
-  }
-  return list;
-}
-
 Json endpoint_json(const Slot& slot) {
   return {{"equipment", slot.model_id}, {"port", slot.port.name}, {"unit", slot.unit()}};
 }
@@ -136,11 +125,7 @@ Json equipment_json(const Scenario& scenario) {
 }
 
 RpcError rpc_error(const LoadFailure& failure) {
-  if (failure.mistakes.empty()) {
-    return rpc_error(failure.error);
-  }
-  return {
-      RpcCode::bad_scenario, failure.error.message, {{"errors", mistakes_json(failure.mistakes)}}};
+  return failure.mistakes.empty() ? rpc_error(failure.error) : rpc_error(failure.mistakes);
 }
 
 Json check_json(const Scenario& scenario) {

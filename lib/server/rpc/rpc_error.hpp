@@ -1,7 +1,10 @@
 #pragma once
 
 #include <string>
+#include <type_traits>
+#include <vector>
 
+#include "orrery/config/mistakes.hpp"
 #include "orrery/rpc/json.hpp"
 
 namespace orrery {
@@ -25,18 +28,25 @@ struct RpcError {
   Json data{};
 };
 
-inline RpcError rpc_error(const Error& error) {
-  if (error.blame == Blame::input) {
-    return {RpcCode::invalid_params, error.message};
-  }
-  return {error.blame == Blame::host ? RpcCode::host_unfit : RpcCode::refused, error.message};
-}
+RpcError rpc_error(const Error& error);
 
-inline Blame blame_of(RpcCode code) {
-  if (code == RpcCode::refused || code == RpcCode::internal_error) {
-    return Blame::run;
+/// For a file with at least one mistake. They are sorted.
+RpcError rpc_error(const std::vector<Mistake>& mistakes);
+
+/// `[{file, line, column, message}]`
+Json mistakes_json(const std::vector<Mistake>& mistakes);
+
+Blame blame_of(RpcCode code);
+
+/// The value of a result. Its error is thrown as an RpcError.
+template <class T>
+T value_or_refuse(Result<T> result) {
+  if (!result) {
+    throw rpc_error(result.error());
   }
-  return code == RpcCode::host_unfit ? Blame::host : Blame::input;
+  if constexpr (!std::is_void_v<T>) {
+    return std::move(*result);
+  }
 }
 
 using Answer = tl::expected<Json, RpcError>;
