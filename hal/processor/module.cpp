@@ -102,6 +102,8 @@ void read_emulator(const Node& node, const Node& bench, Assembly& assembly) {
 
 void processor_module(Registry& registry) {
   registry.parts.push_back({.name = "emulator", .read = read_emulator, .passed_over = {"console"}});
+  registry.codecs.push_back(&console_codec);
+  registry.methods.push_back(emulator_methods);
 }
 
 }  // namespace orrery

@@ -1,10 +1,15 @@
 #pragma once
 
+#include <vector>
+
 namespace orrery {
 
+struct Method;
 struct Registry;
 
-/// The emulated flight processor: `emulator` and `bench.emulator`.
+/// The emulated flight processor: its keys, the stream `console` and the `emulator` methods.
 void processor_module(Registry& registry);
+
+std::vector<Method> emulator_methods();
 
 }  // namespace orrery

@@ -1,1 +1,1 @@
-orrery_layer(ground_module PRIVATE Orrery::ground Orrery::scenario)
+orrery_layer(ground_module PRIVATE Orrery::ground Orrery::methods fmt::fmt)

@@ -1,12 +1,15 @@
 #include "orrery/ground_module/module.hpp"
 
 #include "orrery/ground/ground_keys.hpp"
+#include "orrery/obc/telemetry_stream.hpp"
 #include "orrery/scenario/registry.hpp"
 
 namespace orrery {
 
 void ground_module(Registry& registry) {
   registry.parts.push_back({.name = "ground", .read = read_ground, .is_compared = false});
+  registry.codecs.push_back(&telemetry_codec);
+  registry.methods.push_back(packet_methods);
 }
 
 }  // namespace orrery

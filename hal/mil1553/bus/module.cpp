@@ -5,6 +5,7 @@
 
 #include <fmt/core.h>
 
+#include "orrery/bus/message_codec.hpp"
 #include "orrery/bus/mil1553_bus.hpp"
 #include "orrery/bus/monitor.hpp"
 #include "orrery/bus/monitor_keys.hpp"
@@ -99,6 +100,8 @@ std::unique_ptr<Bus> read_mil1553_bus(BusKeys& keys) {
 void mil1553_module(Registry& registry) {
   // A recording that is named in the short form is known by its hash alone.
   registry.bus_types.push_back({"mil1553", read_mil1553_bus, {"play"}});
+  registry.codecs.push_back(&mil1553_codec);
+  registry.methods.push_back(bus_methods);
 }
 
 }  // namespace orrery

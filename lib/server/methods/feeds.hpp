@@ -4,7 +4,6 @@
 #include <memory>
 #include <string>
 
-#include "orrery/core/broadcast.hpp"
 #include "orrery/rpc/json.hpp"
 #include "orrery/run/supervisor.hpp"
 #include "orrery/sim/dropping_queue.hpp"
@@ -51,34 +50,6 @@ class Feed {
 
  private:
   std::string_view method_;
-};
-
-/// One notification for each item of a Broadcast, with `dropped` added.
-template <class T>
-class TapFeed : public Feed {
- public:
-  TapFeed(std::string_view method, Broadcast<T>& source, std::size_t capacity,
-          std::function<Json(const T&)> describe)
-      : Feed(method), source_(source), tap_(capacity), describe_(std::move(describe)) {}
-
-  Attempt<> attach() noexcept override { return source_.add(tap_); }
-  void detach() noexcept override { source_.remove(tap_); }
-  [[nodiscard]] const TapCounts* counts() const noexcept override { return &tap_.counts(); }
-
-  std::optional<Json> next() override {
-    const auto delivery = tap_.take();
-    if (!delivery) {
-      return std::nullopt;
-    }
-    auto params = describe_(delivery->item);
-    params["dropped"] = delivery->dropped;
-    return std::optional(std::move(params));
-  }
-
- private:
-  Broadcast<T>& source_;
-  Tap<T> tap_;
-  std::function<Json(const T&)> describe_;
 };
 
 /// The subscriptions of one client. They end with the client, or with their run.

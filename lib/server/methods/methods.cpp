@@ -86,8 +86,7 @@ void check_parameters(const Method& method, const Json& params) {
 }  // namespace
 
 std::vector<Method> all_methods(const Registry& registry) {
-  std::vector groups{run_methods,    data_methods, event_methods,    fault_methods,
-                     stream_methods, bus_methods,  emulator_methods, packet_methods};
+  std::vector groups{run_methods, data_methods, event_methods, fault_methods, stream_methods};
   groups.insert(groups.end(), registry.methods.begin(), registry.methods.end());
   groups.insert(groups.end(), {check_methods, checkpoint_methods, trace_methods});
   std::vector<Method> all;

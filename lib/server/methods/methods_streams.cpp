@@ -28,14 +28,9 @@ void follow_streams(Call& call) {
   if (streams.empty()) {
     throw RpcError{RpcCode::refused, "there is no stream to follow; streams.list names them"};
   }
-  const auto feed = std::make_shared<StreamFeed>(
-      call, "record", streams, call.json("where"),
-      [as_json = call.flag("rows") ? row_json : record_json](
-          const Stream& stream, const StreamDecoder& decoder, const StreamRecord& record) {
-        auto json = as_json(decoder, record);
-        json["stream"] = stream.name();
-        return json;
-      });
+  using enum StreamFeed::Form;
+  const auto feed = std::make_shared<StreamFeed>(call, "record", streams, call.json("where"),
+                                                 call.flag("rows") ? named_row : named_fields);
   if (call.conversation().hold() && feed->kinds().empty()) {
     throw RpcError{RpcCode::invalid_params,
                    "where: no record can have these values, so the watch could see nothing"};

@@ -14,8 +14,10 @@ std::vector<StreamTap::Source> filtered(const Call& call, const std::vector<Stre
   std::vector<StreamTap::Source> sources;
   for (auto* stream : streams) {
     if (call.conversation().hold()) {
-      value_or_refuse(
-          checks::check_not_replaced(call.simulation(), stream->sender(), "the " + stream->name()));
+      const auto& sender = stream->sender();
+      value_or_refuse(sender.empty() ? checks::check_emulator_not_replaced(call.simulation())
+                                     : checks::check_not_replaced(call.simulation(), sender,
+                                                                  "the " + stream->name()));
     }
     // A tap that had a stream twice would be given each record twice.
     if (std::ranges::count(sources, stream, &StreamTap::Source::stream) == 0) {
@@ -28,10 +30,10 @@ std::vector<StreamTap::Source> filtered(const Call& call, const std::vector<Stre
 }  // namespace
 
 StreamFeed::StreamFeed(const Call& call, std::string_view method,
-                       const std::vector<Stream*>& streams, const Json& where, Describe describe)
+                       const std::vector<Stream*>& streams, const Json& where, Form form)
     : Feed(method),
       tap_(filtered(call, streams, where), call.run().scenario().master->simulation().notices),
-      describe_(std::move(describe)) {
+      form_(form) {
   for (const auto& source : tap_.sources()) {
     decoders_.push_back(source.stream->decoder());
   }
@@ -75,7 +77,10 @@ std::optional<Json> StreamFeed::next() {
     return std::nullopt;
   }
   const auto& [source, record, dropped] = *delivery;
-  auto params = describe_(*tap_.sources()[source].stream, *decoders_[source], record);
+  auto params = (form_ == Form::named_row ? row_json : record_json)(*decoders_[source], record);
+  if (form_ != Form::fields) {
+    params["stream"] = tap_.sources()[source].stream->name();
+  }
   params["dropped"] = dropped;
   return std::optional(std::move(params));
 }

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <functional>
 #include <memory>
 #include <vector>
 
@@ -13,12 +12,16 @@ namespace orrery {
 /// One notification for each record of some streams, with `dropped` added.
 class StreamFeed final : public Feed {
  public:
-  using Describe = std::function<Json(const Stream&, const StreamDecoder&, const StreamRecord&)>;
+  enum class Form {
+    fields,        ///< As record_json() gives them.
+    named_fields,  ///< With `stream` too.
+    named_row,     ///< As row_json() gives it, with `stream`.
+  };
 
   /// Each stream is filtered by `where`, as in read_filter(). Throws RpcError, also if a procedure
   /// asks for the stream of a model that has made way for a real unit.
   StreamFeed(const Call& call, std::string_view method, const std::vector<Stream*>& streams,
-             const Json& where, Describe describe);
+             const Json& where, Form form = Form::fields);
 
   Attempt<> attach() noexcept override { return tap_.attach(); }
   void detach() noexcept override { tap_.detach(); }
@@ -33,7 +36,7 @@ class StreamFeed final : public Feed {
  private:
   StreamTap tap_;
   std::vector<std::unique_ptr<StreamDecoder>> decoders_;  ///< For each of the tap's sources.
-  Describe describe_;
+  Form form_;
 };
 
 }  // namespace orrery

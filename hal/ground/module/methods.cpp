@@ -1,20 +1,17 @@
 // The methods for telecommands and telemetry.
 
+#include "orrery/methods/methods.hpp"
+
 #include <fmt/core.h>
 
-#include "orrery/checks/real_units.hpp"
 #include "orrery/core/text.hpp"
-#include "orrery/methods/conversation.hpp"
-#include "orrery/methods/methods.hpp"
-#include "orrery/obc/decoding.hpp"
-#include "orrery/obc/events.hpp"
+#include "orrery/ground_module/module.hpp"
+#include "orrery/methods/stream_feed.hpp"
 #include "orrery/obc/ttc_equipment.hpp"
 #include "orrery/pus/hex.hpp"
 
 namespace orrery {
 namespace {
-
-constexpr std::size_t unsent_reports = 1024;
 
 TtcEquipment& ttc_of(const Call& call) {
   const auto ttc = TtcEquipment::find(call.simulation());
@@ -85,102 +82,10 @@ void set_by_packet(Call& call) {
   build_and_uplink(call, pus::MessageType::set_parameters, data.bytes());
 }
 
-Json report_json(const obc::Report& report, const obc::Catalogue& catalogue) {
-  const auto [header, name, fields] = obc::decode_report(report, catalogue);
-  auto values = Json::object();
-  for (const auto& [key, value] : fields) {
-    values[key] = value_json(value);
-  }
-  return {{"time", time_json(report.time)},
-          {"apid", header.apid},
-          {"sequence", header.sequence},
-          {"service", pus::service_of(header.type)},
-          {"subtype", pus::subtype_of(header.type)},
-          {"name", name},
-          {"fields", values},
-          {"hex", pus::format_hex(report.packet.bytes())}};
-}
-
-Json report_json(const TtcEquipment::Outgoing& outgoing, const obc::Catalogue& catalogue) {
-  auto json = report_json(outgoing.report, catalogue);
-  json["lost"] = outgoing.is_lost;
-  return json;
-}
-
-/// As decode_report() gives them.
-Json kinds_of_report(const obc::PacketServices& services) {
-  using enum pus::MessageType;
-  auto parameter_keys = Json::object();
-  for (const auto& entry : services.catalogue().entries()) {
-    parameter_keys[entry.definition->name] = nullptr;
-  }
-  auto kinds = Json::array();
-  for (const auto& [type, name] : pus::report_kinds) {
-    const Json header{{"service", Json::array({pus::service_of(type)})},
-                      {"subtype", Json::array({pus::subtype_of(type)})},
-                      {"name", Json::array({name})},
-                      {"apid", Json::array({services.apid()})}};
-    const auto add = [&]() -> Json& {
-      return kinds.emplace_back(header)["fields"] = Json::object();
-    };
-    if (pus::service_of(type) == pus::service_of(informative_event)) {
-      for (const auto& event : obc::event_kinds) {
-        if (event.report == type) {
-          auto& fields = add();
-          fields["event"] = Json::array({event.name});
-          if (!event.detail.empty()) {
-            fields[std::string(event.detail)] = nullptr;
-          }
-        }
-      }
-      continue;
-    }
-    auto& fields = add();
-    if (type == housekeeping || type == parameters) {
-      fields = parameter_keys;
-    }
-    if (type == housekeeping) {
-      fields["structure"] = nullptr;
-    }
-    if (pus::service_of(type) == pus::service_of(accepted)) {
-      fields["request"] = nullptr;
-    }
-    if (type == not_accepted || type == not_started || type == not_completed) {
-      fields["failure"] = nullptr;
-    }
-  }
-  return kinds;
-}
-
-template <class Item>
-class TelemetryFeed final : public TapFeed<Item> {
- public:
-  TelemetryFeed(const TtcEquipment& ttc, Broadcast<Item>& source)
-      : TapFeed<Item>(
-            "telemetry", source, unsent_reports,
-            [&ttc](const Item& item) { return report_json(item, ttc.services().catalogue()); }),
-        ttc_(ttc) {}
-
-  [[nodiscard]] std::vector<std::string> senders() const override { return {ttc_.model_id()}; }
-  [[nodiscard]] Json kinds() const override { return kinds_of_report(ttc_.services()); }
-  [[nodiscard]] std::string why_dead(SimTime since) const override {
-    return ttc_.has_transmitted_since(since) ? "" : "the downlink was down all that time";
-  }
-
- private:
-  const TtcEquipment& ttc_;
-};
-
 void follow_telemetry(Call& call) {
-  auto& ttc = ttc_of(call);
-  if (call.conversation().hold()) {
-    value_or_refuse(checks::check_not_replaced(call.simulation(), ttc.model_id(), "the telemetry"));
-  }
-  if (call.flag("lost")) {
-    call.follow(std::make_shared<TelemetryFeed<TtcEquipment::Outgoing>>(ttc, ttc.outgoing()));
-  } else {
-    call.follow(std::make_shared<TelemetryFeed<obc::Report>>(ttc, ttc.downlink()));
-  }
+  const auto where = call.flag("lost") ? Json() : Json{{"lost", false}};
+  call.follow(std::make_shared<StreamFeed>(call, "telemetry",
+                                           std::vector<Stream*>{&ttc_of(call).stream()}, where));
 }
 
 }  // namespace
@@ -216,9 +121,9 @@ std::vector<Method> packet_methods() {
       {"packets.subscribe",
        reads,
        "Subscribes to the telemetry that reaches the ground from now on.",
-       {{"lost", Type::boolean, "Also to what the TTC drops; each packet then has `lost`.", false}},
+       {{"lost", Type::boolean, "Also to what the TTC drops, which has `lost: true`.", false}},
        "`{subscription}`, and then notifications `telemetry` with `time`, `apid`, `sequence`, "
-       "`service`, `subtype`, `name`, `fields`, `hex` and `dropped`.",
+       "`service`, `subtype`, `name`, `fields`, `hex`, `lost` and `dropped`.",
        follow_telemetry},
   };
 }

@@ -1,17 +1,19 @@
 // The methods for the emulated processor.
 
+#include "orrery/methods/methods.hpp"
+
 #include <fmt/format.h>
 
 #include "orrery/checks/real_units.hpp"
 #include "orrery/core/text.hpp"
+#include "orrery/emulator/module.hpp"
 #include "orrery/methods/conversation.hpp"
-#include "orrery/methods/methods.hpp"
+#include "orrery/methods/stream_feed.hpp"
+#include "orrery/sim/emulator.hpp"
 #include "orrery/sim/guarded.hpp"
 
 namespace orrery {
 namespace {
-
-constexpr std::size_t unsent_console_lines = 4096;
 
 /// Reading more than this could make the next tick late.
 constexpr std::int64_t max_memory_read = 65'536;
@@ -43,13 +45,9 @@ void report_emulator(Call& call) {
 }
 
 void follow_console(Call& call) {
-  call.follow(std::make_shared<TapFeed<ConsoleLine>>(
-      "console", emulator_of(call).console(), unsent_console_lines,
-      [](const ConsoleLine& line) -> Json {
-        const auto text = line.text.view();
-        return {{"time", time_json(line.time)},
-                {"text", is_utf8(text) ? std::string(text) : printable(text)}};
-      }));
+  emulator_of(call);
+  const auto console = value_or_refuse(find_stream(call.simulation(), "console"));
+  call.follow(std::make_shared<StreamFeed>(call, "console", std::vector{console}, Json()));
 }
 
 void read_memory(Call& call) {
