@@ -1,9 +1,12 @@
 #pragma once
 
 #include <array>
+#include <cassert>
 #include <concepts>
 #include <cstdint>
 #include <span>
+
+#include "orrery/core/bytes.hpp"
 
 // Bytes, and the big-endian numbers in them.
 namespace orrery::pus {
@@ -31,10 +34,8 @@ class Packet {
 
   template <std::unsigned_integral T>
   Packet& put_at(std::size_t offset, T number) noexcept {
-    for (std::size_t index = 0; index < sizeof number; ++index) {
-      bytes_.at(offset + index) =
-          static_cast<std::uint8_t>(number >> (8 * (sizeof number - 1 - index)));
-    }
+    assert(offset + sizeof number <= capacity);
+    store<std::endian::big>(&bytes_[offset], number);
     return *this;
   }
 
@@ -45,35 +46,6 @@ class Packet {
   std::array<std::uint8_t, capacity> bytes_{};
 };
 
-/// Reads one field after another. Past the end it reads zeros, and remembers that it did.
-class FieldReader {
- public:
-  explicit FieldReader(Bytes bytes) noexcept : rest_(bytes) {}
-
-  template <std::unsigned_integral T>
-  T take() noexcept {
-    if (rest_.size() < sizeof(T)) {
-      rest_ = {};
-      ran_short_ = true;
-      return 0;
-    }
-    std::uint64_t number = 0;
-    for (const auto byte : rest_.first(sizeof(T))) {
-      number = number << 8U | byte;
-    }
-    rest_ = rest_.subspan(sizeof(T));
-    return static_cast<T>(number);
-  }
-
-  [[nodiscard]] Bytes rest() const noexcept { return rest_; }
-  [[nodiscard]] bool ran_short() const noexcept { return ran_short_; }
-
-  /// Whether the fields that were read are exactly those that were there.
-  [[nodiscard]] bool fitted() const noexcept { return !ran_short_ && rest_.empty(); }
-
- private:
-  Bytes rest_;
-  bool ran_short_ = false;
-};
+using FieldReader = ByteReader<Bytes, std::endian::big>;
 
 }  // namespace orrery::pus

@@ -2,13 +2,10 @@
 
 #include <algorithm>
 #include <cstdlib>
-#include <cstring>
-#include <fstream>
 #include <sstream>
 
-#include <elf.h>
-
 #include "orrery/run_file/run_file.hpp"
+#include "orrery/system/elf_reader.hpp"
 
 namespace orrery {
 namespace {
@@ -16,43 +13,6 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::string_view needs_word = " needs ";
-
-/// The texts of a library's dynamic section, by their tags.
-std::multimap<Elf64_Sxword, std::string> read_dynamic_texts(const fs::path& file) {
-  std::multimap<Elf64_Sxword, std::string> texts;
-  if (std::error_code absent; !is_regular_file(file, absent)) {
-    return texts;
-  }
-  std::ifstream input(file, std::ios::binary);
-  // Once a read has failed, all later ones give zeros.
-  const auto read = [&]<class T>(T value, std::uint64_t offset) {
-    input.seekg(static_cast<std::streamoff>(offset))
-        .read(reinterpret_cast<char*>(&value), sizeof value);
-    return value;
-  };
-  const auto header = read(Elf64_Ehdr(), 0);
-  if (std::memcmp(header.e_ident, ELFMAG, SELFMAG) != 0 || header.e_ident[EI_CLASS] != ELFCLASS64) {
-    return texts;
-  }
-  const auto section_at = [&](std::size_t index) {
-    return read(Elf64_Shdr(), header.e_shoff + index * sizeof(Elf64_Shdr));
-  };
-  for (std::size_t index = 0; index < header.e_shnum; ++index) {
-    const auto section = section_at(index);
-    if (section.sh_type != SHT_DYNAMIC) {
-      continue;
-    }
-    const auto strings = section_at(section.sh_link).sh_offset;
-    for (std::uint64_t at = 0; input && at < section.sh_size; at += sizeof(Elf64_Dyn)) {
-      const auto entry = read(Elf64_Dyn(), section.sh_offset + at);
-      if (entry.d_tag == DT_NEEDED || entry.d_tag == DT_RPATH || entry.d_tag == DT_RUNPATH) {
-        std::getline(input.seekg(static_cast<std::streamoff>(strings + entry.d_un.d_val)),
-                     texts.emplace(entry.d_tag, "")->second, '\0');
-      }
-    }
-  }
-  return texts;
-}
 
 struct SearchFolder {
   fs::path path;
@@ -77,7 +37,7 @@ void add_folders(const std::string& list, const NeededLibrary& owner,
 /// In the order that ld.so(8) gives, up to the system's own folders. Only an RPATH is handed down.
 void add_needs(const NeededLibrary& owner, std::vector<SearchFolder> handed_down,
                std::vector<NeededLibrary>& found) {
-  const auto texts = read_dynamic_texts(owner.path);
+  const auto texts = ElfReader(owner.path).dynamic_texts();
   const auto text_of = [&](Elf64_Sxword tag) {
     return texts.contains(tag) ? texts.find(tag)->second : "";
   };

@@ -16,7 +16,7 @@ pus::Verdict<IdList> IdList::take(pus::FieldReader& fields) noexcept {
   while (list.size() < std::min(count, max_items)) {
     list.add(fields.take<std::uint16_t>());
   }
-  if (count == 0 || count > max_items || fields.ran_short()) {
+  if (count == 0 || count > max_items || fields.failed()) {
     return pus::rejection(pus::Failure::bad_data);
   }
   return list;

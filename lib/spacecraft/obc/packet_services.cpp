@@ -127,8 +127,8 @@ pus::Verdict<> PacketServices::for_each_setting(pus::Bytes data, Visit visit) co
   for (std::size_t index = 0; index < count; ++index) {
     const auto* entry = catalogue_.find(fields.take<std::uint16_t>());
     const auto value = entry != nullptr ? take_value(fields, entry->type) : Value();
-    if (fields.ran_short() || entry == nullptr) {
-      return pus::rejection(fields.ran_short() ? Failure::bad_data : Failure::unknown_id);
+    if (fields.failed() || entry == nullptr) {
+      return pus::rejection(fields.failed() ? Failure::bad_data : Failure::unknown_id);
     }
     if (const auto done = catalogue_.prepare(*entry, value).and_then(visit); !done) {
       return done;
