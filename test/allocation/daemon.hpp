@@ -77,7 +77,7 @@ class Daemon {
  private:
   static Registry with_probe(Registry registry) {
     registry.models.push_back({"probe", read_probe});
-    registry.parts.push_back({"watch", read_watch, false});
+    registry.parts.push_back({.name = "watch", .read = read_watch, .is_compared = false});
     std::ranges::find(registry.tick_sources, "realtime", [](auto& entry) {
       return entry.name;
     })->read = read_paced;
