@@ -118,7 +118,8 @@ void Gate::serve(Request& request, SimulationMaster& master) noexcept {
 }
 
 void Gate::pass_on_news(SimulationMaster& master) noexcept {
-  while (master.state() != RunState::executing && !held_.front().empty()) {
+  const auto& steering = master.steering();
+  while (!steering.is_executing() && steering.intent() != Intent::stop && !held_.front().empty()) {
     send_back(**held_.pop(), master);
   }
   has_news_ = false;
