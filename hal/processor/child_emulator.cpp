@@ -9,7 +9,6 @@
 #include <fmt/core.h>
 
 #include "orrery/emulator/back_end.hpp"
-#include "orrery/emulator/trap.hpp"
 #include "orrery/sim/guarded.hpp"
 #include "orrery/sim/simulation_master.hpp"
 

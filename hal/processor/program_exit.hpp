@@ -8,6 +8,9 @@ struct FatalTrap;
 
 namespace orrery {
 
+/// Completes "the processor ...".
+std::string describe_trap(const FatalTrap& trap);
+
 /// Tells how a flight program has ended, by the conventions of RTEMS on SPARC.
 class ProgramExit {
  public:

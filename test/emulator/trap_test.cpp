@@ -1,5 +1,3 @@
-#include "orrery/emulator/trap.hpp"
-
 #include <gtest/gtest.h>
 
 #include "orrery/emulator/program_exit.hpp"

@@ -1,10 +1,15 @@
 #include "orrery/sync/dds_domain.hpp"
 
 #include <atomic>
+#include <cerrno>
+#include <filesystem>
+#include <set>
 
 #include <fmt/core.h>
+#include <netinet/in.h>
+#include <sys/socket.h>
 
-#include "orrery/sync/loopback_fence.hpp"
+#include "orrery/system/descriptor.hpp"
 
 namespace orrery::dds {
 namespace {
@@ -30,6 +35,41 @@ dds_domainid_t unused_local_id() {
   return next++;
 }
 
+bool is_open_to_all(int descriptor) {
+  sockaddr_in address{};
+  socklen_t address_size = sizeof address;
+  int type = 0;
+  socklen_t type_size = sizeof type;
+  return getsockname(descriptor, reinterpret_cast<sockaddr*>(&address), &address_size) == 0 &&
+         address.sin_family == AF_INET && address.sin_addr.s_addr == INADDR_ANY &&
+         getsockopt(descriptor, SOL_SOCKET, SO_TYPE, &type, &type_size) == 0 && type == SOCK_DGRAM;
+}
+
+std::set<int> sockets_open_to_all() {
+  std::set<int> found;
+  for (const auto& entry : std::filesystem::directory_iterator("/proc/self/fd")) {
+    if (const int descriptor = std::stoi(entry.path().filename()); is_open_to_all(descriptor)) {
+      found.insert(descriptor);
+    }
+  }
+  return found;
+}
+
+/// Cyclone binds its receiving sockets to every address, whichever interface it is given, and has
+/// no setting against that. So they are found afterwards: they are those that are not `earlier`.
+Result<> tie_to_loopback(const std::set<int>& earlier) {
+  constexpr std::string_view loopback = "lo";
+  for (const int socket : sockets_open_to_all()) {
+    // EPERM means that it is tied already. The other two, that another thread has just closed it.
+    if (!earlier.contains(socket) &&
+        setsockopt(socket, SOL_SOCKET, SO_BINDTODEVICE, loopback.data(), loopback.size()) != 0 &&
+        errno != EPERM && errno != EBADF && errno != ENOTSOCK) {
+      return failure("cannot keep DDS on loopback: " + errno_text(), Blame::host);
+    }
+  }
+  return {};
+}
+
 }  // namespace
 
 Entity::~Entity() {
@@ -53,7 +93,7 @@ Result<std::shared_ptr<Domain>> Domain::enter(const DdsSettings& settings, const
   }
   // A domain that is made with a configuration does not read CYCLONEDDS_URI.
   const auto id = unused_local_id();
-  const LoopbackFence fence;
+  const auto other_sockets = sockets_open_to_all();
   Entity domain(dds_create_domain(id, config->c_str()));
   if (!domain.check()) {
     return failure(fmt::format("cannot start DDS in domain {} on {}; if its ports are taken, as "
@@ -63,7 +103,7 @@ Result<std::shared_ptr<Domain>> Domain::enter(const DdsSettings& settings, const
   }
   Entity participant(dds_create_participant(id, nullptr, nullptr));
   const bool is_on_loopback = settings.interface == "lo" || settings.interface.starts_with("127.");
-  const auto enclose = [&] { return is_on_loopback ? fence.enclose() : Result<>(); };
+  const auto enclose = [&] { return is_on_loopback ? tie_to_loopback(other_sockets) : Result<>(); };
   return participant.check().and_then(enclose).map([&] {
     return std::make_shared<Domain>(std::move(domain), std::move(participant), session.name);
   });

@@ -1,6 +1,7 @@
 #include "orrery/checkpoint/checkpoint_origin.hpp"
 
 #include <algorithm>
+#include <tuple>
 
 #include <fmt/format.h>
 
@@ -9,6 +10,8 @@
 #include "orrery/run_file/needed_libraries.hpp"
 #include "orrery/run_file/run_description.hpp"
 #include "orrery/run_file/saved_hashes.hpp"
+#include "orrery/sim/guarded.hpp"
+#include "orrery/system/confinement.hpp"
 
 namespace orrery {
 namespace {
@@ -31,6 +34,23 @@ std::string list_briefly(const std::vector<std::string>& clauses) {
   const auto more = clauses.size() - shown.size();
   return printable(fmt::format("{}{}", fmt::join(shown, "; "),
                                more > 0 ? fmt::format("; and {} more", more) : ""));
+}
+
+bool has_a_users_model(const ScenarioSource& source) {
+  return std::ranges::any_of(source.documents->ingredients(),
+                             [](const auto& file) { return file.first.starts_with("equipment"); });
+}
+
+/// It fails only if the replay cannot be tried. One that goes wrong does so for the live run too.
+Result<> try_replay(const StoredCheckpoint& stored, const Scenario& scenario) {
+  if (!scenario.is_sound()) {
+    return failure(scenario.error ? scenario.error->message
+                                  : scenario.mistakes.sorted().front().describe());
+  }
+  Origin origin(scenario);
+  std::ignore = scenario.master->initialise(
+      [&] { return origin.restore(stored, [](const auto& /*stored*/) { return Result<>(); }); });
+  return {};
 }
 
 }  // namespace
@@ -191,6 +211,30 @@ void Origin::adopt_agenda(const Checkpoint& checkpoint) {
   }
   agenda_.adopt(own.from, simulation);
   history_.push_back(std::move(own));
+}
+
+Result<> rehearse_replay(const StoredCheckpoint& stored, const ScenarioSource& source,
+                         const Registry& registry, const BuildOptions& options) {
+  if (!has_a_users_model(source)) {
+    return {};
+  }
+  Confinement confinement;
+  Result<> tried;
+  const auto confined = confinement.run([&] {
+    tried = guarded("a model", Blame::run,
+                    [&] { return try_replay(stored, build_scenario(source, registry, options)); });
+  });
+  constexpr auto fix = "if that can do no harm, give orrery run or orreryd --allow-io";
+  if (const auto refused = confinement.refused(); !refused.empty()) {
+    return failure(printable(fmt::format("that would repeat what a model did to {}; {}",
+                                         fmt::join(refused, ", "), fix)));
+  }
+  return confined.and_then([&] { return tried; }).map_error([&](const Error& error) {
+    return Error{
+        fmt::format("that may repeat what a model did to a device, and cannot be tried "
+                    "out first ({}); {}",
+                    error.message, fix)};
+  });
 }
 
 }  // namespace orrery

@@ -47,15 +47,15 @@ struct StoredInput<Injection> {
     return {recorder.simulation().commands.name(target), given, injection.at};
   }
 
-  Result<Admission> play(const InputRecord& record, Playback& playback) const {
+  Result<Admission> play(Playback& playback) const {
     return playback.simulation.find_command(name)
         .and_then([&](CommandId id) { return playback.simulation.commands.prepare(id, value); })
         .and_then([&](const Command& command) {
-          return playback.admit(record, Injection{command, at});
+          return playback.admit(Injection{command, at});
         });
   }
 
-  [[nodiscard]] std::string describe(const InputRecord& /*record*/) const {
+  [[nodiscard]] std::string describe() const {
     return fmt::format("set {} to {}{}", name, format_value(value), time_clause("at", at));
   }
 };
@@ -75,9 +75,9 @@ struct StoredInput<EventCreation> {
             creation.delta_time, recorder.admission().event};
   }
 
-  Result<Admission> play(const InputRecord& record, Playback& playback) const {
+  Result<Admission> play(Playback& playback) const {
     auto admission = playback.simulation.services.find(service).and_then([&](ServiceId id) {
-      return playback.admit(record, EventCreation{id, cycle, delta});
+      return playback.admit(EventCreation{id, cycle, delta});
     });
     if (admission) {
       playback.events.note(event, admission->event);
@@ -85,7 +85,7 @@ struct StoredInput<EventCreation> {
     return admission;
   }
 
-  [[nodiscard]] std::string describe(const InputRecord& /*record*/) const {
+  [[nodiscard]] std::string describe() const {
     return fmt::format(
         "scheduled {} as event {} in {} s{}", service, fmt::underlying(event),
         format_seconds(delta),
@@ -104,11 +104,11 @@ struct StoredInput<EventDeletion> {
     return {deletion.event};
   }
 
-  Result<Admission> play(const InputRecord& record, Playback& playback) const {
-    return playback.admit(record, EventDeletion{playback.events(event)});
+  Result<Admission> play(Playback& playback) const {
+    return playback.admit(EventDeletion{playback.events(event)});
   }
 
-  [[nodiscard]] std::string describe(const InputRecord& /*record*/) const {
+  [[nodiscard]] std::string describe() const {
     return fmt::format("deleted event {}", fmt::underlying(event));
   }
 };
@@ -124,14 +124,12 @@ struct StoredInput<ServiceCall> {
     return {*recorder.simulation().services[call.service].name};
   }
 
-  Result<Admission> play(const InputRecord& record, Playback& playback) const {
+  Result<Admission> play(Playback& playback) const {
     return playback.simulation.services.find(service).and_then(
-        [&](ServiceId id) { return playback.admit(record, ServiceCall{id}); });
+        [&](ServiceId id) { return playback.admit(ServiceCall{id}); });
   }
 
-  [[nodiscard]] std::string describe(const InputRecord& /*record*/) const {
-    return fmt::format("called {}", service);
-  }
+  [[nodiscard]] std::string describe() const { return fmt::format("called {}", service); }
 
   /// The others are a device's interrupts.
   static bool is_action(const InputRecord& record) { return record.is_requested(); }
@@ -165,7 +163,7 @@ struct StoredInput<FaultInjection> {
             .word = fault.effect.word};
   }
 
-  Result<Admission> play(const InputRecord& record, Playback& playback) const {
+  Result<Admission> play(Playback& playback) const {
     const auto given = [](std::string_view text) {
       return text.empty() ? std::nullopt : std::optional(std::string(text));
     };
@@ -177,7 +175,7 @@ struct StoredInput<FaultInjection> {
               if (word && fault.effect.word) {
                 fault.effect.word = word;
               }
-              return playback.admit(record, FaultInjection{fault, at, duration});
+              return playback.admit(FaultInjection{fault, at, duration});
             });
     if (admission) {
       playback.faults.note(id, admission->fault);
@@ -185,7 +183,7 @@ struct StoredInput<FaultInjection> {
     return admission;
   }
 
-  [[nodiscard]] std::string describe(const InputRecord& /*record*/) const {
+  [[nodiscard]] std::string describe() const {
     return fmt::format("injected fault {}: {}{}{} on {}{}{}{}{}", fmt::underlying(id), kind,
                        value.empty() ? "" : " of ", value, target, line.empty() ? "" : " line ",
                        line, time_clause("at", at), time_clause("for", duration));
@@ -203,11 +201,11 @@ struct StoredInput<FaultClearing> {
     return {clearing.fault};
   }
 
-  Result<Admission> play(const InputRecord& record, Playback& playback) const {
-    return playback.admit(record, fault ? FaultClearing{playback.faults(*fault)} : FaultClearing{});
+  Result<Admission> play(Playback& playback) const {
+    return playback.admit(fault ? FaultClearing{playback.faults(*fault)} : FaultClearing{});
   }
 
-  [[nodiscard]] std::string describe(const InputRecord& /*record*/) const {
+  [[nodiscard]] std::string describe() const {
     return fault ? fmt::format("cleared fault {}", fmt::underlying(*fault)) : "cleared all faults";
   }
 };
@@ -225,7 +223,7 @@ struct StoredInput<Uplink> {
             {reinterpret_cast<const char*>(uplink.bytes.data()), uplink.size}};
   }
 
-  Result<Admission> play(const InputRecord& record, Playback& playback) const {
+  Result<Admission> play(Playback& playback) const {
     if (packet.size() > Uplink::capacity) {
       return failure("the packet is too long");
     }
@@ -235,10 +233,10 @@ struct StoredInput<Uplink> {
     }
     Uplink uplink{*service, static_cast<std::uint32_t>(packet.size())};
     std::ranges::copy(packet, uplink.bytes.begin());
-    return playback.admit(record, uplink);
+    return playback.admit(uplink);
   }
 
-  [[nodiscard]] std::string describe(const InputRecord& /*record*/) const {
+  [[nodiscard]] std::string describe() const {
     return fmt::format("sent the telecommand {:02x}",
                        fmt::join(std::vector<std::uint8_t>(packet.begin(), packet.end()), ""));
   }
@@ -248,12 +246,13 @@ struct StoredInput<Uplink> {
 struct ListedValues {
   std::int64_t list = 0;
   Tail<Value> values;
+  InputRecord::Names names{};  ///< Of one that has been read.
 
   void fields(auto& code) { code(list, values); }
 
-  [[nodiscard]] std::string enumerate(std::string text, const InputRecord& record) const {
-    for (std::size_t place = 0; record.names && place < record.names->size(); ++place) {
-      text += fmt::format("{} {} = {}", place > 0 ? "," : "", (*record.names)[place].name,
+  [[nodiscard]] std::string enumerate(std::string text) const {
+    for (std::size_t place = 0; names && place < names->size(); ++place) {
+      text += fmt::format("{} {} = {}", place > 0 ? "," : "", (*names)[place].name,
                           format_value(values.items[place]));
     }
     return text;
@@ -269,9 +268,9 @@ struct StoredInput<Delivery> : ListedValues {
     return {{recorder.list_of(delivery.ports, slots), {delivery.values}}};
   }
 
-  Result<Admission> play(const InputRecord& record, Playback& playback) const {
+  Result<Admission> play(Playback& playback) const {
     const auto& slots = playback.simulation.commands.slots();
-    const auto& [ids, places] = playback.ports.of(record.names, [&](const auto& wanted) {
+    const auto& [ids, places] = playback.ports.of(names, [&](const auto& wanted) {
       const auto slot = std::ranges::find_if(slots, [&](const Slot& other) {
         return other.port.name == wanted.name && other.model_id == wanted.model_id;
       });
@@ -282,12 +281,10 @@ struct StoredInput<Delivery> : ListedValues {
     for (const auto place : places) {
       playback.values.push_back(values.items[place]);
     }
-    return playback.admit(record, Delivery{ids, playback.values});
+    return playback.admit(Delivery{ids, playback.values});
   }
 
-  [[nodiscard]] std::string describe(const InputRecord& record) const {
-    return enumerate("delivered", record);
-  }
+  [[nodiscard]] std::string describe() const { return enumerate("delivered"); }
 };
 
 template <>
@@ -299,21 +296,19 @@ struct StoredInput<Readings> : ListedValues {
     return {{recorder.list_of(readings.parameters, slots), {readings.values}}};
   }
 
-  Result<Admission> play(const InputRecord& record, Playback& playback) const {
+  Result<Admission> play(Playback& playback) const {
     const auto& store = playback.simulation.parameters;
-    const auto& [ids, places] = playback.parameters.of(
-        record.names, [&](const auto& wanted) { return store.find(wanted.name); });
+    const auto& [ids, places] =
+        playback.parameters.of(names, [&](const auto& wanted) { return store.find(wanted.name); });
     playback.values.clear();
     for (std::size_t index = 0; index < ids.size(); ++index) {
       const auto type = store.slots()[index_of(ids[index])].port.type;
       playback.values.push_back(convert(values.items[places[index]], type).value_or(zero_of(type)));
     }
-    return playback.admit(record, Readings{ids, playback.values});
+    return playback.admit(Readings{ids, playback.values});
   }
 
-  [[nodiscard]] std::string describe(const InputRecord& record) const {
-    return enumerate("reported", record);
-  }
+  [[nodiscard]] std::string describe() const { return enumerate("reported"); }
 };
 
 template <>
@@ -325,13 +320,13 @@ struct StoredInput<Halt> : Halt {
   static StoredInput of(const Halt& halt, auto& /*recorder*/) { return {halt}; }
 
   /// A failure within an instant is played after that instant, which has then not failed again.
-  Result<Admission> play(const InputRecord& record, Playback& playback) const {
-    return playback.admit(record, is_within_instant
-                                      ? Halt{.reason = "stopped where the recorded run failed"}
-                                      : Halt{.has_failed = has_failed, .reason = reason});
+  Result<Admission> play(Playback& playback) const {
+    return playback.admit(is_within_instant
+                              ? Halt{.reason = "stopped where the recorded run failed"}
+                              : Halt{.has_failed = has_failed, .reason = reason});
   }
 
-  [[nodiscard]] std::string describe(const InputRecord& /*record*/) const {
+  [[nodiscard]] std::string describe() const {
     return (has_failed ? "the run failed: " : "") + std::string(reason);
   }
 };
@@ -351,7 +346,7 @@ struct StoredInput<Response> {
     return {response.topic, response.ordinal, response.text, {response.numbers}};
   }
 
-  [[nodiscard]] std::string describe(const InputRecord& /*record*/) const {
+  [[nodiscard]] std::string describe() const {
     return fmt::format("{}:{}{}{}{}", topic, text.empty() ? "" : " ", text,
                        numbers.items.empty() ? "" : " ", fmt::join(numbers.items, " "));
   }
@@ -371,6 +366,9 @@ Kind fields_of(const InputRecord& record) {
   Kind kind{};
   FieldDecoder decoder(record.fields);
   kind.fields(decoder);
+  if constexpr (Kind::traits.has_list) {
+    kind.names = record.names;
+  }
   return kind;
 }
 

@@ -106,10 +106,11 @@ void InputPlayer::admit_next() {
     has_ended_run_ = true;
     has_failed_from_outside_ = halt.has_failed && !halt.is_within_instant;
   }
+  playback_.source = SourceId(record.source);
   std::optional<Result<Admission>> played;
   with_kind_of(record, [&]<class Kind>() {
     if constexpr (requires { &Kind::play; }) {
-      played = fields_of<Kind>(record).play(record, playback_);
+      played = fields_of<Kind>(record).play(playback_);
     }
   });
   if ((!played || !*played) && !has_ended(master_.state()) && refused_++ == 0) {

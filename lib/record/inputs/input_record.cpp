@@ -23,7 +23,7 @@ std::string_view InputRecord::method() const {
 
 std::string InputRecord::describe() const {
   std::string text(kind);
-  with_kind_of(*this, [&]<class Kind>() { text = fields_of<Kind>(*this).describe(*this); });
+  with_kind_of(*this, [&]<class Kind>() { text = fields_of<Kind>(*this).describe(); });
   return printable(text);
 }
 

@@ -53,14 +53,15 @@ class ListedPorts {
 
 /// The simulation that takes a recording's inputs, and what has been found out about their names.
 struct Playback {
-  Result<Admission> admit(const InputRecord& record, const decltype(Input::action)& action) {
-    return master.admit({action, SourceId(record.source)}).map_error([](std::string_view cause) {
+  Result<Admission> admit(const decltype(Input::action)& action) {
+    return master.admit({action, source}).map_error([](std::string_view cause) {
       return Error{std::string(cause)};
     });
   }
 
   SimulationMaster& master;
   const Simulation& simulation = master.simulation();
+  SourceId source{};  ///< Of the input that is being played.
   Renumbering<EventId> events{};
   Renumbering<FaultId> faults{};
   ListedPorts<InputId> ports{};

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <thread>
 
-#include "orrery/checkpoint/checkpoint_rehearsal.hpp"
 #include "orrery/checkpoint/checkpoint_track.hpp"
 #include "orrery/replay/replay.hpp"
 #include "orrery/sim/guarded.hpp"

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -34,6 +35,23 @@ class Log {
 
   /// Writes what has had to wait, giving up when nothing can be written for `patience`.
   virtual void flush(Duration /*patience*/) {}
+};
+
+/// Writes to another log, and shows each entry to someone else too.
+class TeeLog final : public Log {
+ public:
+  TeeLog(Log& log, std::function<void(const LogEntry&)> show) : log_(log), show_(std::move(show)) {}
+
+  void write(const LogEntry& entry) override {
+    log_.write(entry);
+    show_(entry);
+  }
+
+  void flush(Duration patience) override { log_.flush(patience); }
+
+ private:
+  Log& log_;
+  std::function<void(const LogEntry&)> show_;
 };
 
 /// Logs what the scheduler thread has had to say since the last call.

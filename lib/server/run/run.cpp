@@ -8,7 +8,6 @@
 #include "orrery/realtime/memory_lock.hpp"
 #include "orrery/realtime/priority_guard.hpp"
 #include "orrery/run/summary.hpp"
-#include "orrery/run/tee_log.hpp"
 #include "orrery/system/spare_stack.hpp"
 
 namespace orrery {

@@ -7,7 +7,6 @@
 
 #include "orrery/run/log.hpp"
 #include "orrery/run/run.hpp"
-#include "orrery/run/tee_log.hpp"
 
 namespace orrery {
 
