@@ -1,5 +1,7 @@
 #include "daemon/registry.hpp"
 
+#include <array>
+
 #include "orrery/bus/module.hpp"
 #include "orrery/checkpoint/checkpoint_keys.hpp"
 #include "orrery/emulator/module.hpp"
@@ -34,14 +36,6 @@ void hosts_module(Registry& registry) {
   registry.sync_protocols = {{"shm", read_shared_memory_sync}, {"dds", read_dds_sync}};
 }
 
-void buses_module(Registry& registry) {
-  const auto read = [](const Node& node, const Node& bench, Assembly& assembly) {
-    read_buses(node, bench, assembly, built_in_registry());
-  };
-  // Each item is compared as its type says.
-  registry.parts.push_back({.name = "buses", .read = read, .is_compared = false});
-}
-
 void record_module(Registry& registry) {
   registry.parts.push_back(
       {.name = "record", .read = read_record, .has_bench_key = false, .is_compared = false});
@@ -53,9 +47,18 @@ void record_module(Registry& registry) {
 }
 
 /// Their top-level keys are read in this order.
-constexpr Module modules[] = {
-    kernel_module, hosts_module, spacecraft_module, processor_module, buses_module,  mil1553_module,
-    pps_module,    peer_module,  ground_module,     extra_module,     record_module,
+constexpr std::array modules{
+    kernel_module,      // The software and real-time ticks
+    hosts_module,       // Libraries, FMUs and workers
+    spacecraft_module,  // The demo's equipment
+    processor_module,   // LEON3 and ERC32
+    buses_module,       // The key that all types of bus share
+    mil1553_module,     // MIL-STD-1553B
+    pps_module,         // The pulse per second
+    peer_module,        // Other simulators
+    ground_module,      // Telecommands and telemetry
+    extra_module,       // That of a test
+    record_module,      // Run files and checkpoints
 };
 
 }  // namespace
@@ -65,7 +68,7 @@ constexpr Module modules[] = {
 const Registry& built_in_registry() {
   static const auto registry = [] {
     Registry all;
-    for (const auto add_to : modules) {
+    for (const Module add_to : modules) {
       add_to(all);
     }
     return all;

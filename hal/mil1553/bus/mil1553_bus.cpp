@@ -22,11 +22,7 @@ Mil1553Bus::Mil1553Bus(std::string id, unsigned rt_count,
     : Mil1553Bus(mil1553::BusPlan{std::move(id), mil1553::first_terminals(rt_count),
                                   std::move(mappings)}) {}
 
-Mil1553Bus::~Mil1553Bus() {
-  if (simulation_ != nullptr) {
-    std::erase(simulation_->buses, this);
-  }
-}
+Mil1553Bus::~Mil1553Bus() = default;
 
 Result<Mil1553Bus*> Mil1553Bus::find(const Simulation& simulation, std::string_view id) {
   if (simulation.timeline.is_in_worker()) {
@@ -48,7 +44,7 @@ void Mil1553Bus::join(Simulation& simulation) {
   if (std::exchange(simulation_, &simulation) != nullptr) {
     return;
   }
-  simulation.buses.push_back(this);
+  Bus::join(simulation);
   values_.emplace(plan_.id, layout_, simulation);
   health_.emplace(simulation);
   card_.emplace(plan_, std::move(bench_), simulation,

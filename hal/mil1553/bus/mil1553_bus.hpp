@@ -129,6 +129,7 @@ class Mil1553Bus final : public Bus {
   }
 
   Result<> attach(Simulation& simulation) override;
+  void declare_routes(Routes& routes) const override;
   Result<> initialise(SimTime start_time) override;
   void before_tick(SimTime t) override;
   void on_tick(const Tick& /*tick*/) override { are_buffers_stale_ = true; }

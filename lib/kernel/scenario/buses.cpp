@@ -30,15 +30,8 @@ void add_bus(std::unique_ptr<Bus> owner, const Node& id, const std::function<boo
   }
 }
 
-}  // namespace
-
-void BusKeys::claim(const std::string& device, std::string_view kind) {
-  if (const auto [user, is_new] = device_users.emplace(device, id); !is_new) {
-    bench.node().reject(fmt::format("{} is already the {} of {}", device, kind, user->second));
-  }
-}
-
-void read_buses(const Node& node, const Node& bench, Assembly& assembly, const Registry& registry) {
+void read_buses(const Node& node, const Node& bench, Assembly& assembly) {
+  const auto& types = assembly.registry.bus_types;
   const auto items = node.items();
   if (items.size() > max_buses) {
     node.reject(fmt::format("a scenario has at most {} buses", max_buses));
@@ -52,7 +45,7 @@ void read_buses(const Node& node, const Node& bench, Assembly& assembly, const R
     entry.optional("description");
     const auto id_node = entry.required("id");
     const auto id = id_node.text();
-    const auto type = entry.required("type").choice(names_of(registry.bus_types));
+    const auto type = entry.required("type").choice(names_of(types));
     if (!id || !id_node.accept(check_model_id(*id, ids)) || !type) {
       entry.ignore_rest();
       benches.ignore_rest();
@@ -60,7 +53,7 @@ void read_buses(const Node& node, const Node& bench, Assembly& assembly, const R
     }
     Mapping bench_entry(benches.optional(*id));
     BusKeys keys{*ids.insert(*id).first, entry, bench_entry, assembly, device_users};
-    if (auto bus = registry.bus_types[*type].read(keys)) {
+    if (auto bus = types[*type].read(keys)) {
       bus->join(assembly.master.simulation());
       assembly.after_equipment.emplace_back(
           [owner = std::make_shared<std::unique_ptr<Bus>>(std::move(bus)), id_node,
@@ -68,6 +61,19 @@ void read_buses(const Node& node, const Node& bench, Assembly& assembly, const R
            &master = assembly.master] { add_bus(std::move(*owner), id_node, explain, master); });
     }
   }
+}
+
+}  // namespace
+
+void BusKeys::claim(const std::string& device, std::string_view kind) {
+  if (const auto [user, is_new] = device_users.emplace(device, id); !is_new) {
+    bench.node().reject(fmt::format("{} is already the {} of {}", device, kind, user->second));
+  }
+}
+
+void buses_module(Registry& registry) {
+  // Each item is compared as its type says.
+  registry.parts.push_back({.name = "buses", .read = read_buses, .is_compared = false});
 }
 
 }  // namespace orrery

@@ -26,7 +26,7 @@ struct BusKeys {
   std::function<bool()> explain_failure = [] { return false; };
 };
 
-/// Reads a scenario's `buses`, and the key of that name under `bench`.
-void read_buses(const Node& node, const Node& bench, Assembly& assembly, const Registry& registry);
+/// `buses` and `bench.buses`, which all of the registry's types of bus share.
+void buses_module(Registry& registry);
 
 }  // namespace orrery

@@ -11,6 +11,7 @@ namespace orrery {
 
 class Node;
 class SimulationMaster;
+struct Registry;
 
 /// Gives the text of a scenario's node that names a port, or nothing if it is to be passed over.
 using PortNameReader = std::function<std::optional<std::string>(const Node&)>;
@@ -38,6 +39,7 @@ struct Plans {
 /// here.
 struct Assembly {
   SimulationMaster& master;
+  const Registry& registry;
   /// Good once the equipment is there.
   PortNameReader port_name{};
   /// Models can still be added, and nothing is wired yet.

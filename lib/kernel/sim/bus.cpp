@@ -1,6 +1,6 @@
 #include "orrery/sim/bus.hpp"
 
-#include <algorithm>
+#include <utility>
 
 #include "orrery/sim/simulation.hpp"
 
@@ -13,8 +13,7 @@ Bus::~Bus() {
 }
 
 void Bus::join(Simulation& simulation) {
-  list_ = &simulation.buses;
-  if (std::ranges::count(*list_, this) == 0) {
+  if (std::exchange(list_, &simulation.buses) == nullptr) {
     list_->push_back(this);
   }
 }

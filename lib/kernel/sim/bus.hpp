@@ -30,6 +30,7 @@ class Bus : public ModelAdapter, public FaultSite {
   /// The tick at `t` is about to run: delivers the traffic that has ended by then.
   virtual void before_tick(SimTime t) = 0;
 
+  void declare_routes(Routes& routes) const override = 0;
   void on_tick(const Tick& /*tick*/) override {}
 
   /// Fixed once loading ends.

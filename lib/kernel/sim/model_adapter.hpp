@@ -58,8 +58,7 @@ class ModelAdapter {
   /// For loading, from attach() on.
   [[nodiscard]] virtual ModelTraits traits() const { return {}; }
 
-  /// Adds the ways by which it passes values on without a wire. For any thread, once loading has
-  /// ended.
+  /// Once attach() has succeeded: adds the ways by which it passes values on without a wire.
   virtual void declare_routes(Routes& /*routes*/) const {}
 
   /// After every initialise(): the model takes its initial inputs, and writes its initial outputs.

@@ -61,6 +61,7 @@ Result<> ModelList::add(std::unique_ptr<ModelAdapter> model, Duration period) {
     rejected_.push_back(std::move(model));
     return attached;
   }
+  model->declare_routes(simulation_.routes);
   // A bare ModelAdapter writes to the store itself, and has no draft to publish over that.
   const bool has_draft = dynamic_cast<Equipment*>(model.get()) != nullptr;
   if (batches_.empty() || batches_.back().period != period ||

@@ -14,6 +14,7 @@
 #include "orrery/sim/bench.hpp"
 #include "orrery/sim/fault_table.hpp"
 #include "orrery/sim/intake.hpp"
+#include "orrery/sim/routes.hpp"
 #include "orrery/sim/service_table.hpp"
 #include "orrery/sim/timeline.hpp"
 
@@ -77,6 +78,7 @@ struct Simulation {
   NanWatch nan_watch{parameters, commands, notices};
   CommandSchedule schedule;
   FaultTable faults;
+  Routes routes;
   Intake intake{scheduler};
   Participants participants;
   Bench bench{participants, intake};

@@ -1,10 +1,10 @@
 #include "orrery/checks/real_units.hpp"
 
+#include <map>
+
 #include <fmt/core.h>
 
-#include "orrery/bus/mil1553_bus.hpp"
 #include "orrery/core/text.hpp"
-#include "orrery/obc/ttc_equipment.hpp"
 
 namespace orrery::checks {
 namespace {
@@ -13,51 +13,40 @@ namespace {
 /// platform".
 struct RealUnits {
   explicit RealUnits(const Simulation& simulation) {
-    for (const auto* any_bus : simulation.buses) {
-      if (const auto bus = Mil1553Bus::find(simulation, any_bus->model_id())) {
-        add_terminals(simulation, **bus);
-        add_controller(simulation, **bus);
+    for (const auto& bus : simulation.routes.buses) {
+      for (const auto& message : bus.messages) {
+        add_ends(simulation, message);
+      }
+      if (!bus.real_controller.empty()) {
+        add_controller(bus, simulation.routes.computer);
       }
     }
   }
 
-  void add_terminals(const Simulation& simulation, const Mil1553Bus& bus) {
-    const auto add = [&](unsigned rt, const std::string& name, bool is_input) {
-      if (!mil1553::holds(bus.real_terminals(), rt) || name.empty()) {
-        return;
+  void add_ends(const Simulation& simulation, const Routes::Message& message) {
+    if (message.source && !message.real_sender.empty()) {
+      const auto* slot = Probe::of(simulation, *message.source).slot;
+      of_model[slot->model_id] = message.real_sender;
+      if (message.copy) {
+        copy_of[slot] = *message.copy;
       }
-      const auto terminal = fmt::format("{}.rt{}", bus.model_id(), rt);
-      if (is_input) {
-        for (const auto input :
-             simulation.wiring.find_ports(name).value_or(std::vector<InputId>())) {
-          of_model[Probe::of(simulation, input).slot->model_id] = terminal;
-        }
-      } else if (const auto output = simulation.wiring.find_source(name)) {
-        const auto* slot = Probe::of(simulation, *output).slot;
-        of_model[slot->model_id] = of_output[slot] = terminal;
-      }
-    };
-    for (const auto& mapping : bus.plan().mappings) {
-      add(mapping.rt, mapping.parameter, mapping.direction == mil1553::Direction::bc_to_rt);
-      if (mapping.to) {
-        add(mapping.to->rt, mapping.to->parameter, true);
+    }
+    if (!message.real_receiver.empty()) {
+      for (const auto input : message.destinations) {
+        of_model[Probe::of(simulation, input).slot->model_id] = message.real_receiver;
       }
     }
   }
 
-  void add_controller(const Simulation& simulation, const Mil1553Bus& bus) {
-    if (!bus.has_real_controller()) {
-      return;
+  void add_controller(const Routes::Bus& bus, const std::optional<Routes::Computer>& computer) {
+    of_bus[bus.id] = bus.real_controller;
+    if (bus.is_controlled_by_emulator) {
+      of_emulator = bus.real_controller;
     }
-    const auto& controller = of_bus[bus.model_id()] = "controller of " + bus.model_id();
-    if (bus.plan().controller == mil1553::Controller::emulator) {
-      of_emulator = controller;
-    }
-    const auto* computer = ObcEquipment::find(simulation);
-    if (computer != nullptr && computer->bus_id() == bus.model_id()) {
-      of_model[computer->model_id()] = controller;
-      if (const auto ttc = TtcEquipment::find(simulation)) {
-        of_model[(*ttc)->model_id()] = controller;
+    if (computer && computer->bus == bus.id) {
+      of_model[computer->id] = bus.real_controller;
+      if (!computer->relay.empty()) {
+        of_model[computer->relay] = bus.real_controller;
       }
     }
   }
@@ -87,7 +76,7 @@ struct RealUnits {
 
   std::map<std::string, std::string> of_model;
   std::map<std::string, std::string> of_bus;
-  std::map<const Slot*, std::string> of_output;
+  std::map<const Slot*, ParameterId> copy_of;  ///< What a real unit sends in place of that output.
   std::string of_emulator;
 };
 
@@ -96,8 +85,8 @@ struct RealUnits {
 Result<Probe> find_in_unit_under_test(const Simulation& simulation, const std::string& name) {
   const RealUnits units(simulation);
   return Probe::find(simulation, name).and_then([&](const Probe& probe) {
-    if (const auto terminal = units.of_output.find(probe.slot); terminal != units.of_output.end()) {
-      return Probe::find(simulation, terminal->second + '.' + probe.slot->port.name);
+    if (const auto copy = units.copy_of.find(probe.slot); copy != units.copy_of.end()) {
+      return Result<Probe>(Probe::of(simulation, copy->second));
     }
     return units.check_model(probe.slot->model_id, quoted(name)).map([&] { return probe; });
   });

@@ -2,25 +2,15 @@
 
 #include <set>
 
-#include <fmt/core.h>
-
-#include "orrery/bus/mil1553_bus.hpp"
-#include "orrery/obc/ttc_equipment.hpp"
-
 namespace orrery::checks {
 namespace {
 
 /// How often a controller is taken to send each message, if its rate is not known.
-constexpr Duration unknown_major_frame = std::chrono::seconds(1);
+constexpr Duration unknown_cycle = std::chrono::seconds(1);
 
 /// Of `EQUIPMENT.PORT`, `INSTANCE.service` or `BUS.rtN`.
 std::string first_part(std::string_view name) {
   return std::string(name.substr(0, name.find('.')));
-}
-
-/// A TC(20,3). Its service and subtype follow the primary header and the flags.
-bool sets_parameters(const Uplink& uplink) {
-  return uplink.bytes[7] == 20 && uplink.bytes[8] == 3;
 }
 
 }  // namespace
@@ -34,10 +24,8 @@ SignalFlow::SignalFlow(const SimulationMaster& master)
   for (std::size_t index = 0; index < models.size(); ++index) {
     models_[models[index].model_id()] = add({{.period = models.period(index), .is_step = true}});
   }
-  for (const auto* any_bus : simulation_.buses) {
-    if (const auto bus = Mil1553Bus::find(simulation_, any_bus->model_id())) {
-      add_bus(**bus);
-    }
+  for (const auto& bus : simulation_.routes.buses) {
+    add_bus(bus);
   }
   for (const auto& wire : simulation_.wiring.wires()) {
     wired_[wire.to] = wire.from;
@@ -48,7 +36,9 @@ SignalFlow::SignalFlow(const SimulationMaster& master)
   for (const auto& link : simulation_.services.links()) {
     connect(named(link.model_id), named(first_part(link.name)));
   }
-  add_computer();
+  if (const auto& computer = simulation_.routes.computer) {
+    add_computer(*computer);
+  }
 }
 
 void SignalFlow::add_events(std::span<const ScheduledEvent> events) {
@@ -71,64 +61,48 @@ SignalFlow::Node SignalFlow::add(Writer writer) {
   return writers_.size() - 1;
 }
 
-void SignalFlow::add_bus(const Mil1553Bus& bus) {
-  const auto& id = bus.model_id();
-  const auto dt = simulation_.settings.dt;
-  const auto frames = bus.frame_loads();
-  const bool has_table = std::ranges::any_of(frames, [](auto& each) { return each.messages > 0; });
-  const auto minor = has_table ? frames.front().length : dt;
-  const auto major = has_table ? minor * std::ssize(frames) : dt;
-  const auto patience = dt + (has_table ? major : unknown_major_frame);
-  const auto message_to = [&](const Probe& probe) { return Leg{minor, {}, probe, patience}; };
+void SignalFlow::add_bus(const Routes::Bus& bus) {
+  const auto cycle = bus.cycle.value_or(bus.period);
+  const auto patience = simulation_.settings.dt + bus.cycle.value_or(unknown_cycle);
+  const auto message_to = [&](auto port) {
+    return Leg{bus.period, {}, Probe::of(simulation_, port), patience};
+  };
 
   // A fault on the bus has shown once each message has had its turn.
-  auto whole_frame = message_to(*Probe::find(simulation_, id + ".messages"));
-  whole_frame.delay = major - minor;
-  const auto traffic = traffic_[id] = add({whole_frame});
-  connect(traffic, models_.at(id));
+  auto whole_cycle = bus.counter ? message_to(*bus.counter) : Leg{bus.period};
+  whole_cycle.delay = bus.counter ? cycle - bus.period : cycle;
+  const auto traffic = traffic_[bus.id] = add({whole_cycle});
+  const auto model = models_.at(bus.id);
+  connect(traffic, model);
 
-  const auto add_receivers = [&](unsigned rt, const std::string& name, std::optional<Node> sender) {
-    for (const auto input : simulation_.wiring.find_ports(name).value_or(std::vector<InputId>())) {
-      const auto port = Probe::of(simulation_, input);
-      // What a real terminal has taken is written nowhere.
-      const auto leg = mil1553::holds(bus.real_terminals(), rt) ? Leg{major} : message_to(port);
+  for (const auto& declared : bus.messages) {
+    std::optional<Node> sender;
+    if (declared.source) {
+      sender = owner(simulation_.parameters.slots()[index_of(*declared.source)]);
+    }
+    if (const auto copy = declared.copy) {
+      copies_[*copy] = add({message_to(*copy), {sender.value_or(model)}, traffic, sender});
+    }
+    for (const auto input : declared.destinations) {
+      // What a real unit has taken is written nowhere.
+      const auto leg = declared.real_receiver.empty() ? message_to(input) : Leg{cycle};
       const auto message = received_[input] = add({leg, {}, traffic, sender});
       relayed_.emplace(simulation_.commands.entrance(input), message);
-      connect(message, owner(*port.slot));
+      connect(message, owner(simulation_.commands.slots()[index_of(input)]));
       if (sender) {
         connect(*sender, message);
       }
     }
-  };
-  for (const auto& mapping : bus.plan().mappings) {
-    if (mapping.direction == mil1553::Direction::bc_to_rt) {
-      add_receivers(mapping.rt, mapping.parameter, std::nullopt);
-      continue;
-    }
-    const auto source = Probe::of(simulation_, *simulation_.wiring.find_source(mapping.parameter));
-    const auto copy = *simulation_.parameters.find(
-        fmt::format("{}.rt{}.{}", id, mapping.rt, source.slot->port.name));
-    const auto sender = owner(*source.slot);
-    copies_[copy] = add({message_to(Probe::of(simulation_, copy)), {sender}, traffic, sender});
-    if (mapping.to && !mapping.to->parameter.empty()) {
-      add_receivers(mapping.to->rt, mapping.to->parameter, sender);
-    }
   }
 }
 
-/// It reaches its bus and the TTC without wires.
-void SignalFlow::add_computer() {
-  const auto* equipment = ObcEquipment::find(simulation_);
-  if (equipment == nullptr) {
-    return;
-  }
-  const auto computer = named(equipment->model_id());
-  computer_ = computer;
+void SignalFlow::add_computer(const Routes::Computer& declared) {
+  const auto computer = computer_.emplace(named(declared.id));
   requests_ = add({writers_[computer].leg});
-  if (const auto ttc = TtcEquipment::find(simulation_)) {
-    connect(computer, ttc_.emplace(named((*ttc)->model_id())));
+  if (!declared.relay.empty()) {
+    connect(computer, relay_.emplace(named(declared.relay)));
   }
-  const auto traffic = named(equipment->bus_id().value_or(""));
+  const auto traffic = named(declared.bus);
   for (const auto& [copy, message] : copies_) {
     if (writers_[message].traffic == traffic) {
       connect(message, computer);
@@ -224,7 +198,9 @@ std::vector<SignalFlow::Node> SignalFlow::entrances(const decltype(Input::action
   } else if (const auto* event = std::get_if<EventCreation>(&action)) {
     nodes = provider(event->service);
   } else if (const auto* uplink = std::get_if<Uplink>(&action)) {
-    nodes = {(sets_parameters(*uplink) ? computer_ : requests_).value_or(clock)};
+    const auto& computer = simulation_.routes.computer;
+    const bool goes_on = computer && computer->reaches_units({uplink->bytes.data(), uplink->size});
+    nodes = {(goes_on ? computer_ : requests_).value_or(clock)};
   }
   return nodes;
 }
@@ -256,7 +232,7 @@ SignalFlow::Ways SignalFlow::find_ways_to(Node goal) const {
 }
 
 std::vector<Leg> SignalFlow::route(Node from, Node to) {
-  if (from == requests_ && (to == computer_ || to == ttc_)) {
+  if (from == requests_ && (to == computer_ || to == relay_)) {
     from = computer_.value_or(from);
   }
   auto& ways = ways_[to];

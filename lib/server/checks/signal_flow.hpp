@@ -7,10 +7,6 @@
 #include "orrery/checks/arrival.hpp"
 #include "orrery/sim/simulation_master.hpp"
 
-namespace orrery {
-class Mil1553Bus;
-}
-
 namespace orrery::checks {
 
 /// Who passes values to whom in a run, and how long that takes. A node is something that writes
@@ -65,8 +61,8 @@ class SignalFlow {
   using Ways = std::unordered_map<Node, Node>;
 
   Node add(Writer writer);
-  void add_bus(const Mil1553Bus& bus);
-  void add_computer();
+  void add_bus(const Routes::Bus& bus);
+  void add_computer(const Routes::Computer& declared);
   void connect(Node from, Node to);
   [[nodiscard]] Node owner(const Slot& slot) const;
   [[nodiscard]] Node writer(ParameterId output) const;
@@ -77,9 +73,9 @@ class SignalFlow {
   bool has_unknown_ways_;
   std::vector<Writer> writers_;
   std::optional<Node> computer_;
-  /// Where a telecommand enters that sets no parameter. It reaches only the computer and the TTC.
+  /// Where a telecommand enters that reaches only the computer and its relay.
   std::optional<Node> requests_;
-  std::optional<Node> ttc_;
+  std::optional<Node> relay_;
   std::unordered_map<std::string, Node> models_;
   std::unordered_map<std::string, Node> traffic_;  ///< By bus.
   std::unordered_map<ParameterId, Node> copies_;   ///< The message that brings each.

@@ -42,6 +42,15 @@ ObcEquipment* ObcEquipment::find(const Simulation& simulation) noexcept {
   return service ? static_cast<ObcEquipment*>(simulation.services[*service].context) : nullptr;
 }
 
+void ObcEquipment::declare_routes(Routes& routes) const {
+  // Only a TC(20,3) does. Its service and subtype follow the primary header and the flags.
+  const auto reaches_units = [](std::span<const std::uint8_t> packet) {
+    return packet.size() > 8 &&
+           pus::message_type(packet[7], packet[8]) == pus::MessageType::set_parameters;
+  };
+  routes.computer = {model_id(), settings_.bus.value_or(""), "", reaches_units};
+}
+
 Result<> ObcEquipment::configure(Simulation& simulation, Ports& ports) {
   if (simulation.timeline.is_in_worker()) {
     return failure("an OBC runs in the master's process; take its worker key away");

@@ -21,11 +21,10 @@ class ObcEquipment : public Equipment {
   /// it too.
   Result<> bind();
 
-  [[nodiscard]] const std::optional<std::string>& bus_id() const noexcept { return settings_.bus; }
-
   /// Once it has been added.
   [[nodiscard]] obc::PacketServices& services() noexcept { return *services_; }
 
+  void declare_routes(Routes& routes) const override;
   void on_tick(const Tick& tick) override;
   void transfer(StateArchive& archive) override;
   [[nodiscard]] Attempt<std::uint32_t> state_version() const noexcept override { return 1; }

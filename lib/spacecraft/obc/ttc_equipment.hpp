@@ -43,6 +43,7 @@ class TtcEquipment final : public Equipment, PacketReceiver {
   /// For the one thread that builds telecommands for operators.
   std::uint16_t next_ground_sequence() noexcept { return ground_sequence_++; }
 
+  void declare_routes(Routes& routes) const override { routes.computer->relay = model_id(); }
   void on_tick(const Tick& tick) override;
   [[nodiscard]] Attempt<std::uint32_t> state_version() const noexcept override { return 1; }
 
