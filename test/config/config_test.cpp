@@ -305,6 +305,7 @@ TEST_F(Files, ThatAreMalformedAreRefusedWithLineAndCause) {
       {"  a: 1\nb: 2\n", "2:1: did not find expected <document start>; check the indentation"},
       {"a: 1\n---\nb: 2\n", "3:1: a second YAML document"},
       {"a: \"C:\\dir\"", "1:7: found unknown escape character; for a plain backslash"},
+      {"a:\u00a01\nb: 2\n", "1:1: a no-break space follows the colon"},
       {"```yaml\na: 1\n```\n", "1:1: this Markdown fence"},
       {"a: *b", "1:4: this alias names no anchor"},
       {"a: {<<: 1}", "1:9: the merge key << takes a mapping"},
@@ -320,11 +321,6 @@ TEST_F(Files, ThatAreMalformedAreRefusedWithLineAndCause) {
     EXPECT_THAT(read(content), StartsWith("a.yaml:" + expected)) << content;
     EXPECT_EQ(mistakes.sorted().size(), 1) << content;
   }
-}
-
-TEST_F(Files, WithANoBreakSpaceAfterAColonSaySo) {
-  EXPECT_THAT(read("a:\u00a01\nb: 2\n"),
-              AllOf(HasSubstr("from line 1"), HasSubstr("it holds a no-break space")));
 }
 
 TEST_F(Files, GiveAnAliasTheLatestAnchorOfItsName) {

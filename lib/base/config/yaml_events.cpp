@@ -87,13 +87,14 @@ constexpr auto hints_for_problems = std::to_array<Hint>({
      "; indent with spaces, not tabs, and put text that starts with @, % or ` in quotes"},
     {"found a tab", "; indent with spaces"},
     {"found unexpected end of stream", "; the quote that opens here is not closed"},
-    {"found unexpected ':'", "; give the key a value"},
+    {"found unexpected ':'", "; put a space after the colon, or the text in quotes"},
     {"found unknown escape", backslash},
     {"did not find expected hex", backslash},
     {"did not find expected alphabetic",
      "; name an anchor with letters, digits, - and _, and put text that starts with * or & in "
      "quotes"},
     {"did not find expected ','", "; add the comma, or close the bracket"},
+    {"did not find expected node", "; check the commas, and put text that starts with : in quotes"},
     {"did not find expected", "; check the indentation, commas and quotes"},
     {"could not find expected ':'", "; put a space after the colon of a key"},
     {"mapping values are not allowed",
@@ -179,6 +180,9 @@ Refusal YamlEvents::syntax_error() const {
     if (const auto advice = advice_for(text, other_notations); !advice.empty()) {
       return {start, std::string(advice)};
     }
+    if (text.find(":\u00a0") != none) {
+      return {start, "a no-break space follows the colon; use a plain one"};
+    }
   }
   std::string message(problem);
   if (const auto from = position_of(parser_.context_mark).line;
@@ -187,7 +191,7 @@ Refusal YamlEvents::syntax_error() const {
   } else if (long_text_) {
     message += fmt::format(", after a text that runs on from line {}", long_text_->line);
   }
-  const auto lookalike = lookalike_hint(line_of(input_, long_text_.value_or(position).line));
+  const auto lookalike = lookalike_hint(line_of(input_, position.line));
   return {position, message + std::string(advice_for(problem, hints_for_problems)) + lookalike};
 }
 
