@@ -39,11 +39,11 @@ class RackCard final : public Card {
                        std::uint16_t vector) noexcept override {
     return wire_.set_status(address, flags, vector);
   }
-  Attempt<> set_fault(unsigned address, Line line, const TerminalFault& fault) noexcept override {
+  Attempt<> set_faults(unsigned address, const TerminalFaults& faults) noexcept override {
     if (!makes_faults) {
       return refusal("no faults");
     }
-    return address == unit_ ? Attempt<>() : wire_.set_fault(address, line, fault);
+    return address == unit_ ? Attempt<>() : wire_.set_faults(address, faults);
   }
   Attempt<> send(std::span<const Transfer> frame) noexcept override {
     sent += frame.size();

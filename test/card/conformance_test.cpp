@@ -110,7 +110,7 @@ TEST_P(Conformance, ALoadDoesNotChangeAMessageThatHasBegun) {
 
 TEST_P(Conformance, SilenceOnLineATimesOutAndTheRetryIsOnB) {
   start();
-  ASSERT_TRUE(card->set_fault(5, Line::a, {.is_silent = true}));
+  ASSERT_TRUE(card->set_faults(5, {{{.is_silent = true}, {}}}));
   const auto messages = attempts({.command = {0x2822}, .data = {1, 2}, .tag = 3});
   ASSERT_EQ(messages.size(), 2U);
   const auto &first = messages[0], &retry = messages[1];
@@ -124,7 +124,7 @@ TEST_P(Conformance, SilenceOnLineATimesOutAndTheRetryIsOnB) {
   EXPECT_EQ(std::tuple(retry.line, retry.attempt, retry.is_last_attempt, retry.tag, retry.taken_by),
             std::tuple(Line::b, 1, true, 3, rt5));
 
-  ASSERT_TRUE(card->set_fault(5, Line::a, {}));
+  ASSERT_TRUE(card->set_faults(5, {}));
   EXPECT_EQ(attempts({{0x2822}}).at(0).errors, 0);
 }
 
@@ -332,7 +332,7 @@ TEST_P(Conformance, WhatMakesNoSenseIsRefused) {
   EXPECT_FALSE(card->load(5, 31, {}));
   EXPECT_FALSE(card->load(5, 1, Words(33)));
   EXPECT_FALSE(card->set_status(7, 0, 0));
-  EXPECT_FALSE(card->set_fault(99, Line::a, {}));
+  EXPECT_FALSE(card->set_faults(99, {}));
   EXPECT_FALSE(card->set_faults(5, {{{.response = 1us}, {.response = 1us}}}));
   const Transfer to_itself{{0x2822}, CommandWord{0x2C42}};
   EXPECT_FALSE(card->send({&to_itself, 1}));

@@ -77,11 +77,11 @@ using LoopCard = CardBench;
 TEST_F(LoopCard, WhatAPluginLeavesOutIsRefused) {
   card = std::make_unique<PluginCard>(LOOP_CARD, PluginOptions());
   start();
-  EXPECT_EQ(card->set_fault(5, Line::a, {.is_silent = true}).error(),
+  EXPECT_EQ(card->set_faults(5, {{{.is_silent = true}, {}}}).error(),
             "the card's plug-in makes no faults");
   EXPECT_FALSE(card->set_status(5, status_bit::busy, 0));
   EXPECT_FALSE(card->play({.size = 1}));
-  EXPECT_TRUE(card->set_fault(5, Line::a, {}));
+  EXPECT_TRUE(card->set_faults(5, {}));
   EXPECT_TRUE(card->set_status(5, 0, 0));
 }
 

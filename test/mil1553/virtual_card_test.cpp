@@ -81,15 +81,15 @@ void give_random_traffic(VirtualCard& card, unsigned seed) {
     }
   }
   ASSERT_TRUE(card.load(6, 1, BusWords(32, 0x1234)));
-  ASSERT_TRUE(card.set_fault(
-      5 + below(2), Line::a,
-      {.has_bad_parity = below(2) == 0, .extra_words = static_cast<std::int8_t>(below(256))}));
+  ASSERT_TRUE(card.set_faults(5 + below(2), {{{.has_bad_parity = below(2) == 0,
+                                               .extra_words = static_cast<std::int8_t>(below(256))},
+                                              {}}}));
   ASSERT_TRUE(card.send(frame));
 }
 
 TEST(VirtualCard, ARetryBeginsOneGapAfterTheTimeOut) {
   VirtualBench bench;
-  ASSERT_TRUE(bench.card.set_fault(5, Line::a, {.is_silent = true}));
+  ASSERT_TRUE(bench.card.set_faults(5, {{{.is_silent = true}, {}}}));
   const auto messages = bench.run({{{0x2822}}, {{0x3022}}});
   ASSERT_EQ(messages.size(), 3U);
   EXPECT_EQ(messages[1].time, SimTime(60us + 12us + 2us));
@@ -123,7 +123,7 @@ TEST(VirtualCard, RetriesAlternateBetweenTheLines) {
 
 TEST(VirtualCard, ABadCountLatchesMessageErrorUntilTheNextCommand) {
   VirtualBench bench;
-  ASSERT_TRUE(bench.card.set_fault(5, Line::a, {.extra_words = 2}));
+  ASSERT_TRUE(bench.card.set_faults(5, {{{.extra_words = 2}, {}}}));
   EXPECT_THAT(bench.after(0x2821, Line::a, 9), ElementsAre(9, 0, 0));
   EXPECT_THAT(bench.after(0x2C12, Line::b), ElementsAre(0x2C00, 0x2821));
   EXPECT_THAT(bench.after(0x2C02), ElementsAre(0x2C00));
@@ -133,7 +133,7 @@ TEST(VirtualCard, ABadCountLatchesMessageErrorUntilTheNextCommand) {
 TEST(VirtualCard, AGarbledCommandLeavesNoTraceInTheTerminal) {
   VirtualBench bench;
   bench.after(0x2C01);
-  ASSERT_TRUE(bench.card.set_fault(5, Line::a, {.is_garbled = true}));
+  ASSERT_TRUE(bench.card.set_faults(5, {{{.is_garbled = true}, {}}}));
   EXPECT_EQ(bench.run({{.command = {0x2821}, .retries = 0}}).at(0).errors,
             error_bit::message | error_bit::timeout | error_bit::invalid_word);
   EXPECT_THAT(bench.after(0x2C12, Line::b), ElementsAre(0x2800, 0x2C01));
@@ -146,7 +146,7 @@ TEST(VirtualCard, AReceiverWhoseSenderFailsDoesNotAnswerAndLatchesMessageError) 
                                                   {{.has_bad_parity = true}, 5},
                                                   {{.extra_words = 1}, 6}}) {
     VirtualBench bench;
-    ASSERT_TRUE(bench.card.set_fault(6, Line::a, fault));
+    ASSERT_TRUE(bench.card.set_faults(6, {{fault, {}}}));
     const auto message =
         bench.run({{.command = {0x2822}, .transmit_command = {{0x3442}}, .retries = 0}}).at(0);
     EXPECT_EQ(message.size, size);

@@ -23,8 +23,7 @@ class AbsentCard final : public Card {
                        std::uint16_t /*vector*/) noexcept override {
     return {};
   }
-  Attempt<> set_fault(unsigned /*address*/, Line /*line*/,
-                      const TerminalFault& /*fault*/) noexcept override {
+  Attempt<> set_faults(unsigned /*address*/, const TerminalFaults& /*faults*/) noexcept override {
     return {};
   }
   Attempt<> send(std::span<const Transfer> /*frame*/) noexcept override { return {}; }

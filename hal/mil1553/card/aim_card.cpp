@@ -219,14 +219,6 @@ Attempt<> AimCard::set_status(unsigned address, std::uint16_t flags,
   });
 }
 
-Attempt<> AimCard::set_fault(unsigned address, Line line, const TerminalFault& fault) noexcept {
-  return check_terminal(setup_, address).and_then([&] {
-    auto faults = parts_->terminals->faults(address);
-    faults[static_cast<std::size_t>(line)] = fault;
-    return set_faults(address, faults);
-  });
-}
-
 Attempt<> AimCard::set_faults(unsigned address, const TerminalFaults& faults) noexcept {
   return check_terminal(setup_, address).and_then([&] {
     const InLibrary guard(*this);

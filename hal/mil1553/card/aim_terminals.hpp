@@ -19,10 +19,6 @@ class Terminals {
   Attempt<> set_status(unsigned address, U16 flags, U16 vector) noexcept;
   Attempt<> set_faults(unsigned address, const TerminalFaults& faults) noexcept;
 
-  [[nodiscard]] const TerminalFaults& faults(unsigned address) const noexcept {
-    return terminals_[address].faults;
-  }
-
   /// Sets `taken_by`, which the card's monitor does not report.
   void find_takers(Message& message) noexcept;
 

@@ -10,13 +10,8 @@
 namespace orrery::mil1553 {
 namespace {
 
-enum class CardType : std::uint8_t { virtual_bus, aim };
-
-std::optional<CardType> read_card_type(const Node& node) {
-  constexpr std::array<std::string_view, 2> names{"virtual", "aim"};
-  const auto index = node.choice(names);
-  return index ? std::optional(static_cast<CardType>(*index)) : std::nullopt;
-}
+constexpr std::array<std::string_view, 2> card_type_names{"virtual", "aim"};
+constexpr std::size_t aim_type = 1;
 
 ChosenCard read_aim_card(Mapping& keys) {
   constexpr std::array<std::string_view, 3> coupling_names{"transformer", "direct", "network"};
@@ -66,15 +61,15 @@ ChosenCard choose_plugin_card(const std::filesystem::path& library, PluginOption
 
 ChosenCard read_card(const Node& node) {
   if (!node.is_mapping()) {
-    return read_card_type(node) == CardType::aim ? choose_aim_card({}) : choose_virtual_card();
+    return node.choice(card_type_names) == aim_type ? choose_aim_card({}) : choose_virtual_card();
   }
   Mapping keys(node);
   if (const auto type_key = keys.optional("type")) {
-    const auto type = read_card_type(type_key);
+    const auto type = type_key.choice(card_type_names);
     if (!type) {
       keys.ignore_rest();
     }
-    return type == CardType::aim ? read_aim_card(keys) : choose_virtual_card();
+    return type == aim_type ? read_aim_card(keys) : choose_virtual_card();
   }
   const auto library_key = keys.optional("library");
   if (const auto library = library_key.file()) {

@@ -118,19 +118,9 @@ Attempt<> PluginCard::set_status(unsigned address, std::uint16_t flags,
                                    : refusal("the card's plug-in cannot set a terminal's status");
 }
 
-Attempt<> PluginCard::set_fault(unsigned address, Line line, const TerminalFault& fault) noexcept {
-  return check_terminal(setup_, address).and_then([&] {
-    auto faults = faults_[address];
-    faults[static_cast<std::size_t>(line)] = fault;
-    return set_faults(address, faults);
-  });
-}
-
 Attempt<> PluginCard::set_faults(unsigned address, const TerminalFaults& faults) noexcept {
-  for (const auto& fault : faults) {
-    if (auto checked = check_fault(setup_, address, fault); !checked) {
-      return checked;
-    }
+  if (auto checked = check_faults(setup_, address, faults); !checked) {
+    return checked;
   }
   if (faults == faults_[address]) {
     return {};

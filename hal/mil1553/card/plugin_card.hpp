@@ -33,7 +33,6 @@ class PluginCard final : public Card {
                  std::span<const std::uint16_t> words) noexcept override;
   Attempt<> set_status(unsigned address, std::uint16_t flags,
                        std::uint16_t vector) noexcept override;
-  Attempt<> set_fault(unsigned address, Line line, const TerminalFault& fault) noexcept override;
   Attempt<> set_faults(unsigned address, const TerminalFaults& faults) noexcept override;
   Attempt<> send(std::span<const Transfer> frame) noexcept override;
   Attempt<> play(const Message& message) noexcept override;

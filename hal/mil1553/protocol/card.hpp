@@ -89,14 +89,8 @@ class Card {
   virtual Attempt<> set_status(unsigned address, std::uint16_t flags,
                                std::uint16_t vector) noexcept = 0;
 
-  virtual Attempt<> set_fault(unsigned address, Line line, const TerminalFault& fault) noexcept = 0;
-
-  /// Both lines at once. Prefer this, as some cards can make a fault only on both.
-  virtual Attempt<> set_faults(unsigned address, const TerminalFaults& faults) noexcept {
-    return set_fault(address, Line::a, faults[0]).and_then([&] {
-      return set_fault(address, Line::b, faults[1]);
-    });
-  }
+  /// Both lines at once, as some cards can make a fault only on both.
+  virtual Attempt<> set_faults(unsigned address, const TerminalFaults& faults) noexcept = 0;
 
   /// Refuses faults that the card is known to be unable to make. The card need not be open.
   [[nodiscard]] virtual Attempt<> can_make(const TerminalFaults& /*faults*/) const noexcept {

@@ -29,10 +29,12 @@ Result<> check_setup(const CardSetup& setup) {
   return {};
 }
 
-Attempt<> check_fault(const CardSetup& setup, unsigned address,
-                      const TerminalFault& fault) noexcept {
-  if (fault.response != Duration::zero() && silence_of(fault.response) < Duration::zero()) {
-    return refusal("a response time below 2 us would make words overlap");
+Attempt<> check_faults(const CardSetup& setup, unsigned address,
+                       const TerminalFaults& faults) noexcept {
+  for (const auto& fault : faults) {
+    if (fault.response != Duration::zero() && silence_of(fault.response) < Duration::zero()) {
+      return refusal("a response time below 2 us would make words overlap");
+    }
   }
   return check_terminal(setup, address);
 }

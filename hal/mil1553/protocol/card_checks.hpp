@@ -27,8 +27,8 @@ inline Attempt<> check_load(const CardSetup& setup, unsigned address, unsigned s
   return check_terminal(setup, address);
 }
 
-Attempt<> check_fault(const CardSetup& setup, unsigned address,
-                      const TerminalFault& fault) noexcept;
+Attempt<> check_faults(const CardSetup& setup, unsigned address,
+                       const TerminalFaults& faults) noexcept;
 
 Attempt<> check_frame(const CardSetup& setup, std::span<const Transfer> frame) noexcept;
 

@@ -138,12 +138,11 @@ Attempt<> VirtualCard::set_status(unsigned address, std::uint16_t flags,
   return checked;
 }
 
-Attempt<> VirtualCard::set_fault(unsigned address, Line line, const TerminalFault& fault) noexcept {
-  const auto checked = check_fault(setup_, address, fault);
-  if (checked) {
-    terminals_->at[address].fault(line) = fault;
-  }
-  return checked;
+Attempt<> VirtualCard::set_faults(unsigned address, const TerminalFaults& faults) noexcept {
+  return check_faults(setup_, address, faults).map([&] {
+    terminals_->at[address].fault(Line::a) = faults[0];
+    terminals_->at[address].fault(Line::b) = faults[1];
+  });
 }
 
 Attempt<> VirtualCard::send(std::span<const Transfer> frame) noexcept {
