@@ -53,7 +53,8 @@ void FreeRunningPeer::assess() noexcept {
   admit(Readings{gauges_, values}, source(), simulation());
 }
 
-void FreeRunningPeer::say_goodbye(const Goodbye& /*goodbye*/) noexcept {
+void FreeRunningPeer::say_goodbye(const Goodbye& goodbye) noexcept {
+  Peer::say_goodbye(goodbye);
   if (first_tick_at_ && !settings().receive.empty() && !age()) {
     simulation().notices.warn(peer_unheard, settings().id);
   }

@@ -14,12 +14,11 @@ constexpr int max_frames_per_look = 16;
 
 LockStepPeer::LockStepPeer(PeerSettings chosen, Simulation& host)
     : Peer(std::move(chosen), host),
-      endpoint_(settings(), host),
       label_("peer " + settings().id),
       chain_step_(host.settings.dt) {}
 
 void LockStepPeer::listen() noexcept {
-  auto* connection = endpoint_.connection();
+  auto* connection = slot().connection();
   for (int i = 0; i < max_frames_per_look && connection != nullptr && !goodbye_; ++i) {
     const auto frame = connection->next_frame();
     if (frame && frame->kind == FrameKind::tick && tick_) {
@@ -57,31 +56,31 @@ bool LockStepPeer::take(const Frame& frame, Connection& connection) noexcept {
 
 void LockStepPeer::offer(SimTime t, Duration chain_step, Intent intent) noexcept {
   if (is_connected() && is_due(t) && !std::exchange(has_offered_, true)) {
-    endpoint_.write_tick({tick_at(t), t, chain_step, intent});
+    write_tick({tick_at(t), t, chain_step, intent});
   }
 }
 
 bool LockStepPeer::flush() noexcept {
-  auto* connection = endpoint_.connection();
+  auto* connection = slot().connection();
   return connection == nullptr || connection->flush();
 }
 
 void LockStepPeer::conclude() noexcept {
-  endpoint_.connection()->pick_values(fresh_values());
+  slot().connection()->pick_values(fresh_values());
   tick_.reset();
   has_offered_ = false;
   has_exchanged_ = true;
 }
 
 void LockStepPeer::send_resume(SimTime t) noexcept {
-  if (auto* connection = endpoint_.connection()) {
+  if (auto* connection = slot().connection()) {
     FrameWriter(connection->outbox(), FrameKind::resume).time(t.time_since_epoch());
     connection->flush();
   }
 }
 
 bool LockStepPeer::is_due(SimTime t) const noexcept {
-  const auto* connection = endpoint_.connection();
+  const auto* connection = slot().connection();
   return connection == nullptr ||
          (t - simulation().settings.start_time) % connection->theirs().step == Duration::zero();
 }
@@ -102,7 +101,7 @@ Wait LockStepPeer::wait() const noexcept {
 }
 
 pollfd LockStepPeer::interest(SimTime t) const noexcept {
-  auto* connection = endpoint_.connection();
+  auto* connection = slot().connection();
   if (connection == nullptr) {
     return {.fd = -1};
   }
@@ -114,7 +113,7 @@ Result<Decision> LockStepPeer::parting(SimTime t) const {
   const auto fails = [&](const std::string& what) {
     return failure(fmt::format("at {}, the {} {}", name_tick(t), label_, what), Blame::run);
   };
-  if (const auto mismatch = endpoint_.slot().mismatch.get(); !mismatch.empty()) {
+  if (const auto mismatch = slot().mismatch.get(); !mismatch.empty()) {
     return fails(fmt::format("does not match this simulator: {}", mismatch));
   }
   if (goodbye_ && goodbye_->ending == Ending::failed) {
@@ -123,7 +122,7 @@ Result<Decision> LockStepPeer::parting(SimTime t) const {
   if (goodbye_) {
     return stop_decision();
   }
-  if (const auto fault = endpoint_.connection()->fault(); !fault.empty()) {
+  if (const auto fault = slot().connection()->fault(); !fault.empty()) {
     return fails(std::string(fault));
   }
   return fails(fmt::format("is out of step: it sent its tick {} ({} s) instead of its tick {}",
@@ -144,12 +143,11 @@ std::string LockStepPeer::explain_silence(SimTime t) const {
     return fmt::format("{} did not answer within {} s{}", lead, timeout,
                        has_exchanged_ ? "" : "; it is connected, but may not have been started");
   }
-  const auto last_failure = endpoint_.slot().last_failure.get();
+  const auto last_failure = slot().last_failure.get();
   return fmt::format(
       "{} {} {} within {} s{}{}", lead,
-      settings().listen ? "did not connect to" : "could not be reached at",
-      endpoint_.address().text(), timeout,
-      last_failure.view().empty() ? "" : "; the last attempt: ", last_failure.view());
+      settings().listen ? "did not connect to" : "could not be reached at", address().text(),
+      timeout, last_failure.view().empty() ? "" : "; the last attempt: ", last_failure.view());
 }
 
 bool LockStepPeer::has_tick(SimTime t) const noexcept {
@@ -157,13 +155,12 @@ bool LockStepPeer::has_tick(SimTime t) const noexcept {
 }
 
 bool LockStepPeer::is_broken() const noexcept {
-  const auto* connection = endpoint_.connection();
-  return !endpoint_.slot().mismatch.get().empty() ||
-         (connection != nullptr && !connection->fault().empty());
+  const auto* connection = slot().connection();
+  return !slot().mismatch.get().empty() || (connection != nullptr && !connection->fault().empty());
 }
 
 std::int64_t LockStepPeer::their_tick_at(SimTime t) const noexcept {
-  return (t - simulation().settings.start_time) / endpoint_.connection()->theirs().step;
+  return (t - simulation().settings.start_time) / slot().connection()->theirs().step;
 }
 
 std::string LockStepPeer::name_tick(SimTime t) const {

@@ -5,7 +5,6 @@
 
 #include <poll.h>
 
-#include "orrery/peer/endpoint.hpp"
 #include "orrery/peer/peer.hpp"
 
 namespace orrery::peer {
@@ -15,12 +14,6 @@ namespace orrery::peer {
 class LockStepPeer final : public Peer {
  public:
   LockStepPeer(PeerSettings chosen, Simulation& host);
-
-  Result<> open(Connector& connector) override { return endpoint_.open(connector); }
-  void report() noexcept override { endpoint_.report_refusals(); }
-  void say_goodbye(const Goodbye& goodbye) noexcept override { endpoint_.say_goodbye(goodbye); }
-  void linger(MonotonicTime deadline) noexcept override { endpoint_.linger(deadline); }
-  [[nodiscard]] bool is_connected() const noexcept override { return endpoint_.slot().is_lent(); }
 
   /// Reads what has come, up to the next tick frame.
   void listen() noexcept;
@@ -66,7 +59,6 @@ class LockStepPeer final : public Peer {
   [[nodiscard]] std::int64_t their_tick_at(SimTime t) const noexcept;
   [[nodiscard]] std::string name_tick(SimTime t) const;
 
-  Endpoint endpoint_;
   std::string label_;
   Duration chain_step_;
   std::optional<TickStamp>

@@ -10,20 +10,20 @@
 
 namespace orrery::peer {
 
-/// Another simulator, and the latest values that came from it.
+/// Another simulator, the connection to it, and the latest values that came from it.
 class Peer {
  public:
   Peer(PeerSettings settings, Simulation& simulation);
   virtual ~Peer() = default;
 
-  virtual Result<> open(Connector& connector) = 0;
+  virtual Result<> open(Connector& connector);
 
   /// Counts what other threads have seen since the last call.
-  virtual void report() noexcept {}
+  virtual void report() noexcept;
 
   /// Ending has two halves, so that all peers can linger at once.
-  virtual void say_goodbye(const Goodbye& /*goodbye*/) noexcept {}
-  virtual void linger(MonotonicTime /*deadline*/) noexcept {}
+  virtual void say_goodbye(const Goodbye& goodbye) noexcept;
+  virtual void linger(MonotonicTime deadline) noexcept;
 
   /// Brings the latest values to their IN ports, as wires would. No value enters by another way.
   void deliver() noexcept;
@@ -31,7 +31,7 @@ class Peer {
   // For any thread.
 
   [[nodiscard]] const PeerSettings& settings() const noexcept { return settings_; }
-  [[nodiscard]] virtual bool is_connected() const noexcept = 0;
+  [[nodiscard]] virtual bool is_connected() const noexcept { return slot_.is_lent(); }
 
   /// The wall time since its latest values came, if any have.
   [[nodiscard]] std::optional<Duration> age() const noexcept;
@@ -41,12 +41,22 @@ class Peer {
   [[nodiscard]] const SourceId& source() const noexcept { return source_; }
   [[nodiscard]] std::int64_t tick_at(SimTime t) const noexcept;
 
+  [[nodiscard]] const Address& address() const noexcept;
+  [[nodiscard]] ConnectionSlot& slot() noexcept { return slot_; }
+  [[nodiscard]] const ConnectionSlot& slot() const noexcept { return slot_; }
+
+  /// Puts the published values in the outbox of the connection, which has to be there.
+  void write_tick(const TickStamp& stamp) noexcept;
+
   /// Where to put values that have just come: one for each route.
   std::vector<Value>& fresh_values() noexcept;
 
  private:
   const PeerSettings settings_;
   Simulation& simulation_;
+  const Proposal proposal_;
+  ConnectionSlot slot_;
+  std::uint64_t refusals_reported_ = 0;
   SourceId source_;
   std::vector<InputId> ports_;
   std::vector<Value> latest_;

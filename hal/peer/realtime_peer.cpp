@@ -19,32 +19,27 @@ constexpr WarningKind peer_disconnected{
 }  // namespace
 
 void RealtimePeer::report() noexcept {
-  endpoint_.report_refusals();
-  const auto mismatch = endpoint_.slot().mismatch.get();
+  Peer::report();
+  const auto mismatch = slot().mismatch.get();
   if (!mismatch.empty() && !std::exchange(has_reported_mismatch_, true)) {
     simulation().notices.warn(peer_mismatch, settings().id, {.words = {mismatch}});
   }
 }
 
-void RealtimePeer::say_goodbye(const Goodbye& goodbye) noexcept {
-  FreeRunningPeer::say_goodbye(goodbye);
-  endpoint_.say_goodbye(goodbye);
-}
-
 void RealtimePeer::receive() noexcept {
-  if (auto* connection = endpoint_.connection()) {
+  if (auto* connection = slot().connection()) {
     receive_datagrams(*connection);
     receive_stream(*connection);
   }
 }
 
 void RealtimePeer::send(SimTime t) noexcept {
-  auto* connection = endpoint_.connection();
+  auto* connection = slot().connection();
   // A peer that does not keep up misses this tick, and sees the gap in the numbers.
   if (connection == nullptr || !connection->flush()) {
     return;
   }
-  endpoint_.write_tick({tick_at(t), t, simulation().settings.dt});
+  write_tick({tick_at(t), t, simulation().settings.dt});
   if (settings().transport == Transport::udp) {
     connection->flush_as_datagram();
   } else {
@@ -97,7 +92,7 @@ void RealtimePeer::hang_up(std::string_view fault) noexcept {
     simulation().notices.warn(peer_disconnected, settings().id, {.words = {fault}});
   }
   forget_sequence();
-  endpoint_.hang_up();
+  slot().give_back();
 }
 
 }  // namespace orrery::peer

@@ -1,6 +1,5 @@
 #pragma once
 
-#include "orrery/peer/endpoint.hpp"
 #include "orrery/peer/free_running_peer.hpp"
 
 namespace orrery::peer {
@@ -8,14 +7,9 @@ namespace orrery::peer {
 /// A free-running peer that speaks Orrery's protocol, with its ticks over TCP or UDP.
 class RealtimePeer final : public FreeRunningPeer {
  public:
-  RealtimePeer(PeerSettings chosen, Gauges gauges, Simulation& host)
-      : FreeRunningPeer(std::move(chosen), gauges, host), endpoint_(settings(), host) {}
+  using FreeRunningPeer::FreeRunningPeer;
 
-  Result<> open(Connector& connector) override { return endpoint_.open(connector); }
   void report() noexcept override;
-  void say_goodbye(const Goodbye& goodbye) noexcept override;
-  void linger(MonotonicTime deadline) noexcept override { endpoint_.linger(deadline); }
-  [[nodiscard]] bool is_connected() const noexcept override { return endpoint_.slot().is_lent(); }
 
   void receive() noexcept override;
   void send(SimTime t) noexcept override;
@@ -30,7 +24,6 @@ class RealtimePeer final : public FreeRunningPeer {
   /// `fault` is empty if the peer has ended in good order.
   void hang_up(std::string_view fault) noexcept;
 
-  Endpoint endpoint_;
   bool has_reported_mismatch_ = false;
 };
 
