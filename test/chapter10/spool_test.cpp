@@ -17,7 +17,7 @@ constexpr Duration ample = std::chrono::seconds(30);
 TEST(Spool, KeepsBytesInOrderThroughManyWraps) {
   TemporaryFolder folder;
   const auto path = folder.write("out", "");
-  Spool spool(Descriptor(open(path.c_str(), O_WRONLY | O_CLOEXEC)), 257);
+  Spool spool([=] { return Descriptor(open(path.c_str(), O_WRONLY | O_CLOEXEC)); }, 257);
   std::string expected;
   for (int number = 0; number < 1000; ++number) {
     const auto line = std::to_string(number) + "\n";
@@ -33,7 +33,7 @@ TEST(Spool, KeepsBytesInOrderThroughManyWraps) {
 }
 
 TEST(Spool, ShowsAFullDiskToTheWriter) {
-  Spool spool(Descriptor(open("/dev/full", O_WRONLY | O_CLOEXEC)), 8);
+  Spool spool([=] { return Descriptor(open("/dev/full", O_WRONLY | O_CLOEXEC)); }, 8);
   ASSERT_TRUE(spool.write("12345678"));
   ASSERT_TRUE(spool.await_room(8, ample));
   EXPECT_EQ(spool.error(), ENOSPC);
@@ -46,7 +46,7 @@ TEST(Spool, RefusesWhatDoesNotFitAndGivesUpOnAFileThatHangs) {
   ASSERT_EQ(pipe2(ends.data(), O_CLOEXEC), 0);
   const Descriptor never_read(ends[0]);
   const std::string more_than_a_pipe_holds(std::size_t{2} << 20U, 'x');
-  Spool spool(Descriptor{ends[1]}, more_than_a_pipe_holds.size() + 3);
+  Spool spool([=] { return Descriptor{ends[1]}; }, more_than_a_pipe_holds.size() + 3);
   ASSERT_TRUE(spool.write(more_than_a_pipe_holds));
   EXPECT_FALSE(spool.write("four"));
   EXPECT_EQ(spool.room(), 3);

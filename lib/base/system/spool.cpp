@@ -15,7 +15,7 @@ struct Spool::Buffer {
   /// Polling keeps system calls off the producer's thread.
   static constexpr Duration poll_interval = std::chrono::milliseconds(10);
 
-  Buffer(Descriptor target, std::size_t capacity) : file(std::move(target)), bytes(capacity) {}
+  explicit Buffer(std::size_t capacity) : bytes(capacity) {}
 
   void drain(const std::atomic<bool>& is_ending) {
     for (;;) {
@@ -49,13 +49,8 @@ struct Spool::Buffer {
   alignas(64) std::atomic<std::size_t> written{0};
 };
 
-Spool::Spool(Descriptor file, std::size_t capacity)
-    : buffer_(std::make_shared<Buffer>(std::move(file), capacity)),
-      thread_("orrery-spool",
-              [buffer = buffer_](const auto& is_ending) { buffer->drain(is_ending); }) {}
-
 Spool::Spool(std::function<Descriptor()> open, std::size_t capacity)
-    : buffer_(std::make_shared<Buffer>(Descriptor(), capacity)),
+    : buffer_(std::make_shared<Buffer>(capacity)),
       thread_("orrery-spool", [buffer = buffer_, open = std::move(open)](const auto& is_ending) {
         while (!is_ending && !buffer->is_wanted) {
           std::this_thread::sleep_for(Buffer::poll_interval);

@@ -17,11 +17,8 @@ class Spool {
  public:
   static constexpr Duration default_timeout = std::chrono::seconds(1);
 
-  /// Up to `capacity` bytes can be on their way.
-  Spool(Descriptor file, std::size_t capacity);
-
-  /// The spool's thread calls `open` after the first write(), even of no bytes, if one comes. It
-  /// sets errno to fail.
+  /// Up to `capacity` bytes can be on their way. The spool's thread calls `open` after the first
+  /// write(), even of no bytes, if one comes. It sets errno to fail.
   Spool(std::function<Descriptor()> open, std::size_t capacity);
 
   Spool(const Spool&) = delete;

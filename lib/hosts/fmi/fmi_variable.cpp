@@ -97,6 +97,26 @@ double real_seed(const FmiVariable& variable, std::uint64_t bits) {
 
 }  // namespace
 
+Value port_value(const FmiValue& value) {
+  return std::visit(
+      []<class T>(const T& held) {
+        return Value(std::conditional_t<std::same_as<T, std::string>, FixedText, T>(held));
+      },
+      value);
+}
+
+FmiValue fmi_value(const Value& value) {
+  return std::visit(
+      []<class T>(const T& held) -> FmiValue {
+        if constexpr (std::same_as<T, FixedText>) {
+          return std::string(held.view());
+        } else {
+          return held;
+        }
+      },
+      value);
+}
+
 ValueType FmiVariable::port_type() const {
   if (type <= FmiType::float64) {
     return ValueType::real;
@@ -124,18 +144,8 @@ std::pair<std::int64_t, std::int64_t> FmiVariable::integer_range() const {
 }
 
 Result<FmiValue> FmiVariable::parse(std::string_view text) const {
-  const auto as_value = [](auto parsed) { return FmiValue(parsed); };
-  switch (port_type()) {
-    case ValueType::real:
-      return parse_real(text).map(as_value);
-    case ValueType::integer:
-      return parse_integer(text).map(as_value);
-    case ValueType::boolean:
-      return parse_boolean(text).map(as_value);
-    case ValueType::text:
-      break;
-  }
-  return std::string(text);
+  return port_type() == ValueType::text ? FmiValue(std::string(text))
+                                        : parse_value(port_type(), text).map(fmi_value);
 }
 
 Result<FmiValue> FmiVariable::parse_setting(std::string_view text) const {

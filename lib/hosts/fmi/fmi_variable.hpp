@@ -57,6 +57,10 @@ inline constexpr std::array<std::string_view, 5> variability_names{"constant", "
 /// Like Value, but a text may have any length.
 using FmiValue = std::variant<double, std::int64_t, bool, std::string>;
 
+/// As much of a value as a port can hold.
+Value port_value(const FmiValue& value);
+FmiValue fmi_value(const Value& value);
+
 /// One variable of an FMU's description.
 struct FmiVariable {
   struct Item {

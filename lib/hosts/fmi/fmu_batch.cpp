@@ -228,24 +228,4 @@ std::vector<FmiValue> get_variable(FmuInstance& instance, const FmiVariable& var
   return values;
 }
 
-Value port_value(const FmiValue& value) {
-  return std::visit(
-      []<class T>(const T& held) {
-        return Value(std::conditional_t<std::same_as<T, std::string>, FixedText, T>(held));
-      },
-      value);
-}
-
-FmiValue fmi_value(const Value& value) {
-  return std::visit(
-      []<class T>(const T& held) -> FmiValue {
-        if constexpr (std::same_as<T, FixedText>) {
-          return std::string(held.view());
-        } else {
-          return held;
-        }
-      },
-      value);
-}
-
 }  // namespace orrery

@@ -55,8 +55,4 @@ void set_variable(FmuInstance& instance, const FmiVariable& variable,
 std::vector<FmiValue> get_variable(FmuInstance& instance, const FmiVariable& variable,
                                    std::size_t count, std::span<const FmiValue> expected = {});
 
-/// As much of a value as a port can hold.
-Value port_value(const FmiValue& value);
-FmiValue fmi_value(const Value& value);
-
 }  // namespace orrery

@@ -24,12 +24,6 @@ namespace {
   orrery::end_process_for("Fortran code outside a model's services", "stopped: " + reason);
 }
 
-std::string fortran_message(const char* format, std::va_list arguments) {
-  std::array<char, 512> text{};
-  std::vsnprintf(text.data(), text.size(), format, arguments);
-  return text.data();
-}
-
 }  // namespace
 
 // NOLINTBEGIN(bugprone-reserved-identifier,readability-identifier-naming,cert-*): gfortran's names.
@@ -54,9 +48,10 @@ extern "C" {
 [[noreturn]] void _gfortran_runtime_error_at(const char* where, const char* format, ...) {
   std::va_list arguments;
   va_start(arguments, format);
-  const auto message = fortran_message(format, arguments);
+  std::array<char, 512> message{};
+  std::vsnprintf(message.data(), message.size(), format, arguments);
   va_end(arguments);
-  leave_fortran(fmt::format("{}: {}", where, message));
+  leave_fortran(fmt::format("{}: {}", where, message.data()));
 }
 
 /// A failed ALLOCATE.

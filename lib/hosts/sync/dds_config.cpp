@@ -4,7 +4,7 @@
 #include <memory>
 
 #include <arpa/inet.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <ifaddrs.h>
 #include <net/if.h>
 #include <netdb.h>
@@ -29,7 +29,7 @@ constexpr std::string_view config_template = R"(<CycloneDDS><Domain id="any">
   </General>
   <Discovery>
     <ExternalDomainId>{domain}</ExternalDomainId>
-    <Tag>orrery-{tag}</Tag>
+    <Tag>orrery-{tag:02x}</Tag>
     <ParticipantIndex>{index}</ParticipantIndex>
     <MaxAutoParticipantIndex>{index_count}</MaxAutoParticipantIndex>
     <Peers>{peers}</Peers>
@@ -94,14 +94,6 @@ std::string peer_element(const std::string& address) {
   return fmt::format(R"(<Peer address="{}"/>)", address);
 }
 
-std::string hexadecimal(std::string_view text) {
-  std::string digits;
-  for (const unsigned char letter : text) {
-    digits += fmt::format("{:02x}", letter);
-  }
-  return digits;
-}
-
 }  // namespace
 
 Result<std::string> cyclone_config(const DdsSettings& settings, const Session& session, Role role) {
@@ -119,7 +111,7 @@ Result<std::string> cyclone_config(const DdsSettings& settings, const Session& s
   }
   return fmt::format(config_template, fmt::arg("address", *own_address),
                      fmt::arg("domain", settings.domain),
-                     fmt::arg("tag", hexadecimal(session.name)),
+                     fmt::arg("tag", fmt::join(std::as_bytes(std::span(session.name)), "")),
                      fmt::arg("index", role == Role::master ? "auto" : "none"),
                      fmt::arg("index_count", most_masters_on_a_host), fmt::arg("peers", peers));
 }
