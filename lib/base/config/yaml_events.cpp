@@ -124,8 +124,9 @@ std::string_view line_of(std::string_view text, int number) {
 
 }  // namespace
 
-YamlEvents::YamlEvents(std::string_view bytes) : is_utf8_(is_utf8(bytes)) {
+YamlEvents::YamlEvents(std::string_view bytes) {
   const bool is_utf16 = bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF");
+  has_broken_bytes_ = !is_utf16 && !is_utf8(bytes);
   input_ = is_utf16 ? std::string(bytes) : as_yaml_1_1(bytes);
   if (yaml_parser_initialize(&parser_) == 0) {
     throw std::bad_alloc();
@@ -146,7 +147,7 @@ const yaml_event_t& YamlEvents::next() {
   }
   if (event_.type == YAML_SCALAR_EVENT && !text_of(event_).empty()) {
     const auto position = position_of(event_.start_mark);
-    if (const auto text = text_of(event_); !is_utf8_ && text.find("\uFFFD") != none) {
+    if (const auto text = text_of(event_); has_broken_bytes_ && text.find("\uFFFD") != none) {
       throw Refusal{position, quoted(text) + " is not valid UTF-8; save the file as UTF-8"};
     }
     const bool is_long = event_.end_mark.line > event_.start_mark.line &&

@@ -39,8 +39,8 @@ class YamlEvents {
  private:
   [[nodiscard]] Refusal syntax_error() const;
 
-  bool is_utf8_;
   std::string input_;
+  bool has_broken_bytes_ = false;  ///< They stand as U+FFFD in the input.
   yaml_parser_t parser_{};
   yaml_event_t event_{};
   std::optional<Position> long_text_;  ///< Of the latest scalar, if it runs on to another line.
