@@ -5,6 +5,7 @@
 #include "daemon/cli/subcommand.hpp"
 #include "daemon/crash_guard.hpp"
 #include "orrery/core/text.hpp"
+#include "orrery/rpc/rpc_error.hpp"
 
 namespace orrery {
 namespace {
@@ -142,7 +143,11 @@ int run_program(int argc, char** argv) {
     return bad_usage;
   }
   Output output(given.has("--json"));
-  return command->second->run(given, output);
+  try {
+    return command->second->run(given, output);
+  } catch (const RpcError& error) {
+    return output.fail(error);
+  }
 }
 
 }  // namespace

@@ -18,23 +18,20 @@ namespace {
 
 using mil1553::ChosenCard;
 
-Result<unsigned> card_number(const Arguments& arguments, std::string_view option, unsigned least,
-                             unsigned most) {
+unsigned card_number(const Arguments& arguments, std::string_view option, unsigned least,
+                     unsigned most) {
   const auto number =
       arguments.has(option) ? parse_integer(arguments.one(option)).value_or(-1) : least;
   if (number < least || number > most) {
-    return failure(fmt::format("{} takes a number from {} to {}", option, least, most));
+    throw rpc_error(Error{fmt::format("{} takes a number from {} to {}", option, least, most)});
   }
   return static_cast<unsigned>(number);
 }
 
-Result<ChosenCard> aim_card_named_by(const Arguments& arguments) {
-  const auto board = card_number(arguments, "--board", 0, mil1553::aim::last_board);
-  const auto channel = card_number(arguments, "--channel", 1, mil1553::aim::last_channel);
-  if (!board || !channel) {
-    return failure(board ? channel.error() : board.error());
-  }
-  mil1553::aim::Options options{.board = *board, .channel = *channel};
+ChosenCard aim_card_named_by(const Arguments& arguments) {
+  mil1553::aim::Options options{
+      .board = card_number(arguments, "--board", 0, mil1553::aim::last_board),
+      .channel = card_number(arguments, "--channel", 1, mil1553::aim::last_channel)};
   if (arguments.has("--library")) {
     options.library = arguments.one("--library");
   }
@@ -83,25 +80,19 @@ std::string describe_self_test(const Json& report) {
 }
 
 int run_self_test(const Arguments& arguments, Output& output) {
-  const auto chosen = card_named_by(arguments);
-  if (!chosen) {
-    return output.fail(rpc_error(chosen.error()));
-  }
+  const auto chosen = value_or_refuse(card_named_by(arguments));
   SystemClock clock;
-  const auto checks = mil1553::self_test(*chosen->card, clock);
-  if (!checks) {
-    return output.fail(rpc_error(checks.error()));
-  }
+  const auto checks = value_or_refuse(mil1553::self_test(*chosen.card, clock));
   bool has_passed = true;
   auto rows = Json::array();
-  for (const auto& [name, line, problem] : *checks) {
+  for (const auto& [name, line, problem] : checks) {
     has_passed = has_passed && problem.empty();
     rows.push_back({{"name", name},
                     {"line", mil1553::line_names.at(index_of(line))},
                     {"ok", problem.empty()},
                     {"problem", problem.empty() ? Json() : Json(problem)}});
   }
-  return output.report({{"ok", has_passed}, {"card", chosen->name}, {"checks", rows}},
+  return output.report({{"ok", has_passed}, {"card", chosen.name}, {"checks", rows}},
                        describe_self_test, has_passed ? 0 : static_cast<int>(Blame::run));
 }
 

@@ -37,10 +37,8 @@ Action call_with_file(std::string_view method, const Output::View& view) {
 }
 
 int show_checkpoint(const Arguments& arguments, Output& output) {
-  const auto stored = StoredCheckpoint::open(arguments.one("FILE"));
-  return stored ? output.report(checkpoint_json(stored->file.path(), stored->checkpoint),
-                                describe_checkpoint)
-                : output.fail(rpc_error(stored.error()));
+  const auto stored = value_or_refuse(StoredCheckpoint::open(arguments.one("FILE")));
+  return output.report(checkpoint_json(stored.file.path(), stored.checkpoint), describe_checkpoint);
 }
 
 }  // namespace

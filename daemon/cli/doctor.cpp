@@ -68,11 +68,7 @@ std::string describe(const Json& report) {
 }
 
 int doctor(const Arguments& arguments, Output& output) {
-  const auto options = read_options(arguments);
-  if (!options) {
-    return output.fail(rpc_error(options.error()));
-  }
-  const auto report = examine_host(*options);
+  const auto report = examine_host(value_or_refuse(read_options(arguments)));
   return output.report(report_json(report), describe,
                        report.fit() ? 0 : static_cast<int>(Blame::host));
 }

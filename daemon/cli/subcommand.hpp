@@ -40,7 +40,7 @@ struct Subcommand {
   std::string_view name;  ///< Two words, such as "bus dump", put it in a family.
   std::string_view summary;
   std::vector<Argument> arguments;
-  /// Returns the exit status.
+  /// Returns the exit status, or throws RpcError.
   std::function<int(const Arguments&, Output&)> run;
   bool needs_daemon = false;
 };

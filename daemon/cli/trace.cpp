@@ -7,14 +7,13 @@
 #include "daemon/cli/verb.hpp"
 #include "daemon/cli/views.hpp"
 #include "orrery/core/text.hpp"
-#include "orrery/methods/call.hpp"
 #include "orrery/methods/trace_json.hpp"
 
 namespace orrery {
 namespace {
 
 Json ask_the_daemon(const Arguments& arguments, std::string_view method, const Json& params) {
-  return answer_of(Call::accept(Client::connect(socket_of(arguments))).call(method, params));
+  return answer_of(value_or_refuse(Client::connect(socket_of(arguments))).call(method, params));
 }
 
 Json overruns_of(const Arguments& arguments) {
@@ -22,20 +21,20 @@ Json overruns_of(const Arguments& arguments) {
     return ask_the_daemon(arguments, "overruns.list", Json::object());
   }
   return overruns_json(
-      Call::accept(list_overruns(Call::accept(RunReader::open(arguments.one("FILE"))))));
+      value_or_refuse(list_overruns(value_or_refuse(RunReader::open(arguments.one("FILE"))))));
 }
 
 Json trace_of(const Arguments& arguments) {
   std::optional<std::int64_t> tick;
   if (arguments.has("--tick")) {
-    tick = Call::accept(parse_tick(arguments.one("--tick")));
+    tick = value_or_refuse(parse_tick(arguments.one("--tick")));
   }
   if (!arguments.has("FILE")) {
     return ask_the_daemon(arguments, "overruns.trace",
                           tick ? Json{{"tick", *tick}} : Json::object());
   }
   return perfetto_json(
-      Call::accept(read_trace(Call::accept(RunReader::open(arguments.one("FILE"))), tick)));
+      value_or_refuse(read_trace(value_or_refuse(RunReader::open(arguments.one("FILE"))), tick)));
 }
 
 std::string view_overruns(const Json& list) {
@@ -66,7 +65,7 @@ std::string view_trace(const Json& written) {
       printable(written["file"].get<std::string>()));
 }
 
-int trace_overruns(const Arguments& arguments, Output& output) try {
+int trace_overruns(const Arguments& arguments, Output& output) {
   if (!arguments.has("--out")) {
     if (arguments.has("--tick")) {
       throw RpcError{RpcCode::invalid_params, "--tick chooses the frames to write; add --out FILE"};
@@ -76,15 +75,11 @@ int trace_overruns(const Arguments& arguments, Output& output) try {
   OutputFile file(arguments.one("--out"), arguments.has("--overwrite"),
                   arguments.has("FILE") ? arguments.one("FILE") : "", output);
   const auto trace = trace_of(arguments);
-  if (const auto written = file.write(dump(trace) + '\n'); !written) {
-    throw rpc_error(written.error());
-  }
+  value_or_refuse(file.write(dump(trace) + '\n'));
   file.finish();
   auto written = trace["otherData"];
   written["file"] = arguments.one("--out");
   return file.is_standard_output() ? 0 : output.report(written, view_trace);
-} catch (const RpcError& error) {
-  return output.fail(error);
 }
 
 }  // namespace

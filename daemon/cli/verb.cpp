@@ -43,15 +43,8 @@ Subcommand verb(std::string_view name, std::string_view summary,
                 const std::vector<Argument>& arguments, const Action& action) {
   return {name, summary, arguments,
           [=](const Arguments& given, Output& output) {
-            auto client = Client::connect(socket_of(given));
-            if (!client) {
-              return output.fail(rpc_error(client.error()));
-            }
-            try {
-              return action(*client, params_from(arguments, given), output);
-            } catch (const RpcError& error) {
-              return output.fail(error);
-            }
+            auto client = value_or_refuse(Client::connect(socket_of(given)));
+            return action(client, params_from(arguments, given), output);
           },
           true};
 }

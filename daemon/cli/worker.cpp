@@ -11,9 +11,11 @@
 #include "daemon/registry.hpp"
 #include "orrery/config/read_file.hpp"
 #include "orrery/core/text.hpp"
-#include "orrery/methods/reports.hpp"
 #include "orrery/realtime/priority_guard.hpp"
+#include "orrery/rpc/rpc_error.hpp"
 #include "orrery/scenario/makeup.hpp"
+#include "orrery/scenario/scenario.hpp"
+#include "orrery/system/descriptor.hpp"
 
 namespace orrery {
 namespace {
@@ -103,7 +105,7 @@ int run_worker(const Arguments& arguments, Output& output) {
   Mistakes mistakes;
   auto outline = read_worker_outline(source, built_in_registry(), mistakes);
   if (!outline) {
-    return output.fail(rpc_error(LoadFailure::from(mistakes)));
+    return output.fail(rpc_error(mistakes.sorted()));
   }
   const auto name = arguments.one("--name");
   if (const auto hosted = host(*outline, name); !hosted) {

@@ -9,6 +9,7 @@
 #include "orrery/methods/hold.hpp"
 #include "orrery/methods/methods.hpp"
 #include "orrery/methods/reports.hpp"
+#include "orrery/methods/status.hpp"
 
 namespace orrery {
 namespace {

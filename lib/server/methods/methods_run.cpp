@@ -5,6 +5,7 @@
 #include "orrery/methods/conversation.hpp"
 #include "orrery/methods/methods.hpp"
 #include "orrery/methods/reports.hpp"
+#include "orrery/methods/status.hpp"
 #include "orrery/run/sources.hpp"
 
 namespace orrery {
@@ -49,16 +50,9 @@ void reset(Call& call) {
   load_run(call, call.run().request().again());
 }
 
-void start(Call& call) {
-  steer(call, &SimulationMaster::start);
-}
-
-void pause(Call& call) {
-  steer(call, &SimulationMaster::pause);
-}
-
-void arm(Call& call) {
-  steer(call, &SimulationMaster::arm);
+template <auto Order>
+void steer_by(Call& call) {
+  steer(call, Order);
 }
 
 void disarm(Call& call) {
@@ -133,7 +127,12 @@ std::vector<Method> run_methods() {
        {},
        "Status.",
        reset},
-      {"arm", changes, "Lets real devices transmit and drive their lines.", {}, "Status.", arm},
+      {"arm",
+       changes,
+       "Lets real devices transmit and drive their lines.",
+       {},
+       "Status.",
+       steer_by<&SimulationMaster::arm>},
       {"disarm",
        changes,
        "Makes real outputs safe at once, and pauses.",
@@ -141,8 +140,18 @@ std::vector<Method> run_methods() {
        "Status.",
        disarm,
        Method::Access::safety},
-      {"start", changes, "Starts the run, or resumes it.", {}, "Status.", start},
-      {"pause", halts, "Holds simulation time still.", {}, "Status.", pause},
+      {"start",
+       changes,
+       "Starts the run, or resumes it.",
+       {},
+       "Status.",
+       steer_by<&SimulationMaster::start>},
+      {"pause",
+       halts,
+       "Holds simulation time still.",
+       {},
+       "Status.",
+       steer_by<&SimulationMaster::pause>},
       {"stop",
        stops,
        "Ends the run; or, while a scenario is being loaded, gives that up.",

@@ -4,10 +4,8 @@
 #include "orrery/run/summary.hpp"
 #include "orrery/run/supervisor.hpp"
 
+// What is said of a scenario that has been built, or could not be.
 namespace orrery {
-
-/// The result of `status`. It does not need the scheduler thread, so it works when that is stuck.
-Json status_json(const Supervisor& supervisor, std::optional<Progress> progress = std::nullopt);
 
 /// Each model with its period and, when paced, what its step costs.
 Json equipment_json(const Scenario& scenario);
