@@ -20,7 +20,7 @@ Action advance(std::string_view method) {
   };
 }
 
-int load(Client& client, Json params, Output& output) {
+int load_scenario(Client& client, Json params, Output& output) {
   // The daemon has another working directory, and other descriptors.
   const auto path = params["scenario"].get<std::string>();
   if (path == "/dev/stdin" || path.starts_with("/dev/fd/") || path.starts_with("/proc/self/")) {
@@ -131,7 +131,7 @@ std::vector<Subcommand> verb_commands() {
             {"--record", optional, "Write a run file", "FILE"},
             {"--restore", optional, "Begin from a checkpoint", "FILE"},
             {"--overwrite", flag, "Replace files that exist"}},
-           load),
+           load_scenario),
       verb("arm", "Let real devices transmit and drive their lines", {},
            call_and_view("arm", view::status)),
       verb("disarm", "Make real outputs safe at once, and pause", {},
