@@ -44,13 +44,13 @@ void ActionLog::add(const std::vector<SignalFlow::Node>& entrances, SimTime time
   }
 }
 
-Lag ActionLog::lag(SignalFlow& flow, std::optional<SignalFlow::Node> writer, Look look,
+Lag ActionLog::lag(SignalFlow& flow, std::optional<SignalFlow::Node> writer, const CursorWait& wait,
                    SimTime start_time) const {
   Lag lag;
   if (!writer || !last_) {
     return lag;
   }
-  const bool is_span = look.kind == Look::Kind::span;
+  const bool is_span = wait.is_span();
   if (is_span || flow.has_unknown_ways()) {
     lag.effects.emplace_back(flow.next_write(SignalFlow::clock), *last_, start_time);
   }
@@ -61,13 +61,13 @@ Lag ActionLog::lag(SignalFlow& flow, std::optional<SignalFlow::Node> writer, Loo
       continue;
     }
     last_that_arrives = std::max(last_that_arrives, time);
-    auto latest = at_the_latest(route, look.length);
+    auto latest = at_the_latest(route, wait.length);
     // A procedure that has waited, and then looks at one tick, has chosen that tick.
     if ((is_span ? end_at_worst(latest, time) : time) < waited_until_) {
       continue;
     }
     lag.effects.emplace_back(at_the_soonest(route), time, start_time);
-    if (look.kind != Look::Kind::reading) {
+    if (wait.kind != CursorWait::Kind::reading) {
       lag.late_effects.emplace_back(std::move(latest), time, start_time);
     }
   }

@@ -2,17 +2,10 @@
 
 #include <map>
 
+#include "orrery/checks/cursor_wait.hpp"
 #include "orrery/checks/signal_flow.hpp"
 
 namespace orrery::checks {
-
-/// How a procedure looks at a value.
-struct Look {
-  enum class Kind { reading, instant, span };
-
-  Kind kind;
-  Duration length{};  ///< Of a span.
-};
 
 /// When and where a procedure has acted, so that no check passes on a value from before that.
 class ActionLog {
@@ -24,8 +17,8 @@ class ActionLog {
   [[nodiscard]] bool has_waited() const { return waited_until_ != SimTime::min(); }
 
   /// For the values that `writer` makes.
-  [[nodiscard]] Lag lag(SignalFlow& flow, std::optional<SignalFlow::Node> writer, Look look,
-                        SimTime start_time) const;
+  [[nodiscard]] Lag lag(SignalFlow& flow, std::optional<SignalFlow::Node> writer,
+                        const CursorWait& wait, SimTime start_time) const;
 
   /// The first tick at which they can show every action. Nothing if none has a way to them.
   [[nodiscard]] std::optional<SimTime> soonest(SignalFlow& flow, SignalFlow::Node writer,

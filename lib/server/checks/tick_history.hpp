@@ -1,15 +1,10 @@
 #pragma once
 
-#include <array>
 #include <vector>
 
-#include "orrery/checks/condition.hpp"
-#include "orrery/checks/disturbances.hpp"
+#include "orrery/checks/cursor_wait.hpp"
 
 namespace orrery::checks {
-
-/// How many notifications each subscription of a procedure has been given.
-using Heard = std::array<std::uint64_t, 16>;
 
 /// Every value of the last few seconds of a paced run. Row N is how things stood after N ticks.
 /// Any thread makes it, and then it belongs to the scheduler thread.
@@ -17,7 +12,7 @@ class TickHistory {
  public:
   struct Notes {
     Disturbances before;  ///< The totals without the row's own tick.
-    Heard heard;
+    RecordCounts records;
   };
 
   /// `speed` is that of the run.

@@ -1,41 +1,40 @@
 #include "orrery/checks/watcher.hpp"
 
-#include "orrery/bus/monitor.hpp"
-#include "orrery/checks/judge.hpp"
+#include "orrery/checks/wait_driver.hpp"
+#include "orrery/sim/bus.hpp"
 
 namespace orrery {
 
 Watcher::Watcher(SimulationMaster& master, std::function<void()> wake)
     : master_(master), wake_(std::move(wake)) {
   master.observe(*this);
-  for (const auto* bus : master.simulation().buses) {
-    if (auto* monitor = find_observer<Monitor>(*bus)) {
-      monitor->on_delivery = [this] {
-        if (judge_) {
-          judge_->observe_delivery();
-        }
-      };
-    }
+  for (auto* bus : master.simulation().buses) {
+    bus->on_delivery = [this] {
+      if (cursor_ != nullptr) {
+        cursor_->observe_delivery();
+      }
+    };
   }
 }
 
-std::shared_ptr<checks::Judge> Watcher::make_judge() const {
-  return std::make_shared<checks::Judge>(master_, wake_);
+std::shared_ptr<checks::WaitDriver> Watcher::make_driver() const {
+  return std::make_shared<checks::WaitDriver>(master_, wake_);
 }
 
-void Watcher::seat(std::shared_ptr<checks::Judge>& judge) noexcept {
-  if (judge_) {
-    judge_->close(master_);
+void Watcher::seat(std::shared_ptr<checks::WaitDriver>& driver) noexcept {
+  if (driver_) {
+    driver_->close(master_);
   }
-  judge_.swap(judge);
-  if (judge_) {
-    judge_->open(master_);
+  driver_.swap(driver);
+  cursor_ = driver_ ? &driver_->cursor() : nullptr;
+  if (driver_) {
+    driver_->open(master_);
   }
 }
 
 void Watcher::observe(const Tick& tick) noexcept {
-  if (judge_) {
-    judge_->observe(master_, tick);
+  if (cursor_ != nullptr && cursor_->observe(tick)) {
+    master_.steering().request_turn(*driver_);
   }
 }
 

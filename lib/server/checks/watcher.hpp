@@ -9,20 +9,21 @@
 namespace orrery {
 
 namespace checks {
-class Judge;
-}
+class Cursor;
+class WaitDriver;
+}  // namespace checks
 
-/// Shows each tick of a run to the judge of the procedure that holds the bench, if there is one.
+/// Shows each tick of a run to the cursor of the procedure that holds the bench, if there is one.
 class Watcher final : public TickObserver {
  public:
   Watcher(SimulationMaster& master, std::function<void()> wake);
 
   /// For any thread.
-  [[nodiscard]] std::shared_ptr<checks::Judge> make_judge() const;
+  [[nodiscard]] std::shared_ptr<checks::WaitDriver> make_driver() const;
 
-  /// Puts `judge`, which may be null, in the place of the present one. That comes back in it, so
+  /// Puts `driver`, which may be null, in the place of the present one. That comes back in it, so
   /// that another thread can free it.
-  void seat(std::shared_ptr<checks::Judge>& judge) noexcept;
+  void seat(std::shared_ptr<checks::WaitDriver>& driver) noexcept;
 
   void observe(const Tick& tick) noexcept override;
 
@@ -32,7 +33,8 @@ class Watcher final : public TickObserver {
  private:
   SimulationMaster& master_;
   std::function<void()> wake_;
-  std::shared_ptr<checks::Judge> judge_;
+  std::shared_ptr<checks::WaitDriver> driver_;
+  checks::Cursor* cursor_ = nullptr;
 };
 
 }  // namespace orrery

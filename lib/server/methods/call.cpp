@@ -145,50 +145,35 @@ void Call::perform(Work work, Report report) {
 void Call::follow(const std::shared_ptr<Feed>& feed) {
   auto& feeds = conversation_->feeds();
   feeds.check_room();
-  const auto& hold = conversation_->hold();
-  const auto judge = hold && feed->counts() != nullptr ? hold->judge() : nullptr;
-  const auto stream = judge ? hold->vacant_stream(*conversation_) : 0;
-  perform(
-      [feed, judge, stream, counts = std::shared_ptr<const TapCounts>(feed, feed->counts())](
-          SimulationMaster& /*master*/) mutable {
-        return feed->attach().map([&] {
-          if (judge) {
-            judge->listen(stream, counts);
-          }
-        });
-      },
-      [feed, &feeds, hold, judge, stream](const Progress& /*progress*/) -> Json {
-        const auto subscription = feeds.add(feed);
-        if (judge) {
-          hold->name_stream(stream, subscription);
-        }
-        return {{"subscription", subscription}};
-      });
+  if (const auto& hold = conversation_->hold();
+      hold && hold->is_current() && feed->counts() != nullptr) {
+    hold->follow(*this, feed);
+    return;
+  }
+  perform([feed](SimulationMaster& /*master*/) { return feed->attach(); },
+          [feed, &feeds](const Progress& /*progress*/) -> Json {
+            return {{"subscription", feeds.add(feed)}};
+          });
 }
 
 void Call::admit(const decltype(Input::action)& action,
                  std::function<Json(const Admission&)> report) {
   const Input input{action, SourceId(fmt::format("uid {}", conversation_->uid()))};
-  const auto admission = std::make_shared<Admission>();
-  const auto& hold = conversation_->hold();
-  const auto judge = hold ? hold->judge() : nullptr;
-  if (hold) {
+  if (const auto& hold = conversation_->hold()) {
     accept(checks::check_reaches_unit(simulation(), action));
+    if (hold->is_current()) {
+      hold->admit(*this, input, std::move(report));
+      return;
+    }
   }
+  const auto admission = std::make_shared<Admission>();
   perform(
-      [input, admission, judge](SimulationMaster& master) {
-        return master.admit(input).map([&](const Admission& admitted) {
-          *admission = admitted;
-          if (judge) {
-            judge->catch_up();
-          }
-        });
+      [input, admission](SimulationMaster& master) {
+        return master.admit(input).map([&](const Admission& admitted) { *admission = admitted; });
       },
-      [input, admission, hold, &watcher = run().watcher(),
+      [input, admission, &watcher = run().watcher(),
        report = std::move(report)](const Progress& /*progress*/) {
-        if (hold && hold->judge()) {
-          hold->remember(input, *admission);
-        } else if (const auto* creation = std::get_if<EventCreation>(&input.action)) {
+        if (const auto* creation = std::get_if<EventCreation>(&input.action)) {
           watcher.made_events.push_back({admission->event, creation->service});
         }
         return report(*admission);

@@ -175,9 +175,7 @@ void Conversation::check_access(const Method& method) {
                                hold->name()),
                    {{"held_by", hold->name()}}};
   }
-  if (const auto judge = hold->judge()) {
-    judge->count_foreign_command();
-  }
+  hold->count_foreign_command();
 }
 
 Hold& Conversation::take_hold() {

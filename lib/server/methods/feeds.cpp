@@ -22,14 +22,6 @@ std::int64_t Feeds::add(std::shared_ptr<Feed> feed, bool is_sent) {
   return last_id_;
 }
 
-const Feed& Feeds::at(std::int64_t id) const {
-  const auto entry = feeds_.find(id);
-  if (entry == feeds_.end() || entry->second.generation != supervisor_.generation()) {
-    throw RpcError{RpcCode::invalid_params, "this connection has no such subscription"};
-  }
-  return *entry->second.feed;
-}
-
 bool Feeds::remove(std::int64_t id) {
   const auto entry = feeds_.extract(id);
   if (entry && entry.mapped().generation == supervisor_.generation()) {

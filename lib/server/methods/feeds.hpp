@@ -71,9 +71,6 @@ class Feeds {
   bool remove(std::int64_t id);
   void remove_all();
 
-  /// Throws RpcError if there is none.
-  [[nodiscard]] const Feed& at(std::int64_t id) const;
-
   [[nodiscard]] bool empty() const { return feeds_.empty(); }
   [[nodiscard]] bool has(std::int64_t id) const { return feeds_.contains(id); }
 

@@ -8,70 +8,65 @@
 namespace orrery {
 namespace {
 
-static_assert(checks::Heard().size() == Feeds::max_subscriptions);
+static_assert(checks::RecordCounts().size() == Feeds::max_subscriptions);
 
 /// Copying more could make a tick late.
 constexpr std::size_t max_surveyed_events = 20'000;
 
-std::string why_undecided(const SimulationMaster& master, const checks::Trial& trial) {
-  const auto [state, time, ticks, digest] = master.progress();
-  const auto stop_time = master.simulation().settings.stop_time;
-  if (state == RunState::stopped || state == RunState::failed) {
-    return fmt::format("the run has {} at {} s: {}", state == RunState::failed ? "failed" : "ended",
-                       format_seconds(time), master.reason());
-  }
-  if (state == RunState::completed && time < stop_time) {
-    return fmt::format("a model has ended the run at {} s", format_seconds(time));
-  }
-  return std::string(trial.interruption);
-}
+/// A busy stream leaves the I/O thread to others after so many. No queue holds more.
+constexpr int max_records_per_poll = 4096;
 
 }  // namespace
 
-void Hold::join(Call& call, std::string name, const checks::Disturbances& budget) {
+void Hold::join(Call& call, std::string name, const checks::Disturbances& budget,
+                bool keeps_records) {
   auto& run = call.run();
-  const auto found = generation_ == supervisor_.generation() && judge_
-                         ? nullptr
-                         : std::make_shared<checks::Leftovers>(run.watcher().made_events);
-  judge_ = run.watcher().make_judge();
+  const auto found =
+      is_current() ? nullptr : std::make_shared<checks::Leftovers>(run.watcher().made_events);
+  driver_ = run.watcher().make_driver();
   flow_.emplace(run.master());
   name_ = std::move(name);
   budget_ = budget;
+  keeps_records_ = keeps_records;
   generation_ = supervisor_.generation();
+  body_.reset();
   subscriptions_ = {};
-  last_trial_.reset();
-  mark_.reset();
+  last_span.reset();
+  mark.reset();
 
-  const auto cursor = std::make_shared<SimTime>();
+  const auto cursor = std::make_shared<checks::Position>();
   const auto events = std::make_shared<std::vector<ScheduledEvent>>();
   reserve_pool(*events, std::min(simulation().scheduler.capacity(), max_surveyed_events));
-  const bool is_in_lock_step = judge_->is_in_lock_step();
-  run.submit({[&watcher = run.watcher(), judge = judge_, former = judge_, cursor, events,
+  const bool is_paced = driver_->cursor().is_paced();
+  run.submit({[&watcher = run.watcher(), driver = driver_, former = driver_, cursor, events,
                found](SimulationMaster& master) mutable {
                 watcher.seat(former);
                 if (found) {
                   found->survey(master.simulation());
                 }
                 master.simulation().scheduler.list(*events);
-                *cursor = judge->cursor();
+                *cursor = driver->cursor().catch_up();
                 return Attempt<>();
               },
               [self = shared_from_this(), call = call.shared_from_this(), cursor, events, found,
-               is_in_lock_step](const Result<Progress>& outcome) {
+               is_paced](const Result<Progress>& outcome) {
                 if (!outcome) {
                   call->conversation().let_go();
                   call->fail(rpc_error(outcome.error()));
                   return;
                 }
+                // Peers in lock-step may have agreed to halt only later.
+                self->cursor_ = cursor->time = is_paced ? cursor->time : outcome->time;
+                self->stimulus_ = checks::Stimulus(*cursor);
+                self->readings_.note_action(std::nullopt);
                 self->flow_->add_events(*events);
                 const auto injections =
                     found ? self->take_over(std::move(*found)) : std::vector<std::string>();
-                call->reply({{"time", time_json(is_in_lock_step ? outcome->time : *cursor)},
-                             {"lock_step", is_in_lock_step},
-                             {"dt", format_seconds(self->simulation().settings.dt)},
+                call->reply({{"time", time_json(cursor->time)},
+                             {"lock_step", !is_paced},
                              {"injected", injections}});
               },
-              is_in_lock_step ? Job::Kind::halts : Job::Kind::changes});
+              is_paced ? Job::Kind::changes : Job::Kind::halts});
 }
 
 std::vector<std::string> Hold::take_over(checks::Leftovers found) {
@@ -96,17 +91,15 @@ std::vector<std::string> Hold::take_over(checks::Leftovers found) {
 }
 
 void Hold::release(const std::function<void(const Result<Progress>&)>& done) {
-  if (pending_) {
-    give_up({RpcCode::refused, "the bench has been released"});
-  }
+  give_up({RpcCode::refused, "the bench has been released"});
   auto* run = supervisor_.run();
   if (run == nullptr) {
     done(Progress());
     return;
   }
   // Once this job is back, so is every input that was still on its way.
-  run->submit({[&watcher = run->watcher(),
-                former = std::shared_ptr<checks::Judge>()](SimulationMaster& /*master*/) mutable {
+  run->submit({[&watcher = run->watcher(), former = std::shared_ptr<checks::WaitDriver>()](
+                   SimulationMaster& /*master*/) mutable {
                  watcher.seat(former);
                  return Attempt<>();
                },
@@ -137,18 +130,113 @@ void Hold::tidy(const std::function<void(const Result<Progress>&)>& done) {
   supervisor_.run()->submit({work, done});
 }
 
-std::shared_ptr<checks::Judge> Hold::judge() const {
-  return generation_ == supervisor_.generation() ? judge_ : nullptr;
+void Hold::count_foreign_command() {
+  if (is_current()) {
+    driver_->cursor().count_foreign_command();
+  }
+}
+
+void Hold::admit(Call& call, const Input& input, std::function<Json(const Admission&)> report) {
+  const auto admission = std::make_shared<Admission>();
+  move_to_present(
+      call, checks::Move::action,
+      [input, admission](SimulationMaster& master) {
+        return master.admit(input).map([&](const Admission& admitted) { *admission = admitted; });
+      },
+      [this, input, admission, report = std::move(report)] {
+        remember(input, *admission);
+        auto reply = report(*admission);
+        if (!admission->loss.empty()) {
+          reply["ticket"] = readings_.note_loss(admission->loss, cursor_);
+        }
+        return reply;
+      });
+}
+
+void Hold::follow(Call& call, const std::shared_ptr<Feed>& feed) {
+  auto& feeds = call.conversation().feeds();
+  const auto slot = static_cast<std::size_t>(
+      std::ranges::find_if(subscriptions_,
+                           [&](const auto& each) { return !each || !feeds.has(each->id); }) -
+      subscriptions_.begin());
+  move_to_present(
+      call, checks::Move::catch_up,
+      [feed, driver = driver_, slot,
+       counts =
+           std::shared_ptr<const QueueCounts>(feed, feed->counts())](auto& /*master*/) mutable {
+        return feed->attach().map([&] { driver->cursor().count_records(slot, counts); });
+      },
+      [this, feed, &feeds, slot]() -> Json {
+        const bool is_kept = keeps_records_ && feed->codec() != nullptr;
+        const auto id = feeds.add(feed, /*is_sent=*/!is_kept);
+        subscriptions_[slot] = std::make_unique<Subscription>(Subscription{id, slot, feed});
+        if (is_kept) {
+          subscriptions_[slot]->log.emplace(*feed->codec());
+        }
+        return {{"subscription", id}};
+      });
+}
+
+void Hold::catch_up(Call& call) {
+  move_to_present(
+      call, checks::Move::catch_up, [](auto& /*master*/) { return Attempt<>(); },
+      [this]() -> Json {
+        return {{"time", time_json(cursor_)}};
+      });
+}
+
+void Hold::move_to_present(Call& call, checks::Move move, Call::Work work,
+                           std::function<Json()> report) {
+  body_.reset();
+  const auto cursor = std::make_shared<checks::Position>();
+  call.perform(
+      [work = std::move(work), driver = driver_, cursor](SimulationMaster& master) {
+        return work(master).map([&] { *cursor = driver->cursor().catch_up(); });
+      },
+      [self = shared_from_this(), move, cursor, report = std::move(report)](const Progress&) {
+        self->note_move(move, *cursor);
+        auto reply = report();
+        reply["cursor"] = time_json(cursor->time);
+        return reply;
+      });
+}
+
+void Hold::note_move(checks::Move move, const checks::Position& cursor) {
+  cursor_ = cursor.time;
+  move = stimulus_.classify(move, cursor);
+  take_records();
+  for (const auto& subscription : subscriptions_) {
+    if (subscription && subscription->log) {
+      subscription->log->follow(cursor.records[subscription->slot], move);
+    }
+  }
+}
+
+void Hold::take_records() {
+  for (const auto& subscription : subscriptions_) {
+    for (int count = 0; subscription && subscription->log && count < max_records_per_poll;
+         ++count) {
+      const auto record = is_current() ? subscription->feed->next() : std::nullopt;
+      if (!record) {
+        break;
+      }
+      subscription->log->add(*record);
+    }
+  }
 }
 
 void Hold::remember(const Input& input, const Admission& admission) {
   auto entrances = flow_->entrances(input.action);
   auto time = admission.time;
+  readings_.note_action(cursor_);
   if (const auto* injection = std::get_if<Injection>(&input.action); injection && injection->at) {
     entrances.clear();  // What is for later is not waited for.
   } else if (const auto* fault = std::get_if<FaultInjection>(&input.action)) {
     faults_[admission.fault] = fault->fault;
     entrances.resize(fault->at > time ? 0 : entrances.size());
+    if (fault->fault.kind.view() != "silent") {
+      readings_.note_distortion(fault->fault.target.view());
+    }
   } else if (const auto* clearing = std::get_if<FaultClearing>(&input.action)) {
     entrances = entrances_of_faults(clearing->fault);
     past_.leftovers.clear_fault(clearing->fault, time, !past_.actions.has_waited());
@@ -183,8 +271,9 @@ std::vector<checks::SignalFlow::Node> Hold::entrances_of_faults(std::optional<Fa
   return entrances;
 }
 
-checks::Lag Hold::lag(std::optional<checks::SignalFlow::Node> writer, checks::Look look) {
-  return past_.actions.lag(*flow_, writer, look, simulation().settings.start_time);
+checks::Lag Hold::lag(std::optional<checks::SignalFlow::Node> writer,
+                      const checks::CursorWait& wait) {
+  return past_.actions.lag(*flow_, writer, wait, simulation().settings.start_time);
 }
 
 std::optional<SimTime> Hold::new_from(const checks::Probe& probe) {
@@ -193,109 +282,58 @@ std::optional<SimTime> Hold::new_from(const checks::Probe& probe) {
                 : std::nullopt;
 }
 
-std::size_t Hold::vacant_stream(const Conversation& holder) const {
-  const auto vacant = std::ranges::find_if_not(
-      subscriptions_, [&](std::int64_t subscription) { return holder.feeds().has(subscription); });
-  return static_cast<std::size_t>(vacant - subscriptions_.begin());
-}
-
-void Hold::name_stream(std::size_t stream, std::int64_t subscription) {
-  subscriptions_.at(stream) = subscription;
-}
-
-void Hold::conduct(Call& call, checks::Trial trial, Report report) {
-  trial.results.resize(trial.conditions.size());
-  const bool takes_samples = !judge_->is_in_lock_step() && !trial.is_reading;
-  for (auto& result : trial.results) {
-    reserve_pool(result.samples, takes_samples ? checks::Trial::max_samples : 0);
-  }
-  pending_ = {call.shared_from_this(), std::make_shared<checks::Trial>(std::move(trial)),
-              std::move(report)};
-  pursue();
-}
-
-void Hold::mark_start_of(const checks::Trial& trial) {
-  mark_ = Mark{trial.from.value_or(trial.end), trial.before};
-}
-
-checks::Trial Hold::from_mark(checks::Trial trial) const {
-  if (mark_) {
-    trial.disturbances = trial.disturbances - (mark_->before - trial.before);
-    trial.before = mark_->before;
-    trial.from = mark_->time;
-  }
-  return trial;
-}
-
-void Hold::poll() {
-  if (!pending_ || pending_->has_job) {
-    return;
-  }
-  if (!judge()) {
-    give_up({RpcCode::refused, "the run has been unloaded"});
-  } else if (judge_->is_in_lock_step()) {
-    // The run may have halted only so that its notifications can be sent.
-    auto& holder = pending_->call->conversation();
-    holder.write_samples(Conversation::max_backlog);
-    if (holder.output().size() < Conversation::max_backlog) {
-      pursue();
+Hold::Subscription& Hold::subscription(const Call& call) {
+  const auto id = call.positive_integer("subscription");
+  for (const auto& each : subscriptions_) {
+    if (each && each->id == id && call.conversation().feeds().has(id)) {
+      return *each;
     }
-  } else if (judge_->has_decided() ||
-             supervisor_.run()->master().progress().state != RunState::executing) {
-    pursue();
   }
+  throw RpcError{RpcCode::invalid_params,
+                 "subscription: it is not one of a stream that was made during this hold"};
 }
 
-void Hold::pursue() {
-  pending_->has_job = true;
-  const auto is_over = std::make_shared<std::atomic<bool>>(false);
-  supervisor_.run()->submit(
-      {[judge = judge_, trial = pending_->trial, is_over](SimulationMaster& master) mutable {
-         is_over->store(judge->pursue(master, trial) == checks::Trial::Stage::over);
-         return Attempt<>();
-       },
-       [self = shared_from_this(), is_over](const Result<Progress>& outcome) {
-         self->after_job(outcome, is_over->load());
-       },
-       judge_->is_in_lock_step() ? Job::Kind::halts : Job::Kind::changes});
+Json Hold::counts_json(const checks::RecordCounts& counts) const {
+  auto json = Json::object();
+  for (const auto& each : subscriptions_) {
+    if (each) {
+      json[std::to_string(each->id)] = counts[each->slot];
+    }
+  }
+  return json;
 }
 
-void Hold::after_job(const Result<Progress>& outcome, bool is_over) {
-  if (!pending_) {
-    return;
-  }
-  pending_->has_job = false;
+std::vector<std::string> Hold::doubts(const checks::Position& start,
+                                      const checks::CursorWait& wait) const {
   const auto& run = *supervisor_.run();
-  if (!outcome) {
-    give_up(rpc_error(outcome.error()));
-  } else if (run.stall() && run.stall()->is_past_timeout && !is_over &&
-             outcome->state == RunState::executing) {
-    give_up({RpcCode::refused, "the simulation is stuck: " + run.stall()->describe()});
-  } else if (!is_over) {
-    poll();
-  } else if (const auto trial = pending_->trial; !trial->interruption.empty()) {
-    give_up(
-        {RpcCode::refused, why_undecided(run.master(), *trial), {{"time", time_json(trial->end)}}});
-  } else {
-    const auto [call, judged, report, has_job] = *std::exchange(pending_, std::nullopt);
-    if (!judged->is_instant) {
-      last_trial_ = judged;
-    }
-    if (!judged->is_instant && !judged->stream && judged->end > judged->from) {
-      past_.actions.note_wait(judged->end);
-    }
-    call->conversation().write_samples(Conversation::max_backlog);
-    if (auto answer = report(*judged)) {
-      call->reply(std::move(*answer));
-    } else {
-      call->fail(std::move(answer.error()));
+  // The run file's losses arise on the threads that write it, where the cursor does not see them.
+  const auto recording = run.journal().status().value_or(RecordingStatus());
+  const auto first_tick = start.time - simulation().settings.dt;
+  auto disturbances = wait.end.disturbances - start.disturbances;
+  for (const auto& gap : recording.gaps) {
+    const bool goes_on = gap.cause == gap_cause::over_budget;
+    if (gap.is_loss() && gap.first_time < wait.end.time &&
+        (goes_on || gap.last_time >= first_tick)) {
+      ++disturbances.gaps;
     }
   }
-}
-
-void Hold::give_up(RpcError error) {
-  last_trial_.reset();
-  std::exchange(pending_, std::nullopt)->call->fail(std::move(error));
+  auto doubts = disturbances.beyond(budget_);
+  if (disturbances.overruns > budget_.overruns) {
+    const auto number = static_cast<std::uint64_t>(start.disturbances.overruns);
+    if (const auto first = run.master().meter()->trace().overruns().at(number)) {
+      doubts.front() += "; " + first->sentence();
+    }
+  }
+  if (wait.has_recording_failed || !recording.error.empty()) {
+    doubts.emplace_back("a recording has failed, and may not hold the check");
+  }
+  if (wait.records_lost > 0) {
+    doubts.push_back(fmt::format("{} of the stream's records came too fast, and were missed",
+                                 wait.records_lost));
+  }
+  std::ranges::move(past_.leftovers.doubts(simulation(), wait.end.time, budget_.foreign_commands),
+                    std::back_inserter(doubts));
+  return doubts;
 }
 
 }  // namespace orrery

@@ -7,8 +7,11 @@
 #include <vector>
 
 #include "orrery/checks/action_log.hpp"
-#include "orrery/checks/judge.hpp"
 #include "orrery/checks/leftovers.hpp"
+#include "orrery/checks/readings.hpp"
+#include "orrery/checks/record_log.hpp"
+#include "orrery/checks/task.hpp"
+#include "orrery/checks/wait_driver.hpp"
 #include "orrery/methods/call.hpp"
 
 namespace orrery {
@@ -17,31 +20,49 @@ namespace orrery {
 /// not command. It ends with its connection, and takes its faults and events with it.
 class Hold : public std::enable_shared_from_this<Hold> {
  public:
-  using Report = std::function<Answer(const checks::Trial&)>;
+  /// The work of a method that may wait for the run, or ask the client.
+  using Body = checks::Task<Json> (*)(Hold& hold, Call call);
+
+  struct Subscription {
+    std::int64_t id;
+    std::size_t slot;  ///< In checks::RecordCounts.
+    std::shared_ptr<Feed> feed;
+    std::optional<checks::RecordLog> log{};  ///< If its records are kept, and not sent.
+    Json kinds{};                            ///< Once a check has needed them.
+  };
 
   explicit Hold(Supervisor& supervisor) : supervisor_(supervisor) {}
 
   /// Puts the cursor at the present of the run that is loaded now, and replies.
-  void join(Call& call, std::string name, const checks::Disturbances& budget);
+  void join(Call& call, std::string name, const checks::Disturbances& budget, bool keeps_records);
 
   /// Ends the hold. `done` gets where the run stood, once it has been tidied.
   void release(const std::function<void(const Result<Progress>&)>& done);
 
   /// "wheel_spin (uid 1000)"
   [[nodiscard]] const std::string& name() const { return name_; }
-  [[nodiscard]] const checks::Disturbances& budget() const { return budget_; }
 
-  /// Null if the run has been replaced since join().
-  [[nodiscard]] std::shared_ptr<checks::Judge> judge() const;
+  /// False if the run has been replaced since join().
+  [[nodiscard]] bool is_current() const {
+    return driver_ && generation_ == supervisor_.generation();
+  }
+
+  void count_foreign_command();
 
   [[nodiscard]] const checks::SignalFlow& flow() const { return *flow_; }
-  [[nodiscard]] const checks::Leftovers& leftovers() const { return past_.leftovers; }
+  [[nodiscard]] checks::Readings& readings() { return readings_; }
+  [[nodiscard]] const checks::Stimulus& stimulus() const { return stimulus_; }
+  [[nodiscard]] SimTime cursor() const { return cursor_; }
 
-  /// Notes an action, and what it has left behind.
-  void remember(const Input& input, const Admission& admission);
+  // These move the cursor to the present, and add `cursor` to the reply.
+
+  void admit(Call& call, const Input& input, std::function<Json(const Admission&)> report);
+  void follow(Call& call, const std::shared_ptr<Feed>& feed);
+  void catch_up(Call& call);
 
   /// What the values of that writer have to wait for.
-  [[nodiscard]] checks::Lag lag(std::optional<checks::SignalFlow::Node> writer, checks::Look look);
+  [[nodiscard]] checks::Lag lag(std::optional<checks::SignalFlow::Node> writer,
+                                const checks::CursorWait& wait);
 
   /// The first tick at which its values can show the actions, if any has a way to them.
   [[nodiscard]] std::optional<SimTime> new_from(const checks::Probe& probe);
@@ -51,40 +72,36 @@ class Hold : public std::enable_shared_from_this<Hold> {
   void note_saving(const std::filesystem::path& checkpoint) { saved_[checkpoint] = past_; }
   void note_restoring(const std::filesystem::path& checkpoint) { restored_ = checkpoint; }
 
-  // Each subscription that counts its notifications has a place in checks::Heard.
+  /// Refuses one that was not made during this hold, or has no records to count.
+  [[nodiscard]] Subscription& subscription(const Call& call);
 
-  [[nodiscard]] std::size_t vacant_stream(const Conversation& holder) const;
-  void name_stream(std::size_t stream, std::int64_t subscription);
-  [[nodiscard]] const auto& subscriptions() const { return subscriptions_; }
+  /// By id, as a reply has them.
+  [[nodiscard]] Json counts_json(const checks::RecordCounts& counts) const;
 
-  /// Sees a trial through, and replies with what `report` makes of it.
-  void conduct(Call& call, checks::Trial trial, Report report);
+  /// Replies with what `body` gives, or with the question that it asks.
+  void serve(Call& call, Body body);
+  /// Lets the body that has asked go on.
+  void answer(Call& call, Json answer);
 
-  /// The last trial that was seen through and was not an instant, or null.
-  [[nodiscard]] const checks::Trial* last_trial() const { return last_trial_.get(); }
+  // For a body.
 
-  /// For a check that looks back on what has come since then.
-  void mark_start_of(const checks::Trial& trial);
+  checks::Task<checks::CursorWait> wait(checks::CursorWait wait);
+  checks::Task<Json> ask(Json question);
+  void note_move(checks::Move move, const checks::Position& cursor);
 
-  /// The trial as if it had begun at the mark, if there is one.
-  [[nodiscard]] checks::Trial from_mark(checks::Trial trial) const;
+  /// Why the bench cannot be trusted from `start` to the end of the wait, a sentence for each
+  /// cause.
+  [[nodiscard]] std::vector<std::string> doubts(const checks::Position& start,
+                                                const checks::CursorWait& wait) const;
 
   /// To be called after each wake.
   void poll();
 
+  // What `bench.wait` carries on with, and looks back to.
+  std::optional<checks::CursorWait> last_span;
+  std::optional<checks::Position> mark;
+
  private:
-  struct Pending {
-    std::shared_ptr<Call> call;
-    std::shared_ptr<checks::Trial> trial;
-    Report report;
-    bool has_job = false;
-  };
-
-  struct Mark {
-    SimTime time;
-    checks::Disturbances before;
-  };
-
   /// What has been done to the run.
   struct Past {
     checks::ActionLog actions;
@@ -98,6 +115,11 @@ class Hold : public std::enable_shared_from_this<Hold> {
   [[nodiscard]] const Simulation& simulation() const {
     return supervisor_.run()->master().simulation();
   }
+  void remember(const Input& input, const Admission& admission);
+  void move_to_present(Call& call, checks::Move move, Call::Work work,
+                       std::function<Json()> report);
+  void take_records();
+  void proceed();
   void pursue();
   void after_job(const Result<Progress>& outcome, bool is_over);
   void give_up(RpcError error);
@@ -107,17 +129,26 @@ class Hold : public std::enable_shared_from_this<Hold> {
   std::string name_;
   checks::Disturbances budget_;
   std::uint64_t generation_ = 0;
-  std::shared_ptr<checks::Judge> judge_;
-  std::array<std::int64_t, checks::Heard().size()> subscriptions_{};
+  std::shared_ptr<checks::WaitDriver> driver_;
+  SimTime cursor_;
+  bool keeps_records_ = false;
+  std::array<std::unique_ptr<Subscription>, checks::RecordCounts().size()> subscriptions_;
+  checks::Stimulus stimulus_;
+  checks::Readings readings_;
   std::optional<checks::SignalFlow> flow_;
   Past past_;
   std::map<std::filesystem::path, Past> saved_;
   std::optional<std::filesystem::path> restored_;
   std::map<FaultId, Fault> faults_;
   std::vector<checks::MadeEvent> events_;
-  std::optional<Pending> pending_;
-  std::shared_ptr<const checks::Trial> last_trial_;
-  std::optional<Mark> mark_;
+
+  // The method that is under way. Its body is suspended for a wait, or for the client's answer.
+  std::shared_ptr<Call> call_;
+  std::optional<checks::Task<Json>> body_;
+  std::coroutine_handle<> suspended_;
+  std::shared_ptr<checks::CursorWait> wait_;
+  Json exchange_;  ///< The question, and then the answer.
+  bool has_job_ = false;
 };
 
 }  // namespace orrery

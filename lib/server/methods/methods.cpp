@@ -26,6 +26,8 @@ Json schema_of(MethodParameter::Type type) {
       return {{"type", "object"}};
     case objects:
       return {{"type", "array"}, {"items", {{"type", "object"}}}};
+    case any:
+      return Json::object();
     case value:
       break;
   }

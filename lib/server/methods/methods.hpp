@@ -8,7 +8,7 @@
 namespace orrery {
 
 struct MethodParameter {
-  enum class Type { text, texts, integer, number, boolean, time, value, object, objects };
+  enum class Type { text, texts, integer, number, boolean, time, value, object, objects, any };
 
   std::string_view name;
   Type type;

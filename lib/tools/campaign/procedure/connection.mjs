@@ -1,6 +1,6 @@
 // JSON-RPC over the daemon's socket.
 
-import { createConnection } from "./builtins.mjs";
+import { createConnection, fs } from "./builtins.mjs";
 
 /** The daemon has refused a request, or has gone. */
 export class Refusal extends Error {
@@ -14,43 +14,32 @@ export class Refusal extends Error {
   }
 }
 
-/** The notifications of one subscription, numbered from 0. The oldest make way for new ones. */
-export class Inbox {
-  static CAPACITY = 100_000;
+/**
+ * A string may hold half a character, which no UTF-8 can.
+ * @param {object} request
+ */
+function requestLine(request) {
+  const whole = (/** @type {string} */ escape) => (escape[1] === "u" ? "\uFFFD" : escape);
+  return `${JSON.stringify({ jsonrpc: "2.0", ...request }).replace(/\\\\|\\ud[89a-f]../g, whole)}\n`;
+}
 
-  /** @type {any[]} */
-  #items = [];
-  oldest = 0;
-
-  get count() {
-    return this.oldest + this.#items.length;
+/** @param {string} line */
+function resultOf(line) {
+  const { result, error } = JSON.parse(line);
+  if (error) {
+    throw new Refusal(error.message, error.data);
   }
-
-  /** @param {number} index */
-  at(index) {
-    return this.#items[index - this.oldest];
-  }
-
-  /** @param {unknown} item */
-  add(item) {
-    if (this.#items.push(item) >= 2 * Inbox.CAPACITY) {
-      this.#items.splice(0, Inbox.CAPACITY);
-      this.oldest += Inbox.CAPACITY;
-    }
-  }
+  return result;
 }
 
 /** It keeps the process alive only while something is awaited from it. */
 export class Connection {
   #socket;
   #unfinishedLine = "";
+  #chunk = Buffer.allocUnsafeSlow(65_536);
   #lastId = 0;
-  /** @type {{resolve: (result: any) => void, reject: (error: Error) => void}[]} In order. */
+  /** @type {{resolve: (line: string) => void, reject: (error: Error) => void}[]} In order. */
   #calls = [];
-  /** @type {Map<number, Inbox>} */
-  #inboxes = new Map();
-  /** @type {(() => void) | null} */
-  #onNews = null;
   /** @type {string | null} */
   #whyClosed = null;
 
@@ -75,35 +64,60 @@ export class Connection {
     if (this.#whyClosed) {
       return Promise.reject(new Refusal(this.#whyClosed));
     }
-    const request = { jsonrpc: "2.0", id: ++this.#lastId, method, params };
-    this.#socket.ref().write(`${JSON.stringify(request)}\n`);
-    return new Promise((resolve, reject) => this.#calls.push({ resolve, reject }));
-  }
-
-  /** @param {number} subscription */
-  inbox(subscription) {
-    const inbox = this.#inboxes.get(subscription) ?? new Inbox();
-    this.#inboxes.set(subscription, inbox);
-    return inbox;
-  }
-
-  /** @param {number} subscription */
-  forget(subscription) {
-    this.#inboxes.delete(subscription);
+    this.#socket.ref().write(requestLine({ id: ++this.#lastId, method, params }));
+    return new Promise((resolve, reject) => this.#calls.push({ resolve, reject })).then(resultOf);
   }
 
   /**
-   * Waits until so many notifications have come.
-   * @param {Inbox} inbox
-   * @param {number} count
+   * For a function of the API that is not awaited: it holds up the process until the reply.
+   * @param {string} method
+   * @param {object} params
    */
-  async fill(inbox, count) {
-    while (inbox.count < count) {
-      if (this.#whyClosed) {
-        throw new Refusal(this.#whyClosed);
-      }
-      this.#socket.ref();
-      await new Promise((resolve) => (this.#onNews = () => resolve(null)));
+  callNow(method, params) {
+    if (this.#whyClosed || this.isBusy) {
+      throw new Refusal(this.#whyClosed ?? "another call is under way; an await is missing");
+    }
+    /** @type {Buffer[]} */
+    const chunks = [];
+    this.#whileBlocking({ id: ++this.#lastId, method, params }, (descriptor) => {
+      do {
+        const size = fs.readSync(descriptor, this.#chunk);
+        if (size === 0) {
+          throw new Error("it has closed the connection");
+        }
+        chunks.push(Buffer.from(this.#chunk.subarray(0, size)));
+      } while (chunks.at(-1)?.at(-1) !== "\n".charCodeAt(0));
+    });
+    return resultOf(String(Buffer.concat(chunks)));
+  }
+
+  /**
+   * A request that has no reply.
+   * @param {string} method
+   * @param {object} params
+   */
+  notify(method, params) {
+    if (!this.#whyClosed) {
+      this.#whileBlocking({ method, params }, () => {});
+    }
+  }
+
+  /**
+   * Node.js documents no way to wait for a socket in place, so this uses the handle behind it.
+   * @param {object} request
+   * @param {(descriptor: number) => void} then
+   */
+  #whileBlocking(request, then) {
+    const handle = /** @type {any} */ (this.#socket)._handle;
+    try {
+      handle.setBlocking(true);
+      fs.writeFileSync(handle.fd, requestLine(request));
+      then(handle.fd);
+      handle.setBlocking(false);
+    } catch (error) {
+      this.#socket.destroy();
+      this.#close(`the daemon is gone: ${/** @type {Error} */ (error).message}`);
+      throw new Refusal(String(this.#whyClosed));
     }
   }
 
@@ -111,20 +125,10 @@ export class Connection {
   #receive(text) {
     const lines = (this.#unfinishedLine + text).split("\n");
     this.#unfinishedLine = lines.pop() ?? "";
-    for (const line of lines) {
-      const { method, params, result, error } = JSON.parse(line);
-      if (method) {
-        this.inbox(params.subscription).add(params);
-      } else if (error) {
-        this.#calls.shift()?.reject(new Refusal(error.message, error.data));
-      } else {
-        this.#calls.shift()?.resolve(result);
-      }
-    }
+    lines.forEach((line) => this.#calls.shift()?.resolve(line));
     if (!this.isBusy) {
       this.#socket.unref();
     }
-    this.#onNews?.();
   }
 
   /** @param {string} why */
@@ -133,6 +137,5 @@ export class Connection {
     for (const { reject } of this.#calls.splice(0)) {
       reject(new Refusal(this.#whyClosed));
     }
-    this.#onNews?.();
   }
 }

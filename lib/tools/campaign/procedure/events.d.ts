@@ -22,7 +22,10 @@ export interface Place {
 /** NaN, the infinities and integers beyond 2^53 are strings. */
 type JsonValue = number | boolean | string;
 
-interface Measurement {
+/** As the daemon gives it. */
+interface Check {
+  verdict: "PASS" | "FAIL" | "INVALID";
+  raw: "PASS" | "FAIL";
   name: string;
   /** Whether `name` is a parameter's, and not a stream's or a label. */
   is_parameter?: boolean;
@@ -42,21 +45,8 @@ interface Measurement {
   samples?: [time: string, value: JsonValue][];
   /** A sentence with the name, the time, and the actual and the expected value. */
   message: string;
-}
-
-export interface Finding extends Measurement {
-  passed: boolean;
-}
-
-interface Check extends Measurement, Place {
-  event: "check";
-  verdict: "PASS" | "FAIL" | "INVALID";
-  raw: "PASS" | "FAIL";
   from: string;
   time: string;
-  step: string | null;
-  /** How many checkpoints the case had restored. */
-  run: number;
   invalid_because: string[];
 }
 
@@ -89,18 +79,26 @@ interface End {
 export type Event =
   | { event: "begin"; requirements: string[]; description: string; budget: Budget }
   | (LogEntry & Place & { time: string })
-  | Check
+  | (Check &
+      Place & {
+        event: "check";
+        step: string | null;
+        /** How many checkpoints the case had restored. */
+        run: number;
+      })
   | ({ event: "error"; message: string; time: string } & Place)
   | End;
 
-/** The daemon's reply to `bench.wait`. */
-export interface Span {
-  from: string;
-  time: string;
-  expired: boolean;
-  /** By subscription, how many notifications it had been given at `time`. */
-  heard: Record<number, number>;
-  /** Why the subscription that was waited for could have been given nothing. */
-  dead?: string | null;
-  invalid_because: string[];
+/** What any reply to the holder of the bench may have. */
+export interface Reply {
+  cursor?: string;
+  ticket?: number;
+  notes?: string[];
+  checks?: Check[];
+}
+
+/** The daemon asks whether the script's functions hold for values of records. */
+export interface Question {
+  candidates: { test: number; value: unknown }[][];
+  each: boolean;
 }

@@ -25,6 +25,8 @@ const unawaited = new UnawaitedWork();
 const session = new Session(new Connection(testCase.socket), testCase, unawaited);
 const inputs = new Inputs(testCase);
 let hasEnded = false;
+/** @type {boolean | undefined} */
+let returned;
 
 /** Imports the script, and checks what it exports. */
 async function load() {
@@ -86,9 +88,7 @@ async function runProcedure() {
   if (result instanceof Error) {
     throw result;
   }
-  if (result === false && !session.readings.hasGiven(result)) {
-    throw new Misuse("the procedure returned false, but only checks decide; use sim.verify");
-  }
+  returned = result !== false;
 }
 
 /** Lets the script's timers, reads and children finish, and reports those that do not. */
@@ -119,15 +119,13 @@ async function end(...errors) {
   }
   hasEnded = true;
   session.hasReturned = errors.length === 0;
-  const digest = await session.releaseBench();
+  const digest = await session.releaseBench(returned);
   if (!session.hasReturned) {
     // A promise that was rejected in the script's last moment is reported only in the next turn.
     await new Promise((resolve) => setImmediate(resolve));
   } else {
     await reportUnawaitedWork();
-    session.readings.unsound().forEach(({ error, place }) => session.report(error, place));
   }
-  session.reportLostTelecommands();
   if (process.exitCode) {
     session.report(new Misuse(`the procedure set process.exitCode to ${process.exitCode}`));
   }

@@ -123,9 +123,11 @@ export interface Telemetry extends Stream<Packet> {
   expectNone(pattern: Pattern<Packet>, options: { during: Time; linkDown?: boolean }): Promise<void>;
 }
 
-export interface BusWatch extends Stream<BusMessage> {
+export interface Watch<Item> extends Stream<Item> {
   close(): Promise<void>;
 }
+
+export interface BusWatch extends Watch<BusMessage> {}
 
 /** Await each call before making the next. A check that fails throws, and fails the case. */
 export interface Sim {
@@ -209,6 +211,15 @@ export interface Sim {
     sa?: number;
     errors?: boolean;
   }): Promise<BusWatch>;
+
+  /**
+   * Follows any stream from now on, such as `bus/platform`. `where` keeps only the records in which
+   * each of those fields has that value, or one of those.
+   */
+  stream<Item = Record<string, any>>(
+    name: string,
+    where?: Record<string, Value | Value[]>,
+  ): Promise<Watch<Item>>;
 
   /** What the flight software prints. A string matches a line that has it anywhere. */
   readonly console: Stream<ConsoleLine, string | RegExp | Pattern<ConsoleLine>>;

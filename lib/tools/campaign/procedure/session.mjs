@@ -3,19 +3,10 @@
 import { Misuse, unknown } from "./arguments.mjs";
 import { fs } from "./builtins.mjs";
 import { Refusal } from "./connection.mjs";
-import { Readings } from "./readings.mjs";
 import { callingPlace, placeOf } from "./source.mjs";
-import { fromJson, show } from "./values.mjs";
+import { show } from "./values.mjs";
 
 /** @typedef {import("./events.js").Place} Place */
-/** @typedef {import("./events.js").Span} Span */
-/** @typedef {import("./events.js").Finding} Finding */
-
-/**
- * What has moved the cursor. Each but the last two puts aside some of what the streams have brought.
- * A glance is a check with no span, which lets time pass only for an action to take effect.
- * @typedef {"action" | "wait" | "catch up" | "span" | "check" | "glance"} Cause
- */
 
 const EVENTS_DESCRIPTOR = 3;
 
@@ -74,36 +65,24 @@ export class Session {
   /** @type {string | null} */
   step = null;
   isInLockStep = true;
-  dt = 0;
   /** @type {Place | null} Of the script's latest call. */
   lastPlace = null;
-  /** @type {Set<import("./stream.mjs").Stream>} Those that are open. */
-  streams = new Set();
   /** @type {Record<string, number | string>} Of telemetry and the console; or why there is none. */
   subscriptions = {};
   /** How many checkpoints have been restored. Each begins another run. */
   run = 0;
   /** From then on, a call can only be from something that the script did not await. */
   hasReturned = false;
-  /** The script has seen that its last action, a telecommand, was lost. */
-  knowsLinkIsDown = false;
-  /** @type {string | null} The last action was a fault on this, which an output shows at once. */
-  distortedPort = null;
-  readings = new Readings();
 
   #testCase;
   #unawaited;
   #budget = {};
-  /** @type {Set<{text: string, time: string, place: Place | null}>} The script has not asked. */
-  #lostTelecommands = new Set();
+  /** @type {Map<number, Place | null>} Of the calls that the daemon may yet find fault with. */
+  #tickets = new Map();
   #holdsBench = false;
-  /** @type {Cause} What the next action is to the streams. */
-  #nextAction = "action";
   /** @type {Operation | null} */
   #operation = null;
   #reported = new Set();
-  /** @type {string | null} */
-  #timeOfAction = null;
   /** @type {Set<string>} */
   #qualifications = new Set();
 
@@ -127,7 +106,7 @@ export class Session {
     const name = this.#testCase.name ?? this.#testCase.procedure.replace(/^.*\/|\.mjs$/g, "");
     // As text: JSON would turn Infinity into null, and so into no budget.
     const texts = Object.entries(budget).map(([key, most]) => [key, String(most)]);
-    const request = { name, ...Object.fromEntries(texts) };
+    const request = { name, keep_records: true, ...Object.fromEntries(texts) };
     let hold;
     for (let attempt = 1; !hold; ++attempt) {
       hold = await this.connection.call("bench.hold", request).catch((error) => {
@@ -139,22 +118,18 @@ export class Session {
     }
     this.#holdsBench = true;
     this.isInLockStep = hold.lock_step;
-    this.dt = Number(hold.dt);
-    this.#timeOfAction = null;
-    this.readings.noteAction();
+    this.time = hold.time;
 
     const subscribe = (/** @type {string} */ method, params = {}) =>
-      this.connection.call(method, params).then(
+      this.request(method, params).then(
         (reply) => reply.subscription,
         (error) => error.message, // Whatever needs the stream says so.
       );
-    const [telemetry, console, span] = await Promise.all([
+    const [telemetry, console] = await Promise.all([
       subscribe("packets.subscribe", { lost: true }),
       subscribe("emulator.console"),
-      this.connection.call("bench.wait", { duration: 0, mark: true }),
     ]);
     this.subscriptions = { telemetry, console };
-    this.time = span.time;
     for (const text of hold.injected) {
       this.qualify(text, null);
     }
@@ -162,14 +137,19 @@ export class Session {
 
   /**
    * Closing the connection releases the bench too, without waiting for what is under way.
+   * @param {boolean} [returned] If the script has come to its end: whether it gave other than false.
    * @returns {Promise<string | null>} The digest.
    */
-  async releaseBench() {
+  async releaseBench(returned) {
     if (!this.#holdsBench || this.connection.isBusy) {
       return null;
     }
     try {
-      return (await this.connection.call("bench.release")).digest;
+      const { digest, errors } = await this.connection.call("bench.release", { returned });
+      for (const { message, ticket, time = this.time } of errors) {
+        emit({ event: "error", message, ...this.#located(this.#tickets.get(ticket)), time });
+      }
+      return digest;
     } catch (error) {
       this.report(error);
       return null;
@@ -255,21 +235,35 @@ export class Session {
   }
 
   /**
-   * Calls a method that moves the cursor on.
-   * @param {"bench.wait" | "bench.check"} method
+   * @param {string} method
    * @param {object} params
-   * @param {Cause} cause
    */
-  async advance(method, params, cause) {
-    const span = await this.connection.call(method, params);
-    // A script that has not waited is still to hear what its earlier actions have brought.
-    const hasNotWaited = cause === "glance" && this.#nextAction !== "action";
-    this.#nextAction = hasNotWaited ? "catch up" : "action";
-    if (span.time !== this.time) {
-      this.readings.notePassingOfTime();
+  async request(method, params) {
+    return this.record(await this.connection.call(method, params));
+  }
+
+  /**
+   * Passes on what a reply says of the cursor and of checks, and throws if one has failed.
+   * @param {import("./events.js").Reply} reply
+   * @returns {any} The rest of it.
+   */
+  record({ cursor = this.time, notes = [], checks = [], ...rest }) {
+    this.time = cursor;
+    if (rest.ticket) {
+      this.#tickets.set(rest.ticket, this.lastPlace);
     }
-    this.#follow(span, cause);
-    return span;
+    notes.forEach((text) => this.log({ event: "note", text }));
+    const { step, run } = this;
+    for (const check of checks) {
+      emit({ event: "check", ...check, ...this.#located(this.lastPlace), step, run });
+    }
+    const failure = checks.find((check) => check.raw === "FAIL");
+    if (failure) {
+      const error = new CheckFailed(failure.message);
+      this.#reported.add(error);
+      throw error;
+    }
+    return rest;
   }
 
   /**
@@ -277,23 +271,9 @@ export class Session {
    * @param {string} text For the record.
    * @param {string} method
    * @param {object} params
-   * @param {"action" | "catch up"} cause The latter commands nothing.
    */
-  async act(text, method, params, cause = "action") {
-    // Several actions in a row are one stimulus, though a live run moves on between them.
-    const isFirst = this.#nextAction !== "check";
-    const [reply, span] = await Promise.all([
-      this.connection.call(method, params),
-      this.connection.call("bench.wait", { duration: 0, mark: isFirst }),
-    ]);
-    this.#follow(span, cause === "action" || !isFirst ? this.#nextAction : cause);
-    if (cause === "action") {
-      this.#nextAction = "check";
-      this.readings.noteAction();
-      this.#timeOfAction = this.time;
-      this.knowsLinkIsDown = false;
-      this.distortedPort = null;
-    }
+  async act(text, method, params) {
+    const reply = await this.request(method, params);
     this.recordAction(reply.lost ? `${text}, which is lost: ${reply.lost}` : text);
     if (reply.beyond_limits) {
       this.qualify(`${text}: ${reply.beyond_limits}`);
@@ -308,91 +288,10 @@ export class Session {
    * @param {object} params
    */
   async uplink(text, method, params) {
-    const { lost, ...telecommand } = await this.act(text, method, params);
-    if (!lost) {
-      return { ...telecommand, lost };
-    }
-    const loss = { text: `${text}: ${lost}`, time: this.time, place: this.lastPlace };
-    this.#lostTelecommands.add(loss);
-    const get = () => {
-      this.knowsLinkIsDown = this.#lostTelecommands.delete(loss) || this.knowsLinkIsDown;
-      return lost;
-    };
+    const { lost, ticket, ...telecommand } = await this.act(text, method, params);
+    const get = () => (this.connection.notify("bench.accept_loss", { ticket }), lost);
     // Not enumerable, so that printing the telecommand does not count as looking.
-    return Object.defineProperty(telecommand, "lost", { get });
-  }
-
-  reportLostTelecommands() {
-    for (const { text, time, place } of this.#lostTelecommands) {
-      const message =
-        `a telecommand was lost (${text}); wait for the link before sending, or check the ` +
-        "`lost` of the call's result if that is expected";
-      emit({ event: "error", message, ...this.#located(place), time });
-    }
-  }
-
-  /**
-   * Reads parameters. The next `verify` answers for the bench at that tick.
-   * @param {string[]} names
-   * @param {string | boolean} fresh
-   */
-  async read(names, fresh) {
-    const entries = await this.connection.call("bench.get", { names, fresh });
-    for (const [name, { is_new, invalid_because, ...entry }] of Object.entries(entries)) {
-      delete entry.new_from;
-      entries[name] = { ...entry, value: fromJson(entry.value, entry.type) };
-      this.readings.doubt(invalid_because);
-      const isNew = is_new || fresh === false || name === this.distortedPort;
-      this.readings.add(name, entries[name].value, isNew);
-    }
-    return entries;
-  }
-
-  /**
-   * What the daemon says of ports at the cursor, for this API's own use. Those that a real unit has
-   * replaced are left out.
-   * @param {string[]} names
-   * @returns {Promise<Record<string, any>>}
-   */
-  async glimpse(names) {
-    try {
-      return names.length > 0 ? await this.connection.call("bench.get", { names, fresh: false }) : {};
-    } catch (error) {
-      if (!(error instanceof Refusal)) {
-        throw error;
-      }
-      const entries = {};
-      for (const name of names.length > 1 ? names : []) {
-        Object.assign(entries, await this.glimpse([name]));
-      }
-      return entries;
-    }
-  }
-
-  /** Whether no time has passed since the last action. */
-  get isAtAction() {
-    return this.time === this.#timeOfAction;
-  }
-
-  /**
-   * Reads something that has no history, and so may be ahead of the cursor in a live run.
-   * @param {string} method
-   * @param {object} params
-   */
-  async readPresent(method, params) {
-    const [{ time, ...reply }, span] = await Promise.all([
-      this.connection.call(method, params),
-      this.connection.call("bench.wait", { duration: 0 }),
-    ]);
-    this.readings.doubt(span.invalid_because);
-    // One tick is allowed, as for the way of an action; the half is for rounding.
-    if (Number(time) - Number(this.time) > 1.5 * this.dt) {
-      this.readings.doubt([
-        `a reading for ${this.time} s was taken at ${time} s, as the run had gone on; ` +
-          "call catchUp() before peek or readMemory",
-      ]);
-    }
-    return reply;
+    return lost ? Object.defineProperty(telecommand, "lost", { get }) : { ...telecommand, lost };
   }
 
   /**
@@ -418,35 +317,6 @@ export class Session {
   /** @param {string} text */
   recordAction(text) {
     this.log({ event: "action", text });
-  }
-
-  /**
-   * Records the findings of one check, and throws if any has failed.
-   * @param {Finding[]} findings
-   * @param {{from: string, time: string, invalid_because: string[]}} span
-   */
-  judge(findings, { from, time, invalid_because }) {
-    for (const { passed, ...finding } of findings) {
-      const raw = passed ? "PASS" : "FAIL";
-      emit({
-        event: "check",
-        verdict: invalid_because.length > 0 ? "INVALID" : raw,
-        raw,
-        ...finding,
-        from,
-        time,
-        ...this.#located(this.lastPlace),
-        step: this.step,
-        run: this.run,
-        invalid_because,
-      });
-    }
-    const failure = findings.find((finding) => !finding.passed);
-    if (failure) {
-      const error = new CheckFailed(failure.message);
-      this.#reported.add(error);
-      throw error;
-    }
   }
 
   /**
@@ -502,16 +372,7 @@ export class Session {
     return error;
   }
 
-  /**
-   * @param {Span} span
-   * @param {Cause} cause
-   */
-  #follow(span, cause) {
-    this.time = span.time;
-    this.streams.forEach((stream) => stream.follow(span, cause));
-  }
-
-  /** @param {Place | null} place */
+  /** @param {Place | null | undefined} place */
   #located(place) {
     return place ?? { file: this.#testCase.procedure, line: null };
   }

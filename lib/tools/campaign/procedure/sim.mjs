@@ -3,8 +3,8 @@
 import { Misuse, checkOptions, checkText, timeText } from "./arguments.mjs";
 import { dirname, resolve } from "./builtins.mjs";
 import { expectParameters, freshness, verifyValue } from "./expect.mjs";
-import { KINDS, Stream } from "./stream.mjs";
-import { checkValue, fromJson, hexText, show, valueText } from "./values.mjs";
+import { streamChecks } from "./stream.mjs";
+import { checkValue, fromJson, hexText, mapValues, show, toJson, valueText } from "./values.mjs";
 
 /** @typedef {import("./session.mjs").Session} Session */
 /** @typedef {import("./events.js").Case} Case */
@@ -19,20 +19,10 @@ const TIME_OPTIONS = ["duration", "delta", "cycle"];
  * @returns {import("./orrery.js").Sim}
  */
 export function makeSim(session, testCase, inputs) {
-  /** @type {Record<string, Stream | string>} Each, or why there is none. */
-  const streams = {};
-  const listen = () => {
-    for (const name of /** @type {const} */ (["telemetry", "console"])) {
-      const subscription = session.subscriptions[name];
-      streams[name] =
-        typeof subscription === "string"
-          ? subscription
-          : new Stream(session, name, KINDS[name], subscription);
-    }
-  };
-  listen();
-  const ofTelemetry = expectations(() => streams.telemetry);
-  const ofConsole = expectations(() => streams.console);
+  const ofTelemetry = streamChecks(session, "telemetry", () => session.subscriptions.telemetry, [
+    "linkDown",
+  ]);
+  const ofConsole = streamChecks(session, "console", () => session.subscriptions.console);
 
   const sim = {
     parameters: inputs.parameters,
@@ -44,11 +34,11 @@ export function makeSim(session, testCase, inputs) {
     },
     ...record(session),
     ...wrap(session, "sim", { ...data(session), ...stimuli(session), ...packets(session) }),
-    ...wrap(session, "sim", { watchBus: (filter) => watchBus(session, filter) }),
+    ...wrap(session, "sim", watches(session)),
     telemetry: session.sealed(wrap(session, "sim.telemetry", ofTelemetry)),
     console: session.sealed(wrap(session, "sim.console", ofConsole)),
     checkpoint: session.sealed(
-      wrap(session, "sim.checkpoint", checkpoints(session, testCase, inputs, listen)),
+      wrap(session, "sim.checkpoint", checkpoints(session, testCase, inputs)),
     ),
   };
   return /** @type {any} */ (session.sealed(sim));
@@ -74,12 +64,8 @@ function wrap(session, owner, operations) {
  * @param {string[]} known
  */
 function optionTexts(options, known) {
-  const entries = Object.entries(checkOptions(options, known));
-  return Object.fromEntries(
-    entries.map(([key, value]) => [
-      key,
-      TIME_OPTIONS.includes(key) ? timeText(value, key) : valueText(checkValue(value, key)),
-    ]),
+  return mapValues(checkOptions(options, known), (value, key) =>
+    TIME_OPTIONS.includes(key) ? timeText(value, key) : valueText(checkValue(value, key)),
   );
 }
 
@@ -108,11 +94,15 @@ function record(session) {
  * @returns {Operations}
  */
 function data(session) {
-  const read = async (/** @type {unknown[]} */ names, /** @type {unknown} */ options) =>
-    session.read(
-      names.map((name) => checkText(name, "a name")),
-      freshness(checkOptions(options, ["fresh"]).fresh),
-    );
+  const read = async (/** @type {unknown[]} */ names, /** @type {unknown} */ options) => {
+    const entries = await session.connection.call("bench.get", {
+      names: names.map((name) => checkText(name, "a name")),
+      fresh: freshness(checkOptions(options, ["fresh"]).fresh),
+    });
+    return mapValues(entries, ({ value, t, type, unit, model_id }) => {
+      return { value: fromJson(value, type), t, type, unit, model_id };
+    });
+  };
   return {
     async get(names, options) {
       if (!Array.isArray(names)) {
@@ -123,9 +113,11 @@ function data(session) {
     },
     read: async (name, options) => (await read([name], options))[name],
     async peek(name) {
-      const entry = await session.readPresent("peek", { name: checkText(name, "the name") });
+      const { time, ...entry } = await session.request("peek", {
+        name: checkText(name, "the name"),
+      });
       const value = fromJson(entry.value, entry.type);
-      session.readings.add(name, value, (await session.glimpse([name]))[name]?.is_new ?? true);
+      await session.request("bench.note_reading", { name, value: toJson(value, name), time });
       return { ...entry, value };
     },
     async inject(name, value, options) {
@@ -140,17 +132,17 @@ function data(session) {
       }
     },
     async wait(duration) {
-      await session.advance("bench.wait", { duration: timeText(duration, "the time") }, "wait");
+      await session.request("bench.wait", { duration: timeText(duration, "the time") });
     },
     async catchUp() {
-      await session.act("catch up with the run", "bench.catch_up", {}, "catch up");
+      await session.act("catch up with the run", "bench.catch_up", {});
     },
     expect: (subject, options) => expectParameters(session, subject, options),
     async readMemory(address, size) {
       const params = optionTexts({ address, size }, ["address", "size"]);
-      const bytes = Buffer.from((await session.readPresent("emulator.read", params)).data, "hex");
-      session.readings.add("the memory", bytes, !session.isAtAction);
-      return bytes;
+      const { time, data } = await session.request("emulator.read", params);
+      await session.request("bench.note_reading", { name: "the memory", time });
+      return Buffer.from(data, "hex");
     },
   };
 }
@@ -169,9 +161,7 @@ function stimuli(session) {
         ...optionTexts(options, ["value", "line", "duration", "force"]),
       };
       const text = `fault ${target}: ${kind}${shown(options)}`;
-      const { id } = await session.act(text, "faults.inject", params);
-      session.distortedPort = kind === "silent" ? null : params.target;
-      return id;
+      return (await session.act(text, "faults.inject", params)).id;
     },
     async clearFaults(id) {
       const [text, params] =
@@ -227,53 +217,51 @@ function packets(session) {
 }
 
 /**
- * @param {() => Stream | string} current The stream, or why there is none.
+ * @param {Session} session
  * @returns {Operations}
  */
-function expectations(current) {
-  const stream = () => {
-    const found = current();
-    if (typeof found === "string") {
-      throw new Misuse(found);
-    }
-    return found;
+function watches(session) {
+  /**
+   * @param {string} name
+   * @param {{subscription: number}} reply
+   */
+  const watch = (name, { subscription }) => {
+    /** @type {number | null} */
+    let run = session.run;
+    const checks = streamChecks(session, name, () =>
+      run === session.run ? subscription : "the watch has been closed, or a restore has ended it",
+    );
+    const close = async () => {
+      if (run === session.run) {
+        run = null;
+        await session.request("unsubscribe", { subscription });
+      }
+    };
+    return session.sealed(wrap(session, "watch", { ...checks, close }));
   };
   return {
-    expect: (pattern, options) => stream().expect(pattern, options),
-    expectNone: (pattern, options) => stream().expectNone(pattern, options),
+    async watchBus(filter) {
+      const params = optionTexts(filter, ["bus", "rt", "sa", "errors"]);
+      const text = `watch the bus${shown(filter)}`;
+      return watch(params.bus ?? "bus", await session.act(text, "bus.watch", params));
+    },
+    async stream(name, filter) {
+      const text = `watch ${checkText(name, "the name")}${shown(filter)}`;
+      const where = mapValues(checkOptions(filter, Object.keys(filter ?? {})), (values, key) =>
+        [values].flat().map((value) => valueText(checkValue(value, key))),
+      );
+      return watch(name, await session.act(text, "streams.subscribe", { streams: [name], where }));
+    },
   };
-}
-
-/**
- * @param {Session} session
- * @param {any} filter
- */
-async function watchBus(session, filter) {
-  const params = optionTexts(filter, ["bus", "rt", "sa", "errors"]);
-  const text = `watch the bus${shown(filter)}`;
-  const { subscription } = await session.act(text, "bus.watch", params, "catch up");
-  const kind = params.errors === "true" ? KINDS.busErrors : KINDS.bus;
-  const stream = new Stream(session, params.bus ?? "bus", kind, subscription);
-  const checks = expectations(() =>
-    stream.isOpen ? stream : "the watch has been closed, or a restore has ended it",
-  );
-  const close = async () => {
-    if (stream.isOpen) {
-      stream.close();
-      await session.connection.call("unsubscribe", { subscription });
-    }
-  };
-  return session.sealed(wrap(session, "watch", { ...checks, close }));
 }
 
 /**
  * @param {Session} session
  * @param {Case} testCase
  * @param {import("./inputs.mjs").Inputs} inputs
- * @param {() => void} listen Follows the subscriptions of the restored run.
  * @returns {Operations}
  */
-function checkpoints(session, testCase, inputs, listen) {
+function checkpoints(session, testCase, inputs) {
   const { connection } = session;
   /** @type {Map<string, string>} The paths of those that this case has saved. */
   const saved = new Map();
@@ -299,10 +287,8 @@ function checkpoints(session, testCase, inputs, listen) {
       await connection.call("checkpoint.restore", { path });
       inputs.addFile(path);
       ++session.run;
-      session.streams.forEach((stream) => stream.close());
       await connection.call("unsubscribe");
       await session.holdBench();
-      listen();
       session.recordAction(`restore the checkpoint ${name}`);
     },
   };

@@ -21,16 +21,47 @@ export function checkValue(value, what) {
  * @param {Value} value
  */
 export function valueText(value) {
-  if (typeof value === "number" && Number.isInteger(value) && Math.abs(value) <= 2 ** 63) {
+  if (typeof value === "number" && Number.isInteger(value) && Math.abs(value) <= 2 ** 64) {
     return Object.is(value, -0) ? "-0" : String(BigInt(value));
   }
   return String(value);
 }
 
-/** @param {Value} value */
-export function toJson(value) {
-  const isSpelt = typeof value === "bigint" || (typeof value === "number" && !isFinite(value));
-  return isSpelt ? String(value) : value;
+/**
+ * A value as a check takes it.
+ * @param {unknown} given
+ * @param {string} what
+ */
+export function toJson(given, what) {
+  const value = checkValue(given, what);
+  const isSpelt = typeof value === "bigint" || (typeof value === "number" && !isPlain(value));
+  return isSpelt ? { $number: valueText(value) } : value;
+}
+
+/** @param {number} number Whether JSON.stringify() gives all of its digits. */
+const isPlain = (number) => Math.abs(number) <= Number.MAX_SAFE_INTEGER;
+
+/**
+ * A record, or a part of one, as a script sees it.
+ * @param {any} json
+ * @returns {any}
+ */
+export function revived(json) {
+  if (typeof json !== "object" || json === null) {
+    return json;
+  }
+  if ("$number" in json) {
+    return fromJson(json.$number);
+  }
+  return Array.isArray(json) ? json.map(revived) : mapValues(json, revived);
+}
+
+/**
+ * @param {Record<string, any>} object
+ * @param {(value: any, key: string) => any} change
+ */
+export function mapValues(object, change) {
+  return Object.fromEntries(Object.entries(object).map(([key, each]) => [key, change(each, key)]));
 }
 
 /**
