@@ -39,12 +39,12 @@ class StreamCheckTest : public testing::Test, StreamCheck::Host {
 
   StreamCheck::Outcome check(Search search, std::string_view pattern, Duration length = {},
                              bool may_be_dead = false) {
-    StreamCheck check(*this, log_, {search, json(pattern), length, "", may_be_dead});
+    StreamCheck check(*this, log_, {"link", search, json(pattern), length, "", may_be_dead});
     return check.run().await_resume();
   }
 
   bool passes(Search search, std::string_view pattern, Duration length = {}) {
-    return check(search, pattern, length).has_passed;
+    return check(search, pattern, length).measurement.has_passed;
   }
 
   std::string refusal(std::string_view pattern) {
@@ -109,7 +109,7 @@ TEST_F(StreamCheckTest, ExpectWaitsForTheFirstMatchAndUsesItUp) {
   comes(1, R"({"port": 1, "state": "up"})");
   comes(3, R"({"port": 2, "state": "up"})");
   const auto outcome = check(Search::within, R"({"port": {"above": 1}})", 9s);
-  EXPECT_EQ(outcome.found, R"({port: 2, state: "up"} came at 3 s)");
+  EXPECT_EQ(outcome.measurement.found, R"(link: {port: 2, state: "up"} came at 3 s)");
   EXPECT_EQ(now_, SimTime(4s));
   EXPECT_FALSE(passes(Search::back, R"({"port": 2})"));
   EXPECT_TRUE(passes(Search::back, R"({"port": 1})"));
@@ -118,8 +118,9 @@ TEST_F(StreamCheckTest, ExpectWaitsForTheFirstMatchAndUsesItUp) {
 TEST_F(StreamCheckTest, AFailureNamesTheLastOtherRecord) {
   comes(1, R"({"port": 1})");
   const auto outcome = check(Search::within, R"({"port": 2})", 5s);
-  EXPECT_FALSE(outcome.has_passed);
-  EXPECT_EQ(outcome.found, "no such frame had come by 5 s; the last of 1 others was {port: 1}");
+  EXPECT_FALSE(outcome.measurement.has_passed);
+  EXPECT_EQ(outcome.measurement.found,
+            "link: no such frame had come by 5 s; the last of 1 others was {port: 1}");
 }
 
 TEST_F(StreamCheckTest, EachMoveOfTheCursorPutsAsideWhatTheManualSays) {
@@ -169,7 +170,8 @@ TEST_F(StreamCheckTest, SilenceProvesNothingOnADeadStreamOrIfAMatchWasLost) {
   EXPECT_FALSE(passes(Search::back, R"({"port": 1})"));
   why_dead_ = "it is unplugged";
   EXPECT_EQ(refusal(R"({"port": 2})"), "the check could not fail, as it is unplugged");
-  EXPECT_TRUE(check(Search::none, R"({"port": 2})", 1s, /*may_be_dead=*/true).has_passed);
+  EXPECT_TRUE(
+      check(Search::none, R"({"port": 2})", 1s, /*may_be_dead=*/true).measurement.has_passed);
 }
 
 TEST_F(StreamCheckTest, AnOldValueMatchesOnlyIfTheNewOneWouldToo) {
@@ -181,7 +183,7 @@ TEST_F(StreamCheckTest, AnOldValueMatchesOnlyIfTheNewOneWouldToo) {
   EXPECT_THAT(refusal(R"({"values": {"x": 5}})"),
               HasSubstr("no frame had brought a new value of x"));
   const auto outcome = check(Search::back, R"({"values": {"x": {"below": 9}}})");
-  EXPECT_TRUE(outcome.has_passed);
+  EXPECT_TRUE(outcome.measurement.has_passed);
   EXPECT_EQ(outcome.old, json(R"([["values", "x"]])"));
 }
 

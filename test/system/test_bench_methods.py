@@ -113,7 +113,20 @@ class BareClient(ProcedureTest):
         self.assertTrue(client.notifications)
 
 
-class AnyStream(ProcedureTest):
+class Scripts(ProcedureTest):
+    def test_a_value_reaches_the_daemon_and_the_report_as_it_is(self) -> None:
+        body = """
+            for (const value of [1.2345678901234567e20, 1e300, 2n ** 64n - 1n, -Infinity, "NaN"]) {
+              sim.verify("same", value, { equals: value });
+            }
+            sim.verify("long", "é".repeat(1e5), { equals: "é".repeat(1e5) });
+        """
+        daemon = self.daemon(wheel())
+        actual = [each for (each,) in self.passes(daemon, body).checks("actual")]
+        self.assertEqual([float(each) for each in actual[:2]], [1.2345678901234567e20, 1e300])
+        self.assertEqual(actual[2:], [str(2**64 - 1), "-Infinity", "NaN", "é" * 100_000])
+        self.failures(daemon, "", "sim.verify('v', '5', {equals: 5})", "sim.verify('v', 'NaN', {equals: NaN})")
+
     def test_a_procedure_checks_a_stream_by_its_name(self) -> None:
         daemon = self.daemon(wheel(buses=wheel_bus()))
         body = """

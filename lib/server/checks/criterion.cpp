@@ -18,8 +18,8 @@ std::string number_text(Number number) {
 }
 
 Json number_json(Number number) {
-  return std::abs(number) <= first_inexact ? Json(static_cast<double>(number))
-                                           : Json(number_text(number));
+  const bool is_plain = std::abs(number) <= first_inexact || std::abs(number) >= 0x1p64;
+  return is_plain ? value_json(static_cast<double>(number)) : Json(number_text(number));
 }
 
 bool is_integer_text(const std::string& text) {
@@ -118,15 +118,13 @@ void refuse_unknown(std::string_view what, std::string_view word,
                      hint.empty() ? fmt::format("; there are {}", fmt::join(known, ", ")) : hint));
 }
 
-Criterion::Criterion(const Json& request, std::span<const std::string_view> other_keys) {
-  std::vector<std::string_view> known(keys.begin(), keys.end());
-  known.insert(known.end(), other_keys.begin(), other_keys.end());
+Criterion::Criterion(const Json& request) {
   auto given = Json::object();
   for (const auto& item : request.items()) {
-    if (std::ranges::count(known, item.key()) == 0) {
-      refuse_unknown("key", item.key(), known);
+    if (std::ranges::count(keys, item.key()) == 0) {
+      refuse_unknown("key", item.key(), keys);
     }
-    if (std::ranges::count(keys, item.key()) > 0 && !item.value().is_null()) {
+    if (!item.value().is_null()) {
       given[item.key()] = item.value();
     }
   }

@@ -37,8 +37,8 @@ class Criterion {
   static constexpr std::array<std::string_view, 8> keys{"equals", "near", "tolerance", "between",
                                                         "low",    "high", "above",     "below"};
 
-  /// Refuses one that nothing could meet, or that has a key beside `keys` and `other_keys`.
-  explicit Criterion(const Json& request, std::span<const std::string_view> other_keys = {});
+  /// Refuses one that nothing could meet, or that has another key.
+  explicit Criterion(const Json& request);
 
   [[nodiscard]] bool is_met_by(const Json& value) const;
 

@@ -212,22 +212,25 @@ StreamCheck::Outcome StreamCheck::outcome(CursorWait wait) {
   const auto noun = log_.codec().noun;
   const auto end = format_seconds(wait.end.time);
   const bool wants_none = request_.search == Search::none;
-  Outcome outcome{std::move(wait), match_.is_null() == wants_none};
-  outcome.expected = fmt::format("{} {} like {}{}", wants_none ? "no" : "a", noun,
-                                 show(request_.pattern), request_.span_words);
+  std::string found;
   if (!match_.is_null()) {
-    outcome.found = fmt::format("{} came at {} s", gist(match_), time_of(match_));
-    outcome.actual = gist(match_);
-    outcome.record = match_;
-    outcome.record.erase("lost");
+    found = fmt::format("{} came at {} s", gist(match_), time_of(match_));
+    match_.erase("lost");
   } else if (wants_none) {
-    outcome.found = fmt::format("none of the {} that came by {} s was such", others_, end);
+    found = fmt::format("none of the {} that came by {} s was such", others_, end);
   } else {
-    outcome.found = fmt::format("no such {} had come by {} s", noun, end);
+    found = fmt::format("no such {} had come by {} s", noun, end);
     if (others_ > 0) {
-      outcome.found += fmt::format("; the last of {} others was {}", others_, gist(last_other_));
+      found += fmt::format("; the last of {} others was {}", others_, gist(last_other_));
     }
   }
+  const auto expected = fmt::format("{} {} like {}{}", wants_none ? "no" : "a", noun,
+                                    show(request_.pattern), request_.span_words);
+  Outcome outcome{
+      std::move(wait),
+      {match_.is_null() == wants_none, request_.name,
+       match_.is_null() ? Json() : Json(gist(match_)), request_.name + ": " + found, expected},
+      match_};
   for (const auto& name : names_in(match_)) {
     if (is_old(name, match_["time"])) {
       outcome.old.push_back(Json::array({values_key_, name}));

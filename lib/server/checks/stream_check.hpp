@@ -4,6 +4,7 @@
 
 #include "orrery/checks/pattern.hpp"
 #include "orrery/checks/record_log.hpp"
+#include "orrery/checks/verdict.hpp"
 
 namespace orrery::checks {
 
@@ -33,6 +34,7 @@ class StreamCheck {
   };
 
   struct Request {
+    std::string name;  ///< Of the stream, for the report.
     Search search;
     Json pattern;
     Duration length{};
@@ -42,10 +44,7 @@ class StreamCheck {
 
   struct Outcome {
     CursorWait wait;  ///< The last.
-    bool has_passed;
-    std::string found{};
-    std::string expected{};
-    Json actual{};
+    Measurement measurement;
     Json record{};  ///< The match, or null.
     Json old =
         Json::array();  ///< The path to each of its values that is from before the last action.

@@ -22,6 +22,8 @@ class [[nodiscard]] Task {
       }
     };
 
+    explicit Promise() = default;  // An aggregate would be made of the coroutine's arguments.
+
     Task get_return_object() { return Task(std::coroutine_handle<Promise>::from_promise(*this)); }
     std::suspend_never initial_suspend() const noexcept { return {}; }
     HandOver final_suspend() const noexcept { return {}; }
@@ -31,8 +33,6 @@ class [[nodiscard]] Task {
     std::coroutine_handle<> caller = std::noop_coroutine();
     std::optional<T> value;
     std::exception_ptr error;
-
-    Promise() {}  // NOLINT(modernize-use-equals-default): an aggregate would take the arguments.
   };
   using promise_type = Promise;
 

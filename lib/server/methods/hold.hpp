@@ -21,7 +21,7 @@ namespace orrery {
 class Hold : public std::enable_shared_from_this<Hold> {
  public:
   /// The work of a method that may wait for the run, or ask the client.
-  using Body = checks::Task<Json> (*)(Hold& hold, Call call);
+  using Body = checks::Task<Json> (*)(Hold& hold, const Call& call);
 
   struct Subscription {
     std::int64_t id;
@@ -108,6 +108,11 @@ class Hold : public std::enable_shared_from_this<Hold> {
     checks::Leftovers leftovers;
   };
 
+  struct RunningBody {
+    std::shared_ptr<const Call> request;
+    checks::Task<Json> task;
+  };
+
   /// Returns the injections of others, if they are news.
   std::vector<std::string> take_over(checks::Leftovers found);
   [[nodiscard]] std::vector<checks::SignalFlow::Node> entrances_of_faults(
@@ -143,8 +148,8 @@ class Hold : public std::enable_shared_from_this<Hold> {
   std::vector<checks::MadeEvent> events_;
 
   // The method that is under way. Its body is suspended for a wait, or for the client's answer.
-  std::shared_ptr<Call> call_;
-  std::optional<checks::Task<Json>> body_;
+  std::shared_ptr<Call> call_;  ///< Gets the next reply: its request, or the latest answer.
+  std::optional<RunningBody> body_;
   std::coroutine_handle<> suspended_;
   std::shared_ptr<checks::CursorWait> wait_;
   Json exchange_;  ///< The question, and then the answer.

@@ -11,7 +11,7 @@ namespace {
 
 /// Suspends a coroutine, and notes where it is to go on.
 struct Suspension : std::suspend_always {
-  explicit Suspension(std::coroutine_handle<>& place) : place(place) {}
+  explicit Suspension(std::coroutine_handle<>& where) : place(where) {}
   void await_suspend(std::coroutine_handle<> coroutine) const noexcept { place = coroutine; }
 
   std::coroutine_handle<>& place;
@@ -42,8 +42,7 @@ std::string why_undecided(const SimulationMaster& master, const checks::CursorWa
 
 void Hold::serve(Call& call, Body body) {
   call_ = call.shared_from_this();
-  body_.reset();
-  body_.emplace(body(*this, call));
+  body_.emplace(RunningBody{call_, body(*this, call)});
   proceed();
 }
 
@@ -94,13 +93,13 @@ void Hold::proceed() {
     return;
   }
   call_->conversation().write_samples(Conversation::max_backlog);
-  if (!body_->await_ready()) {
+  if (!body_->task.await_ready()) {
     std::exchange(call_, nullptr)->reply(std::move(exchange_));
     return;
   }
   Json result;
   try {
-    result = body_->await_resume();
+    result = body_->task.await_resume();
   } catch (RpcError& error) {
     error.data["time"] = time_json(cursor_);
     return give_up(std::move(error));

@@ -84,7 +84,7 @@ void check_is_readable(const std::string& name, const CursorWait::Result& result
   }
 }
 
-Task<Json> get_at_cursor(Hold& hold, Call call) {
+Task<Json> get_at_cursor(Hold& hold, const Call& call) {
   const auto names = call.texts("names");
   if (names.size() > max_names_at_cursor) {
     refuse(fmt::format("names: the limit is {} at a time", max_names_at_cursor));
@@ -112,7 +112,7 @@ Task<Json> get_at_cursor(Hold& hold, Call call) {
 }
 
 /// What has no history is read at the present, which may be ahead of the cursor of a paced run.
-Task<Json> note_reading_of_present(Hold& hold, Call call) {
+Task<Json> note_reading_of_present(Hold& hold, const Call& call) {
   const auto name = call.text("name");
   const SimTime time(call.time("time"));
   CursorWait wait{CursorWait::Kind::reading};
@@ -149,7 +149,7 @@ void accept_loss(Call& call) {
   call.reply(Json::object());
 }
 
-Task<Json> wait_at_cursor(Hold& hold, Call call) {
+Task<Json> wait_at_cursor(Hold& hold, const Call& call) {
   if (!call.has("duration") && !hold.last_span) {
     refuse("duration: there is no wait to carry on with");
   }
@@ -164,7 +164,7 @@ Task<Json> wait_at_cursor(Hold& hold, Call call) {
   co_return span_json(hold, is_from_mark && hold.mark ? *hold.mark : *wait.start, wait);
 }
 
-Task<Json> check_at_cursor(Hold& hold, Call call) {
+Task<Json> check_at_cursor(Hold& hold, const Call& call) {
   if (call.has("within") && call.has("during")) {
     refuse("a check has within or during, not both; make one check after the other");
   }
@@ -183,8 +183,11 @@ Task<Json> check_at_cursor(Hold& hold, Call call) {
       refuse(R"(conditions: each needs a "name")");
     }
     auto& condition = add_port(hold, wait, request, request.text("name"), freshness(request));
+    auto limits = call.json("conditions")[criteria.size()];
+    limits.erase("name");
+    limits.erase("fresh");
     try {
-      criteria.emplace_back(call.json("conditions")[criteria.size()], keys).apply_to(condition);
+      criteria.emplace_back(limits).apply_to(condition);
     } catch (const RpcError& error) {
       refuse(condition.name + ": " + error.message);
     }

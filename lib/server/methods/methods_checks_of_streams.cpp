@@ -78,12 +78,11 @@ class StreamHost final : public checks::StreamCheck::Host {
   std::map<std::string, SimTime> new_from_;
 };
 
-Task<Json> check_stream(Hold& hold, Call call) {
+Task<Json> check_stream(Hold& hold, const Call& call) {
   using checks::Search;
   StreamHost host(hold, call);
-  const auto name = call.text("name");
   const auto* span = call.has("during") ? "during" : "within";
-  checks::StreamCheck::Request request{Search::back, call.json("pattern")};
+  checks::StreamCheck::Request request{call.text("name"), Search::back, call.json("pattern")};
   if (call.has(span)) {
     request.search = call.has("during") ? Search::none : Search::within;
     request.length = call.time(span);
@@ -103,22 +102,20 @@ Task<Json> check_stream(Hold& hold, Call call) {
   if (request.search == Search::none) {
     hold.note_move(checks::Move::during, wait.end);
   }
-  const checks::Measurement measurement{outcome.has_passed, name, outcome.actual,
-                                        name + ": " + outcome.found, outcome.expected};
   auto reply = Json::object();
   reply["checks"].push_back(
-      checks::check_json(measurement, start.time, wait.end.time, hold.doubts(start, wait)));
+      checks::check_json(outcome.measurement, start.time, wait.end.time, hold.doubts(start, wait)));
   reply["cursor"] = time_json(hold.cursor());
   reply["record"] = outcome.record;
   reply["old"] = outcome.old;
   co_return reply;
 }
 
-Task<Json> check_no_record(Hold& hold, Call call) {
+Task<Json> check_no_record(Hold& hold, const Call& call) {
   if (!call.has("during")) {
     refuse("during: expected a time");
   }
-  return check_stream(hold, std::move(call));
+  return check_stream(hold, call);
 }
 
 void answer_question(Call& call) {

@@ -118,10 +118,12 @@ export interface Stream<Item, Like = Pattern<Item>> {
   expectNone(pattern: Like, options: { during: Time }): Promise<void>;
 }
 
-export interface Telemetry extends Stream<Packet> {
-  /** A downlink that is down is an error, unless `linkDown` says that this is expected. */
-  expectNone(pattern: Pattern<Packet>, options: { during: Time; linkDown?: boolean }): Promise<void>;
+export interface OverLink<Item> extends Stream<Item> {
+  /** A link that is down is an error, unless `linkDown` says that this is expected. */
+  expectNone(pattern: Pattern<Item>, options: { during: Time; linkDown?: boolean }): Promise<void>;
 }
+
+export interface Telemetry extends OverLink<Packet> {}
 
 export interface Watch<Item> extends Stream<Item> {
   close(): Promise<void>;
@@ -219,7 +221,7 @@ export interface Sim {
   stream<Item = Record<string, any>>(
     name: string,
     where?: Record<string, Value | Value[]>,
-  ): Promise<Watch<Item>>;
+  ): Promise<Watch<Item> & OverLink<Item>>;
 
   /** What the flight software prints. A string matches a line that has it anywhere. */
   readonly console: Stream<ConsoleLine, string | RegExp | Pattern<ConsoleLine>>;

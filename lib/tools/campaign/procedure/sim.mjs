@@ -224,13 +224,14 @@ function watches(session) {
   /**
    * @param {string} name
    * @param {{subscription: number}} reply
+   * @param {string[]} [moreOptions]
    */
-  const watch = (name, { subscription }) => {
+  const watch = (name, { subscription }, moreOptions) => {
     /** @type {number | null} */
     let run = session.run;
-    const checks = streamChecks(session, name, () =>
-      run === session.run ? subscription : "the watch has been closed, or a restore has ended it",
-    );
+    const current = () =>
+      run === session.run ? subscription : "the watch has been closed, or a restore has ended it";
+    const checks = streamChecks(session, name, current, moreOptions);
     const close = async () => {
       if (run === session.run) {
         run = null;
@@ -250,7 +251,8 @@ function watches(session) {
       const where = mapValues(checkOptions(filter, Object.keys(filter ?? {})), (values, key) =>
         [values].flat().map((value) => valueText(checkValue(value, key))),
       );
-      return watch(name, await session.act(text, "streams.subscribe", { streams: [name], where }));
+      const reply = await session.act(text, "streams.subscribe", { streams: [name], where });
+      return watch(name, reply, ["linkDown"]);
     },
   };
 }

@@ -21,7 +21,7 @@ export function checkValue(value, what) {
  * @param {Value} value
  */
 export function valueText(value) {
-  if (typeof value === "number" && Number.isInteger(value) && Math.abs(value) <= 2 ** 64) {
+  if (typeof value === "number" && Number.isInteger(value) && Math.abs(value) < 1e21) {
     return Object.is(value, -0) ? "-0" : String(BigInt(value));
   }
   return String(value);
