@@ -7,7 +7,7 @@
 namespace orrery {
 namespace {
 
-constexpr std::size_t header_words = 3;
+constexpr std::size_t header_words = 2;
 constexpr std::size_t ring_words = 128 * 1024;
 
 /// A few microseconds of copying. Beyond it, samples are taken only while the next tick is safe.
@@ -25,28 +25,27 @@ constexpr WarningKind samples_dropped{
 Subscription::Subscription(Selection selection, std::int64_t every)
     : selection_(std::move(selection)),
       every_(every),
-      ring_(std::clamp<std::size_t>(ring_words / (header_words + selection_.width()), 4, 8192),
-            header_words + selection_.width()) {}
+      queue_(std::clamp<std::size_t>(ring_words / (header_words + selection_.width()), 4, 8192),
+             header_words + selection_.width()) {}
 
 std::optional<Subscription::Sample> Subscription::front() noexcept {
-  const auto row = ring_.front();
+  const auto row = queue_.front();
   if (row.empty()) {
     return std::nullopt;
   }
-  return Sample{std::bit_cast<SimTime>(row[0]), static_cast<std::int64_t>(row[1]), row[2],
-                row.subspan(header_words)};
+  return Sample{std::bit_cast<SimTime>(row[0]), static_cast<std::int64_t>(row[1]),
+                queue_.dropped_before_front(), row.subspan(header_words)};
 }
 
 bool Subscription::record(const Tick& tick) noexcept {
-  const auto row = ring_.claim();
+  const auto row = queue_.claim();
   if (row.empty()) {
     return false;
   }
   row[0] = std::bit_cast<Word>(tick.t);
   row[1] = static_cast<Word>(tick.index);
-  row[2] = std::exchange(dropped_, 0);
   selection_.capture(row.subspan(header_words));
-  ring_.commit();
+  queue_.commit();
   return true;
 }
 
@@ -77,7 +76,7 @@ void Sampler::observe(const Tick& tick) noexcept {
     const bool affordable =
         words <= words_always_sampled || master_.has_time_to_spare(master_.next_tick_time());
     if (!affordable || !subscription->record(tick)) {
-      ++subscription->dropped_;
+      subscription->queue_.drop(tick.t);
       master_.simulation().notices.warn(samples_dropped, "(subscribers)");
     }
   }

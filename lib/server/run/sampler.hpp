@@ -2,8 +2,8 @@
 
 #include <vector>
 
-#include "orrery/core/ring.hpp"
 #include "orrery/data/selection.hpp"
+#include "orrery/sim/dropping_queue.hpp"
 #include "orrery/sim/simulation_master.hpp"
 
 namespace orrery {
@@ -25,7 +25,7 @@ class Subscription {
 
   /// I/O thread: the oldest sample, which is good until release().
   [[nodiscard]] std::optional<Sample> front() noexcept;
-  void release() noexcept { ring_.release(); }
+  void release() noexcept { queue_.release(); }
 
  private:
   friend class Sampler;
@@ -34,8 +34,7 @@ class Subscription {
 
   Selection selection_;
   std::int64_t every_;
-  Ring<Word> ring_;
-  std::uint64_t dropped_ = 0;
+  DroppingQueue<Word> queue_;
 };
 
 /// Fills the subscriptions of a run. It belongs to the scheduler thread.
