@@ -9,6 +9,7 @@ find_package(nlohmann_json REQUIRED)
 find_package(OpenSSL REQUIRED COMPONENTS Crypto)
 find_package(tl-expected REQUIRED)
 find_package(utf8cpp REQUIRED)
+find_package(yaml-cpp REQUIRED) # Only to migrate run files of format 1.
 find_path(ASIO_INCLUDE_DIR asio.hpp REQUIRED)
 add_library(orrery_asio INTERFACE)
 target_include_directories(orrery_asio SYSTEM INTERFACE ${ASIO_INCLUDE_DIR})

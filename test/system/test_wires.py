@@ -121,6 +121,12 @@ class FilesOfFormat1(SystemTest):
         self.orrery("diff", FIXTURES / "format-1-units.orr", "copy.orr")
         self.orrery("replay", "copy.orr", "--set=simulation.convert=true", status=1)
 
+    def test_a_run_replays_though_its_yaml_has_forms_that_are_now_refused(self):
+        old = FIXTURES / "format-1-yaml.orr"
+        self.orrery("replay", old, "--record", "copy.orr")
+        self.orrery("replay", "copy.orr")
+        self.orrery("diff", old, "copy.orr")
+
     def test_the_checkpoint_goes_on_as_it_was_made_and_says_so(self):
         digest = self.orrery("info", FIXTURES / "format-1-units.orr", "--json").json["digest"]
         restore = f"--restore={FIXTURES / 'format-1-units.ckpt'}"

@@ -4,6 +4,7 @@
 #include <sys/utsname.h>
 
 #include "orrery/core/text.hpp"
+#include "orrery/run_file/format_1_yaml.hpp"
 #include "orrery/run_file/needed_libraries.hpp"
 #include "orrery/run_file/outputs.hpp"
 
@@ -86,7 +87,8 @@ ScenarioSource source_of(const RunInfo& info) {
   }
   for (const auto& file : info.files) {
     if (file.text) {
-      source.documents->substitute(file.path, *file.text);
+      source.documents->substitute(
+          file.path, info.format == 1 ? migrate_format_1_yaml(*file.text) : *file.text);
     }
   }
   return source;
