@@ -78,15 +78,12 @@ bool Pattern::Test::passes(const Json& value) const {
 
 Pattern::Pattern(Json pattern, const StreamCodec& codec, Ask ask)
     : pattern_(std::move(pattern)), record_{.members = codec.fields}, ask_(std::move(ask)) {
-  const auto& first = *record_.members.insert(record_.members.begin(),
-                                              {.name = "time", .type = StreamField::Type::text});
-  const auto* only = codec.fields.size() == 1 ? &first + 1 : nullptr;
-  if (only != nullptr && (pattern_.is_string() || pattern_.contains("$regexp"))) {
-    const std::string name(only->name);
-    add(pattern_, {name}, only, name);
-    if (pattern_.is_string()) {
-      tests_.back() = {Test::Kind::part_of_text, {name}, only, name, pattern_};
-    }
+  record_.members.insert(record_.members.begin(), {"time", StreamField::Type::text});
+  const auto& last = record_.members.back();
+  if (codec.fields.size() == 1 && (pattern_.is_string() || pattern_.contains("$regexp"))) {
+    const std::string name(last.name);
+    const auto kind = pattern_.is_string() ? Test::Kind::part_of_text : Test::Kind::regexp;
+    tests_.push_back({kind, {name}, &last, name, pattern_});
   } else if (pattern_.is_object() && !pattern_.contains("$regexp")) {
     add(pattern_, {}, &record_, "the record");
   } else {
@@ -139,6 +136,7 @@ const StreamField* Pattern::look_into(const StreamField& field, const std::strin
 }
 
 Task<bool> Pattern::check_can_match(const Json& kinds) {
+  // Only the client can say which of the known words a regular expression matches.
   std::vector<std::pair<Test*, Json>> words;
   auto candidates = Json::array();
   for (auto& test : tests_) {
@@ -181,7 +179,7 @@ Task<bool> Pattern::check_can_match(const Json& kinds) {
       refuse_unknown(test.name.substr(0, test.name.size() - (test.name.ends_with('s') ? 1 : 0)),
                      word.is_string() ? word.get<std::string>() : show(test.wanted), labels);
     }
-    (void)test.passes(example_of(*test.field));
+    (void)test.passes(example_of(*test.field));  // It refuses a value of another sort.
   }
   const auto allows = [&](const Json& kind) {
     return std::ranges::all_of(tests_, [&](const Test& test) {
@@ -262,6 +260,7 @@ Task<std::vector<bool>> Pattern::ask(Json candidates, bool needs_each) {
     });
     const auto* field = test != tests_.end() ? test->field : nullptr;
     for (const auto& key : look.at("keys")) {
+      // The subscription adds `dropped` to each record.
       field = field != nullptr && key != "dropped" ? look_into(*field, key) : nullptr;
     }
   }

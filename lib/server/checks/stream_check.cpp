@@ -1,6 +1,6 @@
 #include "orrery/checks/stream_check.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace orrery::checks {
 namespace {
@@ -263,13 +263,16 @@ Json StreamCheck::with_values(Json record, const Json& values) const {
 std::string StreamCheck::gist(const Json& record) const {
   const auto& fields = log_.codec().fields;
   const bool shows_all = std::ranges::none_of(fields, &StreamField::is_gist);
-  auto gist = Json::object();
+  std::vector<std::string> parts;
   for (const auto& field : fields) {
     if (const std::string key(field.name); (shows_all || field.is_gist) && record.contains(key)) {
-      gist[key] = record[key];
+      if (fields.size() == 1) {
+        return show(record[key]);
+      }
+      parts.push_back(key + ": " + show(record[key]));
     }
   }
-  return show(fields.size() == 1 && !gist.empty() ? gist.front() : gist);
+  return fmt::format("{{{}}}", fmt::join(parts, ", "));
 }
 
 }  // namespace orrery::checks
