@@ -11,12 +11,11 @@
 #include "daemon/console_log.hpp"
 #include "daemon/registry.hpp"
 #include "orrery/bus/mil1553_bus.hpp"
-#include "orrery/bus/monitor_filter.hpp"
 #include "orrery/chapter10/summary.hpp"
 #include "orrery/core/text.hpp"
-#include "orrery/methods/bus_messages.hpp"
-#include "orrery/methods/call.hpp"
 #include "orrery/methods/reports.hpp"
+#include "orrery/rpc/stream_json.hpp"
+#include "orrery/sim/stream.hpp"
 #include "orrery/system/child_process.hpp"
 
 namespace orrery {
@@ -58,8 +57,8 @@ class DamageReport {
 };
 
 chapter10::Reader open_recording(const Arguments& arguments, DamageReport& damage) {
-  return Call::accept(chapter10::Reader::open(arguments.one("FILE"),
-                                              [&damage](const auto& found) { damage.add(found); }));
+  return value_or_refuse(chapter10::Reader::open(
+      arguments.one("FILE"), [&damage](const auto& found) { damage.add(found); }));
 }
 
 Json date_json(const std::optional<chapter10::Date>& date) {
@@ -86,7 +85,7 @@ Json recording_json(const chapter10::Summary& summary) {
   auto json = counts_json(summary.total);
   json["lines"] = {{"A", summary.lines[0]}, {"B", summary.lines[1]}};
   for (std::size_t format = 0; format < summary.formats.size(); ++format) {
-    json["formats"][message_format_names[format]] = summary.formats[format];
+    json["formats"][mil1553::format_names[format]] = summary.formats[format];
   }
   json["span"] = summary.total.messages == 0
                      ? Json()
@@ -108,7 +107,7 @@ Json recording_json(const chapter10::Summary& summary) {
   return json;
 }
 
-int summarise_recording(const Arguments& arguments, Output& output) try {
+int summarise_recording(const Arguments& arguments, Output& output) {
   DamageReport damage(arguments.one("FILE"));
   auto reader = open_recording(arguments, damage);
   chapter10::Summary summary;
@@ -119,8 +118,6 @@ int summarise_recording(const Arguments& arguments, Output& output) try {
   json["packets"] = packets_json(reader);
   json.update(damage.conclude());
   return output.report(json, view::recording);
-} catch (const RpcError& error) {
-  return output.fail(error);
 }
 
 std::optional<std::int64_t> number_option(const Arguments& arguments, std::string_view name,
@@ -137,14 +134,33 @@ std::optional<std::int64_t> number_option(const Arguments& arguments, std::strin
   return *number;
 }
 
-MessageFilter filter_options(const Arguments& arguments) {
-  const auto field = [&](std::string_view name) -> std::optional<unsigned> {
-    if (!arguments.has(name)) {
-      return std::nullopt;
+StreamFilter filter_options(const Arguments& arguments) {
+  StreamFilter filter;
+  for (const std::string name : {"rt", "sa"}) {
+    for (const auto& value : arguments.all("--" + name)) {
+      if (const auto allowed = filter.allow(mil1553_codec, name, value); !allowed) {
+        throw RpcError{RpcCode::invalid_params, "--" + allowed.error().message};
+      }
     }
-    return Call::accept(parse_command_field(name, arguments.one(name)));
-  };
-  return {field("--rt"), field("--sa"), arguments.has("--errors")};
+  }
+  if (arguments.has("--errors")) {
+    value_or_refuse(filter.allow(mil1553_codec, "trouble", "true"));
+  }
+  return filter;
+}
+
+/// Without what only a simulated bus knows, and what the commands say already.
+Json recorded_message_json(const StreamDecoder& decoder, const StreamRecord& record,
+                           bool has_values) {
+  auto json = record_json(decoder, record);
+  for (const auto* key : {"bus", "attempt", "rt", "sa", "trouble"}) {
+    json.erase(key);
+  }
+  if (!has_values) {
+    json.erase("values");
+    json.erase("units");
+  }
+  return json;
 }
 
 /// The bus whose mappings decode a recording. It lasts as long as `scenario`.
@@ -164,7 +180,7 @@ const Mil1553Bus* decoding_bus(const Arguments& arguments, Scenario& scenario) {
   }
   const auto& simulation = scenario.master->simulation();
   if (arguments.has("--bus")) {
-    return Call::accept(Mil1553Bus::find(simulation, arguments.one("--bus")));
+    return value_or_refuse(Mil1553Bus::find(simulation, arguments.one("--bus")));
   }
   if (simulation.buses.size() != 1) {
     throw RpcError{RpcCode::invalid_params,
@@ -172,7 +188,7 @@ const Mil1553Bus* decoding_bus(const Arguments& arguments, Scenario& scenario) {
                        ? "the scenario has no bus"
                        : "the scenario has several buses; name one with --bus"};
   }
-  return Call::accept(Mil1553Bus::find(simulation, simulation.buses.front()->model_id()));
+  return value_or_refuse(Mil1553Bus::find(simulation, simulation.buses.front()->model_id()));
 }
 
 int report_unprinted() {
@@ -192,6 +208,7 @@ void warn_of_absent_channel(const std::string& file, std::int64_t wanted,
                    found.empty() ? "" : "; its channels are ", fmt::join(found, ", "))});
 }
 
+/// It reports its own errors, as it may run on the confined thread.
 int dump_recording(const Arguments& arguments, Output& output) try {
   constexpr std::size_t batch_size = std::size_t{16} << 10U;
   constexpr auto all = std::numeric_limits<std::int64_t>::max();
@@ -201,6 +218,8 @@ int dump_recording(const Arguments& arguments, Output& output) try {
   const bool shows_dates = arguments.has("--dates");
   Scenario scenario;
   const auto* bus = decoding_bus(arguments, scenario);
+  const auto decoder =
+      bus != nullptr ? bus->stream().decoder() : mil1553_codec.make_decoder(mil1553_codec, {});
   DamageReport damage(arguments.one("FILE"));
   auto reader = open_recording(arguments, damage);
 
@@ -209,15 +228,14 @@ int dump_recording(const Arguments& arguments, Output& output) try {
   std::set<std::uint16_t> channels;
   while (const auto record = shown < count ? reader.next() : std::nullopt) {
     channels.insert(record->channel);
-    if ((channel && channel != record->channel) || !filter.passes(record->message)) {
+    mil1553::RecordBuffer buffer;
+    const auto message = mil1553::record_of(record->message, buffer);
+    if ((channel && channel != record->channel) || !filter.passes(message.bytes)) {
       continue;
     }
-    auto json = message_json(record->message);
+    auto json = recorded_message_json(*decoder, message, bus != nullptr);
     json["channel"] = record->channel;
     json["date"] = date_json(record->date);
-    if (bus != nullptr) {
-      add_mapped_values(json, record->message, *bus);
-    }
     text += output.as_json() ? (shown == 0 ? "\n" : ",\n") + dump(json)
                              : printable(view::bus_message(json, shows_dates)) + '\n';
     ++shown;

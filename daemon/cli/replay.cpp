@@ -40,6 +40,9 @@ Json departure_json(const Departure& departure) {
   if (!departure.cause.empty()) {
     json["cause"] = departure.cause;
   }
+  if (!departure.stream.empty()) {
+    json["stream"] = departure.stream;
+  }
   return json;
 }
 

@@ -131,14 +131,15 @@ std::string diff(const Json& diff) {
   const auto compared =
       fmt::format("{} parameters over {} ticks", cell(diff["compared"]["parameters"]),
                   cell(diff["compared"]["ticks"]));
-  const auto& messages = diff["compared"]["messages"];
+  const auto& records = diff["compared"]["records"];
   std::string agreement;
   if (diff["compared"]["ticks"] != 0) {
     agreement = compared + " agree";
   } else if (diff["one_digest"]) {
     agreement = "the digests agree";
-  } else if (messages != 0 && diff["result"] != "different") {
-    agreement = cell(messages) + " bus messages agree";
+  } else if (records != 0 && diff["result"] != "different") {
+    agreement = cell(records) + (records == diff["compared"]["messages"] ? " bus messages agree"
+                                                                         : " records agree");
   }
   std::string text;
   if (!diff["first"].is_null()) {

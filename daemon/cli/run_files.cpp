@@ -1,5 +1,6 @@
 // The commands that read run files: info, diff and export.
 
+#include <algorithm>
 #include <array>
 #include <cmath>
 #include <list>
@@ -7,13 +8,15 @@
 #include <fmt/core.h>
 
 #include "daemon/cli/output_file.hpp"
+#include "daemon/cli/run_file_records.hpp"
 #include "daemon/cli/run_file_views.hpp"
 #include "daemon/console_log.hpp"
+#include "daemon/registry.hpp"
 #include "orrery/compare/diff.hpp"
 #include "orrery/core/text.hpp"
 #include "orrery/export/export.hpp"
-#include "orrery/methods/call.hpp"
-#include "orrery/run_file/message_cursor.hpp"
+#include "orrery/mil1553_export/export_chapter10.hpp"
+#include "orrery/rpc/rpc_error.hpp"
 
 namespace orrery {
 namespace {
@@ -64,8 +67,8 @@ Json info_json(const RunReader& reader) {
             {"time", format_seconds(info.end.time)},
             {"digest", fmt::format("{:016x}", info.end.digest)},
             {"overruns", info.end.overruns},
-            {"buses", recorded_buses(info)},
-            {"streams", info.streams}};
+            {"buses", info.buses()},
+            {"streams", info.block_streams}};
   for (const auto* name :
        {"name", "version", "created", "host", "dt", "start_time", "seed", "speed"}) {
     json[name] = fact(name);
@@ -101,11 +104,9 @@ Json info_json(const RunReader& reader) {
   return json;
 }
 
-int show_run_file(const Arguments& arguments, Output& output) try {
-  return output.report(info_json(Call::accept(RunReader::open(arguments.one("FILE")))),
+int show_run_file(const Arguments& arguments, Output& output) {
+  return output.report(info_json(value_or_refuse(RunReader::open(arguments.one("FILE")))),
                        arguments.has("--parameters") ? view::recorded_parameters : view::run_file);
-} catch (const RpcError& error) {
-  return output.fail(error);
 }
 
 // diff
@@ -143,16 +144,24 @@ Json diff_json(const Diff& diff, Diff::Verdict verdict) {
                            {"samples", each.samples},
                            {"largest", each.largest ? value_json(*each.largest) : Json()}});
   }
+  auto streams = Json::array();
+  for (const auto& [name, time, sentence] : diff.streams) {
+    streams.push_back({{"name", name}, {"time", format_seconds(time)}, {"message", sentence}});
+  }
   auto remarks = diff.possible_causes;
   remarks.insert(remarks.end(), diff.other_differences.begin(), diff.other_differences.end());
   return {{"result", verdicts.at(index_of(verdict))},
           {"same", verdict == Diff::Verdict::same},
           {"compared",
-           {{"parameters", diff.parameters}, {"ticks", diff.ticks}, {"messages", diff.messages}}},
+           {{"parameters", diff.parameters},
+            {"ticks", diff.ticks},
+            {"messages", diff.messages},
+            {"records", diff.records}}},
           {"one_digest", diff.digests == Diff::Digests::agree},
           {"other_digest", diff.digests == Diff::Digests::differ},
           {"first", differences.empty() ? Json() : differences.front()},
           {"differences", differences},
+          {"streams", streams},
           {"other_differences", diff.other_differences},
           {"only_in_a", diff.only_in_a},
           {"only_in_b", diff.only_in_b},
@@ -160,18 +169,16 @@ Json diff_json(const Diff& diff, Diff::Verdict verdict) {
           {"remarks", remarks}};
 }
 
-int compare_run_files(const Arguments& arguments, Output& output) try {
+int compare_run_files(const Arguments& arguments, Output& output) {
   const DiffOptions options{choice_options(arguments), range_options(arguments),
                             allowance_options(arguments, "--tolerance"),
-                            allowance_options(arguments, "--relative")};
-  const auto a = Call::accept(RunReader::open(arguments.one("A")));
-  const auto b = Call::accept(RunReader::open(arguments.one("B")));
-  const auto diff = Call::accept(diff_runs(a, b, options));
+                            allowance_options(arguments, "--relative"), built_in_registry().codecs};
+  const auto a = value_or_refuse(RunReader::open(arguments.one("A")));
+  const auto b = value_or_refuse(RunReader::open(arguments.one("B")));
+  const auto diff = value_or_refuse(diff_runs(a, b, options));
   const auto verdict = diff.verdict(arguments.has("--common"));
   return output.report(diff_json(diff, verdict), view::diff,
                        verdict == Diff::Verdict::same ? 0 : static_cast<int>(Blame::run));
-} catch (const RpcError& error) {
-  return output.fail(error);
 }
 
 // export
@@ -183,8 +190,10 @@ struct ExportFormat {
   std::array<std::string_view, 2> own_options;
 };
 
-constexpr std::array<ExportFormat, 3> export_formats{
+constexpr std::array<ExportFormat, 5> export_formats{
     {{"--csv", "rows", export_csv, {"--name", "--ignore"}},
+     {"--records", "records", export_records_as_csv, {"--stream"}},
+     {"--jsonl", "records", export_records_as_json, {"--stream"}},
      {"--chapter10", "messages", export_chapter10, {"--bus"}},
      {"--log", "entries", export_log, {}}}};
 
@@ -203,7 +212,10 @@ std::list<PlannedExport> plan_exports(const Arguments& arguments, const Output& 
   std::list<PlannedExport> plans;
   for (const auto& format : export_formats) {
     for (const auto option : format.own_options) {
-      if (arguments.has(option) && !arguments.has(format.option)) {
+      const auto takes_it = [&](const ExportFormat& other) {
+        return arguments.has(other.option) && std::ranges::count(other.own_options, option) > 0;
+      };
+      if (arguments.has(option) && std::ranges::none_of(export_formats, takes_it)) {
         throw bad_option(option, fmt::format("it is only for {}", format.option));
       }
     }
@@ -215,22 +227,24 @@ std::list<PlannedExport> plan_exports(const Arguments& arguments, const Output& 
     }
   }
   if (plans.empty()) {
-    throw RpcError{RpcCode::invalid_params,
-                   "say what to write: --csv OUT, --chapter10 OUT or --log OUT"};
+    throw RpcError{
+        RpcCode::invalid_params,
+        "say what to write: --csv OUT, --records OUT, --jsonl OUT, --chapter10 OUT or --log OUT"};
   }
   return plans;
 }
 
-int export_run_file(const Arguments& arguments, Output& output) try {
+int export_run_file(const Arguments& arguments, Output& output) {
   const ExportOptions options{range_options(arguments), choice_options(arguments),
-                              arguments.has("--bus") ? arguments.one("--bus") : ""};
-  const auto reader = Call::accept(RunReader::open(arguments.one("FILE")));
+                              arguments.has("--bus") ? arguments.one("--bus") : "",
+                              arguments.has("--stream") ? arguments.one("--stream") : ""};
+  const auto reader = value_or_refuse(RunReader::open(arguments.one("FILE")));
   auto plans = plan_exports(arguments, output);
   auto report = Json::object();
   std::string text;
   for (const auto& plan : plans) {
     const auto& format = plan.format;
-    auto exported = Call::accept(format.write(
+    auto exported = value_or_refuse(format.write(
         reader, options, [&](std::string_view bytes) { return plan.file.write(bytes); }));
     if (exported.count == 0) {
       exported.warnings.push_back(fmt::format(
@@ -251,8 +265,6 @@ int export_run_file(const Arguments& arguments, Output& output) try {
     may_report = may_report && !plan.file.is_standard_output();
   }
   return may_report ? output.report(report, [&](const Json& /*report*/) { return text; }) : 0;
-} catch (const RpcError& error) {
-  return output.fail(error);
 }
 
 }  // namespace
@@ -282,13 +294,16 @@ std::vector<Subcommand> run_file_commands() {
         {"--common", flag, "Judge by what both files hold, and only list the rest"}},
        compare_run_files},
       {"export",
-       "Write a run file as CSV, Chapter 10 or an as-run log",
+       "Write a run file as CSV, JSON lines, Chapter 10 or an as-run log",
        {file,
         {"--csv", optional, "Write the samples; - is standard output", "OUT"},
+        {"--records", optional, "Write the records of a stream as CSV", "OUT"},
+        {"--jsonl", optional, "Write them as JSON lines", "OUT"},
         {"--chapter10", optional, "Write the traffic of a bus", "OUT"},
         {"--log", optional, "Write the as-run log", "OUT"},
         name,
         ignore,
+        {"--stream", optional, "Which stream, if the run has several", "NAME"},
         {"--bus", optional, "Which bus, if the run has several", "ID"},
         from,
         to,

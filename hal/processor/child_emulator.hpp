@@ -53,7 +53,6 @@ class ChildEmulator final : public Emulator {
   Attempt<> interrupt(int level) override;
   Result<> check_health() override;
 
-  [[nodiscard]] Broadcast<ConsoleLine>& console() noexcept override { return console_.lines(); }
   [[nodiscard]] EmulatorStatus status() const noexcept override { return status_; }
 
  private:

@@ -74,7 +74,6 @@ void Console::end_line() noexcept {
   }
   if (!text.empty() || !was_cut) {
     const auto now = simulation_.scheduler.now();
-    lines_.publish({now, FixedText(text)});
     publish(now, text);
     if (settings_.is_logged) {
       simulation_.notices.set_time(now);

@@ -3,7 +3,6 @@
 #include <filesystem>
 #include <optional>
 
-#include "orrery/sim/emulator.hpp"
 #include "orrery/sim/simulation.hpp"
 #include "orrery/sim/stream.hpp"
 #include "orrery/system/spool.hpp"
@@ -43,8 +42,6 @@ class Console final : Stream {
   /// Passes on a line that was never ended, and completes the file.
   void close() noexcept;
 
-  [[nodiscard]] Broadcast<ConsoleLine>& lines() noexcept { return lines_; }
-
  private:
   /// A program may well have nothing to say.
   [[nodiscard]] std::string why_dead(const StreamFilter& /*filter*/, SimTime /*since*/,
@@ -60,7 +57,6 @@ class Console final : Stream {
   bool has_lost_file_ = false;
   FixedText line_;
   bool continues_line_ = false;
-  Broadcast<ConsoleLine> lines_;
 };
 
 }  // namespace orrery

@@ -116,7 +116,6 @@ class ScriptedProcessor final : public Emulator {
     interrupts.emplace_back(level, scheduler_->now().time_since_epoch());
     return {};
   }
-  Broadcast<ConsoleLine>& console() noexcept override { return console_; }
 
   std::map<Duration, Step> program;
   std::uint32_t address = 0;
@@ -125,7 +124,6 @@ class ScriptedProcessor final : public Emulator {
 
  private:
   EventScheduler* scheduler_ = nullptr;
-  Broadcast<ConsoleLine> console_;
 };
 
 class ProcessorOnABus : public testing::Test {

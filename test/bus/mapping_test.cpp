@@ -1,5 +1,6 @@
 #include "bus/bus_fixture.hpp"
 #include "orrery/sim/native_equipment.hpp"
+#include "orrery/sim/stream.hpp"
 #include "support/heap_watch.hpp"
 #include "support/saved_state.hpp"
 
@@ -108,16 +109,16 @@ TEST(Mapping, ValuesShareAMessageAndSaturationIsCounted) {
                            {{1, 1, "a.out", Direction::rt_to_bc, 1, two_bits},
                             {1, 1, "svf.sim_time", Direction::rt_to_bc},
                             {1, 1, "a.seen", Direction::rt_to_bc, 1, nibble}}});
-  std::vector<DecodedValue> decoded;
-  bus.listen([&](const Message& message) { decoded = bus.decode(message); });
+  std::string values;
+  bus.listen([&](const Message& message) {
+    RecordBuffer buffer;
+    values = bus.stream().decoder()->row(record_of(message, buffer)).cells.back();
+  });
   or_throw(rig.master.schedule_command(SimTime(), "a.in", 9.0));
   rig.run(600ms);
   EXPECT_EQ(rig.traffic.back(), "500000-500126 A 0C24 0800 0000 0039 3F00 0000");
   EXPECT_EQ(warning_of(rig.master, "saturated", "a.out").count, 3);
-  using testing::FieldsAre;
-  EXPECT_THAT(decoded, ElementsAre(FieldsAre("a.out", Value(3.0), ""),
-                                   FieldsAre("svf.sim_time", Value(0.5), "s"),
-                                   FieldsAre("a.seen", Value(9.0), "")));
+  EXPECT_EQ(values, "a.out = 3, svf.sim_time = 0.5 s, a.seen = 9");
 }
 
 TEST(Mapping, ABroadcastMissesTheModelWhoseTerminalIsSilent) {

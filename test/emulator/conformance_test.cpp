@@ -11,6 +11,7 @@
 #include "orrery/emulator/child_emulator.hpp"
 #include "orrery/sim/simulation_master.hpp"
 #include "orrery/sim/software_tick_source.hpp"
+#include "orrery/sim/stream_tap.hpp"
 #include "probe.h"
 #include "support/temporary_folder.hpp"
 
@@ -283,9 +284,10 @@ TEST_P(Conformance, AWindowNeedsAPlaceOfItsOwn) {
 TEST_P(Conformance, TheConsoleGivesItsFileEveryByteAndSubscribersEveryLine) {
   const TemporaryFolder folder;
   const auto file = folder.path() / "uart.txt";
-  Tap<ConsoleLine> tap(16);
   ProbeRun run(board, task_print, {.slice = 10us}, {.dt = 1s, .stop_time = SimTime(5ms)}, {file});
-  EXPECT_TRUE(run.emulator().console().add(tap));
+  auto& simulation = run.master.simulation();
+  StreamTap tap({{or_throw(find_stream(simulation, "console"))}}, simulation.notices);
+  EXPECT_TRUE(tap.attach());
   or_throw(run.master.run());
 
   const std::string odd("\xFF\0", 2);
@@ -294,24 +296,25 @@ TEST_P(Conformance, TheConsoleGivesItsFileEveryByteAndSubscribersEveryLine) {
   EXPECT_EQ(text.str(), "one\r\n\n" + std::string(300, 'x') + '\n' + odd + "\nunfinished");
   std::vector<std::string> lines;
   SimTime last;
-  while (const auto line = tap.take()) {
-    lines.emplace_back(line->item.text.view());
-    EXPECT_GT(line->item.time, std::exchange(last, line->item.time));
+  while (const auto line = tap.next()) {
+    lines.emplace_back(line->record.bytes);
+    EXPECT_GT(line->record.time, std::exchange(last, line->record.time));
   }
   EXPECT_THAT(lines, ElementsAre("one", "", std::string(255, 'x'), std::string(45, 'x'), odd,
                                  "unfinished"));
 }
 
 TEST_P(Conformance, ATrapFailsTheRunWithItsTypeAndPlace) {
-  Tap<ConsoleLine> tap(4);
   ProbeRun run(board, task_go_astray);
-  EXPECT_TRUE(run.emulator().console().add(tap));
+  auto& simulation = run.master.simulation();
+  StreamTap tap({{or_throw(find_stream(simulation, "console"))}}, simulation.notices);
+  EXPECT_TRUE(tap.attach());
   const auto reason = run.master.run(SimTime(1s)).error().message;
   std::ostringstream place;
   place << std::hex << std::setfill('0') << std::setw(8) << run.mailbox + 16;
   EXPECT_THAT(reason, HasSubstr("trap 0x02 (illegal instruction) at pc 0x" + place.str()));
   EXPECT_THAT(reason, testing::StartsWith("at 0.0000"));
-  EXPECT_EQ(tap.take()->item.text.view(), "last words");
+  EXPECT_EQ(tap.next()->record.bytes, "last words");
   std::array<std::byte, 4> bytes{};
   EXPECT_THAT(run.emulator().read(run.mailbox, bytes).error(), HasSubstr("no longer running"));
 }

@@ -121,7 +121,6 @@ struct InterruptLog final : Emulator {
   Attempt<> write(std::uint32_t /*address*/, std::span<const std::byte> /*bytes*/) override {
     return {};
   }
-  Broadcast<ConsoleLine>& console() noexcept override { std::abort(); }
 
   Attempt<> interrupt(int level) override {
     taken.emplace_back(now, level);

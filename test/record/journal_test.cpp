@@ -55,7 +55,7 @@ class RecordedWheel : public testing::Test {
     or_throw(scenario.master->initialise().and_then([&] { return journal->start([] {}); }));
   }
 
-  /// Keeps the journal thread from its lanes, until `release` is set.
+  /// Keeps the journal thread from its queues, until `release` is set.
   void hold_the_journal() {
     const auto is_held = std::make_shared<std::promise<void>>();
     journal->post([is_held, released = release.get_future().share()](Batch&) {

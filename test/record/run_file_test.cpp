@@ -7,7 +7,7 @@
 #include "orrery/core/calendar.hpp"
 #include "orrery/run_file/run_reader.hpp"
 #include "orrery/run_file/sample_cursor.hpp"
-#include "orrery/writer/scribe.hpp"
+#include "orrery/writer/background_writer.hpp"
 #include "support/temporary_folder.hpp"
 
 namespace orrery {
@@ -174,24 +174,24 @@ TEST_F(RunFile, StaysWithinItsLimitWhenInputsAndEventsAloneWouldNot) {
 }
 
 TEST_F(RunFile, KeepsWhatIsVitalAndMarksTheRestWhileTheDiskStandsStill) {
-  const auto scribe = or_throw(Scribe::start({file}, beginning(), false, 25'000));
+  const auto writer = or_throw(BackgroundWriter::start({file}, beginning(), false, 25'000));
   auto obstacle = connect();
   obstacle.script("BEGIN; SELECT count(*) FROM facts");
   for (int second = 0; second < 10; ++second) {
-    scribe->write(block_of("samples", second, 10'000));
-    scribe->write(block_of("inputs", second));
+    writer->write(block_of("samples", second, 10'000));
+    writer->write(block_of("inputs", second));
   }
-  EXPECT_FALSE(scribe->await_room(0s));
+  EXPECT_FALSE(writer->await_room(0s));
   obstacle.roll_back();
-  ASSERT_TRUE(scribe->await_room(60s));
-  scribe->write_last(block_of("samples", 10));
-  ASSERT_TRUE(scribe->await_close(60s));
+  ASSERT_TRUE(writer->await_room(60s));
+  writer->write_last(block_of("samples", 10));
+  ASSERT_TRUE(writer->await_close(60s));
 
   EXPECT_EQ(ticks_of("inputs").size(), 10);
   EXPECT_THAT(ticks_of("samples"), ElementsAre(0, 1, 2, 10));
   const auto is_the_gap = ElementsAre(FieldsAre("samples", at(3), at(9), 7, "slow_disk"));
   EXPECT_THAT(reader().info().gaps, is_the_gap);
-  EXPECT_THAT(scribe->status().gaps, is_the_gap);
+  EXPECT_THAT(writer->status().gaps, is_the_gap);
 }
 
 TEST_F(RunFile, KeepsItsLockWhenTheWritersOwnProcessLooksAtIt) {

@@ -54,7 +54,6 @@ class FakeProcessor final : public Emulator {
     interrupts.push_back(level);
     return {};
   }
-  Broadcast<ConsoleLine>& console() noexcept override { std::abort(); }
 
   std::uint32_t ram = 0x4000'0000;
   std::array<std::uint8_t, 4> memory{0xAB, 0xCD};

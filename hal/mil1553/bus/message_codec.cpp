@@ -355,6 +355,7 @@ std::string setup_of(std::span<const MappedField> fields) {
 const StreamCodec mil1553_codec{.name = "mil1553",
                                 .header_size = mil1553::record_header_size,
                                 .max_size = sizeof(mil1553::RecordBuffer),
+                                .size_unit = sizeof(std::uint16_t),
                                 .fields = mil1553::message_fields(),
                                 .title = "1553",
                                 .noun = "message",

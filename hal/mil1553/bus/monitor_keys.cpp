@@ -95,7 +95,6 @@ void read_record_key(const Node& node, Mil1553Bus& bus, SimulationMaster& master
 
 void read_monitor_keys(Mapping& entry, Mapping& bench_entry, Mil1553Bus& bus, Assembly& assembly) {
   auto& simulation = assembly.master.simulation();
-  bus.add_observer(std::make_unique<Monitor>(bus, simulation.notices));
   read_play_key(entry, bench_entry, bus, simulation);
   read_record_key(bench_entry.optional("record"), bus, assembly.master);
 }

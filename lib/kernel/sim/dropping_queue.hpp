@@ -6,14 +6,18 @@
 #include <utility>
 #include <vector>
 
-#include "orrery/core/broadcast.hpp"
 #include "orrery/core/published.hpp"
 #include "orrery/core/ring.hpp"
 #include "orrery/core/time.hpp"
 
 namespace orrery {
 
-using QueueCounts = TapCounts;
+/// What a queue has been offered. It belongs to the scheduler thread.
+struct QueueCounts {
+  std::uint64_t taken = 0;
+  std::uint64_t lost = 0;
+  std::uint64_t capacity = 0;
+};
 
 /// Carries rows of `width` elements from the scheduler thread to one other. A row that finds no
 /// room is dropped and counted. The reader learns of that with the next row, or by take_loss().
@@ -37,7 +41,9 @@ class DroppingQueue {
   std::span<T> claim() noexcept { return ring_.claim(); }
 
   void commit() noexcept {
-    dropped_before_[counts_.taken++ % capacity()] = std::exchange(dropped_, 0);
+    dropped_before_[back_] = std::exchange(dropped_, 0);
+    back_ = next_to(back_);
+    ++counts_.taken;
     ring_.commit();
   }
 
@@ -56,11 +62,11 @@ class DroppingQueue {
 
   /// How many were dropped between that row and the one before.
   [[nodiscard]] std::uint64_t dropped_before_front() const noexcept {
-    return dropped_before_[released_ % capacity()];
+    return dropped_before_[front_];
   }
 
   void release() noexcept {
-    ++released_;
+    front_ = next_to(front_);
     ring_.release();
   }
 
@@ -74,12 +80,17 @@ class DroppingQueue {
   }
 
  private:
+  [[nodiscard]] std::size_t next_to(std::size_t row) const noexcept {
+    return row + 1 == capacity() ? 0 : row + 1;
+  }
+
   Ring<T> ring_;
   std::vector<std::uint64_t> dropped_before_;  ///< By row, and handed over with the ring's rows.
   QueueCounts counts_;
+  std::size_t back_ = 0;
   std::uint64_t dropped_ = 0;
   PublishedRecord<Loss> loss_;  ///< Its count is of the whole run.
-  alignas(64) std::uint64_t released_ = 0;
+  alignas(64) std::size_t front_ = 0;
   Published<std::uint64_t> reported_;
 };
 

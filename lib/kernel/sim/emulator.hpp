@@ -4,9 +4,7 @@
 #include <span>
 #include <string_view>
 
-#include "orrery/core/broadcast.hpp"
 #include "orrery/core/event_scheduler.hpp"
-#include "orrery/core/fixed_text.hpp"
 #include "orrery/sim/participant.hpp"
 
 namespace orrery {
@@ -20,12 +18,6 @@ class RegisterWindow {
   /// `offset` is in bytes, and a multiple of four.
   virtual std::uint32_t read(std::uint32_t offset) = 0;
   virtual void write(std::uint32_t offset, std::uint32_t value) = 0;
-};
-
-/// A line that the flight software has printed, without its end.
-struct ConsoleLine {
-  SimTime time;
-  FixedText text;
 };
 
 struct EmulatorStatus {
@@ -54,8 +46,6 @@ class Emulator : public Participant {
 
   /// Makes an interrupt of that level, from 1 to 15, pending.
   virtual Attempt<> interrupt(int level) = 0;
-
-  [[nodiscard]] virtual Broadcast<ConsoleLine>& console() noexcept = 0;
 
   [[nodiscard]] virtual EmulatorStatus status() const noexcept { return {}; }
 };

@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include "orrery/sim/guarded.hpp"
+#include "orrery/sim/stream.hpp"
 
 namespace orrery {
 
@@ -67,6 +68,9 @@ Result<> SimulationMaster::initialise(const std::function<Result<>()>& restore) 
                    .and_then([&] { return restore ? restore() : Result<>(); })
                    .and_then(open_outside);
   if (ready) {
+    for (auto* stream : simulation_.streams) {
+      stream->begin();
+    }
     adopt_speed();
     publish(state());
   } else {

@@ -50,6 +50,9 @@ void Stream::listen(StreamListener& listener) {
 }
 
 void Stream::publish(SimTime time, std::string_view bytes) noexcept {
+  if (!has_listeners()) {
+    return;
+  }
   if (bytes.size() < codec_.header_size || bytes.size() > codec_.max_size) {
     simulation_->notices.warn(
         record_refused, name_,
@@ -76,7 +79,8 @@ void Stream::remove_client(const StreamListener& client) noexcept {
 }
 
 StreamInfo Stream::info() const {
-  return {name_, std::string(codec_.name), codec_.version, setup()};
+  return {name_,   std::string(codec_.name), codec_.version,
+          setup(), codec_.header_size,       codec_.size_unit};
 }
 
 std::unique_ptr<StreamDecoder> Stream::decoder() const {

@@ -39,8 +39,11 @@ class Stream {
 
   // For the scheduler thread.
 
+  /// Loading has ended. What is published before, as in restoring by replay, is no part of the run.
+  void begin() noexcept { has_begun_ = true; }
+
   /// Whether publish() would do anything, for an owner that has to make the bytes first.
-  [[nodiscard]] bool has_listeners() const noexcept { return !listeners_.empty(); }
+  [[nodiscard]] bool has_listeners() const noexcept { return has_begun_ && !listeners_.empty(); }
 
   /// Times do not go back. A record of a size that the codec rules out is dropped with a warning.
   void publish(SimTime time, std::string_view bytes) noexcept;
@@ -81,6 +84,7 @@ class Stream {
   Simulation* simulation_ = nullptr;
   std::vector<StreamListener*> listeners_;
   std::size_t clients_ = 0;
+  bool has_begun_ = false;
 };
 
 /// For any thread, once loading has ended.

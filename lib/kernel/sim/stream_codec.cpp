@@ -15,11 +15,15 @@ FieldValue rest_as(Type type, std::string_view rest) {
   if (type == Type::text) {
     return is_utf8(rest) ? std::string(rest) : printable(rest);
   }
-  const std::vector<std::uint8_t> octets(rest.begin(), rest.end());
-  return fmt::format("{:02x}", fmt::join(octets, ""));
+  return in_hexadecimal(rest);
 }
 
 }  // namespace
+
+std::string in_hexadecimal(std::string_view bytes) {
+  const std::vector<std::uint8_t> octets(bytes.begin(), bytes.end());
+  return fmt::format("{:02x}", fmt::join(octets, ""));
+}
 
 FieldValue StreamField::value_of(double number) const {
   if (type == Type::real) {
@@ -43,9 +47,8 @@ std::vector<std::string_view> StreamCodec::column_titles() const {
 
 std::unique_ptr<StreamDecoder> StreamDecoder::make(const StreamInfo& stream, StreamCodecs codecs) {
   static const StreamCodec unknown{.name = "bytes", .fields = {{"data", Type::bytes}}};
-  const auto found = std::ranges::find_if(codecs, [&](const StreamCodec* codec) {
-    return codec->name == stream.codec && codec->version == stream.version;
-  });
+  const auto found =
+      std::ranges::find_if(codecs, [&](const StreamCodec* codec) { return codec->reads(stream); });
   const auto& codec = found != codecs.end() ? **found : unknown;
   return codec.make_decoder != nullptr ? codec.make_decoder(codec, stream)
                                        : std::make_unique<StreamDecoder>(codec);

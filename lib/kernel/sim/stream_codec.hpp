@@ -81,6 +81,13 @@ struct StreamInfo {
   std::string codec;
   std::int64_t version = 1;
   std::string setup{};  ///< What the codec has to know beside the bytes, such as a catalogue.
+  // As in the codec.
+  std::size_t header_size = 0;
+  std::size_t size_unit = 0;
+
+  [[nodiscard]] bool has_codec_of(const StreamInfo& other) const {
+    return codec == other.codec && version == other.version;
+  }
 };
 
 /// A kind of stream. It is a constant, and its module lists it in the registry.
@@ -92,6 +99,9 @@ struct StreamCodec {
   std::int64_t version = 1;  ///< Raise it when the bytes or the setup change their meaning.
   std::size_t header_size = 0;
   std::size_t max_size = 256;  ///< Of a record, with its header.
+  /// If the header's last byte counts the units that follow: their size. A file then stores no
+  /// other.
+  std::size_t size_unit = 0;
   std::vector<StreamField> fields{};
   std::string_view title{};  ///< Of its table; `name` by default.
   std::string_view noun = "record";
@@ -109,6 +119,9 @@ struct StreamCodec {
   /// A record without values tells that they did not come.
   bool shows_absence = false;
 
+  [[nodiscard]] bool reads(const StreamInfo& stream) const {
+    return name == stream.codec && version == stream.version && header_size == stream.header_size;
+  }
   [[nodiscard]] std::vector<std::string_view> column_titles() const;
 };
 
@@ -134,6 +147,9 @@ class StreamDecoder {
  private:
   const StreamCodec& codec_;
 };
+
+/// Two digits for each byte.
+std::string in_hexadecimal(std::string_view bytes);
 
 /// For StreamCodec::make_decoder.
 template <class Decoder>

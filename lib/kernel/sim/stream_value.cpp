@@ -1,5 +1,7 @@
 #include "orrery/sim/stream_value.hpp"
 
+#include <cmath>
+
 #include <fmt/core.h>
 
 namespace orrery {
@@ -8,7 +10,10 @@ namespace {
 struct AsText {
   std::string operator()(std::monostate /*null*/) const { return {}; }
   std::string operator()(const std::string& text) const { return text; }
-  std::string operator()(double number) const { return fmt::format("{:.6g}", number); }
+  std::string operator()(double number) const {
+    const bool is_whole = std::trunc(number) == number && std::abs(number) < 0x1p53;
+    return is_whole ? fmt::format("{:.0f}", number) : fmt::format("{:.6g}", number);
+  }
   std::string operator()(auto number) const { return format_value(number); }
 
   std::string operator()(const FieldValue::List& list) const {

@@ -33,7 +33,7 @@ struct FieldValue {
   FieldValue(Object object) : content(std::move(object)) {}
   explicit FieldValue(const Value& value);
 
-  /// For a table or a message. Null is empty, a real number has six digits, and an object is `a =
+  /// For a table or a message. Null is empty, a fraction has six digits, and an object is `a =
   /// 1, b = 2`.
   [[nodiscard]] std::string text() const;
 

@@ -9,9 +9,8 @@
 
 #include "orrery/compare/diff_causes.hpp"
 #include "orrery/compare/diff_outputs.hpp"
-#include "orrery/compare/diff_traffic.hpp"
+#include "orrery/compare/diff_streams.hpp"
 #include "orrery/core/text.hpp"
-#include "orrery/run_file/message_cursor.hpp"
 #include "orrery/run_file/outputs.hpp"
 #include "orrery/run_file/sample_cursor.hpp"
 
@@ -90,7 +89,7 @@ class RunComparison {
           note_what_is_lacking(a_, b_, diff_.only_in_a);
           note_what_is_lacking(b_, a_, diff_.only_in_b);
           compare_endings(runs_);
-          return compare_traffic(runs_);
+          return compare_streams(runs_);
         })
         .and_then([this] { return compare_outputs(runs_, has_tolerated_); })
         .and_then([this] { return possible_causes(a_.reader, b_.reader, options_.range); })
@@ -113,14 +112,12 @@ class RunComparison {
 
   [[nodiscard]] Result<> check_patterns() const {
     const std::array runs{&a_.info(), &b_.info()};
-    // A bus is chosen or ignored by the name of its stream.
-    const auto buses = runs_.buses();
+    const auto streams = runs_.streams();
     auto choice = options_.choice;
     for (auto* patterns : {&choice.names, &choice.ignored}) {
       std::erase_if(*patterns, [&](const std::string& pattern) {
-        return std::ranges::any_of(buses, [&](const std::string& bus) {
-          return matches(pattern, std::string(bus_stream_prefix) + bus);
-        });
+        return std::ranges::any_of(streams,
+                                   [&](const auto& name) { return matches(pattern, name); });
       });
     }
     auto checked = choice.check(runs);
@@ -284,7 +281,7 @@ Diff::Verdict Diff::verdict(bool only_common) const {
   if (!divergences.empty() || !other_differences.empty()) {
     return Verdict::different;
   }
-  const bool has_evidence = ticks > 0 || messages > 0 || digests == Digests::agree;
+  const bool has_evidence = ticks > 0 || records > 0 || digests == Digests::agree;
   const bool is_enough = digests != Digests::differ && (only_common || not_compared.empty());
   return has_evidence && is_enough ? Verdict::same : Verdict::incomplete;
 }

@@ -29,6 +29,7 @@ struct DiffOptions {
   /// A parameter goes by the last that it matches.
   std::vector<Allowance> absolute;
   std::vector<Allowance> relative;
+  StreamCodecs codecs{};  ///< To show records by.
 
   [[nodiscard]] Tolerance tolerance_for(const std::string& name, const std::string& model_id) const;
 };
@@ -46,6 +47,13 @@ struct Divergence {
 
   std::int64_t samples = 0;         ///< That differ.
   std::optional<double> largest{};  ///< Of the differences between finite numbers.
+};
+
+/// Where one stream first differs.
+struct StreamDifference {
+  std::string name;
+  SimTime time;
+  std::string sentence;
 };
 
 struct Diff {
@@ -68,10 +76,12 @@ struct Diff {
 
   std::size_t parameters = 0;  ///< That were compared at least once.
   std::int64_t ticks = 0;      ///< Likewise.
-  std::int64_t messages = 0;   ///< Of the buses, that were found alike.
+  std::int64_t records = 0;    ///< Of the streams, that were found alike.
+  std::int64_t messages = 0;   ///< Those of the buses among them.
   Digests digests = Digests::silent;
   std::vector<Divergence> divergences;  ///< The earliest first; within a tick, in the run's order.
-  /// A sentence for each difference that is not one of values: types, units, traffic, the ending.
+  std::vector<StreamDifference> streams;  ///< The earliest first.
+  /// A sentence for each difference that is not one of values: types, units, streams, the ending.
   std::vector<std::string> other_differences;
   std::vector<std::string> only_in_a;
   std::vector<std::string> only_in_b;
@@ -79,7 +89,7 @@ struct Diff {
   std::vector<std::string> possible_causes;  ///< They decide nothing.
 };
 
-/// Compares the samples that have the same name and simulation time, the outputs, the traffic and
+/// Compares the samples that have the same name and simulation time, the outputs, the streams and
 /// the endings, in flat memory.
 Result<Diff> diff_runs(const RunReader& a, const RunReader& b, const DiffOptions& options);
 

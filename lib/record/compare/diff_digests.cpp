@@ -13,7 +13,7 @@ namespace {
 Result<std::vector<std::string>> models_that_differ(const RunReader& a, const RunReader& b,
                                                     std::int64_t tick) {
   const auto fingerprints_in = [tick](const RunReader& run) {
-    return read_fingerprints(run, tick, time_of_tick(run.info(), tick));
+    return read_fingerprints(run, tick, run.info().time_of_tick(tick));
   };
   const auto in_a = fingerprints_in(a);
   const auto in_b = fingerprints_in(b);
@@ -31,7 +31,7 @@ Result<std::vector<std::string>> models_that_differ(const RunReader& a, const Ru
 
 /// The last tick's is in the file's last mark, however few others were kept.
 std::optional<std::uint64_t> digest_after(std::int64_t tick, DigestCursor& digests,
-                                          const Mark& end) {
+                                          const ProgressMark& end) {
   return tick + 1 == end.ticks ? end.digest : digests.at(tick);
 }
 
@@ -69,10 +69,6 @@ Result<DigestComparison> compare_digests(const RunReader& a, const RunReader& b)
                               models.empty() ? "" : ", in " + some_of(models));
     return found;
   });
-}
-
-SimTime time_of_tick(const RunInfo& run, std::int64_t tick) {
-  return after(run.start_time, std::min(tick, Duration::max() / run.dt) * run.dt);
 }
 
 }  // namespace orrery

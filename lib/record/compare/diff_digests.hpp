@@ -17,6 +17,4 @@ struct DigestComparison {
 /// The runs have the same outputs in the same order, and their ticks fall at the same times.
 Result<DigestComparison> compare_digests(const RunReader& a, const RunReader& b);
 
-SimTime time_of_tick(const RunInfo& run, std::int64_t tick);
-
 }  // namespace orrery

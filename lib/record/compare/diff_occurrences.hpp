@@ -12,15 +12,12 @@
 // Walks what happened in two runs, side by side.
 namespace orrery {
 
-/// An action or a message: its time, and what it is to be compared and shown as.
+/// An action or a record: its time, and what it is to be compared and shown as.
 struct Occurrence {
   SimTime time;
   std::string text;
-  SimTime end = time;
 
-  bool operator==(const Occurrence& other) const {
-    return time == other.time && text == other.text;
-  }
+  bool operator==(const Occurrence&) const = default;
 };
 
 using NextOccurrence = Result<std::optional<Occurrence>>;

@@ -30,7 +30,7 @@ TickRange ticks_in(const RunInfo& run, TimeRange range) {
   const auto ticks_before = [&](SimTime time) -> std::int64_t {
     return time <= run.start_time ? 0 : (time - run.start_time - Duration(1)) / run.dt + 1;
   };
-  const auto end = time_of_tick(run, run.end.ticks);
+  const auto end = run.time_of_tick(run.end.ticks);
   return {ticks_before(std::min(std::max(range.from, run.first_time), end)),
           ticks_before(range.to < end ? range.to + Duration(1) : end) - 1};
 }
@@ -133,15 +133,15 @@ class OutputComparison {
   /// At each tick in question, an output needs either the digests' word or a sample in both files.
   void weigh(const DigestComparison& digests, bool has_tolerated) {
     const auto asked = shared_part(options_.range, a_, b_);
-    const auto doubtful_from = time_of_tick(a_, digests.equal_ticks);
+    const auto doubtful_from = a_.time_of_tick(digests.equal_ticks);
     if (const auto ticks = ticks_in(a_, asked);
         !ticks.empty() && std::min(ticks.last + 1, b_.end.ticks) <= digests.equal_ticks &&
-        time_of_tick(a_, ticks.first) < doubtful_from) {
+        a_.time_of_tick(ticks.first) < doubtful_from) {
       if (is_every_output_wanted() || !wanted_outputs(a_, finals_a_).empty()) {
         diff_.digests = Diff::Digests::agree;
       }
     } else if (digests.other_tick && options_.range.contains(doubtful_from) &&
-               options_.range.contains(time_of_tick(a_, *digests.other_tick)) &&
+               options_.range.contains(a_.time_of_tick(*digests.other_tick)) &&
                is_every_output_wanted() && diff_.divergences.empty() && !has_tolerated) {
       // Nothing that was left out, tolerated or found can account for it.
       diff_.digests = Diff::Digests::differ;

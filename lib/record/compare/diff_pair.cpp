@@ -5,16 +5,23 @@
 #include <fmt/core.h>
 
 #include "orrery/core/text.hpp"
-#include "orrery/run_file/message_cursor.hpp"
 
 namespace orrery {
 
-std::set<std::string> RunPair::buses() const {
-  std::set<std::string> ids;
+std::set<std::string> RunPair::streams() const {
+  std::set<std::string> names;
   for (const auto* run : {&a, &b}) {
-    std::ranges::copy(recorded_buses(run->info()), std::inserter(ids, ids.end()));
+    for (const auto& stream : run->info().streams) {
+      names.insert(stream.info.name);
+    }
   }
-  return ids;
+  return names;
+}
+
+void RunPair::note_stream(const std::string& name, SimTime time,
+                          const std::string& sentence) const {
+  diff.streams.push_back({name, time, sentence});
+  diff.other_differences.push_back(sentence);
 }
 
 void RunPair::note_difference(std::string_view what, std::string_view in_a,

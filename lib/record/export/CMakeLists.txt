@@ -1,1 +1,1 @@
-orrery_layer(export PUBLIC Orrery::inputs PRIVATE Orrery::chapter10 fmt::fmt nlohmann_json::nlohmann_json)
+orrery_layer(export PUBLIC Orrery::inputs PRIVATE fmt::fmt nlohmann_json::nlohmann_json)

@@ -17,6 +17,7 @@ struct ExportOptions {
   TimeRange range;
   ParameterChoice choice;  ///< For CSV.
   std::string bus;         ///< For Chapter 10. It may be empty if the run has one bus.
+  std::string stream{};    ///< For records. Likewise.
 };
 
 struct Exported {
@@ -28,9 +29,13 @@ struct Exported {
 Result<Exported> export_csv(const RunReader& reader, const ExportOptions& options,
                             const ExportSink& sink);
 
-/// The traffic of one bus, as IRIG 106 Chapter 10.
-Result<Exported> export_chapter10(const RunReader& reader, const ExportOptions& options,
-                                  const ExportSink& sink);
+/// The stream of that name, if the file has its records.
+Result<const RecordedStream*> stream_to_export(const RunInfo& run, const std::string& wanted);
+
+/// Shows `write` each record of a stream within the range, until it returns false.
+Result<Exported> export_records(const RunReader& reader, const RecordedStream& stream,
+                                TimeRange range,
+                                const std::function<bool(const StreamRecord&)>& write);
 
 /// The as-run log: what the run was, what was done to it and by whom, and how it ended.
 Result<Exported> export_log(const RunReader& reader, const ExportOptions& options,
@@ -38,6 +43,9 @@ Result<Exported> export_log(const RunReader& reader, const ExportOptions& option
 
 /// A cell in double quotes, in which no spreadsheet finds a formula.
 std::string csv_text(std::string_view text);
+
+/// The same, but a plain name goes without quotes.
+std::string csv_heading(std::string_view name);
 
 /// Gathers small pieces for a sink. After an error it takes nothing more.
 class ExportBuffer {

@@ -15,15 +15,6 @@ namespace {
 constexpr std::array<std::string_view, 9> formula_starts{"=",      "+",      "-",      "@",     "'",
                                                          "\uFF1D", "\uFF0B", "\uFF0D", "\uFF20"};
 
-std::string csv_heading(std::string_view name) {
-  const auto is_plain = [](char c) {
-    return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9') || c == '_' ||
-           c == '.' || c == '[' || c == ']' || c == '-';
-  };
-  return !name.starts_with('-') && std::ranges::all_of(name, is_plain) ? std::string(name)
-                                                                       : csv_text(name);
-}
-
 /// Writes the cells of one parameter. Most values stay as they were, so it keeps the last number.
 class CsvColumn {
  public:
@@ -82,6 +73,15 @@ std::string csv_text(std::string_view text) {
         c == ';' || c == '\t' || c == '\r' || c == '\n' || (may_begin_a_cell && is_skipped);
   }
   return cell + '"';
+}
+
+std::string csv_heading(std::string_view name) {
+  const auto is_plain = [](char c) {
+    return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9') || c == '_' ||
+           c == '.' || c == '[' || c == ']' || c == '-';
+  };
+  return !name.starts_with('-') && std::ranges::all_of(name, is_plain) ? std::string(name)
+                                                                       : csv_text(name);
 }
 
 Result<Exported> export_csv(const RunReader& reader, const ExportOptions& options,

@@ -149,6 +149,9 @@ ReplayVerdict Replay::verdict(const SimulationMaster& master) const {
   if (!departure && is_whole && progress.state != RunState::failed) {
     departure = find_other_final_value(info, master);
   }
+  if (!departure && is_whole) {
+    departure = check_->check_end();
+  }
   auto sentences = notes(master);
   if (auto note = departure ? note_on_corrections(info) : std::nullopt) {
     sentences.push_back(std::move(*note));
@@ -157,7 +160,8 @@ ReplayVerdict Replay::verdict(const SimulationMaster& master) const {
           .ticks = ticks,
           .recorded_ticks = info.end.ticks,
           .has_failed_again = again,
-          .has_evidence = (ticks > first_tick_ || again == true) && player_->refused() == 0,
+          .has_evidence = (ticks > first_tick_ || again == true) && player_->refused() == 0 &&
+                          check_->unread_streams().empty(),
           .is_whole = is_whole,
           .changed_files = changed_,
           .notes = std::move(sentences)};
@@ -237,6 +241,11 @@ std::vector<std::string> Replay::notes(const SimulationMaster& master) const {
   }
   if (progress.state == RunState::failed && check_->departure() && master.reason() != info.reason) {
     notes.push_back("The replay failed: " + printable(master.reason()));
+  }
+  for (const auto& stream : check_->unread_streams()) {
+    notes.push_back(
+        fmt::format("The stream {} was recorded with another codec, so it cannot be compared.",
+                    printable(stream)));
   }
   if (player_->refused() > 0) {
     notes.push_back(fmt::format("This simulation refused {} of the inputs, first {}",

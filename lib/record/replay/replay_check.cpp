@@ -2,10 +2,35 @@
 
 #include <algorithm>
 
+#include <fmt/core.h>
+
 #include "orrery/run_file/outputs.hpp"
 #include "orrery/run_file/sample_cursor.hpp"
 
 namespace orrery {
+namespace {
+
+Departure departure_in(StreamDifference stream, std::int64_t tick) {
+  return {.tick = tick,
+          .time = stream.time,
+          .since = tick,
+          .cause = std::move(stream.sentence),
+          .stream = std::move(stream.name)};
+}
+
+/// What `check` finds first among the streams.
+template <class Check>
+std::optional<Departure> earliest(std::list<StreamCheck>& streams, std::int64_t tick, Check check) {
+  std::optional<Departure> first;
+  for (auto& stream : streams) {
+    if (auto found = check(stream); found && (!first || found->time < first->time)) {
+      first = departure_in(std::move(*found), tick);
+    }
+  }
+  return first;
+}
+
+}  // namespace
 
 ReplayCheck::ReplayCheck(RunReader file, SimulationMaster& master, std::int64_t first_tick,
                          std::function<void()> on_departure)
@@ -24,15 +49,54 @@ ReplayCheck::ReplayCheck(RunReader file, SimulationMaster& master, std::int64_t 
                   .models = std::move(change->models),
                   .cause = std::move(change->sentence)};
   }
+  follow_streams();
   master.observe_digests(*this);
   master.observe(*this);
+}
+
+void ReplayCheck::follow_streams() {
+  const auto& run = file_.info();
+  const auto note_lone = [&](const std::string& name, std::string_view holder) {
+    if (!departure_) {
+      departure_ = departure_in(
+          {name, run.first_time, fmt::format("only the {} has the stream {}", holder, name)},
+          checked_);
+    }
+  };
+  for (auto* stream : master_.simulation().streams) {
+    const auto* recorded = run.find_stream(stream->name());
+    if (recorded != nullptr && stream->codec().reads(recorded->info)) {
+      streams_.emplace_back(file_, *recorded, *stream, master_);
+    } else if (recorded != nullptr) {
+      unread_streams_.push_back(stream->name());
+    } else if (run.has_stream_hashes) {
+      note_lone(stream->name(), "replay");
+    }
+  }
+  for (const auto& recorded : run.streams) {
+    if (!find_stream(master_.simulation(), recorded.info.name)) {
+      note_lone(recorded.info.name, "recorded run");
+    }
+  }
+}
+
+std::optional<Error> ReplayCheck::error() const {
+  auto first = error_ ? error_ : digests_.error();
+  for (const auto& stream : streams_) {
+    first = first ? first : stream.error();
+  }
+  return first;
+}
+
+std::optional<Departure> ReplayCheck::check_end() const {
+  return earliest(streams_, end_.ticks, [](auto& stream) { return stream.check_end(); });
 }
 
 /// Marks outlast the digests of a file that is trimmed, and narrow down where a difference began.
 void ReplayCheck::read_marks_in_gaps() {
   auto gaps = file_.info().gaps;
   std::erase_if(gaps, [](const Gap& gap) { return gap.stream != digest_stream; });
-  const auto keep = [&](const Mark& mark) {
+  const auto keep = [&](const ProgressMark& mark) {
     if (std::ranges::any_of(gaps, [&](const Gap& gap) {
           return gap.first_time < mark.time && mark.time <= after(gap.last_time, file_.info().dt);
         })) {
@@ -55,8 +119,14 @@ void ReplayCheck::observe(std::int64_t tick_index, std::uint64_t digest,
   const bool is_past_the_end = is_complete_ && tick_index >= end_.ticks;
   if (recorded ? *recorded != digest : is_past_the_end) {
     depart(tick_index, written);
-  } else if (const auto mark = marked_.find(tick_index + 1);
-             recorded || (mark != marked_.end() && mark->second == digest)) {
+    return;
+  }
+  if (tick_index < end_.ticks) {
+    departure_ =
+        earliest(streams_, tick_index, [&](auto& stream) { return stream.check(tick_index); });
+  }
+  if (const auto mark = marked_.find(tick_index + 1);
+      !departure_ && (recorded || (mark != marked_.end() && mark->second == digest))) {
     checked_ = tick_index + 1;
   }
 }

@@ -1,10 +1,12 @@
 #pragma once
 
+#include <list>
 #include <map>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "orrery/compare/stream_check.hpp"
 #include "orrery/run_file/fingerprint.hpp"
 
 namespace orrery {
@@ -24,6 +26,7 @@ struct Departure {
   std::vector<std::string> models{};     ///< Whose outputs differ, in the order of execution.
   std::optional<Parameter> parameter{};  ///< The first that differs, among those sampled then.
   std::string cause{};                   ///< If it is not a matter of values.
+  std::string stream{};  ///< If that is what differs. `time` is then that of its record.
 };
 
 /// Holds each tick of a master against a recording, on the scheduler thread.
@@ -39,7 +42,14 @@ class ReplayCheck final : public DigestObserver, public TickObserver {
   [[nodiscard]] std::int64_t ticks_checked() const noexcept { return checked_; }
 
   /// Why some of the recording could not be held against the replay.
-  [[nodiscard]] std::optional<Error> error() const { return error_ ? error_ : digests_.error(); }
+  [[nodiscard]] std::optional<Error> error() const;
+
+  /// Once the replay has ended as the run did: a difference in what was published after the last
+  /// tick.
+  [[nodiscard]] std::optional<Departure> check_end() const;
+
+  /// The streams that were recorded with another codec, and so cannot be compared.
+  [[nodiscard]] const std::vector<std::string>& unread_streams() const { return unread_streams_; }
 
   void observe(std::int64_t tick_index, std::uint64_t digest,
                std::span<const Word> written) noexcept override;
@@ -47,16 +57,19 @@ class ReplayCheck final : public DigestObserver, public TickObserver {
 
  private:
   void read_marks_in_gaps();
+  void follow_streams();
   void depart(std::int64_t tick_index, std::span<const Word> written);
   void find_parameter();
 
   RunReader file_;
-  const Mark end_;
+  const ProgressMark end_;
   const bool is_complete_;
   const SimulationMaster& master_;
   std::function<void()> on_departure_;
   DigestCursor digests_;
   std::map<std::int64_t, std::uint64_t> marked_;  ///< Digests, by the number of ticks before them.
+  mutable std::list<StreamCheck> streams_;        ///< A look at the end reads on in the file.
+  std::vector<std::string> unread_streams_;
   std::int64_t checked_;
   std::optional<Departure> departure_;
   std::vector<FingerprintedPart> suspects_;  ///< Until the parameter has been looked for.

@@ -32,6 +32,7 @@ void Batch::append(Batch&& later) {
   move_rows(later.units, units);
   move_rows(later.outputs, outputs);
   move_rows(later.parameters, parameters);
+  move_rows(later.streams, streams);
   move_rows(later.marks, marks);
   move_rows(later.events, events);
   move_rows(later.gaps, gaps);
@@ -66,7 +67,7 @@ std::vector<Gap> Batch::shed(std::string_view cause, bool vital_too) {
 }
 
 std::size_t Batch::size() const {
-  auto bytes = marks.size() * sizeof(Mark) + gaps.size() * sizeof(Gap);
+  auto bytes = marks.size() * sizeof(ProgressMark) + gaps.size() * sizeof(Gap);
   for (const auto& event : events) {
     bytes += sizeof event + event.message.size();
   }
@@ -78,8 +79,8 @@ std::size_t Batch::size() const {
 
 bool Batch::empty() const {
   return facts.empty() && warnings.empty() && overrides.empty() && files.empty() && units.empty() &&
-         outputs.empty() && parameters.empty() && marks.empty() && events.empty() && gaps.empty() &&
-         blocks.empty();
+         outputs.empty() && parameters.empty() && streams.empty() && marks.empty() &&
+         events.empty() && gaps.empty() && blocks.empty();
 }
 
 void merge_gap(std::vector<Gap>& gaps, const Gap& gap) {

@@ -32,7 +32,8 @@ struct Batch {
   std::vector<RecordedUnit> units;
   std::vector<RecordedOutput> outputs;
   std::vector<RecordedParameter> parameters;
-  std::vector<Mark> marks;
+  std::vector<RecordedStream> streams;
+  std::vector<ProgressMark> marks;
   std::vector<RecordedEvent> events;
   std::vector<Gap> gaps;
   std::vector<Block> blocks;

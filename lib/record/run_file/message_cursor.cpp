@@ -60,13 +60,7 @@ void encode_message(const mil1553::Message& message, SimTime previous, std::stri
 }
 
 std::vector<std::string> recorded_buses(const RunInfo& info) {
-  std::vector<std::string> ids;
-  for (const auto& stream : info.streams) {
-    if (stream.starts_with(bus_stream_prefix)) {
-      ids.push_back(stream.substr(bus_stream_prefix.size()));
-    }
-  }
-  return ids;
+  return info.buses();
 }
 
 MessageCursor::MessageCursor(const RunReader& reader, std::string_view bus, TimeRange range)

@@ -11,6 +11,7 @@
 #include "orrery/core/time.hpp"
 #include "orrery/data/srdb.hpp"
 #include "orrery/data/value.hpp"
+#include "orrery/sim/stream_codec.hpp"
 #include "orrery/system/descriptor.hpp"
 
 // What a run file holds, row by row. docs/run-file.md is the format's definition.
@@ -113,8 +114,13 @@ struct RecordedParameter {
   std::optional<ValidRange> valid_range{};
 };
 
+struct RecordedStream {
+  StreamInfo info;
+  bool has_records = true;  ///< Otherwise the file has only its hashes.
+};
+
 /// Where the run stood at some moment. All inputs before that are in the file.
-struct Mark {
+struct ProgressMark {
   std::int64_t ticks = 0;
   SimTime time;
   std::uint64_t digest = 0;

@@ -76,15 +76,15 @@ Database connect_recovering(const fs::path& file) {
   }
 }
 
-Mark mark_in(const Database::Row& row) {
+ProgressMark mark_in(const Database::Row& row) {
   const auto digest = row.text(2);
-  Mark mark{row.integer(0),
-            row.time(1),
-            0,
-            ZuluTime(Duration(row.integer(3))),
-            row.integer(4),
-            Duration(row.integer(5)),
-            Duration(row.integer(6))};
+  ProgressMark mark{row.integer(0),
+                    row.time(1),
+                    0,
+                    ZuluTime(Duration(row.integer(3))),
+                    row.integer(4),
+                    Duration(row.integer(5)),
+                    Duration(row.integer(6))};
   std::from_chars(digest.data(), digest.data() + digest.size(), mark.digest, 16);
   return mark;
 }
@@ -105,6 +105,29 @@ RecordedParameter parameter_in(const Database::Row& row) {
           row.integer(6),
           row.text(7),
           row.is_null(8) ? std::nullopt : std::optional(ValidRange{row.real(8), row.real(9)})};
+}
+
+void read_streams(Database& database, RunInfo& info) {
+  info.has_stream_hashes =
+      database.number("SELECT count(*) FROM sqlite_schema WHERE name = 'streams'") > 0;
+  if (!info.has_stream_hashes) {  // The rows that format 1 implies.
+    for (const auto& bus : info.buses()) {
+      info.streams.push_back({{.name = std::string(bus_stream_prefix) + bus,
+                               .codec = "mil1553",
+                               .header_size = 17,
+                               .size_unit = 2}});
+    }
+    return;
+  }
+  database.query(
+      "SELECT name, codec, version, setup, header_size, size_unit, has_records FROM streams ORDER "
+      "BY rowid",
+      {}, [&](const Database::Row& row) {
+        info.streams.push_back(
+            {{row.text(0), row.text(1), row.integer(2), row.text(3),
+              static_cast<std::size_t>(row.integer(4)), static_cast<std::size_t>(row.integer(5))},
+             row.integer(6) != 0});
+      });
 }
 
 void read_tables(Database& database, RunInfo& info) {
@@ -140,7 +163,8 @@ void read_tables(Database& database, RunInfo& info) {
         info.gaps.push_back({row.text(0), row.time(1), row.time(2), row.integer(3), row.text(4)});
       });
   database.query("SELECT DISTINCT stream FROM blocks ORDER BY stream", {},
-                 [&](Row row) { info.streams.push_back(row.text(0)); });
+                 [&](Row row) { info.block_streams.push_back(row.text(0)); });
+  read_streams(database, info);
   database.query(
       "SELECT ticks, time, digest, wall, overruns, lateness_p99, lateness_max"
       " FROM marks ORDER BY rowid DESC LIMIT 1",
@@ -234,7 +258,27 @@ bool RunInfo::has_lost_anything() const {
 }
 
 bool RunInfo::has_blocks_of(std::string_view stream) const {
-  return std::ranges::find(streams, stream) != streams.end();
+  return std::ranges::find(block_streams, stream) != block_streams.end();
+}
+
+const RecordedStream* RunInfo::find_stream(std::string_view wanted) const {
+  const auto found =
+      std::ranges::find_if(streams, [&](const auto& stream) { return stream.info.name == wanted; });
+  return found != streams.end() ? &*found : nullptr;
+}
+
+SimTime RunInfo::time_of_tick(std::int64_t tick) const {
+  return after(start_time, std::clamp<std::int64_t>(tick, 0, Duration::max() / dt) * dt);
+}
+
+std::vector<std::string> RunInfo::buses() const {
+  std::vector<std::string> ids;
+  for (const auto& stream : block_streams) {
+    if (stream.starts_with(bus_stream_prefix)) {
+      ids.push_back(stream.substr(bus_stream_prefix.size()));
+    }
+  }
+  return ids;
 }
 
 std::vector<std::string> RunInfo::models() const {
@@ -352,9 +396,9 @@ Result<> RunReader::each_event(const std::function<bool(const RecordedEvent&)>& 
   }
 }
 
-Result<> RunReader::each_mark(const std::function<bool(const Mark&)>& visit) const {
+Result<> RunReader::each_mark(const std::function<bool(const ProgressMark&)>& visit) const {
   for (std::int64_t last = 0;;) {
-    std::vector<Mark> marks;
+    std::vector<ProgressMark> marks;
     auto outcome = read([&](Database& database) {
       database.query(
           "SELECT ticks, time, digest, wall, overruns, lateness_p99, lateness_max, rowid"

@@ -31,7 +31,7 @@ struct RunInfo {
   /// killed.
   std::string result;
   std::string reason;
-  Mark end;  ///< The last one: how far the file goes.
+  ProgressMark end;  ///< The last one: how far the file goes.
 
   /// Those above among them, as text. `summary` is the JSON that `orrery run` printed.
   std::map<std::string, std::string, std::less<>> facts;
@@ -41,7 +41,11 @@ struct RunInfo {
   std::vector<RecordedParameter> parameters;
   std::vector<WarningCount> warnings;
   std::vector<Gap> gaps;
-  std::vector<std::string> streams;  ///< That have a block, by name.
+  std::vector<RecordedStream> streams;
+  /// Format 1 has none, and of the streams only those buses that have records.
+  bool has_stream_hashes = false;
+  std::vector<std::string>
+      block_streams;  ///< All that has a block, by name: samples and inputs too.
 
   /// Empty if there is none of that name.
   [[nodiscard]] std::string fact(std::string_view wanted) const;
@@ -50,6 +54,11 @@ struct RunInfo {
   [[nodiscard]] bool is_empty() const { return end.time <= first_time; }
   [[nodiscard]] bool has_lost_anything() const;
   [[nodiscard]] bool has_blocks_of(std::string_view stream) const;
+  /// Null if there is none.
+  [[nodiscard]] const RecordedStream* find_stream(std::string_view wanted) const;
+  [[nodiscard]] SimTime time_of_tick(std::int64_t tick) const;
+  /// The ids of those that have records.
+  [[nodiscard]] std::vector<std::string> buses() const;
   /// Their ids, in the order of execution.
   [[nodiscard]] std::vector<std::string> models() const;
 
@@ -63,7 +72,7 @@ class BlockCursor;
 /// Copies and cursors share one connection, so they are for one thread at a time. Errors name the
 /// file. If another run is copied over the file, every later reading fails.
 ///
-/// SampleCursor and MessageCursor read the samples and the bus traffic.
+/// SampleCursor and StreamCursor read the samples and the streams.
 class RunReader {
  public:
   /// Refuses a file that is cut, damaged, foreign, newer or of the other kind, and says which.
@@ -84,7 +93,7 @@ class RunReader {
   /// In the order in which they were logged, until `visit` returns false.
   Result<> each_event(const std::function<bool(const RecordedEvent&)>& visit,
                       TimeRange range = {}) const;
-  Result<> each_mark(const std::function<bool(const Mark&)>& visit) const;
+  Result<> each_mark(const std::function<bool(const ProgressMark&)>& visit) const;
 
   /// The error for something in this file that cannot be right.
   [[nodiscard]] Error damage(std::string_view what) const;

@@ -22,6 +22,8 @@ CREATE TABLE units(id TEXT, kind TEXT, is_real INTEGER, worker TEXT);
 CREATE TABLE outputs(name TEXT, type TEXT, unit TEXT, model TEXT);
 CREATE TABLE parameters(name TEXT, type TEXT, unit TEXT, model TEXT, stream TEXT,
   first_column INTEGER, every INTEGER, description TEXT, low REAL, high REAL);
+CREATE TABLE streams(name TEXT, codec TEXT, version INTEGER, setup BLOB, header_size INTEGER,
+  size_unit INTEGER, has_records INTEGER);
 CREATE TABLE marks(ticks INTEGER, time INTEGER, digest TEXT, wall INTEGER, overruns INTEGER,
   lateness_p99 INTEGER, lateness_max INTEGER);
 CREATE TABLE events(time INTEGER, wall INTEGER, kind TEXT, subject TEXT, message TEXT);
@@ -225,6 +227,12 @@ void RunWriter::insert_description(const Batch& batch) {
                   {name, name_of(type), unit, model_id, stream, static_cast<std::int64_t>(column),
                    every, description, range ? Database::Cell(range->low) : nullptr,
                    range ? Database::Cell(range->high) : nullptr});
+  }
+  for (const auto& [info, has_records] : batch.streams) {
+    database_.run("INSERT INTO streams VALUES (?, ?, ?, ?, ?, ?, ?)",
+                  {info.name, info.codec, info.version, Database::Blob{info.setup},
+                   static_cast<std::int64_t>(info.header_size),
+                   static_cast<std::int64_t>(info.size_unit), has_records ? 1 : 0});
   }
 }
 

@@ -1,1 +1,1 @@
-orrery_layer(writer PUBLIC Orrery::inputs PRIVATE Orrery::bus PkgConfig::xxhash fmt::fmt)
+orrery_layer(writer PUBLIC Orrery::inputs PRIVATE PkgConfig::xxhash fmt::fmt)

@@ -2,20 +2,20 @@
 
 #include "orrery/core/bytes.hpp"
 #include "orrery/run_file/fingerprint.hpp"
-#include "orrery/writer/lane.hpp"
+#include "orrery/writer/track_queue.hpp"
 
 namespace orrery {
 namespace {
 
-/// A row in the lane is a tick's number, its digest, and then the fingerprints, four to a word.
+/// A row in the queue is a tick's number, its digest, and then the fingerprints, four to a word.
 class FingerprintTrack final : public Track, public DigestObserver {
  public:
   explicit FingerprintTrack(Journal& journal)
       : settings_(journal.master().simulation().settings),
         every_(journal.plan().digest_every),
         parts_(fingerprinted_parts(journal.master())),
-        lane_(journal, std::string(digest_stream),
-              rows_of_a_lane(journal.master(), every_, row_width()), row_width()) {
+        queue_(journal, std::string(digest_stream),
+               rows_of_a_queue(journal.master(), every_, row_width()), row_width()) {
     journal.master().observe_digests(*this);
   }
 
@@ -27,7 +27,7 @@ class FingerprintTrack final : public Track, public DigestObserver {
   }
 
   void drain(Batch& batch) override {
-    lane_.drain(batch, [&](std::span<const Word> row) {
+    queue_.drain(batch, [&](std::span<const Word> row) {
       const auto tick = static_cast<std::int64_t>(row[0]);
       if (tick - every_ != last_tick_ || rows_.size() + digests_.size() >= words_in_a_block) {
         flush(batch);
@@ -62,7 +62,7 @@ class FingerprintTrack final : public Track, public DigestObserver {
     // A restored run can begin between two of the ticks that are kept.
     const auto past = tick_index == next_tick_ ? 0 : tick_index % every_;
     next_tick_ = tick_index - past + every_;
-    const auto row = past == 0 ? lane_.claim(time_of(tick_index)) : std::span<Word>();
+    const auto row = past == 0 ? queue_.claim(time_of(tick_index)) : std::span<Word>();
     if (row.empty()) {
       return;
     }
@@ -74,7 +74,7 @@ class FingerprintTrack final : public Track, public DigestObserver {
       std::memcpy(to, &fingerprint, sizeof fingerprint);
       to += sizeof fingerprint;
     }
-    lane_.commit();
+    queue_.commit();
   }
 
   /// Not by tick, so that the fingerprints of a model at rest take no room once compressed.
@@ -114,10 +114,10 @@ class FingerprintTrack final : public Track, public DigestObserver {
 
   // The journal thread's.
   std::vector<std::uint64_t> digests_;
-  std::vector<Word> rows_;  ///< The fingerprints, as they were in the lane.
+  std::vector<Word> rows_;  ///< The fingerprints, as they were in the queue.
   std::int64_t last_tick_ = 0;
 
-  Lane<Word> lane_;
+  TrackQueue<Word> queue_;
 };
 
 }  // namespace

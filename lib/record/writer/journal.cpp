@@ -87,14 +87,14 @@ Result<> Journal::start(std::function<void()> on_closed) {
     const auto progress = master().progress();
     first_.marks.push_back(mark_of(progress));
     marked_time_ = progress.time;
-    auto scribe = Scribe::start(*target_, std::exchange(first_, {}), is_paced_);
-    if (scribe) {
-      scribe_ = std::move(*scribe);
+    auto writer = BackgroundWriter::start(*target_, std::exchange(first_, {}), is_paced_);
+    if (writer) {
+      writer_ = std::move(*writer);
       newest_journal = this;
     } else if (target_->folder) {
-      creation_error_ = scribe.error().message;
+      creation_error_ = writer.error().message;
     } else {
-      return failure(scribe.error());
+      return failure(writer.error());
     }
   }
   thread_.emplace("orrery-journal", [this](const auto& /*is_ending*/) { work(); });
@@ -124,7 +124,7 @@ void Journal::post(std::function<void(Batch&)> task) {
 }
 
 void Journal::note(RecordedEvent event) {
-  if (scribe_ && !is_closed()) {
+  if (writer_ && !is_closed()) {
     const std::scoped_lock lock(mutex_);
     events_.push_back(std::move(event));
   }
@@ -156,7 +156,7 @@ std::optional<RecordingStatus> Journal::status() const {
   if (!target_) {
     return std::nullopt;
   }
-  return scribe_ ? scribe_->status()
+  return writer_ ? writer_->status()
                  : RecordingStatus{.file = target_->file, .error = creation_error_};
 }
 
@@ -211,10 +211,10 @@ void Journal::work() {
     } else if (batch.size() < full_batch) {
       continue;
     }
-    if (auto full = std::exchange(batch, {}); scribe_ && !full.empty()) {
-      scribe_->write(std::move(full));
-      // The lanes fill meanwhile, and that holds the run.
-      while (!is_paced_ && !is_over() && !scribe_->await_room(drain_interval)) {
+    if (auto full = std::exchange(batch, {}); writer_ && !full.empty()) {
+      writer_->write(std::move(full));
+      // The queues fill meanwhile, and that holds the run.
+      while (!is_paced_ && !is_over() && !writer_->await_room(drain_interval)) {
       }
     }
   }
@@ -252,7 +252,7 @@ void Journal::flush(Batch& batch, const Progress& progress) {
   for (const auto& track : tracks_) {
     track->flush(batch);
   }
-  if (!scribe_) {
+  if (!writer_) {
     return;
   }
   if (std::exchange(marked_time_, progress.time) != progress.time) {
@@ -273,7 +273,7 @@ void Journal::close(Batch& batch) {
   drain(batch);
   marked_time_.reset();
   flush(batch, progress);
-  if (scribe_) {
+  if (writer_) {
     RunEnd end;
     if (is_finishing()) {
       end = std::move(end_);  // Nobody writes to it any more.
@@ -288,17 +288,17 @@ void Journal::close(Batch& batch) {
     batch.facts["result"] = end.result;
     batch.facts["reason"] = end.reason;
     batch.facts["summary"] = std::move(end.summary);
-    scribe_->write_last(std::move(batch));
-    while (!scribe_->await_close(drain_interval) && !is_stopping_) {
+    writer_->write_last(std::move(batch));
+    while (!writer_->await_close(drain_interval) && !is_stopping_) {
     }
-    std::ignore = scribe_->await_close(2s);
+    std::ignore = writer_->await_close(2s);
   }
   is_closed_ = true;
   on_closed_();
 }
 
-Mark Journal::mark_of(const Progress& progress) const {
-  Mark mark{progress.ticks, progress.time, progress.digest, Calendar::zulu_time()};
+ProgressMark Journal::mark_of(const Progress& progress) const {
+  ProgressMark mark{progress.ticks, progress.time, progress.digest, Calendar::zulu_time()};
   if (const auto* meter = master().meter()) {
     mark.overruns = static_cast<std::int64_t>(meter->overruns());
     mark.lateness_p99 = meter->lateness().quantile(0.99);

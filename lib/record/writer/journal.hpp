@@ -10,8 +10,8 @@
 #include <semaphore.h>
 
 #include "orrery/scenario/scenario.hpp"
+#include "orrery/writer/background_writer.hpp"
 #include "orrery/writer/record_keys.hpp"
-#include "orrery/writer/scribe.hpp"
 #include "orrery/writer/track.hpp"
 
 namespace orrery {
@@ -24,8 +24,8 @@ struct RunEnd {
 };
 
 /// What is kept of one run, recorded or not, and the journal thread that keeps it. That thread
-/// drains the tracks into batches, and hands those to a Scribe: it never waits for the run file's
-/// disk while the run is paced.
+/// drains the tracks into batches, and hands those to a BackgroundWriter: it never waits for the
+/// run file's disk while the run is paced.
 class Journal {
  public:
   // Loading, on the scheduler thread.
@@ -141,7 +141,7 @@ class Journal {
   void drain(Batch& batch);
   void flush(Batch& batch, const Progress& progress);
   void close(Batch& batch);
-  [[nodiscard]] Mark mark_of(const Progress& progress) const;
+  [[nodiscard]] ProgressMark mark_of(const Progress& progress) const;
 
   const Scenario& scenario_;
   const std::optional<RecordingTarget> target_;
@@ -150,8 +150,8 @@ class Journal {
   std::vector<SourceFile> source_files_;
   Batch first_;
   std::vector<std::unique_ptr<Track>> tracks_;
-  std::unique_ptr<Scribe> scribe_;  ///< Null if there is no file.
-  std::string creation_error_;      ///< Why there is none, though the run is recorded.
+  std::unique_ptr<BackgroundWriter> writer_;  ///< Null if there is no file.
+  std::string creation_error_;                ///< Why there is none, though the run is recorded.
   std::function<void()> on_closed_;
   bool has_given_up_waiting_ = false;
 

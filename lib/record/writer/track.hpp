@@ -7,8 +7,8 @@ namespace orrery {
 class Journal;
 
 /// One thing that a journal keeps. It is made while loading, before the master is initialised, and
-/// hooks itself to what it watches. The scheduler thread then only copies into a Lane, and the
-/// journal thread does the rest.
+/// hooks itself to what it watches. The scheduler thread then only copies into a TrackQueue, and
+/// the journal thread does the rest.
 ///
 /// It outlives the master, so its destructor leaves that alone.
 class Track {
@@ -19,8 +19,8 @@ class Track {
   /// `first` is what the file begins with.
   virtual void begin(Batch& /*first*/) {}
 
-  /// On the journal thread, every few milliseconds: empties its lanes, and adds the blocks that are
-  /// full. In a run that is not recorded, the batch is thrown away.
+  /// On the journal thread, every few milliseconds: empties its queues, and adds the blocks that
+  /// are full. In a run that is not recorded, the batch is thrown away.
   virtual void drain(Batch& batch) = 0;
 
   /// After a drain(), twice a second and at the end: adds all that it still holds.

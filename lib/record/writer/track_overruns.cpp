@@ -40,7 +40,7 @@ class OpenBlock {
   std::string bytes_;
 };
 
-/// It needs no lane, as the meter's own rings may be read by any thread.
+/// It needs no queue, as the meter's own rings may be read by any thread.
 class OverrunTrack final : public Track {
  public:
   explicit OverrunTrack(Journal& journal) : journal_(journal) {}

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "orrery/run_file/sample_block.hpp"
-#include "orrery/writer/lane.hpp"
+#include "orrery/writer/track_queue.hpp"
 
 namespace orrery {
 namespace {
@@ -19,7 +19,7 @@ std::size_t words_of(const std::vector<SampledPort>& ports) {
   return words;
 }
 
-/// A row in the lane is a tick's number, and then the words.
+/// A row in the queue is a tick's number, and then the words.
 class SampleTrack final : public Track, public TickObserver {
  public:
   SampleTrack(Journal& journal, std::int64_t every, std::vector<SampledPort> ports)
@@ -28,8 +28,8 @@ class SampleTrack final : public Track, public TickObserver {
         ports_(std::move(ports)),
         width_(words_of(ports_)),
         words_per_block_(std::max(words_in_a_block / width_, least_rows_in_a_block) * width_),
-        lane_(journal, "samples/" + std::to_string(every),
-              rows_of_a_lane(journal.master(), every, 1 + width_), 1 + width_) {
+        queue_(journal, "samples/" + std::to_string(every),
+               rows_of_a_queue(journal.master(), every, 1 + width_), 1 + width_) {
     for (const auto& port : ports_) {
       add_to_stretches(*port.slot, journal.master().simulation());
     }
@@ -40,7 +40,7 @@ class SampleTrack final : public Track, public TickObserver {
     std::size_t column = 0;
     for (const auto& [name, slot] : ports_) {
       first.parameters.push_back(
-          {name, slot->port.type, slot->unit(), slot->model_id, lane_.stream(), column, every_});
+          {name, slot->port.type, slot->unit(), slot->model_id, queue_.stream(), column, every_});
       if (const auto* definition = slot->definition) {
         first.parameters.back().description = definition->description;
       }
@@ -53,18 +53,18 @@ class SampleTrack final : public Track, public TickObserver {
     if (every_ != 1 && tick.index % every_ != 0) {
       return;
     }
-    if (const auto row = lane_.claim(tick.t); !row.empty()) {
+    if (const auto row = queue_.claim(tick.t); !row.empty()) {
       auto* to = row.data();
       *to++ = static_cast<Word>(tick.index);
       for (const auto& [table, offset, size] : stretches_) {
         to = std::copy_n(table->words().data() + offset, size, to);
       }
-      lane_.commit();
+      queue_.commit();
     }
   }
 
   void drain(Batch& batch) override {
-    lane_.drain(batch, [&](std::span<const Word> row) {
+    queue_.drain(batch, [&](std::span<const Word> row) {
       const auto tick = static_cast<std::int64_t>(row.front());
       if (tick - every_ != last_tick_ || rows_.size() == words_per_block_) {
         flush(batch);
@@ -83,7 +83,7 @@ class SampleTrack final : public Track, public TickObserver {
     const auto time_of = [this](auto tick) { return settings_.start_time + tick * settings_.dt; };
     encode_samples(rows_, width_, bytes_);
     batch.add_block(
-        {lane_.stream(), first_tick, last_tick_, time_of(first_tick), time_of(last_tick_), count},
+        {queue_.stream(), first_tick, last_tick_, time_of(first_tick), time_of(last_tick_), count},
         bytes_);
     rows_.clear();
   }
@@ -112,7 +112,7 @@ class SampleTrack final : public Track, public TickObserver {
   const std::size_t width_;
   const std::size_t words_per_block_;
   std::vector<Stretch> stretches_;
-  Lane<Word> lane_;
+  TrackQueue<Word> queue_;
 
   // The journal thread's.
   std::vector<Word> rows_;

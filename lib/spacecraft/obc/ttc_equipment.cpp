@@ -81,11 +81,9 @@ void TtcEquipment::on_tick(const Tick& tick) {
   const bool has_lock = read(uplink_lock_) != 0;
   const bool transmits = has_lock && read(downlink_active_) != 0;
   write(has_lock_, has_lock ? 1 : 0);
-  transmits_until_.set(transmits ? never : std::min(transmits_until_.get(), tick.t));
   stream_->note_downlink(tick.t, transmits);
   services_->outbox().drain([&](const obc::Report& report) {
     count(transmits ? tm_passed_ : tm_dropped_);
-    outgoing_.publish({report, !transmits});
     stream_->publish(report, !transmits);
     if (transmits) {
       downlink_.publish(report);

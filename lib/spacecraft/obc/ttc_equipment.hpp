@@ -1,7 +1,6 @@
 #pragma once
 
-#include "orrery/core/broadcast.hpp"
-#include "orrery/core/published.hpp"
+#include "orrery/obc/broadcast.hpp"
 #include "orrery/obc/obc_equipment.hpp"
 #include "orrery/obc/telemetry_stream.hpp"
 #include "orrery/sim/input.hpp"
@@ -12,11 +11,6 @@ namespace orrery {
 /// transponder has lock. It is added after the OBC, and a run has at most one.
 class TtcEquipment final : public Equipment, PacketReceiver {
  public:
-  struct Outgoing {
-    obc::Report report;
-    bool is_lost;
-  };
-
   explicit TtcEquipment(std::string id) : Equipment(std::move(id)) {}
 
   /// For any thread, once loading has ended.
@@ -28,15 +22,8 @@ class TtcEquipment final : public Equipment, PacketReceiver {
   /// The telemetry that reaches the ground.
   [[nodiscard]] Broadcast<obc::Report>& downlink() noexcept { return downlink_; }
 
-  [[nodiscard]] Stream& stream() noexcept { return *stream_; }
-
   /// All that the OBC sends, whether it reaches the ground or not.
-  [[nodiscard]] Broadcast<Outgoing>& outgoing() noexcept { return outgoing_; }
-
-  /// For any thread: whether the downlink was up at its last step, or at one from `time` on.
-  [[nodiscard]] bool has_transmitted_since(SimTime time) const noexcept {
-    return time < transmits_until_.get();
-  }
+  [[nodiscard]] Stream& stream() noexcept { return *stream_; }
 
   [[nodiscard]] const obc::PacketServices& services() const noexcept { return *services_; }
 
@@ -60,8 +47,6 @@ class TtcEquipment final : public Equipment, PacketReceiver {
   ServiceId service_{};
   std::optional<TelemetryStream> stream_;
   Broadcast<obc::Report> downlink_;
-  Broadcast<Outgoing> outgoing_;
-  Published<SimTime> transmits_until_;
   std::uint16_t ground_sequence_ = 0;
 
   InPort<std::int64_t> uplink_lock_{};

@@ -1,4 +1,4 @@
-#include "orrery/writer/scribe.hpp"
+#include "orrery/writer/background_writer.hpp"
 
 #include <algorithm>
 #include <condition_variable>
@@ -11,9 +11,9 @@
 namespace orrery {
 
 /// All that the thread uses, since a disk can hang and the thread may be left behind.
-class Scribe::Desk {
+class BackgroundWriter::Shared {
  public:
-  Desk(RecordingTarget target, Batch first, bool is_precious, std::size_t max_backlog)
+  Shared(RecordingTarget target, Batch first, bool is_precious, std::size_t max_backlog)
       : target_(std::move(target)),
         is_precious_(is_precious),
         max_backlog_(max_backlog),
@@ -168,7 +168,7 @@ class Scribe::Desk {
 
   /// Ahead of need, so that the folder is listed only a few times in a run.
   void make_room_in_folder() {
-    const auto is_later = [this](const Mark& mark) { return mark.time > first_time_; };
+    const auto is_later = [this](const ProgressMark& mark) { return mark.time > first_time_; };
     const bool has_run = room_made_ > 0 || std::ranges::any_of(in_hand_.marks, is_later) ||
                          !std::ranges::all_of(in_hand_.blocks, &Block::is_vital);
     if (const auto& folder = target_.folder; folder && has_run) {
@@ -200,39 +200,41 @@ class Scribe::Desk {
   RecordingStatus status_;
 };
 
-Scribe::Scribe(std::shared_ptr<Desk> desk)
-    : desk_(std::move(desk)),
-      thread_("orrery-scribe", [desk = desk_](const auto& is_ending) { desk->work(is_ending); }) {}
+BackgroundWriter::BackgroundWriter(std::shared_ptr<Shared> shared)
+    : shared_(std::move(shared)),
+      thread_("orrery-writer",
+              [shared = shared_](const auto& is_ending) { shared->work(is_ending); }) {}
 
-Scribe::~Scribe() {
+BackgroundWriter::~BackgroundWriter() {
   write_last({});
 }
 
-Result<std::unique_ptr<Scribe>> Scribe::start(const RecordingTarget& target, Batch first,
-                                              bool is_precious, std::size_t max_backlog) {
-  auto scribe = std::make_unique<Scribe>(
-      std::make_shared<Desk>(target, std::move(first), is_precious, max_backlog));
-  return scribe->desk_->await_creation().map([&] { return std::move(scribe); });
+Result<std::unique_ptr<BackgroundWriter>> BackgroundWriter::start(const RecordingTarget& target,
+                                                                  Batch first, bool is_precious,
+                                                                  std::size_t max_backlog) {
+  auto writer = std::make_unique<BackgroundWriter>(
+      std::make_shared<Shared>(target, std::move(first), is_precious, max_backlog));
+  return writer->shared_->await_creation().map([&] { return std::move(writer); });
 }
 
-void Scribe::write(Batch batch) {
-  desk_->add(std::move(batch), false);
+void BackgroundWriter::write(Batch batch) {
+  shared_->add(std::move(batch), false);
 }
 
-void Scribe::write_last(Batch batch) {
-  desk_->add(std::move(batch), true);
+void BackgroundWriter::write_last(Batch batch) {
+  shared_->add(std::move(batch), true);
 }
 
-bool Scribe::await_room(Duration patience) const {
-  return desk_->await_room(patience);
+bool BackgroundWriter::await_room(Duration patience) const {
+  return shared_->await_room(patience);
 }
 
-bool Scribe::await_close(Duration patience) const {
-  return desk_->await_close(patience);
+bool BackgroundWriter::await_close(Duration patience) const {
+  return shared_->await_close(patience);
 }
 
-RecordingStatus Scribe::status() const {
-  return desk_->status();
+RecordingStatus BackgroundWriter::status() const {
+  return shared_->status();
 }
 
 }  // namespace orrery

@@ -30,7 +30,7 @@ struct RecordingStatus {
 
 /// Writes batches to a run file on a thread of its own, so that nobody else waits for the disk.
 /// Any thread may call it.
-class Scribe {
+class BackgroundWriter {
  public:
   /// How many bytes may wait for the disk. Beyond that, blocks that are not vital become gaps; and
   /// beyond four times that, all do.
@@ -38,9 +38,9 @@ class Scribe {
 
   /// Returns once the file is there with `first` in it. A file that `is_precious`, because its run
   /// cannot simply be run again, is synced to the disk once it is more than a moment old.
-  static Result<std::unique_ptr<Scribe>> start(const RecordingTarget& target, Batch first,
-                                               bool is_precious,
-                                               std::size_t max_backlog = default_max_backlog);
+  static Result<std::unique_ptr<BackgroundWriter>> start(
+      const RecordingTarget& target, Batch first, bool is_precious,
+      std::size_t max_backlog = default_max_backlog);
 
   void write(Batch batch);
 
@@ -53,14 +53,14 @@ class Scribe {
 
   [[nodiscard]] RecordingStatus status() const;
 
-  class Desk;
-  explicit Scribe(std::shared_ptr<Desk> desk);
-  Scribe(const Scribe&) = delete;
-  Scribe& operator=(const Scribe&) = delete;
-  ~Scribe();
+  class Shared;
+  explicit BackgroundWriter(std::shared_ptr<Shared> shared);
+  BackgroundWriter(const BackgroundWriter&) = delete;
+  BackgroundWriter& operator=(const BackgroundWriter&) = delete;
+  ~BackgroundWriter();
 
  private:
-  std::shared_ptr<Desk> desk_;
+  std::shared_ptr<Shared> shared_;
   BackgroundThread thread_;
 };
 

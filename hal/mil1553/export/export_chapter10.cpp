@@ -1,19 +1,24 @@
+#include "orrery/mil1553_export/export_chapter10.hpp"
+
 #include <algorithm>
 
 #include <fmt/format.h>
 
+#include "orrery/bus/message_codec.hpp"
 #include "orrery/chapter10/writer.hpp"
 #include "orrery/core/text.hpp"
-#include "orrery/export/export.hpp"
-#include "orrery/run_file/message_cursor.hpp"
 
 namespace orrery {
 namespace {
 
 Result<std::string> bus_to_export(const RunInfo& info, const std::string& wanted) {
-  const auto buses = recorded_buses(info);
+  auto buses = info.buses();
+  std::erase_if(buses, [&](const std::string& id) {
+    const auto* stream = info.find_stream(std::string(bus_stream_prefix) + id);
+    return stream == nullptr || !mil1553_codec.reads(stream->info);
+  });
   if (buses.empty()) {
-    return failure("the run file holds no bus traffic");
+    return failure("the run file holds no bus traffic of MIL-STD-1553");
   }
   if (wanted.empty() ? buses.size() == 1 : std::ranges::find(buses, wanted) != buses.end()) {
     return wanted.empty() ? buses.front() : wanted;
@@ -46,34 +51,30 @@ Result<Exported> export_chapter10(const RunReader& reader, const ExportOptions& 
   if (!bus) {
     return failure(bus.error());
   }
-  const std::array streams{std::string(bus_stream_prefix) + *bus};
-  Exported exported{.warnings = shortfalls(info, streams, options.range)};
+  const auto& stream = *info.find_stream(std::string(bus_stream_prefix) + *bus);
   ExportBuffer buffer(sink);
   bool is_taken = true;
   chapter10::Writer writer(*bus, info.epoch, [&](std::string_view packet, std::size_t /*count*/) {
     return is_taken = buffer.write(packet);
   });
   writer.advance(std::max(info.start_time, std::min(options.range.from, info.end.time)));
-  auto losses = losses_of(info, streams.front(), options.range);
+  auto losses = losses_of(info, stream.info.name, options.range);
   const auto note_losses_until = [&](SimTime time) {
     for (; !losses.empty() && losses.back() <= time; losses.pop_back()) {
       writer.note_loss();
     }
   };
-  for (MessageCursor cursor(reader, *bus, options.range); is_taken; ++exported.count) {
-    const auto message = cursor.next();
-    if (!message) {
-      return failure(message.error());
-    }
-    if (!*message) {
-      break;
-    }
-    note_losses_until((*message)->time);
-    writer.add(**message);
-  }
-  note_losses_until(never);
-  writer.finish();
-  return buffer.flush().map([&] { return exported; });
+  return export_records(reader, stream, options.range,
+                        [&](const StreamRecord& record) {
+                          note_losses_until(record.time);
+                          writer.add(mil1553::message_of(record));
+                          return is_taken;
+                        })
+      .and_then([&](const Exported& exported) {
+        note_losses_until(never);
+        writer.finish();
+        return buffer.flush().map([&] { return exported; });
+      });
 }
 
 }  // namespace orrery

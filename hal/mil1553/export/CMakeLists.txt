@@ -1,0 +1,1 @@
+orrery_layer(mil1553_export PUBLIC Orrery::export PRIVATE Orrery::bus fmt::fmt)

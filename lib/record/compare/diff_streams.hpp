@@ -1,0 +1,23 @@
+#pragma once
+
+#include <string>
+
+#include "orrery/compare/diff_occurrences.hpp"
+#include "orrery/compare/diff_pair.hpp"
+
+namespace orrery {
+
+/// Finds where each stream first differs: by its records where both files have them, and elsewhere
+/// by its hashes.
+Result<> compare_streams(const RunPair& runs);
+
+/// "messages of platform", "packets of telemetry"
+std::string records_of(const StreamInfo& stream, const StreamCodec& codec);
+
+/// Turns the bytes of two unlike records into texts that show how they differ.
+UnlikePair in_words(UnlikePair records, const StreamDecoder& first, const StreamDecoder& second);
+
+/// When the earlier of the two is.
+SimTime time_of(const UnlikePair& records);
+
+}  // namespace orrery
