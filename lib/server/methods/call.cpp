@@ -160,7 +160,7 @@ void Call::admit(const decltype(Input::action)& action,
                  std::function<Json(const Admission&)> report) {
   const Input input{action, SourceId(fmt::format("uid {}", conversation_->uid()))};
   if (const auto& hold = conversation_->hold()) {
-    accept(checks::check_reaches_unit(simulation(), action));
+    value_or_refuse(checks::check_reaches_unit(simulation(), action));
     if (hold->is_current()) {
       hold->admit(*this, input, std::move(report));
       return;

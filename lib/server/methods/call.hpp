@@ -43,11 +43,6 @@ class Call : public std::enable_shared_from_this<Call> {
   /// Not negative.
   [[nodiscard]] Duration time(const char* name) const;
 
-  template <class T>
-  static T accept(Result<T> result) {
-    return value_or_refuse(std::move(result));
-  }
-
   void reply(Json result) { answer_(Answer(tl::in_place, std::move(result))); }
   void fail(RpcError error) { answer_(tl::unexpected(std::move(error))); }
 
