@@ -13,7 +13,6 @@
 #include "orrery/campaign/merge.hpp"
 #include "orrery/campaign/runner.hpp"
 #include "orrery/core/text.hpp"
-#include "orrery/methods/reports.hpp"
 
 namespace orrery {
 namespace {
@@ -215,7 +214,6 @@ int run_and_report(const campaign::CampaignRequest& request, Output& output) {
   allow_many_descriptors();
   ConsoleLog log(ConsoleLog::Mode::never_waits);
   const campaign::Callbacks callbacks{
-      [&](const std::string& note) { log.write({.message = "note: " + note}); },
       [&](const std::string& line) { log.write({.message = line}); },
       [&](const campaign::CaseResult& result) {
         log.write({.message = fmt::format("{:<7} {}  ({:.2f} s)", name_of(result.verdict),
@@ -230,28 +228,24 @@ int run_and_report(const campaign::CampaignRequest& request, Output& output) {
   return report ? tell_report(*report, request.out, output) : output.fail(report.error());
 }
 
-int run_test(const Arguments& arguments, Output& output) try {
+int run_test(const Arguments& arguments, Output& output) {
   const std::filesystem::path scenario = arguments.one("SCENARIO");
   auto request = read_request({scenario.stem(), scenario}, arguments);
   for (const auto& path : arguments.all("PROCEDURE")) {
-    if (const auto added = request.campaign.add_procedures(path); !added) {
-      return output.fail(rpc_error(added.error()));
-    }
+    value_or_refuse(request.campaign.add_procedures(path));
   }
   request.repeat = [&](const campaign::Case& test) {
     return fmt::format("orrery test {} {}{}", shell_word(scenario.string()),
                        shell_word(test.procedure.file.string()), options_to_repeat(arguments));
   };
   return run_and_report(request, output);
-} catch (const RpcError& error) {
-  return output.fail(error);
 }
 
-int run_campaign(const Arguments& arguments, Output& output) try {
+int run_campaign(const Arguments& arguments, Output& output) {
   Mistakes mistakes;
   auto what = campaign::read_campaign(arguments.one("FILE"), mistakes);
   if (!what) {
-    return output.fail(rpc_error(LoadFailure::from(mistakes)));
+    return output.fail(rpc_error(mistakes.sorted()));
   }
   auto request = read_request(std::move(*what), arguments);
   auto options = options_to_repeat(arguments);
@@ -265,23 +259,18 @@ int run_campaign(const Arguments& arguments, Output& output) try {
                        test.number > 0 ? fmt::format(" --case {}", test.number) : "", options);
   };
   return run_and_report(request, output);
-} catch (const RpcError& error) {
-  return output.fail(error);
 }
 
 int run_merge(const Arguments& arguments, Output& output) {
   const auto given = arguments.all("SHARD");
   const std::vector<std::filesystem::path> folders(given.begin(), given.end());
   ConsoleLog log;
-  const auto report = campaign::merge(folders, arguments.one("--out"),
-                                      [&](const auto& line) { log.write({.message = line}); });
-  if (!report) {
-    return output.fail(rpc_error(report.error()));
-  }
-  for (const auto& note : report->notes) {
+  const auto report = value_or_refuse(campaign::merge(
+      folders, arguments.one("--out"), [&](const auto& line) { log.write({.message = line}); }));
+  for (const auto& note : report.notes) {
     log.write({.message = "note: " + note});
   }
-  return tell_report(*report, arguments.one("--out"), output);
+  return tell_report(report, arguments.one("--out"), output);
 }
 
 }  // namespace

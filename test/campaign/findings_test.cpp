@@ -2,9 +2,9 @@
 
 #include <gmock/gmock.h>
 
-#include "orrery/campaign/declared_requirements.hpp"
 #include "orrery/campaign/junit.hpp"
 #include "orrery/campaign/plot.hpp"
+#include "orrery/campaign/procedure_files.hpp"
 
 namespace orrery::campaign {
 namespace {

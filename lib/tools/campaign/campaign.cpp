@@ -5,7 +5,6 @@
 
 #include <fmt/core.h>
 
-#include "orrery/campaign/declared_requirements.hpp"
 #include "orrery/campaign/procedure_files.hpp"
 #include "orrery/config/documents.hpp"
 #include "orrery/config/read_file.hpp"

@@ -23,9 +23,6 @@ class Daemon {
 
   /// Follows every begin(), whatever came of it. The run file is closed afterwards.
   virtual void end(const Deadline& deadline, Findings& findings) = 0;
-
-  /// Whether the last case should have a run file.
-  [[nodiscard]] virtual bool has_recorded() const = 0;
 };
 
 }  // namespace orrery::campaign

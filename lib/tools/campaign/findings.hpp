@@ -40,6 +40,8 @@ class Findings {
   /// Its verdict and reasons are conclude()'s to write.
   CaseResult result;
 
+  bool is_recorded = false;  ///< Whether the case should have a run file.
+
   // What the case was made from.
   Json daemon_sources;  ///< The reply to `sources`, or null.
   std::vector<std::string> script_files;

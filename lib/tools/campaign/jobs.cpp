@@ -2,14 +2,14 @@
 
 namespace orrery::campaign {
 
-Jobs::Jobs(std::vector<std::size_t> positions, std::span<Daemon* const> daemons, Work work,
-           const std::atomic<bool>& is_interrupted, std::function<void()> wake)
+Jobs::Jobs(std::vector<std::size_t> positions, std::span<const std::unique_ptr<Daemon>> daemons,
+           Work work, const std::atomic<bool>& is_interrupted, std::function<void()> wake)
     : positions_(std::move(positions)),
       work_(std::move(work)),
       is_interrupted_(is_interrupted),
       wake_(std::move(wake)) {
-  for (auto* daemon : daemons) {
-    threads_.emplace_back([this, daemon] { serve(*daemon); });
+  for (const auto& daemon : daemons) {
+    threads_.emplace_back([this, &daemon] { serve(*daemon); });
   }
 }
 

@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <functional>
+#include <memory>
 #include <mutex>
 #include <set>
 #include <span>
@@ -25,8 +26,8 @@ class Jobs {
   };
 
   /// `positions` are of the cases to run. `wake` is called from any thread when there is an update.
-  Jobs(std::vector<std::size_t> positions, std::span<Daemon* const> daemons, Work work,
-       const std::atomic<bool>& is_interrupted, std::function<void()> wake);
+  Jobs(std::vector<std::size_t> positions, std::span<const std::unique_ptr<Daemon>> daemons,
+       Work work, const std::atomic<bool>& is_interrupted, std::function<void()> wake);
 
   /// What has happened since the last call.
   Update update();

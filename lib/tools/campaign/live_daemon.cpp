@@ -139,7 +139,7 @@ Answer LiveDaemon::load_for(const Case& test, const fs::path& folder, const Dead
   recorded["set"] = with_outputs_in(folder, scenario_, test.draw.overrides);
   recorded["record"] = fs::absolute(folder / run_file_name).string();
   auto status = connection_->call("load", deadline, recorded);
-  has_recorded_ = status.has_value();
+  findings.is_recorded = status.has_value();
   if (status) {
     return status;
   }
@@ -155,7 +155,6 @@ Answer LiveDaemon::load_for(const Case& test, const fs::path& folder, const Dead
 
 Result<fs::path> LiveDaemon::begin(const Case& test, const fs::path& folder,
                                    const Deadline& deadline, Findings& findings) {
-  has_recorded_ = false;
   if (was_made_safe_) {
     return failure(
         "the bench was disarmed or stopped during an earlier case, so it is not armed again; when "

@@ -28,7 +28,6 @@ class LiveDaemon final : public Daemon {
   Result<std::filesystem::path> begin(const Case& test, const std::filesystem::path& folder,
                                       const Deadline& deadline, Findings& findings) override;
   void end(const Deadline& deadline, Findings& findings) override;
-  [[nodiscard]] bool has_recorded() const override { return has_recorded_; }
 
   /// After the last case: leaves the daemon standing by with the scenario as it had it.
   Result<> restore_scenario(const Deadline& deadline);
@@ -53,7 +52,6 @@ class LiveDaemon final : public Daemon {
   Json sources_;
   bool joins_;
   bool has_loaded_ = false;
-  bool has_recorded_ = false;
   bool has_armed_ = false;      ///< For the present case.
   bool was_made_safe_ = false;  ///< By somebody else, whom the next case must not overrule.
   std::optional<Connection> connection_;  ///< While a case has a run.

@@ -15,14 +15,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-struct ShardReport {
-  fs::path folder;
-  Report report;
-};
-
-/// By their indices.
-using Shards = std::map<std::size_t, ShardReport>;
-
 using FileLog = std::function<void(const std::string&)>;
 
 Result<> add_shard(Shards& shards, const fs::path& given, Report report) {
@@ -71,13 +63,7 @@ Result<Shards> read_shards(std::span<const fs::path> folders, const fs::path& ou
       return failure(fmt::format("{} holds shard {}; choose another --out", out.string(), index));
     }
   }
-  ShardSources sources;
-  for (auto& [index, shard] : shards) {
-    if (const auto added = sources.add(shard.folder, shard.report); !added) {
-      return failure(added.error());
-    }
-  }
-  return shards;
+  return compare_sources(shards).map([&] { return std::move(shards); });
 }
 
 /// A report is a file that anyone may have changed, so it is not left to say where to write.

@@ -80,7 +80,6 @@ Result<std::filesystem::path> OwnDaemon::begin(const Case& test,
 }
 
 void OwnDaemon::end(const Deadline& deadline, Findings& findings) {
-  has_loaded_ = false;
   if (daemon_) {
     const auto finished = connection_->finish_run(
         true, deadline.for_cleanup(time_to_clear_up(deadline), 300ms), findings);
@@ -91,11 +90,12 @@ void OwnDaemon::end(const Deadline& deadline, Findings& findings) {
     while (!daemon_->fate(20ms) && !cleanup.has_passed()) {
     }
     // A daemon that has died never said what it ran, and its end explains more than its silence.
-    has_loaded_ = !findings.result.bench.scenario.empty();
-    if (!finished && (has_loaded_ || daemon_->has_succeeded()) && !deadline.is_interrupted()) {
+    const bool has_loaded = !findings.result.bench.scenario.empty();
+    findings.is_recorded = has_loaded;
+    if (!finished && (has_loaded || daemon_->has_succeeded()) && !deadline.is_interrupted()) {
       const auto* cause = is_unresponsive ? "the scenario never finished loading"
                                           : "the simulator was stopped from outside";
-      findings.simulator_broke(has_loaded_ ? finished.error().message : cause);
+      findings.simulator_broke(has_loaded ? finished.error().message : cause);
     } else if (!daemon_->has_succeeded()) {
       findings.simulator_broke("the simulator " + daemon_->fate().value_or("had to be killed") +
                                last_errors_in(log_));

@@ -21,7 +21,6 @@ class OwnDaemon final : public Daemon {
   Result<std::filesystem::path> begin(const Case& test, const std::filesystem::path& folder,
                                       const Deadline& deadline, Findings& findings) override;
   void end(const Deadline& deadline, Findings& findings) override;
-  [[nodiscard]] bool has_recorded() const override { return has_loaded_; }
 
  private:
   Result<> start(const Case& test, const std::filesystem::path& folder);
@@ -30,7 +29,6 @@ class OwnDaemon final : public Daemon {
   std::filesystem::path socket_;
   bool arms_;
 
-  bool has_loaded_ = false;
   std::filesystem::path log_;
   std::optional<SocketFile> socket_file_;
   std::optional<Connection> connection_;

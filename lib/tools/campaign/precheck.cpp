@@ -4,7 +4,7 @@
 
 #include <sys/mman.h>
 
-#include "orrery/methods/reports.hpp"
+#include "orrery/sim/simulation_master.hpp"
 #include "orrery/system/child_process.hpp"
 #include "orrery/system/descriptor.hpp"
 
@@ -41,8 +41,8 @@ Json precheck_json(const ScenarioSource& source, const Registry& registry) {
             {"outputs", scenario.master->simulation().bench.needs_arming()},
             {"record", says_what_to_record(source)}};
   }
-  const auto error = rpc_error(scenario.mistakes.empty() ? LoadFailure{*scenario.error}
-                                                         : LoadFailure::from(scenario.mistakes));
+  const auto error = scenario.mistakes.empty() ? rpc_error(*scenario.error)
+                                               : rpc_error(scenario.mistakes.sorted());
   return {{"code", error.code}, {"message", error.message}, {"data", error.data}};
 }
 

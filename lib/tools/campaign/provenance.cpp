@@ -112,7 +112,7 @@ bool is_among_cases_folders(fs::path path) {
 }
 
 /// What the script has seen of folders, and of paths that it did not read.
-void record_sightings(const std::set<fs::path>& written, Findings& findings) {
+void record_listings_and_probes(const std::set<fs::path>& written, Findings& findings) {
   const auto add = [&](std::string_view key, const fs::path& path, std::string hash) {
     if (!is_among_cases_folders(path)) {
       findings.result.sources.push_back(
@@ -246,7 +246,7 @@ void Provenance::record(Date began, Findings& findings) {
     result.sources.push_back(
         {std::string(is_code ? source_key::script : source_key::data), path, std::move(hash)});
   }
-  record_sightings(written, findings);
+  record_listings_and_probes(written, findings);
   for (const auto& source : expect(result.sources)) {
     if (source.key != source_key::data) {
       doubt(source.path);

@@ -50,25 +50,14 @@ double seconds_since(MonotonicTime then) {
       std::chrono::round<std::chrono::milliseconds>(std::chrono::steady_clock::now() - then));
 }
 
-/// For the steps whose error carries nothing more.
-template <class T>
-T or_refuse(Result<T> result) {
-  if (!result) {
-    throw rpc_error(result.error());
-  }
-  if constexpr (!std::is_void_v<T>) {
-    return std::move(*result);
-  }
-}
-
 /// One call of run(). Until the first case begins, it throws an RpcError to refuse the order.
 class Runner {
  public:
   Runner(const CampaignRequest& request, const Registry& registry, const Callbacks& callbacks)
       : request_(request),
         callbacks_(callbacks),
-        plan_(or_refuse(make_plan(request.campaign, request.selection))),
-        interpreter_(or_refuse(Interpreter::find())) {
+        plan_(value_or_refuse(make_plan(request.campaign, request.selection))),
+        interpreter_(value_or_refuse(Interpreter::find())) {
     head_report();
     request.socket ? reach_daemon() : provide_daemons(registry);
     report_.build = provenance_->build();
@@ -80,19 +69,20 @@ class Runner {
     }
     progress_.cases = to_run_.size();
     // Nothing is written until the request is known to be sound.
-    folder_.emplace(or_refuse(ReportFolder::open(request.out)));
+    folder_.emplace(value_or_refuse(ReportFolder::open(request.out)));
   }
 
   Report run() && {
     EventLoop loop;
-    std::ranges::for_each(report_.notes, callbacks_.note);
+    std::ranges::for_each(std::exchange(report_.notes, {}),
+                          [this](const auto& text) { note(text); });
     for (std::size_t position = 0; position < plan_.cases.size(); ++position) {
       if (auto& result = report_.cases[position]; result.started.empty()) {
         result.earlier_attempts = folder_of(plan_.cases[position]).attempts_to_keep();
       }
     }
     keep_for_log(folder_->replacement());
-    or_refuse(publish());
+    value_or_refuse(publish());
     Jobs jobs(
         to_run_, daemons_,
         [this](std::size_t position, Daemon& daemon) {
@@ -110,7 +100,7 @@ class Runner {
             note("the campaign was interrupted by " + std::string(signal));
           }
         });
-    if (live_daemon_) {
+    if (live_daemon_ != nullptr) {
       const auto deadline =
           Deadline(0s, is_interrupted_).for_cleanup(request_.campaign.timeout, 1s);
       if (const auto restored = live_daemon_->restore_scenario(deadline); !restored) {
@@ -121,7 +111,7 @@ class Runner {
     for (std::size_t position = 0; position < plan_.cases.size(); ++position) {
       folder_of(plan_.cases[position]).overrule(report_.cases[position]);
     }
-    or_refuse(publish());
+    value_or_refuse(publish());
     return std::move(report_);
   }
 
@@ -147,9 +137,10 @@ class Runner {
   }
 
   void reach_daemon() {
-    live_daemon_ = or_refuse(LiveDaemon::reach({*request_.socket, request_.arms, request_.resets},
-                                               request_.campaign, report_.notes));
-    daemons_.push_back(live_daemon_.get());
+    auto live = value_or_refuse(LiveDaemon::reach(
+        {*request_.socket, request_.arms, request_.resets}, request_.campaign, report_.notes));
+    live_daemon_ = live.get();
+    daemons_.push_back(std::move(live));
     count_jobs("they share one daemon");
     const auto& loaded = live_daemon_->sources();
     provenance_.emplace(request_.campaign.scenario, loaded.value("program", ""));
@@ -174,11 +165,10 @@ class Runner {
     provenance_.emplace(campaign.scenario, hash_of_file(sibling_program("orreryd")).value_or(""));
     provenance_->expect(
         std::array{Source{std::string(source_key::scenario), campaign.scenario, scenario_hash_}});
-    sockets_.emplace(or_refuse(ScratchFolder::create()));
+    sockets_.emplace(value_or_refuse(ScratchFolder::create()));
     for (std::size_t job = 0; job < report_.jobs; ++job) {
-      own_daemons_.push_back(std::make_unique<OwnDaemon>(
+      daemons_.push_back(std::make_unique<OwnDaemon>(
           campaign.scenario, sockets_->path() / std::to_string(job), request_.arms));
-      daemons_.push_back(own_daemons_.back().get());
     }
   }
 
@@ -218,7 +208,7 @@ class Runner {
 
   /// A rerun of a few cases must not cost the report all its others.
   void list_rerun() {
-    auto earlier = or_refuse(report_to_rerun(request_.out, report_));
+    auto earlier = value_or_refuse(report_to_rerun(request_.out, report_));
     plan_.list_also(request_.campaign, earlier.cases);
     list_cases();
     carry_over(std::move(earlier), report_, to_run_);
@@ -252,7 +242,7 @@ class Runner {
       run_procedure(with_recording(test), folder, daemon, deadline, findings);
       provenance_->record(date, findings);
       run_files = run_files_from(folder / Daemon::run_file_name);
-      if (run_files.empty() && daemon.has_recorded()) {
+      if (run_files.empty() && findings.is_recorded) {
         findings.evidence_is_lost("the recording is not in " + folder.string());
       }
       examine_recordings(run_files, findings);
@@ -316,7 +306,7 @@ class Runner {
   /// False once all is done.
   bool follow(Jobs::Update update, MonotonicTime now) {
     std::unique_lock lock(file_log_mutex_);
-    std::ranges::for_each(std::exchange(file_log_, {}), callbacks_.file_log);
+    std::ranges::for_each(std::exchange(file_log_, {}), callbacks_.log);
     lock.unlock();
     for (auto& [position, result] : std::exchange(update.ended, {})) {
       auto& listed = report_.cases[position];
@@ -351,7 +341,7 @@ class Runner {
 
   void note(const std::string& text) {
     report_.notes.push_back(text);
-    callbacks_.note(text);
+    callbacks_.log("note: " + text);
   }
 
   const CampaignRequest& request_;
@@ -368,9 +358,8 @@ class Runner {
   std::vector<std::string> file_log_;  ///< What the callback has yet to be given.
 
   std::optional<ScratchFolder> sockets_;
-  std::vector<std::unique_ptr<OwnDaemon>> own_daemons_;
-  std::unique_ptr<LiveDaemon> live_daemon_;
-  std::vector<Daemon*> daemons_;
+  std::vector<std::unique_ptr<Daemon>> daemons_;
+  LiveDaemon* live_daemon_ = nullptr;  ///< The only one of those, with --socket.
 
   Report report_;                    ///< Its first cases are the plan's, in order.
   std::vector<std::size_t> to_run_;  ///< Positions in both.

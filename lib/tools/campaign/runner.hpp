@@ -37,8 +37,8 @@ struct CampaignProgress {
 
 /// Is told how a campaign goes, on the thread that runs it.
 struct Callbacks {
-  std::function<void(const std::string&)> note;
-  std::function<void(const std::string&)> file_log;  ///< Of files that were removed or moved.
+  /// Notes, and the files that were removed or moved.
+  std::function<void(const std::string&)> log;
   std::function<void(const CaseResult&)> case_ended;
   std::function<void(const CampaignProgress&)> progress;
 };

@@ -77,19 +77,22 @@ std::map<std::string, std::string> hashes_in(const Report& shard) {
 
 }  // namespace
 
-Result<> ShardSources::add(const fs::path& folder, Report& shard) {
-  if (shard.build.empty()) {
-    for (auto& result : shard.cases) {
-      take_sources_from_run_file(folder, result);
+Result<> compare_sources(Shards& shards) {
+  std::map<std::string, std::pair<std::string, fs::path>> first_uses;  // A hash and its shard.
+  for (auto& [index, shard] : shards) {
+    if (shard.report.build.empty()) {
+      for (auto& result : shard.report.cases) {
+        take_sources_from_run_file(shard.folder, result);
+      }
     }
-  }
-  for (const auto& [name, hash] : hashes_in(shard)) {
-    const auto& first = first_seen_.try_emplace(name, FirstUse{hash, folder}).first->second;
-    if (first.hash != hash) {
-      return failure(
-          fmt::format("{} and {} do not belong together: they ran with different builds of {}; run "
-                      "all shards from the same files",
-                      first.folder.string(), folder.string(), printable(name)));
+    for (const auto& [name, hash] : hashes_in(shard.report)) {
+      const auto& [first, folder] = first_uses.try_emplace(name, hash, shard.folder).first->second;
+      if (first != hash) {
+        return failure(
+            fmt::format("{} and {} do not belong together: they ran with different builds of {}; "
+                        "run all shards from the same files",
+                        folder.string(), shard.folder.string(), printable(name)));
+      }
     }
   }
   return {};
