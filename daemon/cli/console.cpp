@@ -2,6 +2,7 @@
 #include <iostream>
 
 #include "daemon/cli/verb.hpp"
+#include "daemon/registry.hpp"
 #include "orrery/console/server.hpp"
 #include "orrery/console/site.hpp"
 #include "orrery/core/text.hpp"
@@ -29,7 +30,8 @@ Result<int> console_port(const Arguments& given) {
 
 Result<std::unique_ptr<console::Source>> console_source(const Arguments& given) {
   if (given.has("FILE")) {
-    return console::recorded_source(given.one("FILE"), console_is_ending);
+    return console::recorded_source(given.one("FILE"), built_in_registry().codecs,
+                                    console_is_ending);
   }
   const auto socket = socket_of(given);
   if (const auto client = Client::connect(socket); !client) {
@@ -40,29 +42,19 @@ Result<std::unique_ptr<console::Source>> console_source(const Arguments& given) 
 }
 
 int serve_console(const Arguments& given, Output& output) {
-  const auto server = console_port(given).and_then(console::Server::listen);
-  if (!server) {
-    return output.fail(rpc_error(server.error()));
-  }
-  auto assets = console::read_assets();
-  if (!assets) {
-    return output.fail(rpc_error(assets.error()));
-  }
-  const auto source = console_source(given);
-  if (!source) {
-    return output.fail(rpc_error(source.error()));
-  }
-  const console::Site site(server->port(), std::move(*assets), **source);
+  const auto server = value_or_refuse(console_port(given).and_then(console::Server::listen));
+  auto assets = value_or_refuse(console::read_assets());
+  const auto source = value_or_refuse(console_source(given));
+  const console::Site site(server.port(), std::move(assets), *source);
 
-  console_server = &*server;
+  console_server = &server;
   for (const int number : {SIGINT, SIGTERM, SIGHUP}) {
     std::signal(number, end_console);
   }
   const auto link = output.as_json() ? dump({{"url", site.link()}}) : site.link();
   if (output.print(link + '\n')) {
     std::cerr << "Open that link in a browser on this machine. Ctrl-C ends the console.\n";
-    server->serve([&site](const auto& request) { return site.respond(request); },
-                  console_is_ending);
+    server.serve([&site](const auto& request) { return site.respond(request); }, console_is_ending);
   }
   console_server = nullptr;
   if (!console_is_ending) {

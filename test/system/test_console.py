@@ -17,7 +17,7 @@ COMMANDS = {
 }
 READS = {
     *("status", "get", "parameters.list", "equipment.list", "events.list", "faults.list"),
-    *("emulator.status", "subscribe", "bus.watch", "emulator.console", "packets.subscribe"),
+    *("emulator.status", "subscribe", "streams.list", "streams.subscribe"),
 }
 
 
@@ -200,10 +200,14 @@ class RunFiles(SystemTest):
         self.assertEqual(
             console.call("get", names=[SPEED], at="700.15"), {SPEED: {"value": 1, "t": "700.1"}}
         )
-        messages = console.call("bus.messages", at="0", count=10, errors="true")
+        wanted = {"streams": ["bus/platform"], "where": {"trouble": "true"}}
+        rows = console.call("streams.read", at="0", count=10, **wanted)
         self.assertEqual(
-            [(each["time"][:3], each["line"], each["errors"]) for each in messages],
-            [("900", "A", ["timeout"]), ("900", "B", ["timeout"])],
+            [(row["time"][:3], *row["cells"][:3], row["severity"]) for row in rows],
+            [
+                ("900", "A", "RT5 sa2 → BC", "TIME-OUT", "alarm"),
+                ("900", "B", "RT5 sa2 → BC", "retry 1 TIME-OUT", "alarm"),
+            ],
         )
         self.assertIn(SPEED, self.refusal(console, "get", names=[SPEED + "s"], at="0").message)
         self.assertIn("does not offer", self.refusal(console, "start").message)

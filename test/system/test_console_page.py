@@ -96,7 +96,7 @@ class Page(SystemTest):
     def test_an_operator_detumbles_the_demo_silences_a_wheel_sees_safe_mode_and_clears_it(self):
         daemon = self.watch(DEMO)
         self.choose("dhs.obc.body_rate", then=ENTER)
-        self.keys("4")
+        self.keys("6")
         self.see(PANEL, "No packet has come")
         self.run_until("40min", "00:40:00.0")
         self.see(VALUE, r"^(0\.0\d+|[\d.]+e-\d+) deg/s")
@@ -111,7 +111,7 @@ class Page(SystemTest):
         self.see("#list [aria-selected=true] [data-tone=caution]", "60 s$")
         self.choose("dhs.obc.mode")
         self.see("#inspector", "^dhs.obc.mode 0 The mode; 0 safe")
-        self.keys("4")
+        self.keys("6")
         self.see(PANEL, "wheel_silent")
 
         self.keys("1")
@@ -219,7 +219,7 @@ class Page(SystemTest):
         self.see(PANEL, "platform.rt5 no_response on line A")
         self.assertEqual(self.browser.text("#controls, #new-fault, #fault, td button"), "")
         self.see("#origin", "Read-only")
-        self.keys("3")
+        self.keys("5")
 
         def has_messages():
             return daemon.call("step") and "TIME-OUT" in self.browser.text(PANEL)
@@ -230,11 +230,12 @@ class Page(SystemTest):
         daemon.call("step", ticks=10)
         self.keys("2")
         self.see(PANEL, "REMAIN TIME .* 1.500 s 4 s clock.poll")
-        self.keys("5")
+        self.keys("3")
         self.see(PANEL, "PPS .* (acquiring|locked) .* Peers .* dynamics realtime NOT connected")
         self.see(PANEL, "Workers .* aside 1")
         self.keys(RIGHT)
-        self.see(PANEL, "The scenario has no emulator")
+        self.see("#tabs [aria-selected=true]", "^Warnings$")
+        self.see("#tabs", "^Faults Schedule Bench Warnings 1553$")
 
     def test_it_says_that_a_procedure_holds_the_bench(self):
         holder = self.watch(wheel()).connect()
@@ -248,8 +249,10 @@ class Page(SystemTest):
     @unittest.skipUnless(FLIGHT_SOFTWARE.exists() and ERC32.exists(), "no flight software is built")
     def test_it_shows_what_the_flight_software_prints(self):
         self.watch(wheel(emulator={"type": "erc32", "image": str(FLIGHT_SOFTWARE)}))
-        self.keys("r", TAB * 3, ENTER, "6")
-        self.see(PANEL, r"erc32 at 0.1 s .* ERC32 flight software is up")
+        self.keys("r", TAB * 3, ENTER, "3")
+        self.see(PANEL, r"Processor .* erc32 0.1 s")
+        self.keys("5")
+        self.see(PANEL, "console ERC32 flight software is up")
 
     def test_a_run_file_is_read_about_a_cursor_and_zooms_into_detail(self):
         file = self.folder / "spike.orr"
@@ -268,8 +271,8 @@ class Page(SystemTest):
         self.see('[data-name="Cursor"]', "00:00:05.0")
         self.keys("r", "700.1", ENTER)
         self.see(VALUE, "^1 rpm")
-        self.keys(ESCAPE, "3")
-        self.see(PANEL, r"DATA 700\.1\d+ platform A RT5 sa2 → BC 2800")
+        self.keys(ESCAPE, "5")
+        self.see(PANEL, r"DATA 700\.1\d+ bus/platform A RT5 sa2 → BC 2800")
         self.browser.drag(".frame", 0.6, 0.8)
         self.see("#sampling", r"^[56]\d\d\.?\d* to [78]\d\d\.?\d* s")
         self.keys(ESCAPE, "p", "+" * 10)
@@ -280,7 +283,7 @@ class Page(SystemTest):
         file, first, last = file_with_a_gap(self)
         self.open(file)
         self.see("#banner", "The recording has gaps")
-        self.keys("5")
+        self.keys("4")
         self.see(PANEL, f"CAUSE {first} {last} {last - first + 1:,} samples/1 slow_disk$")
         self.choose(SPEED, then=ENTER)
         self.keys("r", str(last), ENTER)
@@ -297,7 +300,7 @@ class Page(SystemTest):
         self.watch(wheel(name=MARKUP, srdb={"baseline": str(srdb)})).call("step")
         self.choose(SPEED, then=ENTER)
         self.see("#list", "! 0 rpm 1 … 2")
-        self.keys("7")
+        self.keys("4")
         self.see(PANEL, f"out_of_range {SPEED}")
         self.choose(TORQUE)
         self.keys("i", "<img src=x>", ENTER)

@@ -1,7 +1,7 @@
 set(ORRERY_DYGRAPHS /usr/share/javascript/dygraphs/dygraph.min.js
     CACHE FILEPATH "The plotting library that the console serves")
 
-orrery_layer(console PUBLIC Orrery::methods PRIVATE Orrery::bus fmt::fmt ${CMAKE_DL_LIBS})
+orrery_layer(console PUBLIC Orrery::rpc PRIVATE Orrery::inputs fmt::fmt ${CMAKE_DL_LIBS})
 set_source_files_properties(assets.cpp PROPERTIES COMPILE_DEFINITIONS
                                                   ORRERY_DYGRAPHS="${ORRERY_DYGRAPHS}")
 

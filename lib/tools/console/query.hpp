@@ -5,31 +5,23 @@
 
 #include "orrery/rpc/rpc_error.hpp"
 #include "orrery/run_file/run_reader.hpp"
+#include "orrery/sim/stream_codec.hpp"
 
 namespace orrery::console {
 
 inline constexpr std::size_t max_listed = 1000;
 
-template <class T>
-T accepted(Result<T> result) {
-  if (!result) {
-    throw rpc_error(result.error());
-  }
-  if constexpr (!std::is_void_v<T>) {
-    return std::move(*result);
-  }
-}
-
 /// One call of the page: its parameters, and the run file to answer from.
 struct Query {
   const RunReader& reader;
+  StreamCodecs codecs;
   const Json& params;
   const std::atomic<bool>& is_ending;
 
   [[nodiscard]] const RunInfo& info() const { return reader.info(); }
 
   [[nodiscard]] SimTime time(const char* name) const {
-    return SimTime(accepted(parse_duration(params.at(name).get<std::string>())));
+    return SimTime(value_or_refuse(parse_duration(params.at(name).get<std::string>())));
   }
 
   [[nodiscard]] std::size_t count(const char* name, std::size_t most) const {
@@ -50,5 +42,11 @@ Json recorded_events(const Query& query);
 
 /// What somebody did around a time. A peer's values and the bench's readings would bury that.
 Json recorded_inputs(const Query& query);
+
+/// The streams whose records the file holds.
+Json recorded_streams(const Query& query);
+
+/// The first records from a time on that pass a filter, of some streams together.
+Json recorded_rows(const Query& query);
 
 }  // namespace orrery::console

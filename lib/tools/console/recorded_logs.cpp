@@ -52,7 +52,7 @@ class Excerpt {
 
 Json recorded_events(const Query& query) {
   Excerpt excerpt(query);
-  accepted(query.reader.each_event([&](const RecordedEvent& event) {
+  value_or_refuse(query.reader.each_event([&](const RecordedEvent& event) {
     const auto source =
         event.message.starts_with(event.subject) ? event.kind : event.kind + ": " + event.subject;
     return excerpt.add(event.time, source, event.message) && !query.is_ending;

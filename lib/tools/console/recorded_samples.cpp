@@ -22,7 +22,7 @@ std::vector<std::size_t> named_parameters(const Query& query, std::size_t most) 
   }
   std::vector<std::size_t> indexes(names.size());
   std::ranges::transform(names, indexes.begin(), [&](const auto& name) {
-    return accepted(query.info().find_parameter(name));
+    return value_or_refuse(query.info().find_parameter(name));
   });
   return indexes;
 }
@@ -67,7 +67,7 @@ Json recorded_values(const Query& query) {
     values[query.info().parameters[index].name] = {{"value", nullptr}, {"t", nullptr}};
   }
   SampleCursor cursor(query.reader, indexes, {widened(query.info(), {at, at}, indexes).from, at});
-  while (accepted(cursor.next())) {
+  while (value_or_refuse(cursor.next())) {
     for (std::size_t item = 0; item < indexes.size(); ++item) {
       if (const auto value = cursor.value(item)) {
         values[query.info().parameters[indexes[item]].name] = {{"value", value_json(*value)},
@@ -96,7 +96,7 @@ Json recorded_history(const Query& query) {
   }
 
   SampleCursor cursor(query.reader, indexes, widened(query.info(), range, indexes));
-  while (!query.is_ending && accepted(cursor.next())) {
+  while (!query.is_ending && value_or_refuse(cursor.next())) {
     for (std::size_t item = 0; item < lines.size(); ++item) {
       auto& [parameter, envelope, last_tick] = lines[item];
       if (const auto value = cursor.value(item)) {

@@ -5,12 +5,9 @@
 
 #include <sys/stat.h>
 
-#include "orrery/bus/monitor_filter.hpp"
 #include "orrery/console/query.hpp"
 #include "orrery/console/source.hpp"
 #include "orrery/core/text.hpp"
-#include "orrery/methods/bus_messages.hpp"
-#include "orrery/run_file/message_cursor.hpp"
 
 namespace orrery::console {
 namespace {
@@ -41,47 +38,6 @@ Json recorded_status(const Query& query) {
   return status;
 }
 
-MessageFilter filter_of(const Json& params) {
-  const auto field = [&](const char* name) -> std::optional<unsigned> {
-    if (!params.contains(name)) {
-      return std::nullopt;
-    }
-    return accepted(parse_command_field(name, params[name].get<std::string>()));
-  };
-  return {field("rt"), field("sa"), params.contains("errors")};
-}
-
-/// The first from a time on, of all buses together.
-Json recorded_messages(const Query& query) {
-  const auto room = query.count("count", max_listed);
-  const auto filter = filter_of(query.params);
-  const auto buses = recorded_buses(query.info());
-  if (buses.empty()) {
-    throw RpcError{RpcCode::refused, "the file has no bus traffic"};
-  }
-  std::multimap<SimTime, Json> found;
-  for (const auto& bus : buses) {
-    MessageCursor cursor(query.reader, bus, {query.time("at")});
-    auto left = query.params.value("bus", bus) == bus ? room : 0;
-    while (left > 0 && !query.is_ending) {
-      const auto message = accepted(cursor.next());
-      if (!message) {
-        break;
-      }
-      if (filter.passes(*message)) {
-        auto& json = found.emplace(message->time, message_json(*message))->second;
-        json.update({{"bus", bus}, {"attempt", message->attempt}});
-        --left;
-      }
-    }
-  }
-  auto list = Json::array();
-  for (auto entry = found.begin(); entry != found.end() && list.size() < room; ++entry) {
-    list.push_back(std::move(entry->second));
-  }
-  return list;
-}
-
 /// Zero if there is no such file. No other file gets the number of one that is still open.
 ino_t inode_of(const std::filesystem::path& file) {
   struct stat status {};
@@ -90,22 +46,24 @@ ino_t inode_of(const std::filesystem::path& file) {
 
 class RecordedSource final : public Source {
  public:
-  RecordedSource(RunReader reader, const std::atomic<bool>& is_ending)
+  RecordedSource(RunReader reader, StreamCodecs codecs, const std::atomic<bool>& is_ending)
       : path_(reader.path()),
         inode_(inode_of(path_)),
         reader_(std::move(reader)),
+        codecs_(codecs),
         is_ending_(is_ending) {}
 
   Json call(const std::string& method, const Json& params) override {
     using Handler = Json (*)(const Query&);
     static const std::map<std::string, Handler> quick{{"status", recorded_status},
                                                       {"parameters.list", recorded_parameters},
+                                                      {"streams.list", recorded_streams},
                                                       {"get", recorded_values}};
     // These may walk the whole file, so each has a reader of its own, and holds up no other.
     static const std::map<std::string, Handler> slow{{"history", recorded_history},
                                                      {"inputs", recorded_inputs},
                                                      {"events", recorded_events},
-                                                     {"bus.messages", recorded_messages}};
+                                                     {"streams.read", recorded_rows}};
     if (method == "about") {
       return {{"live", false}, {"read_only", true}, {"path", path_.string()}};
     }
@@ -119,10 +77,10 @@ class RecordedSource final : public Source {
       if (const auto unreplaced = reader_.check_unreplaced(); !unreplaced) {
         throw RpcError{RpcCode::host_unfit, unreplaced.error().message};
       }
-      return quick.at(method)({reader_, params, is_ending_});
+      return quick.at(method)({reader_, codecs_, params, is_ending_});
     }
     if (slow.contains(method)) {
-      return slow.at(method)({accepted(reader_.open_again()), params, is_ending_});
+      return slow.at(method)({value_or_refuse(reader_.open_again()), codecs_, params, is_ending_});
     }
     throw RpcError{RpcCode::unknown_method, "a run file does not offer " + quoted(method)};
   }
@@ -132,15 +90,17 @@ class RecordedSource final : public Source {
   ino_t inode_;
   std::mutex mutex_;
   RunReader reader_;
+  StreamCodecs codecs_;
   const std::atomic<bool>& is_ending_;
 };
 
 }  // namespace
 
 Result<std::unique_ptr<Source>> recorded_source(const std::filesystem::path& file,
+                                                StreamCodecs codecs,
                                                 const std::atomic<bool>& is_ending) {
   return RunReader::open(file).map([&](RunReader reader) -> std::unique_ptr<Source> {
-    return std::make_unique<RecordedSource>(std::move(reader), is_ending);
+    return std::make_unique<RecordedSource>(std::move(reader), codecs, is_ending);
   });
 }
 

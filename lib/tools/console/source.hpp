@@ -8,6 +8,7 @@
 #include <nlohmann/json_fwd.hpp>
 
 #include "orrery/core/result.hpp"
+#include "orrery/sim/stream_codec.hpp"
 
 namespace orrery::console {
 
@@ -27,6 +28,7 @@ std::unique_ptr<Source> live_source(std::filesystem::path socket, Rights rights,
                                     const std::atomic<bool>& is_ending);
 
 Result<std::unique_ptr<Source>> recorded_source(const std::filesystem::path& file,
+                                                StreamCodecs codecs,
                                                 const std::atomic<bool>& is_ending);
 
 }  // namespace orrery::console

@@ -1,8 +1,9 @@
-// What the run is tied to: the PPS, peers, real devices and workers; and what its models cost.
+// What the run is tied to: the PPS, peers, real devices, workers and the emulated processor; and
+// what its models cost.
 
 import { make } from "./dom.js";
 import { formatCount, formatDuration, formatNanoseconds, formatValue } from "./format.js";
-import { call } from "./rpc.js";
+import { call, callError } from "./rpc.js";
 import { session, want } from "./session.js";
 import { Table } from "./table.js";
 
@@ -66,6 +67,21 @@ function showWorkers(table) {
   }));
 }
 
+/** @param {Table} table */
+async function showProcessor(table) {
+  // It is refused if the scenario has none.
+  const status = await call("emulator.status").catch((error) => callError(error) && null);
+  table.show(status ? [status] : [], ({ type, processor_time, stops, accesses }) => ({
+    cells: [
+      type,
+      `${processor_time} s`,
+      formatCount(stops),
+      formatCount(accesses),
+      formatNanoseconds(status.worst_overshoot_ns),
+    ],
+  }));
+}
+
 /** @param {Equipment} model */
 function describeModel({ id, period, worker, cost_ns: cost }) {
   const costs = cost ? [cost.p50, cost.p99, cost.max].map(formatNanoseconds) : ["", "", ""];
@@ -81,8 +97,12 @@ export function benchPanel() {
   const peers = new Table(["Id", "Timing", "Link", "Latest data"], "Peers");
   const devices = new Table(["Device", "Outputs"], "Real devices");
   const workers = new Table(["Name", "Models>", ""], "Workers");
+  const processor = new Table(
+    ["Type", "Time>", "Stops>", "Register accesses>", "Worst overshoot"],
+    "Processor",
+  );
   const models = new Table(["Id", "Period>", "Median cost>", "p99>", "Max>", "Worker"], "Models");
-  const tables = [pps, peers, devices, workers, models];
+  const tables = [pps, peers, devices, workers, processor, models];
   const element = make("div", {}, ...tables.map((table) => table.element));
   want(() => (element.hidden ? [] : PPS.map((field) => `pps.${field}`)));
   let listedAt = -Infinity;
@@ -96,6 +116,7 @@ export function benchPanel() {
       listedAt = performance.now();
       models.show(session.status.dt ? await call("equipment.list") : [], describeModel);
     }
+    await showProcessor(processor);
   }
 
   return { title: "Bench", element, refresh };

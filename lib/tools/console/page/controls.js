@@ -52,10 +52,10 @@ const at = (verb) => (/** @type {Status} */ status) => `${verb} at ${status.time
  * @param {object} params
  * @param {number} ticks How far it goes.
  */
-function travel(method, params, ticks) {
-  const setOut = at("Set out")(session.status);
-  /** @param {Status | null} arrival Null if it takes a while. */
-  const describe = (arrival) => (arrival ? at("Halted")(arrival) : setOut);
+function advance(method, params, ticks) {
+  const begun = at("Set out")(session.status);
+  /** @param {Status | null} end Null if it takes a while. */
+  const describe = (end) => (end ? at("Halted")(end) : begun);
   return sampleFor(ticks, () => command(method, params, describe));
 }
 
@@ -95,10 +95,10 @@ export function showControls() {
     () => isFree() && isRunning(),
     () => command("pause", {}, at("Paused")),
   );
-  onCommand("step", standsBy, (fields) => travel("step", fields, Number(fields.ticks)));
+  onCommand("step", standsBy, (fields) => advance("step", fields, Number(fields.ticks)));
   onCommand("run-until", isUnderWay, (fields) => {
     const { time, dt } = session.status;
-    return travel("run_until", fields, (parseTime(fields.time) - Number(time)) / Number(dt));
+    return advance("run_until", fields, (parseTime(fields.time) - Number(time)) / Number(dt));
   });
   onCommand(
     "speed",

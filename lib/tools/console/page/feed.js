@@ -77,7 +77,7 @@ async function take(some) {
   const news = await call("feeds.take", rooms);
   for (const { feed, id } of open) {
     const { items, dropped, ended } = news[id];
-    if (items.length > 0 || dropped > 0) {
+    if (feed.id === id && (items.length > 0 || dropped > 0)) {
       feed.plan.receive(items, dropped);
     }
     if (ended) {

@@ -9,9 +9,9 @@ import { isRunning, on, session } from "./session.js";
 /** @import { History, Value } from "./types.js" */
 
 // Asking for more than the daemon can send would raise a warning in the run. Flat out, all the
-// samples of a journey have to fit its queue, since they may come before it next looks.
+// samples of a step or run-until have to fit its queue, since they may come before it next looks.
 const SAMPLES_A_SECOND = 100;
-const SAMPLES_A_JOURNEY = 4000;
+const SAMPLES_AN_ADVANCE = 4000;
 const EVERY_WITHOUT_END = 10_000;
 
 /** @type {Map<string, Series>} */
@@ -19,28 +19,28 @@ const series = new Map();
 let version = 0;
 
 /** How far the step or run-until that this page gave goes, or NaN. */
-let journeyTicks = NaN;
-let isSettingOut = false;
+let advanceTicks = NaN;
+let isStarting = false;
 
 function ticksBetweenSamples() {
   const { speed, dt, stop_time } = session.status;
   if (speed) {
     return Math.ceil(speed / Number(dt) / SAMPLES_A_SECOND);
   }
-  const ticks = journeyTicks > 0 ? journeyTicks : Number(stop_time) / Number(dt);
-  return ticks > 0 ? Math.ceil(ticks / SAMPLES_A_JOURNEY) : EVERY_WITHOUT_END;
+  const ticks = advanceTicks > 0 ? advanceTicks : Number(stop_time) / Number(dt);
+  return ticks > 0 ? Math.ceil(ticks / SAMPLES_AN_ADVANCE) : EVERY_WITHOUT_END;
 }
 
 /**
- * Sets the sampling up for a journey, and then sets out.
+ * Sets the sampling up for so many ticks, and then starts.
  * @param {number} ticks NaN for one to the end of the run.
- * @param {() => Promise<unknown>} setOut
+ * @param {() => Promise<unknown>} start
  */
-export async function sampleFor(ticks, setOut) {
-  [journeyTicks, isSettingOut] = [ticks, true];
+export async function sampleFor(ticks, start) {
+  [advanceTicks, isStarting] = [ticks, true];
   await serveFeeds().catch(callError);
-  await setOut();
-  isSettingOut = false;
+  await start();
+  isStarting = false;
 }
 
 /**
@@ -78,7 +78,7 @@ export function liveHistory() {
     method: "subscribe",
     params: () =>
       series.size > 0 ? { names: [...series.keys()], every: ticksBetweenSamples() } : null,
-    room: 2 * SAMPLES_A_JOURNEY,
+    room: 2 * SAMPLES_AN_ADVANCE,
     receive,
   });
   on("plotted", matchPlots);
@@ -87,8 +87,8 @@ export function liveHistory() {
     matchPlots();
   });
   on("status", () => {
-    if (!isSettingOut && !isRunning()) {
-      journeyTicks = NaN;
+    if (!isStarting && !isRunning()) {
+      advanceTicks = NaN;
     }
   });
 

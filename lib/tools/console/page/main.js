@@ -2,11 +2,9 @@
 
 import { showBanner } from "./banner.js";
 import { benchPanel } from "./bench_panel.js";
-import { busPanel } from "./bus_panel.js";
 import { showControls } from "./controls.js";
 import { goTo, showCursor } from "./cursor.js";
 import { find, write } from "./dom.js";
-import { emulatorPanel } from "./emulator_panel.js";
 import { faultsPanel } from "./faults_panel.js";
 import { showInspector } from "./inspector.js";
 import { listenToKeys } from "./keyboard.js";
@@ -16,18 +14,18 @@ import { Plots } from "./plots.js";
 import { startPolling } from "./poll.js";
 import { showReadouts } from "./readouts.js";
 import { recordedHistory } from "./recorded_history.js";
-import { eventsPanel, gapsPanel, inputsPanel, recordedBusPanel } from "./recorded_panels.js";
+import { eventsPanel, gapsPanel, inputsPanel } from "./recorded_panels.js";
 import { call } from "./rpc.js";
 import { schedulePanel } from "./schedule_panel.js";
 import { session } from "./session.js";
+import { streamPanels } from "./stream_panel.js";
 import { showTabs } from "./tabs.js";
-import { telemetryPanel } from "./telemetry_panel.js";
 import { showTheme } from "./theme.js";
 import { warningsPanel } from "./warnings_panel.js";
 
 session.about = await call("about");
 const { live, read_only, path } = session.about;
-document.body.classList.add(live ? "is-live" : "is-recorded");
+document.body.classList.toggle("is-recorded", !live);
 document.body.classList.toggle("can-operate", !read_only);
 write(find("#origin"), live && read_only ? `Read-only · ${path}` : path);
 
@@ -40,18 +38,10 @@ listenToKeys();
 if (live) {
   showControls();
   new Plots(liveHistory(), () => {});
-  showTabs([
-    faultsPanel(),
-    schedulePanel(),
-    busPanel(),
-    telemetryPanel(),
-    benchPanel(),
-    emulatorPanel(),
-    warningsPanel(),
-  ]);
+  showTabs([faultsPanel(), schedulePanel(), benchPanel(), warningsPanel()], streamPanels);
 } else {
   showCursor();
   new Plots(recordedHistory(), goTo);
-  showTabs([inputsPanel(), eventsPanel(), recordedBusPanel(), warningsPanel(), gapsPanel()]);
+  showTabs([inputsPanel(), eventsPanel(), warningsPanel(), gapsPanel()], streamPanels);
 }
 startPolling();

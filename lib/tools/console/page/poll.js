@@ -98,7 +98,7 @@ let knownRun = null;
 async function followRun() {
   if (session.status.state === "empty") {
     if (session.parameters.size > 0) {
-      setCatalogue([], []);
+      setCatalogue([], [], []);
     }
     return;
   }

@@ -1,8 +1,7 @@
 // The panels of a run file.
 
-import { busParts, describeMessage } from "./bus_panel.js";
 import { goTo } from "./cursor.js";
-import { fieldsOf, make } from "./dom.js";
+import { make } from "./dom.js";
 import { asSentence, formatCount } from "./format.js";
 import { call, callError } from "./rpc.js";
 import { session } from "./session.js";
@@ -20,7 +19,7 @@ import { MAX_ROWS, Table } from "./table.js";
  * @param {string} ifEmpty
  * @param {() => object} [filter]
  */
-function followCursor(table, method, describe, ifEmpty, filter = () => ({})) {
+export function followCursor(table, method, describe, ifEmpty, filter = () => ({})) {
   let shown = "";
   return async () => {
     const params = { at: session.cursor?.toFixed(9), count: MAX_ROWS, ...filter() };
@@ -57,16 +56,6 @@ function logPanel(title, method, ifEmpty) {
 
 export const inputsPanel = () => logPanel("Inputs", "inputs", "Nobody gave a command.");
 export const eventsPanel = () => logPanel("Log", "events", "Nothing was logged.");
-
-/** @returns {Panel} */
-export function recordedBusPanel() {
-  const { element, filter, table } = busParts();
-  const ifEmpty = "No such message follows the cursor.";
-  const refresh = followCursor(table, "bus.messages", describeMessage, ifEmpty, () =>
-    fieldsOf(filter),
-  );
-  return { title: "1553", element, refresh };
-}
 
 /** @returns {Panel} */
 export function gapsPanel() {

@@ -2,7 +2,8 @@
 
 import { call } from "./rpc.js";
 
-/** @import { About, Equipment, Fault, Parameter, Port, Reading, Status, Trouble } from "./types.js" */
+/** @import { About, Equipment, Fault, Parameter, Port, Reading } from "./types.js" */
+/** @import { Status, Stream, Trouble } from "./types.js" */
 
 /** @typedef {"status" | "run" | "readings" | "plotted"} Topic */
 
@@ -22,6 +23,8 @@ export const session = {
   parameters: new Map(),
   /** @type {Map<string, Equipment>} */
   equipment: new Map(),
+  /** @type {Stream[]} */
+  streams: [],
   /** @type {Map<string, Reading>} Only those that a view wants. */
   readings: new Map(),
   /** The time that the readings are from. */
@@ -70,7 +73,8 @@ export function isRunning() {
 export async function readCatalogue() {
   /** @type {Port[]} */
   const ports = await call("parameters.list");
-  setCatalogue(ports, session.about.live ? await call("equipment.list") : []);
+  const { streams } = await call("streams.list");
+  setCatalogue(ports, session.about.live ? await call("equipment.list") : [], streams);
 }
 
 /**
@@ -92,8 +96,9 @@ function namesakes(ports) {
 /**
  * @param {Port[]} ports Of one name, the OUT port comes first.
  * @param {Equipment[]} equipment
+ * @param {Stream[]} streams
  */
-export function setCatalogue(ports, equipment) {
+export function setCatalogue(ports, equipment, streams) {
   session.parameters = new Map();
   const { compare } = new Intl.Collator("en", { numeric: true });
   for (const port of [...ports, ...namesakes(ports)].sort((a, b) => compare(a.name, b.name))) {
@@ -102,6 +107,7 @@ export function setCatalogue(ports, equipment) {
     session.parameters.set(port.name, parameter);
   }
   session.equipment = new Map(equipment.map((model) => [model.id, model]));
+  session.streams = streams;
   session.readings = new Map();
   session.faults = [];
   announce("run");

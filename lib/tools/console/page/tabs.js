@@ -36,32 +36,55 @@ function show(index) {
     tab.ariaSelected = String(each === index);
     tab.tabIndex = each === index ? 0 : -1;
   });
-  remember("tab", [entries[index].panel.title]);
   refresh();
+}
+
+/** @param {number} index */
+function choose(index) {
+  remember("tab", [entries[index].panel.title]);
+  show(index);
 }
 
 /** @param {number} index */
 export function goToTab(index) {
   if (entries[index]) {
-    show(index);
+    choose(index);
     entries[index].tab.focus();
   }
 }
 
 /** @param {HTMLElement} element */
 export function showPanel(element) {
-  show(entries.findIndex(({ panel }) => panel.element === element));
+  choose(entries.findIndex(({ panel }) => panel.element === element));
 }
 
-/** @param {Panel[]} panels */
-export function showTabs(panels) {
-  for (const [index, panel] of panels.entries()) {
-    const tab = make("button", { role: "tab", onclick: () => show(index) }, panel.title);
+/**
+ * Leaves alone the tabs that stay in their place, which keeps the focus.
+ * @param {Panel[]} panels
+ */
+function arrange(panels) {
+  const changed = entries.findIndex(({ panel }, index) => panel !== panels[index]);
+  for (const { panel, tab } of changed < 0 ? [] : entries.splice(changed)) {
+    panel.element.remove();
+    tab.remove();
+  }
+  for (const panel of panels.slice(entries.length)) {
+    const onclick = () => showPanel(panel.element);
+    const tab = make("button", { role: "tab", onclick }, panel.title);
     Object.assign(panel.element, { role: "tabpanel", ariaLabel: panel.title, tabIndex: 0 });
     find("#tabs").append(tab);
     find("#details").append(panel.element);
     entries.push({ panel, tab });
   }
+  const recalled = panels.findIndex(({ title }) => title === recall("tab")[0]);
+  show(Math.max(0, recalled));
+}
+
+/**
+ * @param {Panel[]} panels
+ * @param {() => Panel[]} ofRun Those that follow them, which depend on the run.
+ */
+export function showTabs(panels, ofRun) {
   find("#tabs").addEventListener("keydown", (event) =>
     dispatchKey(event, {
       ArrowLeft: () => goToTab((shown + entries.length - 1) % entries.length),
@@ -69,10 +92,6 @@ export function showTabs(panels) {
     }),
   );
   on("status", () => performance.now() - refreshedAt >= REFRESH_MS && refresh());
-  show(
-    Math.max(
-      0,
-      panels.findIndex(({ title }) => title === recall("tab")[0]),
-    ),
-  );
+  on("run", () => arrange([...panels, ...ofRun()]));
+  arrange(panels);
 }

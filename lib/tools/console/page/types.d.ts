@@ -86,18 +86,32 @@ export interface Fault {
   active: boolean;
 }
 
-export interface BusMessage {
+export interface StreamField {
+  name: string;
+  title: string;
+  type: string;
+  /** Whether records can be chosen by it. */
+  filter: boolean;
+  labels: string[];
+}
+
+/** All but its name is its codec's. */
+export interface Stream {
+  name: string;
+  codec: string;
+  title: string;
+  noun: string;
+  volume: "high" | "moderate" | "low";
+  columns: string[];
+  fields: StreamField[];
+}
+
+export interface StreamRecord {
   time: string;
-  bus: string;
-  line: string;
-  attempt?: number;
+  stream: string;
+  cells: string[];
+  severity: "routine" | "normal" | "caution" | "alarm";
   dropped?: number;
-  commands: { rt: number; sa: number; transmit: boolean; mode_code?: number }[];
-  statuses: { word: number; flags: string[] }[];
-  errors: string[];
-  data: number[];
-  values?: Record<string, Value>;
-  units?: Record<string, string>;
 }
 
 export interface Trouble {
