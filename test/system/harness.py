@@ -274,6 +274,7 @@ class SystemTest(unittest.TestCase):
     """
 
     maxDiff = None
+    programs = ORRERY.parent
 
     def setUp(self) -> None:
         folder = tempfile.TemporaryDirectory(prefix="orrery-")
@@ -309,7 +310,7 @@ class SystemTest(unittest.TestCase):
         return process
 
     def orrery(self, *arguments: Word, prefix: Words = (), **options: Any) -> Process:
-        return self.execute(*prefix, ORRERY, *arguments, **options)
+        return self.execute(*prefix, self.programs / "orrery", *arguments, **options)
 
     def summary(self, scenario: Json, *arguments: Word, **options: Any) -> Json:
         """The document of `orrery run --json`."""
@@ -327,7 +328,7 @@ class SystemTest(unittest.TestCase):
         """Starts `orreryd`. Its first use waits for the socket."""
         path = self.socket_path()
         file = [] if scenario is None else [self.scenario_file(scenario)]
-        command = [*prefix, ORRERYD, *file, "--socket", path]
+        command = [*prefix, self.programs / "orreryd", *file, "--socket", path]
         return Daemon(self, [*command, *arguments], path, **options)
 
     def foreground(
