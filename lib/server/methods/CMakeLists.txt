@@ -1,5 +1,5 @@
 orrery_layer(
   methods
   PUBLIC Orrery::run
-  PRIVATE Orrery::bus Orrery::realtime orrery_asio fmt::fmt)
+  PRIVATE Orrery::realtime orrery_asio fmt::fmt)
 target_compile_definitions(orrery_methods PRIVATE ORRERY_VERSION="${PROJECT_VERSION}")
