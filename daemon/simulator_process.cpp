@@ -37,7 +37,7 @@ void SimulatorProcess::serve(Descriptor listener) {
 
 void SimulatorProcess::start_run(bool arm, const std::function<void(const Error&)>& refused) {
   const auto start = [arm](SimulationMaster& master) {
-    return (arm ? master.arm() : Attempt<>()).and_then([&] { return master.start(); });
+    return (arm ? master.arm() : Attempt<>()).and_then([&] { return master.steering().start(); });
   };
   supervisor_.run()->submit({start, [this, refused](const Result<Progress>& outcome) {
                                // A run that has ended gives its own reason.
@@ -111,7 +111,7 @@ void SimulatorProcess::poll(MonotonicTime now) {
       std::exchange(generation_, supervisor_.generation()) != supervisor_.generation() &&
       run != nullptr) {
     // A stuck model never yields its CPU, and this thread has to be able to say so.
-    if (const auto cpu = run->master().realtime_cpu()) {
+    if (const auto cpu = run->master().live().realtime_cpu()) {
       keep_off_cpu(*cpu);
     }
   }

@@ -24,7 +24,7 @@ std::string describe(const Run& run) {
   auto text =
       fmt::format("{}: {} at {} s, {} ticks", printable(run.scenario().name),
                   state_name(progress.state), format_seconds(progress.time), progress.ticks);
-  if (const auto* meter = master.meter()) {
+  if (const auto* meter = master.executive().meter()) {
     text += fmt::format(", {} overruns{}", meter->overruns(),
                         run.is_realtime() ? "" : ", not real-time");
   }

@@ -198,9 +198,9 @@ class ReplayCommand {
       give_up(rpc_error(Error{fmt::format("--until: the recorded run began later, at {} s",
                                           format_seconds(master().progress().time))}));
     } else if (until_) {
-      supervisor_.run()->submit({[this](SimulationMaster& run) { return run.run_until(*until_); },
-                                 [this](const Result<Progress>& /*outcome*/) { on_arrival(); },
-                                 Job::Kind::halts});
+      supervisor_.run()->submit(
+          {[this](SimulationMaster& run) { return run.steering().run_until(*until_); },
+           [this](const Result<Progress>& /*outcome*/) { on_arrival(); }, Job::Kind::halts});
     } else if (!arguments_.has("--socket") || listen()) {
       process_.start_run(false, [this](const Error& error) { give_up(rpc_error(error)); });
     }

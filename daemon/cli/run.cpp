@@ -36,7 +36,7 @@ std::string describe_progress(const Run& run) {
                         100 * to_seconds(progress.time - settings.start_time) /
                             to_seconds(settings.stop_time - settings.start_time));
   }
-  if (const auto* meter = master.meter()) {
+  if (const auto* meter = master.executive().meter()) {
     text += fmt::format("  lateness p99 {}  overruns {}",
                         format_rounded(meter->lateness().quantile(0.99)), meter->overruns());
   }
@@ -162,7 +162,7 @@ class Foreground {
              (master != nullptr ? '\n' + view::values(parameters, units_of(master->simulation()))
                                 : "");
     };
-    const auto blame = master != nullptr ? master->blame() : Blame::run;
+    const auto blame = master != nullptr ? master->outcome().blame : Blame::run;
     exit_status_ = output_.report(summary, describe,
                                   summary["result"] == "failed" ? static_cast<int>(blame) : 0);
   }

@@ -55,7 +55,8 @@ Result<> PpsLink::complete() {
 /// A run that has been restored has had the simulated pulses up to its time.
 Result<> PpsLink::open() {
   const auto& settings = master_.simulation().settings;
-  for (std::int64_t tick = 0; role_ == InputRole::simulated && tick < master_.ticks(); ++tick) {
+  for (std::int64_t tick = 0; role_ == InputRole::simulated && tick < master_.executive().ticks();
+       ++tick) {
     listen_in_simulation_time(settings.start_time + tick * settings.dt);
     take_new_pulses();
   }

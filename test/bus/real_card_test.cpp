@@ -90,7 +90,7 @@ struct Rack : WheelOnABus {
 
   void arm() {
     or_throw(master.initialise());
-    ASSERT_TRUE(master.arm()) << master.reason();
+    ASSERT_TRUE(master.arm()) << master.outcome().reason;
   }
 
   RackCard* card;
@@ -138,7 +138,7 @@ TEST(RealCard, ArmingFindsARealUnitAtASimulatedAddress) {
   Rack rack({.timeout = 1min}, 3);
   or_throw(rack.master.initialise());
   EXPECT_FALSE(rack.master.arm());
-  EXPECT_THAT(rack.master.reason(), HasSubstr("a real unit answers at address 3"));
+  EXPECT_THAT(rack.master.outcome().reason, HasSubstr("a real unit answers at address 3"));
   EXPECT_FALSE(rack.card->is_enabled);
 }
 
@@ -149,7 +149,7 @@ TEST(RealCard, ArmingAgainFindsAUnitThatWasPluggedInMeanwhile) {
   ASSERT_TRUE(rack.master.disarm());
   rack.card->plug_in(3);
   EXPECT_FALSE(rack.master.arm());
-  EXPECT_THAT(rack.master.reason(), HasSubstr("a real unit answers at address 3"));
+  EXPECT_THAT(rack.master.outcome().reason, HasSubstr("a real unit answers at address 3"));
   EXPECT_FALSE(rack.card->is_enabled);
 }
 
@@ -164,7 +164,8 @@ TEST(RealCard, ArmingFindsASecondControllerButPassesOverNoise) {
     };
     EXPECT_EQ(rack.master.arm().has_value(), is_noise);
     EXPECT_EQ(rack.card->is_enabled, is_noise);
-    EXPECT_EQ(rack.master.reason().find("a real controller") == std::string::npos, is_noise);
+    EXPECT_EQ(rack.master.outcome().reason.find("a real controller") == std::string::npos,
+              is_noise);
   }
 }
 

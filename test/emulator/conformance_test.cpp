@@ -216,7 +216,7 @@ TEST_P(Conformance, AnAccessCanUseMemoryAndRaiseAnInterrupt) {
 TEST_P(Conformance, AProgramThatPollsAWindowEndsItsSliceEarly) {
   ProbeRun run(board, task_poll);
   or_throw(run.master.initialise());
-  EXPECT_TRUE(run.master.start());
+  EXPECT_TRUE(run.master.steering().start());
   run.master.advance();
   EXPECT_EQ(run.emulator().status().accesses, 256);
 }

@@ -146,7 +146,7 @@ TEST(Obc, RandomTelecommandsAreAllAnsweredWithoutTouchingTheHeap) {
       const auto type = pus::message_type(service, subtypes[random() % subtypes.size()]);
       avionics.send(type, pus::Bytes(data).first(random() % data.size()));
     }
-    avionics.master.step(1);
+    avionics.master.steering().step(1);
     while (avionics.master.state() == RunState::executing) {
       avionics.master.advance();
     }

@@ -27,7 +27,7 @@ struct PpsRack {
       ticks.push_back(elapsed());
       in_tick(tick);
     })));
-    master.end_models();
+    master.executive().end_models();
     services.publish(master, "on_pps",
                      [this] { pulses.push_back(master.simulation().scheduler.now()); });
     or_throw(link->actions().add_service("on_pps"));

@@ -37,7 +37,7 @@ TEST(PpsTick, StartsOnThePulseAfterTheTwoThatGiveThePhase) {
   QuarterSeconds rack;
   rack.run_until(1s);
   EXPECT_THAT(rack.ticks, ElementsAre(2000, 2250, 2500, 2750));
-  EXPECT_EQ(rack.master.meter()->overruns(), 0);
+  EXPECT_EQ(rack.master.executive().meter()->overruns(), 0);
 }
 
 TEST(PpsTick, StartsOnTheNextPulseIfItHasListenedInStandby) {
@@ -89,7 +89,7 @@ TEST(PpsTick, ResumesAPauseOnTheMatchingPhase) {
   rack.stand_by(3100ms);
   rack.run_until(1s);
   EXPECT_THAT(rack.ticks, ElementsAre(2000, 2250, 6500, 6750));
-  EXPECT_EQ(rack.master.meter()->overruns(), 0);
+  EXPECT_EQ(rack.master.executive().meter()->overruns(), 0);
 }
 
 TEST(PpsTick, ResumesOnTheMatchingPhaseAfterALongWait) {
@@ -97,7 +97,7 @@ TEST(PpsTick, ResumesOnTheMatchingPhaseAfterALongWait) {
   rack.wait_in_second_tick(1400ms);
   rack.run_until(1s);
   EXPECT_THAT(rack.ticks, ElementsAre(2000, 2250, 4500, 4750));
-  EXPECT_EQ(rack.master.meter()->overruns(), 0);
+  EXPECT_EQ(rack.master.executive().meter()->overruns(), 0);
   EXPECT_EQ(rack.master.timeline().paused(), 1400ms);
 }
 
@@ -117,7 +117,7 @@ TEST(PpsTick, KeepsItsPhaseUnderEveryOverrunPolicy) {
     QuarterSeconds rack(policy);
     rack.in_tick = [&](const Tick& tick) { rack.clock->time += tick.index == 1 ? 400ms : 0ms; };
     rack.run_until(1s);
-    EXPECT_EQ(rack.master.meter()->overruns(), 1);
+    EXPECT_EQ(rack.master.executive().meter()->overruns(), 1);
     return rack.ticks;
   };
   EXPECT_THAT(ticks_under(OverrunPolicy::catch_up), ElementsAre(2000, 2250, 2650, 2750));
@@ -136,7 +136,8 @@ TEST(PpsTick, SaysWhatItWaitsForAndTimesOutNamingTheLine) {
   });
   EXPECT_FALSE(rack.master.run());
   EXPECT_EQ(waiting_on, "PPS from line 1 of chip 0");
-  EXPECT_THAT(rack.master.reason(), HasSubstr("no PPS came from line 1 of chip 0 in 5 s; check"));
+  EXPECT_THAT(rack.master.outcome().reason,
+              HasSubstr("no PPS came from line 1 of chip 0 in 5 s; check"));
   EXPECT_EQ(rack.elapsed(), 5000);
   EXPECT_TRUE(rack.ticks.empty());
 }
@@ -147,7 +148,8 @@ TEST(PpsTick, SaysSoIfEdgesCameButNoPulses) {
   rack.load();
   rack.gpio.edges = {rack.power_on - 700ms, rack.power_on - 500ms, rack.power_on};
   EXPECT_FALSE(rack.master.run());
-  EXPECT_THAT(rack.master.reason(), AllOf(HasSubstr("there were 3 edges"), HasSubstr("window")));
+  EXPECT_THAT(rack.master.outcome().reason,
+              AllOf(HasSubstr("there were 3 edges"), HasSubstr("window")));
 }
 
 TEST(PpsTick, StopsPromptlyInEitherOfItsWaits) {
@@ -155,7 +157,7 @@ TEST(PpsTick, StopsPromptlyInEitherOfItsWaits) {
     QuarterSeconds rack;
     rack.master.while_waiting([&] {
       if (rack.elapsed() >= stop_at) {
-        rack.master.stop("enough");
+        rack.master.steering().stop("enough");
       }
       return true;
     });

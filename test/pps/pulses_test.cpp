@@ -64,7 +64,7 @@ TEST(PpsOutput, GoesIdleInAPauseAndGivesEachPulseOnce) {
 TEST(PpsOutput, GoesIdleOnDisarmStopFailureAndASignal) {
   const std::vector<std::function<void(SimulationMaster&)>> endings{
       [](SimulationMaster& master) { master.disarm(); },
-      [](SimulationMaster& master) { master.stop("enough"); },
+      [](SimulationMaster& master) { master.steering().stop("enough"); },
       [](SimulationMaster& master) {
         while (master.state() == RunState::executing) {
           master.advance();
@@ -74,7 +74,7 @@ TEST(PpsOutput, GoesIdleOnDisarmStopFailureAndASignal) {
   for (const auto& ending : endings) {
     PulsingRack rack(10ms, 500ms);
     rack.in_tick = [](const Tick& tick) { tick.index == 2 ? throw std::runtime_error("") : 0; };
-    rack.master.start();
+    rack.master.steering().start();
     rack.master.advance();
     ASSERT_EQ(rack.gpio.level, true);
     ending(rack.master);
@@ -88,7 +88,8 @@ TEST(PpsOutput, FailsTheRunIfItsLineCannotBeSet) {
   rack.run_until(500ms);
   rack.gpio.is_unplugged = true;
   EXPECT_FALSE(rack.master.run());
-  EXPECT_THAT(rack.master.reason(), HasSubstr("line \"PPS_OUT\" cannot be driven: No such device"));
+  EXPECT_THAT(rack.master.outcome().reason,
+              HasSubstr("line \"PPS_OUT\" cannot be driven: No such device"));
 }
 
 TEST(PpsOutput, AddsNoEvent) {
@@ -187,7 +188,7 @@ TEST(Pulses, ThatMakeAServiceFailEndTheRunBeforeTheTick) {
   or_throw(rack.link->actions().add_service("broken"));
   rack.load();
   EXPECT_FALSE(rack.master.run());
-  EXPECT_THAT(rack.master.reason(), HasSubstr("at 1 s, broken threw"));
+  EXPECT_THAT(rack.master.outcome().reason, HasSubstr("at 1 s, broken threw"));
   EXPECT_EQ(rack.ticks.size(), 2);
 }
 

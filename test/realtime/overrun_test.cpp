@@ -31,11 +31,11 @@ struct CountingRig : Rig {
             used.preemptions + more.preemptions};
   }
 
-  [[nodiscard]] const FrameTrace& trace() const { return master.meter()->trace(); }
+  [[nodiscard]] const FrameTrace& trace() const { return master.executive().meter()->trace(); }
 
   /// The sentence of the only overrun, which the warning about `subject` has to repeat.
   std::string explanation(std::string_view subject) {
-    run_ticks(30 - master.ticks());
+    run_ticks(30 - master.executive().ticks());
     EXPECT_EQ(overruns(), 1);
     auto sentence = trace().overruns().at(0).value_or(OverrunReport{}).sentence();
     EXPECT_EQ(blamed(subject).message, sentence);
@@ -112,7 +112,7 @@ TEST(Explanation, APreemptionWhileWaitingIsNoLateWakeUp) {
 TEST(Explanation, WhatWasCountedDuringAPauseIsNoEvidence) {
   CountingRig rig({.cpu_time = 100us, .preemptions = 1}, 15ms);
   rig.run_ticks(20);
-  ASSERT_TRUE(rig.master.pause());
+  ASSERT_TRUE(rig.master.steering().pause());
   rig.spend(5s, {.cpu_time = 1s, .major_faults = 4, .blocks = 100});
   EXPECT_THAT(rig.explanation("(host)"), testing::HasSubstr("preempted the scheduler once"));
 }
@@ -136,7 +136,7 @@ TEST(Explanation, ASlowObserverIsNotChargedToAModel) {
   } slow;
   CountingRig rig;
   slow.rig = &rig;
-  rig.master.observe(slow);
+  rig.master.environment().observers.of_ticks.push_back(&slow);
   EXPECT_THAT(rig.explanation("(recording and subscriptions)"), testing::HasSubstr("took 15 ms"));
 }
 
@@ -174,7 +174,7 @@ TEST(KeptFrames, NeighbouringOverrunsKeepEachFrameOnce) {
   rig.add_load("first", 15ms, 2, 2);
   rig.add_load("second", 15ms, 9, 10);
   rig.run_ticks(30);
-  const auto& instants = rig.master.meter()->trace().kept().instants;
+  const auto& instants = rig.master.executive().meter()->trace().kept().instants;
   ASSERT_EQ(instants.count(), 15);
   for (std::int64_t tick = 0; tick < 15; ++tick) {
     EXPECT_EQ(instants.at(static_cast<std::uint64_t>(tick))->tick, tick);
@@ -186,7 +186,7 @@ TEST(KeptFrames, ALongBacklogDoesNotPushOutItsCause) {
   rig.add_load("staller", 30s, 10, 10);
   rig.run_ticks(3100);
   EXPECT_EQ(rig.overruns(), 2999);
-  const auto& instants = rig.master.meter()->trace().kept().instants;
+  const auto& instants = rig.master.executive().meter()->trace().kept().instants;
   EXPECT_EQ(instants.count(), 13);
 }
 

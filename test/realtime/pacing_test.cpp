@@ -47,7 +47,7 @@ TEST(Overrun, StopFailsTheRunAndNamesTheModel) {
   EXPECT_EQ(rig.timeline(), Milliseconds({0, 10, 20}));
   EXPECT_EQ(rig.overruns(), 1);
   EXPECT_EQ(rig.master.state(), RunState::failed);
-  EXPECT_THAT(rig.master.reason(), HasSubstr("staller took 55"));
+  EXPECT_THAT(rig.master.outcome().reason, HasSubstr("staller took 55"));
 }
 
 TEST(Overrun, WorkThatExactlyFillsTheFrameIsNone) {
@@ -123,7 +123,7 @@ TEST(Pacing, APauseKeepsWhatWasLeftOfTheWait) {
   Rig rig;
   rig.run_ticks(3);
   rig.clock->time += 4ms;
-  ASSERT_TRUE(rig.master.pause());
+  ASSERT_TRUE(rig.master.steering().pause());
   rig.clock->time += 5s;
   rig.run_ticks(3);
   EXPECT_EQ(rig.timeline(), Milliseconds({0, 10, 20, 5030, 5040, 5050}));
@@ -145,7 +145,7 @@ TEST(Pacing, SpeedOneFiveOneChangesTheIntervalAndNothingElse) {
 TEST(Pacing, ASpeedSetWhilePausedHoldsFromTheResumption) {
   Rig rig;
   rig.run_ticks(2);
-  ASSERT_TRUE(rig.master.pause());
+  ASSERT_TRUE(rig.master.steering().pause());
   rig.clock->time += 1s;
   ASSERT_TRUE(rig.master.set_speed(5));
   for (const double impossible : {0.0, -1.0, 1e7, std::nan("")}) {
@@ -176,7 +176,7 @@ TEST(Pacing, EventsBetweenTicksWaitForTheirOwnTime) {
 TEST(Pacing, ALongWaitIsCutIntoPiecesForRequests) {
   Rig rig({}, 10s);
   rig.run_ticks(1);
-  while (rig.master.ticks() == 1) {
+  while (rig.master.executive().ticks() == 1) {
     const auto before = rig.clock->time;
     rig.master.advance();
     ASSERT_LE(rig.clock->time - before, 3ms);
@@ -207,7 +207,7 @@ TEST(Spin, WithoutAMarginTheHostsDelayIsTheLateness) {
   rig.clock->wake_up_delay = 45us;
   rig.run_ticks(5);
   EXPECT_EQ(rig.clock->spun, 0us);
-  EXPECT_EQ(rig.master.meter()->lateness().max(), 45us);
+  EXPECT_EQ(rig.master.executive().meter()->lateness().max(), 45us);
 }
 
 TEST(Spin, NoMarginPassesAQuarterOfAFrame) {
@@ -244,7 +244,7 @@ TEST(Costs, TimingTenThousandModelsTakesAtMostTwoPercentOfAFrameAndReachesEach) 
     ASSERT_LE(rig.clock->reads * rig.clock->read_cost, 20us);
   }
   for (std::size_t model = 0; model < 10'000; ++model) {
-    ASSERT_GT(rig.master.meter()->cost(model).count(), 0) << model;
+    ASSERT_GT(rig.master.executive().meter()->cost(model).count(), 0) << model;
   }
 }
 
@@ -260,9 +260,9 @@ TEST(Costs, AFewModelsAreEachTimedAtEveryStep) {
   Rig rig;
   rig.add_load("steady", 3ms, 0, 9);
   rig.run_ticks(10);
-  EXPECT_EQ(rig.master.meter()->cost(0).max(), 0ms);
-  EXPECT_EQ(rig.master.meter()->cost(1).max(), 3ms);
-  EXPECT_EQ(rig.master.meter()->cost(1).count(), 10);
+  EXPECT_EQ(rig.master.executive().meter()->cost(0).max(), 0ms);
+  EXPECT_EQ(rig.master.executive().meter()->cost(1).max(), 3ms);
+  EXPECT_EQ(rig.master.executive().meter()->cost(1).count(), 10);
 }
 
 /// Adds a model whose hardware takes `delay` to answer in tick 2.
@@ -282,8 +282,8 @@ TEST(Costs, TheWorkOfAFrameIsThatOfItsTickAndItsEventsWithoutTheWaits) {
   rig.add_event(5ms, 1ms, [&] { rig.clock->time += 500us; });
   add_slow_hardware(rig, 3ms);
   rig.run_ticks(10);
-  EXPECT_EQ(rig.master.meter()->frame_work().count(), 9);
-  EXPECT_EQ(rig.master.meter()->frame_work().max(), 3ms);
+  EXPECT_EQ(rig.master.executive().meter()->frame_work().count(), 9);
+  EXPECT_EQ(rig.master.executive().meter()->frame_work().max(), 3ms);
 }
 
 TEST(HalWait, ThatOutlastsItsFrameIsPausedTimeAndCausesNoOverrunOrBurst) {
@@ -294,7 +294,7 @@ TEST(HalWait, ThatOutlastsItsFrameIsPausedTimeAndCausesNoOverrunOrBurst) {
     ASSERT_EQ(rig.releases.size(), 5U);
     EXPECT_EQ(rig.releases[3] - rig.releases[2], 2s + 10ms);
     EXPECT_EQ(rig.releases[4] - rig.releases[3], 10ms);
-    EXPECT_EQ(rig.master.meter()->overruns(), 0U);
+    EXPECT_EQ(rig.master.executive().meter()->overruns(), 0U);
     EXPECT_EQ(rig.master.timeline().paused(), 2s);
   }
 }
@@ -312,7 +312,7 @@ TEST(HalWait, DoesNotExcuseAModelThatOverrunsByItself) {
   add_slow_hardware(rig, 7ms);
   rig.add_load("slow", 25ms, 2, 2);
   rig.run_ticks(3);
-  EXPECT_EQ(rig.master.meter()->overruns(), 1U);
+  EXPECT_EQ(rig.master.executive().meter()->overruns(), 1U);
   EXPECT_EQ(rig.master.simulation().notices.warnings().at(0).name, "slow");
 }
 

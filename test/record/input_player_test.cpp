@@ -71,7 +71,7 @@ struct ProbedRun {
     auto model = std::make_unique<Probe>();
     probe = model.get();
     or_throw(master.add(std::move(model)));
-    master.end_models();
+    master.executive().end_models();
   }
 
   /// Stands by, with the inputs of that file.
@@ -178,7 +178,9 @@ TEST_F(Player, AQuestionGetsTheAnswerOfItsTimeSourceTopicAndTurn) {
 TEST_F(Player, AnAnswerThatWasNotAskedForAtItsTimeIsNotGivenLater) {
   add(0s, 0, "response", "wait"sv, 0, "late"sv);
   Question question(simulation.intake, "wait");
-  probe->in_each_tick = [&] { EXPECT_FALSE(master.ticks() > 0 && question.ask("uid 7")); };
+  probe->in_each_tick = [&] {
+    EXPECT_FALSE(master.executive().ticks() > 0 && question.ask("uid 7"));
+  };
   EXPECT_EQ(run().size(), 3);
 }
 
@@ -188,7 +190,7 @@ TEST_F(Player, ARecordedStopEndsTheRunBeforeTheTickOfItsTime) {
   EXPECT_FALSE(player->has_inputs_left());
   EXPECT_THAT(run(), ElementsAre("tick 0", "tick 1"));
   EXPECT_EQ(master.state(), RunState::stopped);
-  EXPECT_EQ(master.reason(), "stopped by uid 7");
+  EXPECT_EQ(master.outcome().reason, "stopped by uid 7");
   EXPECT_TRUE(player->has_ended_run());
   EXPECT_FALSE(player->has_failed_from_outside());
 }
@@ -197,7 +199,7 @@ TEST_F(Player, AFailureBetweenInstantsIsRepeatedAndKnownToBeFromOutside) {
   add(1s, 1, "halt", "the peer is gone"sv, true, false);
   EXPECT_THAT(run(), ElementsAre("tick 0"));
   EXPECT_EQ(master.state(), RunState::failed);
-  EXPECT_EQ(master.reason(), "the peer is gone");
+  EXPECT_EQ(master.outcome().reason, "the peer is gone");
   EXPECT_TRUE(player->has_failed_from_outside());
 }
 
@@ -213,7 +215,7 @@ TEST_F(Player, ItStopsWhereItIsAskedToAndKnowsWhatIsLeft) {
   load();
   player->stop_at(SimTime(1500ms), "far enough");
   EXPECT_THAT(run(), ElementsAre("tick 0", "tick 1"));
-  EXPECT_EQ(master.reason(), "far enough");
+  EXPECT_EQ(master.outcome().reason, "far enough");
   EXPECT_EQ(master.progress().time, SimTime(1500ms));
   EXPECT_TRUE(player->has_inputs_left());
 }
@@ -272,14 +274,14 @@ TEST_F(Player, ADamagedRecordFailsTheRunAfterThoseBeforeIt) {
   records.pop_back();
   EXPECT_THAT(run(), ElementsAre("tick 0", "a"));
   EXPECT_EQ(master.state(), RunState::failed);
-  EXPECT_THAT(master.reason(), HasSubstr("input 2 cannot be read"));
+  EXPECT_THAT(master.outcome().reason, HasSubstr("input 2 cannot be read"));
 }
 
 TEST_F(Player, ValuesThatDoNotFitTheirListAreDamage) {
   add(0s, 0, "names", 0, "p"sv, "p.real"sv);
   add(0s, 0, "delivery", 0, 1.0, 2.0);
   run();
-  EXPECT_THAT(master.reason(), HasSubstr("input 2 cannot be read"));
+  EXPECT_THAT(master.outcome().reason, HasSubstr("input 2 cannot be read"));
 }
 
 /// Spells out every member of what a simulation admits, without the help of the code under test.

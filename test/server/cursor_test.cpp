@@ -53,7 +53,7 @@ class HeldRun {
   }
 
   void run_ticks(std::int64_t ticks) {
-    for (const auto goal = master.ticks() + ticks; master.ticks() < goal;) {
+    for (const auto goal = master.executive().ticks() + ticks; master.executive().ticks() < goal;) {
       master.advance();
     }
   }
@@ -131,7 +131,7 @@ TEST_P(BothCursors, AreInterruptedByAPauseFromOutside) {
   const auto wait = std::make_shared<CursorWait>(CursorWait{.length = 9s});
   ASSERT_FALSE(run_.pursue(wait));
   run_.run_ticks(2);
-  run_.master.pause();
+  run_.master.steering().pause();
   EXPECT_TRUE(run_.pursue(wait));
   EXPECT_THAT(wait->interruption, HasSubstr("paused from outside"));
 }
@@ -153,7 +153,7 @@ TEST(LockStepCursor, LeavesTheRunStandingAtTheCursor) {
   HeldRun run(/*is_paced=*/false);
   run.finish(run.count_check(Kind::within, 99s, 3, 99));
   EXPECT_EQ(run.master.state(), RunState::standby);
-  EXPECT_EQ(run.master.ticks(), 4);
+  EXPECT_EQ(run.master.executive().ticks(), 4);
 }
 
 TEST(LockStepCursor, HaltsTheRunForItsRecordsAndThenGoesOn) {
@@ -164,7 +164,7 @@ TEST(LockStepCursor, HaltsTheRunForItsRecordsAndThenGoesOn) {
   const auto wait = std::make_shared<CursorWait>(CursorWait{.length = 9s});
   ASSERT_FALSE(run.pursue(wait));
   run.run_until_news();
-  EXPECT_EQ(run.master.ticks(), 2);
+  EXPECT_EQ(run.master.executive().ticks(), 2);
   EXPECT_EQ(run.finish(wait).end.time, SimTime(9s));
   EXPECT_EQ(wait->interruption, "");
 }

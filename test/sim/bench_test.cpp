@@ -54,8 +54,8 @@ TEST_F(RealBench, IsNotDrivenAndDoesNotStartUntilItIsArmed) {
   ASSERT_TRUE(load());
   EXPECT_TRUE(first.is_open);
   EXPECT_FALSE(first.is_driven);
-  EXPECT_THAT(std::string(master.start().error()), HasSubstr("orrery arm"));
-  EXPECT_FALSE(master.step(1));
+  EXPECT_THAT(std::string(master.steering().start().error()), HasSubstr("orrery arm"));
+  EXPECT_FALSE(master.steering().step(1));
   ASSERT_TRUE(master.arm());
   EXPECT_TRUE(first.is_driven && second.is_driven);
   EXPECT_TRUE(master.run());
@@ -84,7 +84,7 @@ TEST_F(RealBench, PausesOnceSomeoneElseHasMadeItSafe) {
   ASSERT_TRUE(master.arm());
   ASSERT_TRUE(master.run());
   EXPECT_EQ(master.state(), RunState::standby);
-  EXPECT_EQ(master.ticks(), 3);
+  EXPECT_EQ(master.executive().ticks(), 3);
   EXPECT_FALSE(first.is_driven);
   ASSERT_TRUE(master.arm());
   ASSERT_TRUE(master.run());
@@ -96,7 +96,7 @@ TEST_F(RealBench, IsArmedWholeOrNotAtAll) {
   ASSERT_TRUE(load());
   EXPECT_FALSE(master.arm());
   EXPECT_FALSE(first.is_driven);
-  EXPECT_EQ(master.reason(), "the relay is jammed");
+  EXPECT_EQ(master.outcome().reason, "the relay is jammed");
 }
 
 TEST_F(RealBench, StaysSafeIfItIsDisarmedWhileBeingArmed) {
@@ -104,7 +104,7 @@ TEST_F(RealBench, StaysSafeIfItIsDisarmedWhileBeingArmed) {
   ASSERT_TRUE(load());
   ASSERT_TRUE(master.arm());
   EXPECT_FALSE(first.is_driven || second.is_driven);
-  EXPECT_FALSE(master.start());
+  EXPECT_FALSE(master.steering().start());
 }
 
 TEST_F(RealBench, LetsGoOfTheOthersWhenOneDeviceIsMissing) {

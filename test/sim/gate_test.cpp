@@ -84,7 +84,7 @@ TEST(Gate, RequestsComeBackInOrderAndAWithdrawnOneUnserved) {
 
 TEST(Gate, AStepComesBackOnArrivalAndOthersAreServedMeanwhile) {
   Bench bench;
-  Errand step([](auto& master) { master.step(5); }, Request::Status::when_halted);
+  Errand step([](auto& master) { master.steering().step(5); }, Request::Status::when_halted);
   Errand look;
   bench.serve({&step, &look});
   EXPECT_EQ(bench.returned, std::vector<Request*>({&look, &step}));
@@ -94,9 +94,9 @@ TEST(Gate, AStepComesBackOnArrivalAndOthersAreServedMeanwhile) {
 
 TEST(Gate, APauseSendsBackTheStepThatItCutsShort) {
   Bench bench;
-  Errand step([](auto& master) { master.step(5); }, Request::Status::when_halted);
-  Errand pause([](auto& master) { master.pause(); });
-  Errand next([](auto& master) { master.step(2); }, Request::Status::when_halted);
+  Errand step([](auto& master) { master.steering().step(5); }, Request::Status::when_halted);
+  Errand pause([](auto& master) { master.steering().pause(); });
+  Errand next([](auto& master) { master.steering().step(2); }, Request::Status::when_halted);
   bench.serve({&step, &pause, &next});
   EXPECT_EQ(step.concluded.ticks, 0);
   EXPECT_EQ(next.concluded.ticks, 2);
@@ -105,7 +105,7 @@ TEST(Gate, APauseSendsBackTheStepThatItCutsShort) {
 TEST(Gate, AFullGateRefusesAndAFloodDoesNotHoldUpTheRun) {
   Bench bench;
   std::vector<Errand> flood(Gate::capacity);
-  flood.front().work = [](auto& master) { master.start(); };
+  flood.front().work = [](auto& master) { master.steering().start(); };
   for (auto& errand : flood) {
     ASSERT_TRUE(bench.gate.submit(errand));
   }
@@ -121,7 +121,7 @@ TEST(Gate, AFullGateRefusesAndAFloodDoesNotHoldUpTheRun) {
 
 TEST(Gate, ARunWithNoTimeToSpareServesOneRequestATick) {
   Bench bench(std::make_unique<HurriedTickSource>());
-  Errand start([](auto& master) { master.start(); });
+  Errand start([](auto& master) { master.steering().start(); });
   Errand first;
   Errand second;
   bench.serve({&start, &first, &second});
@@ -134,7 +134,7 @@ TEST(Gate, DenseEventsDoNotKeepARequestWaitingForADistantTick) {
   ScriptedServices services;
   const auto service = services.publish(bench.master, "dense", [] {});
   ASSERT_TRUE(bench.master.simulation().scheduler.schedule(service, 100us, 0s));
-  Errand start([](auto& master) { master.start(); });
+  Errand start([](auto& master) { master.steering().start(); });
   Errand first;
   Errand second;
   bench.serve({&start, &first, &second});

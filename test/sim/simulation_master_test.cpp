@@ -67,7 +67,7 @@ struct Desk {
 
   void step(std::int64_t ticks) {
     or_throw(master.initialise());
-    ASSERT_TRUE(master.step(ticks));
+    ASSERT_TRUE(master.steering().step(ticks));
     while (master.state() == RunState::executing) {
       master.advance();
     }
@@ -96,7 +96,7 @@ TEST(Time, ACommandAtOneSecondActsOnNineOfTwentyTicks) {
   desk.run();
 
   EXPECT_EQ(desk.master.state(), RunState::completed);
-  EXPECT_EQ(desk.master.ticks(), 20);
+  EXPECT_EQ(desk.master.executive().ticks(), 20);
   EXPECT_EQ(desk.time(), "2");
   EXPECT_NEAR(desk.number("aocs.rw.speed"), 9, 1e-12);
   EXPECT_EQ(desk.read("aocs.rw.speed").t, SimTime(1900ms));
@@ -115,13 +115,13 @@ TEST(Time, ACommandFiresOnTheFirstTickAtOrAfterItsTimeAndIsSeenOnTheNext) {
 TEST(Time, StepsOfFortyMillisecondsFillAThousandSecondsExactly) {
   Desk desk({.dt = 40ms, .stop_time = SimTime(1000s)});
   desk.run();
-  EXPECT_EQ(desk.master.ticks(), 25'000);
+  EXPECT_EQ(desk.master.executive().ticks(), 25'000);
 }
 
 TEST(Time, AStopBetweenTicksEndsTheRunThere) {
   Desk desk({.dt = 400ms, .stop_time = SimTime(1s)});
   desk.run();
-  EXPECT_EQ(desk.master.ticks(), 3);
+  EXPECT_EQ(desk.master.executive().ticks(), 3);
   EXPECT_EQ(desk.time(), "1");
 }
 
@@ -137,7 +137,7 @@ TEST(Time, TicksCountFromTheStartTimeAndTheModelsSeeItInTheStore) {
 TEST(Time, ARunEndsWhereTimeWouldOverflow) {
   Desk desk({.dt = Duration::max() / 2 + 1ns});
   desk.run();
-  EXPECT_EQ(desk.master.ticks(), 2);
+  EXPECT_EQ(desk.master.executive().ticks(), 2);
   EXPECT_EQ(desk.master.state(), RunState::completed);
 }
 
@@ -200,7 +200,7 @@ TEST(Steering, TenStepsOfAMillisecondGiveAHundredthOfASecond) {
   desk.step(4);
   desk.step(6);
   EXPECT_EQ(desk.time(), "0.01");
-  EXPECT_EQ(desk.master.ticks(), 10);
+  EXPECT_EQ(desk.master.executive().ticks(), 10);
   EXPECT_EQ(desk.master.state(), RunState::standby);
 }
 
@@ -210,21 +210,21 @@ TEST(Steering, RunUntilRunsAllBeforeItsTimeAndNothingAtIt) {
   desk.add_event("event", 0s, 1030ms, [&] { ++calls; });
   desk.run(1030ms);
   EXPECT_EQ(desk.time(), "1.03");
-  EXPECT_EQ(desk.master.ticks(), 11);
+  EXPECT_EQ(desk.master.executive().ticks(), 11);
   EXPECT_EQ(calls, 0);
 
   desk.step(1);
   EXPECT_EQ(desk.time(), "1.2");
-  EXPECT_EQ(desk.master.ticks(), 12);
+  EXPECT_EQ(desk.master.executive().ticks(), 12);
   EXPECT_EQ(calls, 1);
 }
 
 TEST(Steering, APauseHoldsTimeAndForgetsTheGoal) {
   Desk desk;
   or_throw(desk.master.initialise());
-  ASSERT_TRUE(desk.master.step(5));
+  ASSERT_TRUE(desk.master.steering().step(5));
   desk.master.advance();
-  ASSERT_TRUE(desk.master.pause());
+  ASSERT_TRUE(desk.master.steering().pause());
   desk.master.advance();
   EXPECT_EQ(desk.time(), "0.1");
   desk.step(std::numeric_limits<std::int64_t>::max());
@@ -235,9 +235,9 @@ TEST(Steering, ARefusalChangesNothing) {
   Desk desk;
   const auto& seen = desk.add_sink("sink", "x");
   desk.step(2);
-  EXPECT_FALSE(desk.master.run_until(SimTime(100ms)));
-  EXPECT_FALSE(desk.master.step(0));
-  EXPECT_FALSE(desk.master.step(-1));
+  EXPECT_FALSE(desk.master.steering().run_until(SimTime(100ms)));
+  EXPECT_FALSE(desk.master.steering().step(0));
+  EXPECT_FALSE(desk.master.steering().step(-1));
   EXPECT_FALSE(desk.master.set_speed(2));
   EXPECT_FALSE(desk.inject("x", 1, SimTime(100ms)));
   EXPECT_FALSE(desk.inject("x", 1, SimTime(2s)));
@@ -251,12 +251,12 @@ TEST(Steering, AStoppedRunStaysStopped) {
   Desk desk;
   desk.add_sink("sink", "x");
   desk.step(2);
-  desk.master.stop("enough");
-  desk.master.stop("again");
-  EXPECT_FALSE(desk.master.start());
+  desk.master.steering().stop("enough");
+  desk.master.steering().stop("again");
+  EXPECT_FALSE(desk.master.steering().start());
   EXPECT_FALSE(desk.inject("x", 1));
   EXPECT_EQ(desk.master.state(), RunState::stopped);
-  EXPECT_EQ(desk.master.reason(), "enough");
+  EXPECT_EQ(desk.master.outcome().reason, "enough");
 }
 
 TEST(Failure, AnExceptionNamesItsModelAndLeavesTheLastWholeTick) {
@@ -269,7 +269,7 @@ TEST(Failure, AnExceptionNamesItsModelAndLeavesTheLastWholeTick) {
   })));
   EXPECT_FALSE(desk.master.run());
   EXPECT_EQ(desk.master.state(), RunState::failed);
-  EXPECT_EQ(desk.master.reason(), "at 0.3 s, fragile threw an exception: bearing seized");
+  EXPECT_EQ(desk.master.outcome().reason, "at 0.3 s, fragile threw an exception: bearing seized");
   EXPECT_EQ(desk.number("count"), 3);
 }
 
@@ -278,7 +278,7 @@ TEST(Failure, AnEventThatBreedsWithoutDelayFailsTheRun) {
   auto& simulation = desk.master.simulation();
   desk.add_event("breeder", 0s, 0s, [&] { simulation.scheduler.schedule(ServiceId{0}, 0s, 0s); });
   EXPECT_FALSE(desk.master.run());
-  EXPECT_THAT(desk.master.reason(), HasSubstr("breeder"));
+  EXPECT_THAT(desk.master.outcome().reason, HasSubstr("breeder"));
 }
 
 TEST(Wires, AValueArrivesAtTheNextStepWhateverTheOrderOfTheModels) {
@@ -480,7 +480,7 @@ TEST(BareModel, ItsWritesAreKeptAndWiredBetweenThoseOfEquipment) {
   const auto& seen = desk.add_sink("sink", "in");
   or_throw(desk.master.connect("bare.steps", "in"));
   desk.step(3);
-  desk.master.stop("done");
+  desk.master.steering().stop("done");
   EXPECT_EQ(seen, Numbers({0, 1, 2}));
   EXPECT_EQ(Numbers({desk.number("a"), desk.number("steps"), desk.number("b")}),
             Numbers({30, 3, 300}));
@@ -554,7 +554,7 @@ TEST(Digest, ARunRestoredIntoAFreshMasterEndsLikeTheUnbrokenOne) {
     EXPECT_EQ(second.time(), first.time());
     for (auto* desk : {&first, &second}) {
       desk->run();
-      EXPECT_EQ(desk->master.ticks(), 20);
+      EXPECT_EQ(desk->master.executive().ticks(), 20);
       EXPECT_EQ(desk->master.progress().digest, unbroken.master.progress().digest) << at.count();
     }
   }

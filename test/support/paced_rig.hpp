@@ -41,9 +41,9 @@ struct Rig {
   /// Leaves the run executing, just after the last of so many more ticks.
   void run_ticks(std::int64_t ticks) {
     or_throw(master.initialise());
-    ASSERT_TRUE(master.start());
-    for (const auto goal = master.ticks() + ticks;
-         master.ticks() < goal && master.state() == RunState::executing;) {
+    ASSERT_TRUE(master.steering().start());
+    for (const auto goal = master.executive().ticks() + ticks;
+         master.executive().ticks() < goal && master.state() == RunState::executing;) {
       master.advance();
     }
   }
@@ -63,7 +63,7 @@ struct Rig {
     return clock->spun;
   }
 
-  [[nodiscard]] std::uint64_t overruns() const { return master.meter()->overruns(); }
+  [[nodiscard]] std::uint64_t overruns() const { return master.executive().meter()->overruns(); }
   [[nodiscard]] WarningCount blamed(std::string_view name) const {
     return warning_of(master, "overrun", name);
   }

@@ -6,7 +6,7 @@ namespace orrery::mil1553 {
 namespace {
 
 /// A message is recorded as these numbers, and then its words. Run files depend on their order.
-constexpr std::size_t message_fields = 11;
+constexpr std::size_t numbers_in_a_message = 11;
 
 class AbsentCard final : public Card {
  public:
@@ -63,7 +63,7 @@ const Message* CardResponses::note(Question& question, const Message* message) n
   if (message == nullptr) {
     return nullptr;
   }
-  std::array<std::int64_t, message_fields + Message::max_words> numbers{
+  std::array<std::int64_t, numbers_in_a_message + Message::max_words> numbers{
       message->time.time_since_epoch().count(),
       message->end.time_since_epoch().count(),
       message->response_times[0].count(),
@@ -76,17 +76,18 @@ const Message* CardResponses::note(Question& question, const Message* message) n
       message->is_rt_to_rt ? 1 : 0,
       message->errors};
   const auto size = std::min<std::size_t>(message->size, Message::max_words);
-  std::copy_n(message->words.begin(), size, numbers.begin() + message_fields);
-  question.note(source_, std::span(numbers).first(message_fields + size));
+  std::copy_n(message->words.begin(), size, numbers.begin() + numbers_in_a_message);
+  question.note(source_, std::span(numbers).first(numbers_in_a_message + size));
   return message;
 }
 
 const Message* CardResponses::recall(const std::optional<Response>& response) noexcept {
   const auto numbers = response ? response->numbers : std::span<const std::int64_t>();
-  if (numbers.size() < message_fields || numbers.size() > message_fields + Message::max_words) {
+  if (numbers.size() < numbers_in_a_message ||
+      numbers.size() > numbers_in_a_message + Message::max_words) {
     return nullptr;
   }
-  const auto words = numbers.subspan(message_fields);
+  const auto words = numbers.subspan(numbers_in_a_message);
   recalled_ = {.time = SimTime(Duration(numbers[0])),
                .end = SimTime(Duration(numbers[1])),
                .response_times = {Duration(numbers[2]), Duration(numbers[3])},

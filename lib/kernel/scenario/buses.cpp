@@ -16,7 +16,7 @@ constexpr std::size_t max_buses = 16;
 void add_bus(std::unique_ptr<Bus> owner, const Node& id, const std::function<bool()>& explain,
              SimulationMaster& master) {
   const auto* bus = owner.get();
-  const auto& models = master.models();
+  const auto& models = master.executive().models();
   for (std::size_t index = 0; index < models.size(); ++index) {
     if (models[index].model_id() == bus->model_id()) {
       id.reject("the id " + quoted(bus->model_id()) + " is already in use");

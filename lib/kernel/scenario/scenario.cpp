@@ -119,7 +119,7 @@ void assemble(Scenario& scenario, Mapping& keys, Outline& outline, const Registr
   for (const auto& step : assembly.after_equipment) {
     step();
   }
-  master.end_models();
+  master.executive().end_models();
   if (is_complete) {  // Otherwise a service may be that of a model that is not there.
     for (const auto& item : outline.equipment) {
       item.node.accept(master.simulation().services.check_links(item.id));

@@ -71,12 +71,13 @@ void Gate::await_close() {
 
 void Gate::serve_between_instants(SimulationMaster& master) noexcept {
   // A run that never has time to spare still serves one request a tick, or it could not be stopped.
-  bool overdue = master.ticks() > passed_over_in_tick_.value_or(master.ticks()) ||
-                 instants_passed_over_ >= max_instants_passed_over;
+  bool overdue =
+      master.executive().ticks() > passed_over_in_tick_.value_or(master.executive().ticks()) ||
+      instants_passed_over_ >= max_instants_passed_over;
   for (int served = 0; served < requests_per_instant && has_requests(); ++served) {
     if (!std::exchange(overdue, false) &&
         !master.has_time_to_spare(master.simulation().scheduler.now())) {
-      passed_over_in_tick_ = master.ticks();
+      passed_over_in_tick_ = master.executive().ticks();
       ++instants_passed_over_;
       return;
     }

@@ -34,7 +34,7 @@ constexpr std::size_t room_for_models = std::size_t{1} << 20U;
 std::size_t count_model_parameters(const SimulationMaster& master) {
   const auto& slots = master.simulation().parameters.slots();
   const auto is_of_a_model = [&](const Slot& slot) {
-    return slot.offset < master.digested_words();
+    return slot.offset < master.executive().digested_words();
   };
   return std::partition_point(slots.begin(), slots.end(), is_of_a_model) - slots.begin();
 }

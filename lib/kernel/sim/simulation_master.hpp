@@ -74,12 +74,6 @@ class SimulationMaster final : MasterTimeline::Host, Steering::Host {
   /// Initialises if need be, and runs up to `time` or the stop time. A failed run is an error.
   Result<> run(SimTime time = never);
 
-  Attempt<> start() noexcept { return steering_.start(); }
-  Attempt<> run_until(SimTime time) noexcept { return steering_.run_until(time); }
-  Attempt<> step(std::int64_t ticks) noexcept { return steering_.step(ticks); }
-  Attempt<> pause() noexcept { return steering_.pause(); }
-  void stop(std::string_view reason) noexcept { steering_.stop(reason); }
-
   Attempt<> set_speed(double factor) noexcept;
 
   /// Lets the devices transmit and drive their lines. If they have outputs, the run starts only
@@ -101,30 +95,15 @@ class SimulationMaster final : MasterTimeline::Host, Steering::Host {
   [[nodiscard]] Simulation& simulation() noexcept { return simulation_; }
   [[nodiscard]] Executive& executive() noexcept { return executive_; }
   [[nodiscard]] Steering& steering() noexcept { return steering_; }
+  [[nodiscard]] Environment& environment() const noexcept { return simulation_.environment(); }
   /// The bench that the scenario describes. A replay has it too, and leaves it unopened.
   [[nodiscard]] Live& live() noexcept { return live_; }
   [[nodiscard]] SyncProtocol& sync() noexcept { return *sync_; }
   [[nodiscard]] RunState state() const noexcept { return steering_.state(); }
-  [[nodiscard]] bool is_pacing() const noexcept { return meter() && steering_.is_executing(); }
+  [[nodiscard]] bool is_pacing() const noexcept {
+    return executive_.meter() && steering_.is_executing();
+  }
   [[nodiscard]] bool has_time_to_spare(SimTime before) noexcept;
-
-  void end_models() { executive_.end_models(); }
-  void observe(TickObserver& observer) { environment().observers.of_ticks.push_back(&observer); }
-  void observe_digests(DigestObserver& observer) {
-    environment().observers.of_digests.push_back(&observer);
-  }
-  [[nodiscard]] TickSource& tick_source() noexcept { return environment().tick_source(); }
-  [[nodiscard]] std::int64_t ticks() const noexcept { return executive_.ticks(); }
-  [[nodiscard]] SimTime next_tick_time() const noexcept override {
-    return executive_.next_tick_time();
-  }
-  [[nodiscard]] const std::string& reason() const noexcept { return steering_.outcome().reason; }
-  [[nodiscard]] Blame blame() const noexcept { return steering_.outcome().blame; }
-  [[nodiscard]] const std::string* busy_with() const noexcept { return executive_.busy_with(); }
-  [[nodiscard]] std::optional<int> realtime_cpu() const { return live_.realtime_cpu(); }
-  [[nodiscard]] const CostMeter* meter() const noexcept { return executive_.meter(); }
-  [[nodiscard]] std::size_t digested_words() const noexcept { return executive_.digested_words(); }
-  [[nodiscard]] const ModelList& models() const noexcept { return executive_.models(); }
 
   // For any thread, once initialised.
 
@@ -146,8 +125,6 @@ class SimulationMaster final : MasterTimeline::Host, Steering::Host {
  private:
   friend class MasterState;
 
-  [[nodiscard]] Environment& environment() const noexcept { return simulation_.environment(); }
-
   template <class Outside>
   void advance_in(Outside& environment) noexcept;
   template <class Outside>
@@ -166,6 +143,9 @@ class SimulationMaster final : MasterTimeline::Host, Steering::Host {
 
   // For the steering.
   [[nodiscard]] SimTime now() const noexcept override { return simulation_.scheduler.now(); }
+  [[nodiscard]] SimTime next_tick_time() const noexcept override {
+    return executive_.next_tick_time();
+  }
   [[nodiscard]] MonotonicTime wall_time() const noexcept override { return timeline_.wall_time(); }
   [[nodiscard]] bool needs_arming() const noexcept override { return environment().needs_arming(); }
   [[nodiscard]] bool is_in_lock_step() const noexcept override {

@@ -56,7 +56,7 @@ std::vector<Term> terms_of(const Scenario& scenario) {
   const auto& shared = master.simulation();
   auto terms = inherited_terms(shared.settings);
   terms.push_back({simulation, "simulation.dt", format_seconds(shared.settings.dt)});
-  const auto& models = master.models();
+  const auto& models = master.executive().models();
   for (std::size_t index = 0; index < models.size(); ++index) {
     const auto& id = models[index].model_id();
     terms.push_back({equipment, "the equipment or bus " + id});
@@ -67,7 +67,8 @@ std::vector<Term> terms_of(const Scenario& scenario) {
   const auto& inputs = shared.commands.slots();
   for (const auto* table : {&outputs, &inputs}) {
     for (const auto& slot : *table) {
-      if (table == &outputs ? slot.offset < master.digested_words() : !slot.model_id.empty()) {
+      if (table == &outputs ? slot.offset < master.executive().digested_words()
+                            : !slot.model_id.empty()) {
         terms.push_back({ports,
                          (table == &outputs ? output_prefix : "the input ") + endpoint_name(slot),
                          std::string(name_of(slot.port.type))});

@@ -30,7 +30,7 @@ StreamCheck::StreamCheck(const RunReader& file, const RecordedStream& recorded, 
 }
 
 void StreamCheck::take(const Stream& /*stream*/, const StreamRecord& record) noexcept {
-  hasher_.add(master_.ticks(), record);
+  hasher_.add(master_.executive().ticks(), record);
   if (!records_ || unlike_) {
     return;
   }

@@ -131,8 +131,7 @@ class AsRunLog {
   /// may follow at `limit`, an operator's input waits for its own.
   void write_up_to(SimTime limit, bool may_requests_follow = false) {
     const auto has_input = [&] {
-      return input_ &&
-             !(may_requests_follow && input_->time == limit && !input_->method().empty());
+      return input_ && !(may_requests_follow && input_->time == limit && !input_->method().empty());
     };
     while (is_taken_ && (has_input() || overrun_ || !gaps_.empty())) {
       const auto time =

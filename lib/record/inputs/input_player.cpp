@@ -35,7 +35,7 @@ void InputPlayer::before_instant() {
     master_.admit({Halt{.has_failed = true, .reason = reader_.error()->message}, {}});
   } else if (now() >= stop_time_) {
     has_ended_run_ = true;
-    master_.stop(stop_reason_);
+    master_.steering().stop(stop_reason_);
   }
 }
 
@@ -95,7 +95,7 @@ void InputPlayer::read_up_to(SimTime time) noexcept {
 
 bool InputPlayer::is_due(const InputRecord& record) const {
   const auto time = due_time_of(record);
-  return time < now() || (time == now() && record.ticks <= master_.ticks());
+  return time < now() || (time == now() && record.ticks <= master_.executive().ticks());
 }
 
 void InputPlayer::admit_next() {

@@ -49,11 +49,11 @@ std::string cause_of_other_ending(const RunInfo& info, const SimulationMaster& m
   const bool is_at_the_end = has_reached_the_end(info, progress);
   if (progress.state == RunState::failed) {
     if (!is_at_the_end || info.result != "failed") {
-      return "the replay failed: " + master.reason();
+      return "the replay failed: " + master.outcome().reason;
     }
-    return master.reason() == info.reason
+    return master.outcome().reason == info.reason
                ? ""
-               : "the replay failed for another reason: " + master.reason();
+               : "the replay failed for another reason: " + master.outcome().reason;
   }
   if ((is_at_the_end && info.result == "failed") ||
       has_completed_instead_of_failing(info, progress)) {
@@ -74,8 +74,8 @@ std::optional<Departure> find_other_final_value(const RunInfo& info,
                                                 const SimulationMaster& master) {
   const FinalValues finals(info);
   const auto& slots = master.simulation().parameters.slots();
-  for (std::size_t index = 0; index < slots.size() && slots[index].offset < master.digested_words();
-       ++index) {
+  for (std::size_t index = 0;
+       index < slots.size() && slots[index].offset < master.executive().digested_words(); ++index) {
     const auto& port = slots[index].port;
     if (const auto then = finals.value(port.name, name_of(port.type));
         then && (type_of(*then) != port.type ||
@@ -185,7 +185,7 @@ std::optional<bool> Replay::has_failed_again(const SimulationMaster& master) con
       player_->has_failed_from_outside()) {
     return std::nullopt;
   }
-  return progress.state == RunState::failed && master.reason() == info.reason;
+  return progress.state == RunState::failed && master.outcome().reason == info.reason;
 }
 
 std::optional<Departure> Replay::other_ending(const SimulationMaster& master) const {
@@ -239,8 +239,9 @@ std::vector<std::string> Replay::notes(const SimulationMaster& master) const {
     notes.push_back(fmt::format("The run failed at {} s, which the replay has not run: {}",
                                 format_seconds(info.end.time), printable(info.reason)));
   }
-  if (progress.state == RunState::failed && check_->departure() && master.reason() != info.reason) {
-    notes.push_back("The replay failed: " + printable(master.reason()));
+  if (progress.state == RunState::failed && check_->departure() &&
+      master.outcome().reason != info.reason) {
+    notes.push_back("The replay failed: " + printable(master.outcome().reason));
   }
   for (const auto& stream : check_->unread_streams()) {
     notes.push_back(

@@ -50,8 +50,8 @@ ReplayCheck::ReplayCheck(RunReader file, SimulationMaster& master, std::int64_t 
                   .cause = std::move(change->sentence)};
   }
   follow_streams();
-  master.observe_digests(*this);
-  master.observe(*this);
+  master.environment().observers.of_digests.push_back(this);
+  master.environment().observers.of_ticks.push_back(this);
 }
 
 void ReplayCheck::follow_streams() {

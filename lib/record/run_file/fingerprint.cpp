@@ -29,7 +29,7 @@ std::vector<FingerprintedPart> fingerprinted_parts(const SimulationMaster& maste
   std::vector<FingerprintedPart> models;
   for (std::size_t index = 0; index < slots.size(); ++index) {
     const auto& slot = slots[index];
-    if (slot.offset >= master.digested_words()) {
+    if (slot.offset >= master.executive().digested_words()) {
       break;
     }
     if (models.empty() || models.back().name != slot.model_id) {

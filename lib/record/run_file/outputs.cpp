@@ -103,7 +103,7 @@ Value value_in(const nlohmann::json& json) {
 std::vector<RecordedOutput> outputs_of(const SimulationMaster& master) {
   std::vector<RecordedOutput> outputs;
   for (const auto& slot : master.simulation().parameters.slots()) {
-    if (slot.offset < master.digested_words()) {
+    if (slot.offset < master.executive().digested_words()) {
       outputs.push_back(
           {slot.port.name, std::string(name_of(slot.port.type)), slot.unit(), slot.model_id});
     }
@@ -186,7 +186,7 @@ std::optional<OutputChange> find_output_change(const RunInfo& run, const Simulat
   if (!run.outputs.empty()) {
     const auto [then, now] = std::ranges::mismatch(run.outputs, outputs);
     if (then == run.outputs.end() && now == outputs.end()) {
-      return find_model_change(run, master.models());
+      return find_model_change(run, master.executive().models());
     }
     return change_between(then != run.outputs.end() ? &*then : nullptr,
                           now != outputs.end() ? &*now : nullptr);
@@ -200,7 +200,7 @@ std::optional<OutputChange> find_output_change(const RunInfo& run, const Simulat
     return !finals.empty() && (model == nullptr || *model != output.model_id);
   });
   return unknown != outputs.end() ? std::optional(change_between(nullptr, &*unknown))
-                                  : find_model_change(run, master.models());
+                                  : find_model_change(run, master.executive().models());
 }
 
 }  // namespace orrery

@@ -19,7 +19,7 @@ std::string describe_host() {
 
 std::map<std::string, std::string> facts_of(const Scenario& scenario) {
   const auto& settings = scenario.master->simulation().settings;
-  const auto speed = scenario.master->tick_source().speed();
+  const auto speed = scenario.master->environment().tick_source().speed();
   std::error_code unknown;
   return {{"version", ORRERY_VERSION},
           {"created", format_date(Calendar::zulu_time())},
@@ -53,8 +53,8 @@ std::vector<SourceFile> files_of(const Documents& documents) {
 std::vector<RecordedUnit> units_of_run(const Scenario& scenario) {
   const auto& master = *scenario.master;
   std::vector<RecordedUnit> units;
-  for (std::size_t index = 0; index < master.models().size(); ++index) {
-    const auto& id = master.models()[index].model_id();
+  for (std::size_t index = 0; index < master.executive().models().size(); ++index) {
+    const auto& id = master.executive().models()[index].model_id();
     const auto worker = scenario.placement.find(id);
     units.push_back({id, "model", false, worker != scenario.placement.end() ? worker->second : ""});
   }

@@ -16,7 +16,7 @@ class FingerprintTrack final : public Track, public DigestObserver {
         parts_(fingerprinted_parts(journal.master())),
         queue_(journal, std::string(digest_stream),
                rows_of_a_queue(journal.master(), every_, row_width()), row_width()) {
-    journal.master().observe_digests(*this);
+    journal.master().environment().observers.of_digests.push_back(this);
   }
 
   void observe(std::int64_t tick_index, std::uint64_t digest,

@@ -61,7 +61,7 @@ void InputRecorder::write(Kind input) noexcept {
 template <class Fields>
 void InputRecorder::write(std::string_view kind, const Fields& fields) noexcept {
   FieldEncoder encode(*this);
-  encode(simulation().scheduler.now(), master_.ticks(), source_, kind);
+  encode(simulation().scheduler.now(), master_.executive().ticks(), source_, kind);
   fields(encode);
   encode.end();
   if (!has_failed_) {

@@ -56,7 +56,7 @@ void count_warning(std::vector<WarningCount>& warnings, WarningCount warning) {
 Journal::Journal(const Scenario& scenario, std::optional<RecordingTarget> target)
     : scenario_(scenario),
       target_(std::move(target)),
-      is_paced_(master().tick_source().speed().has_value()) {
+      is_paced_(master().environment().tick_source().speed().has_value()) {
   sem_init(&doorbell_, 0, 0);
   auto description = describe_run(scenario);
   source_files_ = description.files;
@@ -278,7 +278,7 @@ void Journal::close(Batch& batch) {
     if (is_finishing()) {
       end = std::move(end_);  // Nobody writes to it any more.
     } else {
-      const auto* culprit = master().busy_with();
+      const auto* culprit = master().executive().busy_with();
       end = {"failed",
              fmt::format("{} at {} s{}", cause_of_death_.view(), format_seconds(progress.time),
                          culprit != nullptr ? ", in " + *culprit : "")};
@@ -299,7 +299,7 @@ void Journal::close(Batch& batch) {
 
 ProgressMark Journal::mark_of(const Progress& progress) const {
   ProgressMark mark{progress.ticks, progress.time, progress.digest, Calendar::zulu_time()};
-  if (const auto* meter = master().meter()) {
+  if (const auto* meter = master().executive().meter()) {
     mark.overruns = static_cast<std::int64_t>(meter->overruns());
     mark.lateness_p99 = meter->lateness().quantile(0.99);
     mark.lateness_max = meter->lateness().max();

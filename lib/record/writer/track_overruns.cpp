@@ -46,7 +46,7 @@ class OverrunTrack final : public Track {
   explicit OverrunTrack(Journal& journal) : journal_(journal) {}
 
   void drain(Batch& /*batch*/) override {
-    const auto& trace = journal_.master().meter()->trace();
+    const auto& trace = journal_.master().executive().meter()->trace();
     next_overrun_ = std::max(next_overrun_, trace.overruns().oldest());
     for (const auto end = trace.overruns().count(); next_overrun_ < end; ++next_overrun_) {
       if (const auto report = trace.overruns().at(next_overrun_)) {
@@ -80,7 +80,7 @@ class OverrunTrack final : public Track {
 }  // namespace
 
 void add_overrun_track(Journal& journal) {
-  if (journal.master().tick_source().clock() != nullptr) {
+  if (journal.master().environment().tick_source().clock() != nullptr) {
     journal.add<OverrunTrack>();
   }
 }

@@ -9,7 +9,7 @@ std::size_t rows_of_a_queue(SimulationMaster& master, std::int64_t every, std::s
 
   const auto& settings = master.simulation().settings;
   const auto period = to_seconds(settings.dt) * static_cast<double>(every);
-  const auto in_a_second = master.tick_source().speed().value_or(0) / period;
+  const auto in_a_second = master.environment().tick_source().speed().value_or(0) / period;
   const auto in_the_run = (to_seconds(settings.stop_time.time_since_epoch()) -
                            to_seconds(settings.start_time.time_since_epoch())) /
                           period;

@@ -33,7 +33,7 @@ class SampleTrack final : public Track, public TickObserver {
     for (const auto& port : ports_) {
       add_to_stretches(*port.slot, journal.master().simulation());
     }
-    journal.master().observe(*this);
+    journal.master().environment().observers.of_ticks.push_back(this);
   }
 
   void begin(Batch& first) override {

@@ -76,15 +76,16 @@ class PacedCursor final : public Cursor {
   [[nodiscard]] bool is_paced() const noexcept override { return true; }
 
   void open() noexcept override {
-    history_.record(master_.ticks()).before = counter_.totals();
+    history_.record(master_.executive().ticks()).before = counter_.totals();
     counter_.count_tick();
   }
 
   Position catch_up() noexcept override {
     // The newest row is the one at the cursor, and has to show what an input has done.
-    history_.record(master_.ticks()).records = count();
+    history_.record(master_.executive().ticks()).records = count();
     const auto& simulation = master_.simulation();
-    const auto next_tick = std::min(master_.next_tick_time(), simulation.settings.stop_time);
+    const auto next_tick =
+        std::min(master_.executive().next_tick_time(), simulation.settings.stop_time);
     time_ = std::max(time_, is_executing() ? next_tick : simulation.scheduler.now());
     return position();
   }
@@ -97,7 +98,7 @@ class PacedCursor final : public Cursor {
   }
 
   bool advance() noexcept override {
-    see_history(is_executing() ? rows_per_tick : master_.ticks() + 1);
+    see_history(is_executing() ? rows_per_tick : master_.executive().ticks() + 1);
     if (evaluator_.is_open()) {
       return false;
     }
@@ -130,7 +131,7 @@ class PacedCursor final : public Cursor {
   }
 
   void see_history(std::int64_t most_rows) noexcept {
-    for (; most_rows > 0 && evaluator_.is_open() && evaluator_.row() <= master_.ticks();
+    for (; most_rows > 0 && evaluator_.is_open() && evaluator_.row() <= master_.executive().ticks();
          --most_rows) {
       if (const auto row = evaluator_.row(); history_.has(row)) {
         evaluator_.see(history_.stores(row), history_.notes(row).records);

@@ -35,7 +35,8 @@ class Cursor {
   /// A bus has written its parameters.
   void observe_delivery() noexcept {
     if (evaluator_.watches_between_ticks()) {
-      evaluator_.see_between_ticks(present_, master_.ticks(), master_.simulation().scheduler.now());
+      evaluator_.see_between_ticks(present_, master_.executive().ticks(),
+                                   master_.simulation().scheduler.now());
     }
   }
 

@@ -53,7 +53,7 @@ Disturbances DisturbanceCounter::totals() noexcept {
   if (std::exchange(warnings_seen_, notices.raised()) != notices.raised()) {
     gaps_ = static_cast<std::int64_t>(notices.count("recording_gap"));
   }
-  const auto* meter = master_.meter();
+  const auto* meter = master_.executive().meter();
   return {meter != nullptr ? static_cast<std::int64_t>(meter->overruns()) : 0, holdover_, gaps_,
           foreign_commands_.load() + master_.simulation().intake.ground_commands()};
 }

@@ -20,7 +20,7 @@ SignalFlow::SignalFlow(const SimulationMaster& master)
       has_unknown_ways_(simulation_.emulator != nullptr || master.live().has_links() ||
                         !simulation_.buses.empty()) {
   add({{simulation_.settings.dt}});
-  const auto& models = master.models();
+  const auto& models = master.executive().models();
   for (std::size_t index = 0; index < models.size(); ++index) {
     models_[models[index].model_id()] = add({{.period = models.period(index), .is_step = true}});
   }

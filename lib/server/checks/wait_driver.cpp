@@ -5,14 +5,14 @@ namespace orrery::checks {
 void WaitDriver::open(SimulationMaster& master) noexcept {
   was_executing_ = master.state() == RunState::executing;
   if (!cursor_->is_paced()) {
-    master.pause();
+    master.steering().pause();
   }
   cursor_->open();
 }
 
 void WaitDriver::close(SimulationMaster& master) noexcept {
   if (!cursor_->is_paced() || !was_executing_) {
-    master.pause();
+    master.steering().pause();
   }
 }
 
@@ -56,7 +56,9 @@ void WaitDriver::set_going(SimulationMaster& master) noexcept {
   // A wait may have grown since the run was sent on its way.
   if (former && (master.simulation().scheduler.now() < *former || goal <= *former)) {
     cursor_->interrupt("the run was paused from outside the procedure");
-  } else if (const auto started = is_paced ? master.start() : master.run_until(goal); !started) {
+  } else if (const auto started =
+                 is_paced ? master.steering().start() : master.steering().run_until(goal);
+             !started) {
     cursor_->interrupt(started.error());
   }
 }

@@ -7,7 +7,7 @@ namespace orrery {
 
 Watcher::Watcher(SimulationMaster& master, std::function<void()> wake)
     : master_(master), wake_(std::move(wake)) {
-  master.observe(*this);
+  master.environment().observers.of_ticks.push_back(this);
   for (auto* bus : master.simulation().buses) {
     bus->on_delivery = [this] {
       if (cursor_ != nullptr) {

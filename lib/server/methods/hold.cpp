@@ -320,7 +320,7 @@ std::vector<std::string> Hold::doubts(const checks::Position& start,
   auto doubts = disturbances.beyond(budget_);
   if (disturbances.overruns > budget_.overruns) {
     const auto number = static_cast<std::uint64_t>(start.disturbances.overruns);
-    if (const auto first = run.master().meter()->trace().overruns().at(number)) {
+    if (const auto first = run.master().executive().meter()->trace().overruns().at(number)) {
       doubts.front() += "; " + first->sentence();
     }
   }

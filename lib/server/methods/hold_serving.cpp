@@ -30,7 +30,7 @@ std::string why_undecided(const SimulationMaster& master, const checks::CursorWa
   const auto stop_time = master.simulation().settings.stop_time;
   if (state == RunState::stopped || state == RunState::failed) {
     return fmt::format("the run has {} at {} s: {}", state == RunState::failed ? "failed" : "ended",
-                       format_seconds(time), master.reason());
+                       format_seconds(time), master.outcome().reason);
   }
   if (state == RunState::completed && time < stop_time) {
     return fmt::format("a model has ended the run at {} s", format_seconds(time));

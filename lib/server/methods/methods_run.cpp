@@ -52,7 +52,11 @@ void reset(Call& call) {
 
 template <auto Order>
 void steer_by(Call& call) {
-  steer(call, Order);
+  steer(call, [](SimulationMaster& master) { return (master.steering().*Order)(); });
+}
+
+void arm(Call& call) {
+  steer(call, &SimulationMaster::arm);
 }
 
 void disarm(Call& call) {
@@ -69,19 +73,19 @@ void stop(Call& call) {
   }
   const auto reason = fmt::format("stopped by an operator (uid {})", call.conversation().uid());
   steer(call, [reason](SimulationMaster& master) {
-    master.stop(reason);
+    master.steering().stop(reason);
     return Attempt<>();
   });
 }
 
 void step(Call& call) {
   const auto ticks = call.has("ticks") ? call.positive_integer("ticks") : 1;
-  steer(call, [ticks](SimulationMaster& master) { return master.step(ticks); });
+  steer(call, [ticks](SimulationMaster& master) { return master.steering().step(ticks); });
 }
 
 void run_until(Call& call) {
   const SimTime time(call.time("time"));
-  steer(call, [time](SimulationMaster& master) { return master.run_until(time); });
+  steer(call, [time](SimulationMaster& master) { return master.steering().run_until(time); });
 }
 
 void speed(Call& call) {
@@ -127,12 +131,7 @@ std::vector<Method> run_methods() {
        {},
        "Status.",
        reset},
-      {"arm",
-       changes,
-       "Lets real devices transmit and drive their lines.",
-       {},
-       "Status.",
-       steer_by<&SimulationMaster::arm>},
+      {"arm", changes, "Lets real devices transmit and drive their lines.", {}, "Status.", arm},
       {"disarm",
        changes,
        "Makes real outputs safe at once, and pauses.",
@@ -145,13 +144,8 @@ std::vector<Method> run_methods() {
        "Starts the run, or resumes it.",
        {},
        "Status.",
-       steer_by<&SimulationMaster::start>},
-      {"pause",
-       halts,
-       "Holds simulation time still.",
-       {},
-       "Status.",
-       steer_by<&SimulationMaster::pause>},
+       steer_by<&Steering::start>},
+      {"pause", halts, "Holds simulation time still.", {}, "Status.", steer_by<&Steering::pause>},
       {"stop",
        stops,
        "Ends the run; or, while a scenario is being loaded, gives that up.",

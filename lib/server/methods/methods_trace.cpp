@@ -8,14 +8,14 @@ namespace orrery {
 namespace {
 
 void list_live_overruns(Call& call) {
-  const auto* meter = call.run().master().meter();
+  const auto* meter = call.run().master().executive().meter();
   call.reply(overruns_json(meter != nullptr ? list_overruns(meter->trace()) : OverrunList()));
 }
 
 void trace_overrun(Call& call) {
   const auto tick = call.has("tick") ? std::optional(value_or_refuse(parse_tick(call.text("tick"))))
                                      : std::nullopt;
-  const auto* meter = call.run().master().meter();
+  const auto* meter = call.run().master().executive().meter();
   if (meter == nullptr) {
     throw RpcError{RpcCode::refused,
                    "a run that is flat out has no frames to trace; set bench.tick to realtime"};

@@ -60,13 +60,14 @@ Json notes_json(const Simulation& simulation) {
 
 Json equipment_json(const Scenario& scenario) {
   const auto& master = *scenario.master;
-  const auto& models = master.models();
+  const auto& models = master.executive().models();
   auto list = Json::array();
   for (std::size_t index = 0; index < models.size(); ++index) {
     const auto worker = scenario.placement.find(models[index].model_id());
     const bool is_local = worker == scenario.placement.end();
-    const auto* cost =
-        master.meter() != nullptr && is_local ? &master.meter()->cost(index) : nullptr;
+    const auto* cost = master.executive().meter() != nullptr && is_local
+                           ? &master.executive().meter()->cost(index)
+                           : nullptr;
     list.push_back(
         {{"id", models[index].model_id()},
          {"period", format_seconds(models.period(index))},

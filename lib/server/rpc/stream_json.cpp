@@ -2,8 +2,8 @@
 
 #include <array>
 
-#include "orrery/core/text.hpp"
 #include "orrery/core/handle.hpp"
+#include "orrery/core/text.hpp"
 
 namespace orrery {
 namespace {

@@ -78,10 +78,10 @@ void Run::live() {
   loader_.load();
   if (loaded_.scenario.is_sound()) {
     trim_heap();  // No other thread can use what this one has freed while loading.
-    was_granted_realtime_ = master().realtime_cpu().has_value();
+    was_granted_realtime_ = master().live().realtime_cpu().has_value();
     enter(Phase::ready);
     gate_.attend(*loaded_.scenario.master);
-    loaded_.scenario.master->stop("stopped by unloading");
+    loaded_.scenario.master->steering().stop("stopped by unloading");
     finish_journal();
     journal().stop();
   } else {
@@ -119,13 +119,14 @@ Progress Run::progress() const {
 }
 
 bool Run::is_realtime() const {
-  return master().realtime_cpu() && master().simulation().notices.count(not_realtime.name) == 0;
+  return master().live().realtime_cpu() &&
+         master().simulation().notices.count(not_realtime.name) == 0;
 }
 
 std::vector<WarningCount> Run::warnings() const {
   auto all = journal().all_warnings();
   // A scheduler thread that is stuck cannot warn of its own demotion.
-  if (was_granted_realtime_ && !master().realtime_cpu() &&
+  if (was_granted_realtime_ && !master().live().realtime_cpu() &&
       std::ranges::count(all, not_realtime.name, &WarningCount::kind) == 0) {
     all.push_back({std::string(not_realtime.name), "(host)", 1,
                    not_realtime.explain({}, {.words = {PriorityGuard::demotion_cause}})});

@@ -51,7 +51,7 @@ bool Subscription::record(const Tick& tick) noexcept {
 
 Sampler::Sampler(SimulationMaster& master) : master_(master) {
   reserve_pool(subscriptions_, max_subscriptions);
-  master.observe(*this);
+  master.environment().observers.of_ticks.push_back(this);
 }
 
 Attempt<> Sampler::add(Subscription& subscription) noexcept {
@@ -73,8 +73,8 @@ void Sampler::observe(const Tick& tick) noexcept {
       continue;
     }
     words += subscription->selection_.width();
-    const bool affordable =
-        words <= words_always_sampled || master_.has_time_to_spare(master_.next_tick_time());
+    const bool affordable = words <= words_always_sampled ||
+                            master_.has_time_to_spare(master_.executive().next_tick_time());
     if (!affordable || !subscription->record(tick)) {
       subscription->queue_.drop(tick.t);
       master_.simulation().notices.warn(samples_dropped, "(subscribers)");

@@ -29,7 +29,7 @@ void StallWatch::poll(const SimulationMaster& master, MonotonicTime now) {
     stall_.reset();
     return;
   }
-  const auto* culprit = master.busy_with();
+  const auto* culprit = master.executive().busy_with();
   stall_ = Stall{culprit != nullptr ? *culprit : "the scheduler", silence_,
                  silence_ > master.simulation().settings.sync_timeout};
 }

@@ -24,7 +24,7 @@ Json or_null(const std::optional<T>& value) {
 }
 
 Json timing_json(const SimulationMaster* master) {
-  const auto* meter = master != nullptr ? master->meter() : nullptr;
+  const auto* meter = master != nullptr ? master->executive().meter() : nullptr;
   static const CostMeter::Lateness unpaced;
   return {{"lateness_ns", quantiles_json(meter != nullptr ? meter->lateness() : unpaced)},
           {"work_ns", quantiles_json(meter != nullptr ? meter->frame_work() : unpaced)},
@@ -97,11 +97,11 @@ Json outcome_json(const Run* run, const Progress& progress) {
   if (run != nullptr) {
     const auto& master = run->master();
     if (has_ended(progress.state) && progress.state != RunState::completed) {
-      json["reason"] = master.reason();
+      json["reason"] = master.outcome().reason;
     }
     json["name"] = run->scenario().name;
     json["realtime"] = run->is_realtime();
-    json["cpu"] = or_null(master.realtime_cpu());
+    json["cpu"] = or_null(master.live().realtime_cpu());
     json["speed"] = or_null(master.speed());
     json["hardware"] = hardware_json(master.simulation().bench);
     json["warnings"] = warnings_json(run->warnings());

@@ -21,9 +21,9 @@ LoadFailure failure_of(const Scenario& scenario) {
 LogEntry describe_end(const SimulationMaster& master) {
   const auto progress = master.progress();
   if (progress.state == RunState::failed) {
-    return {Severity::error, "the run failed: " + master.reason(), progress.time};
+    return {Severity::error, "the run failed: " + master.outcome().reason, progress.time};
   }
-  const auto what = progress.state == RunState::completed ? "completed" : master.reason();
+  const auto what = progress.state == RunState::completed ? "completed" : master.outcome().reason;
   return {Severity::info, fmt::format("{} after {} ticks", what, progress.ticks), progress.time};
 }
 
@@ -94,7 +94,7 @@ void Supervisor::shut_down(std::string reason) {
   if (current_) {
     current_->submit({.work =
                           [this](SimulationMaster& master) {
-                            master.stop(*shutdown_reason_);
+                            master.steering().stop(*shutdown_reason_);
                             return Attempt<>();
                           },
                       .kind = Job::Kind::releases});
@@ -220,7 +220,7 @@ void Supervisor::ask_current_to_make_way() {
   has_stopped_current_ = has_stopped_current_ || stops;
   const auto yield = [stops](SimulationMaster& master) {
     if (stops) {
-      master.stop("stopped by unloading");
+      master.steering().stop("stopped by unloading");
     } else if (!has_ended(master.state())) {
       master.sync().give_up_name();
     }

@@ -19,7 +19,8 @@ std::string_view why_one_at_a_time(const Scenario& scenario) {
     return "the scenario has a port or a named session, which only one run can hold";
   }
   // Two scheduler threads would be pinned to the same CPU.
-  return scenario.master->tick_source().clock() != nullptr ? "the scenario is paced" : "";
+  return scenario.master->environment().tick_source().clock() != nullptr ? "the scenario is paced"
+                                                                         : "";
 }
 
 bool says_what_to_record(const ScenarioSource& source) {

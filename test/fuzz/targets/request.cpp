@@ -71,8 +71,9 @@ class Daemon final : Log {
     const auto limit = std::chrono::steady_clock::now() + 5s;
     poll_until([&] { return is_done || std::chrono::steady_clock::now() > limit; });
     if (!is_done) {
-      run().submit({.work = [](SimulationMaster& master) { return master.stop(""), Attempt<>(); },
-                    .kind = Job::Kind::stops});
+      run().submit(
+          {.work = [](SimulationMaster& master) { return master.steering().stop(""), Attempt<>(); },
+           .kind = Job::Kind::stops});
       poll_until([&] { return is_done; });
     }
   }
