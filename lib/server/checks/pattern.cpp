@@ -235,7 +235,8 @@ Task<std::size_t> Pattern::find(const std::vector<Json>& records) {
 }
 
 Task<bool> Pattern::matches(Json record) {
-  const std::vector<Json> records(1, std::move(record));
+  std::vector<Json> records;
+  records.push_back(std::move(record));
   const auto index = co_await find(records);
   co_return index == 0;
 }
