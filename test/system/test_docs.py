@@ -26,7 +26,7 @@ LIMITS = {
     "Keys, values and collections": ("lib/base/config", "max_nodes"),
     "Faults in the file": ("lib/kernel/scenario", "max_faults"),
     "Checkpoints in the file": ("lib/record/checkpoint", "max_checkpoints"),
-    "Buses": ("hal/mil1553/bus", "max_buses"),
+    "Buses": ("lib/kernel/scenario", "max_buses"),
     "Mappings of a bus": ("hal/mil1553/bus", "max_mappings"),
     "Messages in its frames": ("hal/mil1553/bus", "max_messages"),
     "Workers": ("lib/kernel/sim", "max_participants"),
