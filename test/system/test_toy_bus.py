@@ -50,7 +50,7 @@ class Runs(ToyTest):
                 [frame[key] for key in ("stream", "time", "sequence", "high", "note")],
                 ["bus/wire", f"0.{number}", number, True, NOTE],
             )
-            self.assertAlmostEqual(frame["value"], number - 1)
+            self.assertAlmostEqual(frame["values"][SPEED], number - 1)
 
 
 class Recordings(ToyTest):
@@ -95,29 +95,34 @@ class Recordings(ToyTest):
         self.orrery("replay", "rest.orr")
 
 
+# At 0.3 s the wheel has 2 rpm, and then it gains 10 rpm in each tick.
+SPIN_UP = f'await sim.wait(0.3); await sim.inject("{TORQUE}", 1);'
+CHECKS = {
+    "await wire.expect({high: true, values: {[speed]: {above: 4.5}}}, {within: 0.8})": "PASS",
+    "await wire.expectNone({sequence: 99}, {during: 0.8})": "PASS",
+    "await wire.expect({sequence: 99}, {within: 0.8})": "FAIL",
+    "await wire.expectNone({high: true}, {during: 0.8})": "FAIL",
+    SPIN_UP + 'await sim.expect("wire.value", {above: 10, within: 0.5})': "PASS",
+    # Only a value from before the action is that low.
+    SPIN_UP + 'await sim.expect("wire.value", {below: 2.5, within: 0.5})': "FAIL",
+    SPIN_UP + "await wire.expect({values: {[speed]: {below: 2.5}}}, {within: 0.5})": "FAIL",
+}
+
+
 class Procedures(ToyTest):
-    def test_a_procedure_passes_or_fails_by_the_frames(self):
-        for name, check in {
-            "comes": "await wire.expect({high: true, value: {above: 4.5}}, {within: 0.8})",
-            "forbidden": "await wire.expectNone({high: true}, {during: 0.8})",
-            "missing": "await wire.expect({sequence: 99}, {within: 0.8})",
-            "stops": f"""await sim.wait(0.3); await sim.inject("{TORQUE}", -0.1);
-                await sim.expect("wire.value", {{below: 1.5, within: 0.5}})""",
-        }.items():
-            body = f'const wire = await sim.stream("bus/wire"); {check};'
-            self.write(f"p/{name}.mjs", f"export default async (sim) => {{ {body} }};")
+    def test_a_procedure_passes_or_fails_by_the_frames_and_by_what_they_carry(self):
+        for number, check in enumerate(CHECKS):
+            body = f'const speed = "{SPEED}", wire = await sim.stream("bus/wire"); {check};'
+            self.write(f"p/{number}.mjs", f"export default async (sim) => {{ {body} }};")
         self.orrery("test", self.scenario_file(SCENARIO), "p", "--out", "out", status=1)
         cases = parse_json((self.folder / "out/report.json").read_text())["cases"]
-        self.assertEqual(
-            {case["name"]: case["verdict"] for case in cases},
-            {"comes": "PASS", "forbidden": "FAIL", "missing": "FAIL", "stops": "PASS"},
-        )
+        self.assertEqual(dict(zip(CHECKS, (case["verdict"] for case in cases))), CHECKS)
 
 
 @unittest.skipIf(LACK, LACK)
 class Page(ToyTest):
     PANEL = '[role="tabpanel"]'
-    HEAD = "TIME STREAM SEQUENCE HIGH VALUE NOTE"
+    HEAD = "TIME STREAM SEQUENCE HIGH NOTE VALUES"
 
     @classmethod
     def setUpClass(cls):
@@ -143,12 +148,12 @@ class Page(ToyTest):
             return daemon.call("step") and "true" in self.browser.text(self.PANEL)
 
         self.browser.until(has_frames, lambda: self.browser.text(self.PANEL))
-        self.browser.see(self.PANEL, rf"{self.HEAD} .* bus/wire \d+ true [\d.]+ {NOTE}")
+        self.browser.see(self.PANEL, rf"{self.HEAD} .* bus/wire \d+ true {NOTE} {SPEED} = \d")
 
     def test_the_console_shows_the_frames_of_a_file_from_the_cursor_and_filters_them(self):
         self.open_panel(self.record("run.orr"))
         self.browser.keys("r", "0.1", ENTER, ESCAPE)
-        first = rf"0.100000 bus/wire 1 false 0 {NOTE} 0.100000 bus/spare 1 false 0 0.200000"
+        first = f"0.100000 bus/wire 1 false {NOTE} {SPEED} = 0 0.100000 bus/spare 1 false {SPEED}"
         self.browser.see(self.PANEL, f"{self.HEAD} {first}")
         self.browser.click("[name=high]")
-        self.browser.see(self.PANEL, rf"{self.HEAD} 0.300000 bus/wire 3 true 2\S* {NOTE} 0.400000")
+        self.browser.see(self.PANEL, f"{self.HEAD} 0.300000 bus/wire 3 true .*? 0.400000 bus/wire")

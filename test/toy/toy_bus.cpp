@@ -10,7 +10,7 @@
 #include <cstdint>
 #include <memory>
 #include <string>
-#include <string_view>
+#include <utility>
 
 #include "daemon/registry.hpp"
 #include "orrery/core/bytes.hpp"
@@ -28,17 +28,48 @@ constexpr std::size_t value_at = 2;
 constexpr std::size_t note_at = 10;
 constexpr std::size_t max_note_size = 54;
 
+/// Gives the value its parameter's name. So a check never passes on one from before an action.
+class ToyDecoder final : public StreamDecoder {
+ public:
+  ToyDecoder(const StreamCodec& codec, const StreamInfo& stream)
+      : StreamDecoder(codec), parameter_(stream.setup) {}
+
+  [[nodiscard]] FieldValue::Object fields(const StreamRecord& record) const override {
+    auto all = StreamDecoder::fields(record);
+    all.back().value = FieldValue::Object{{parameter_, load<double>(record.bytes, value_at)}};
+    return all;
+  }
+
+ private:
+  std::string parameter_;
+};
+
+using Type = StreamField::Type;
+
 /// The fields are all that a filter, a check, an export and the console's table know of a frame.
 const StreamCodec toy_codec{
     .name = "toy",
     .header_size = note_at,
     .max_size = note_at + max_note_size,
-    .fields = {{"sequence", StreamField::Type::integer, number_at<std::uint8_t, sequence_at>},
-               {"high", StreamField::Type::flag, number_at<std::uint8_t, high_at>},
-               {"value", StreamField::Type::real, number_at<double, value_at>},
-               {"note", StreamField::Type::text}},
+    .fields = {{"sequence", Type::integer, number_at<std::uint8_t, sequence_at>},
+               {.name = "high",
+                .type = Type::flag,
+                .read = number_at<std::uint8_t, high_at>,
+                .is_raw = true},
+               {"note", Type::text},
+               {"values", Type::values}},
     .title = "Toy",
-    .noun = "frame"};
+    .noun = "frame",
+    .make_decoder = make_decoder_of<ToyDecoder>,
+    .lateness = 1};  // A frame has the value of the tick before.
+
+/// A run file keeps the setup, for the decoder.
+struct ToyStream final : Stream {
+  using Stream::Stream;
+  [[nodiscard]] std::string setup() const override { return parameter; }
+
+  std::string parameter;
+};
 
 class ToyBus final : public Bus {
  public:
@@ -47,7 +78,7 @@ class ToyBus final : public Bus {
         from_(std::move(from)),
         limit_(limit),
         frame_(std::string(note_at, '\0') + note),
-        stream_("bus/" + id, toy_codec, id) {}
+        stream_(std::string(bus_stream_prefix) + id, toy_codec, id) {}
 
   /// Names are resolved here, once. An error is reported at the bus's place in the scenario.
   Result<> attach(Simulation& simulation) override {
@@ -62,6 +93,7 @@ class ToyBus final : public Bus {
     }
     source_ = *source;
     copy_ = *copy;
+    stream_.parameter = simulation.parameters.slots()[index_of(source_)].port.name;
     return stream_.join(simulation);
   }
 
@@ -94,7 +126,7 @@ class ToyBus final : public Bus {
   std::string from_;
   double limit_;
   std::string frame_;
-  Stream stream_;
+  ToyStream stream_;
   Simulation* simulation_ = nullptr;
   ParameterId source_{};
   ParameterId copy_{};
