@@ -279,6 +279,17 @@ class Page(SystemTest):
         self.see("#sampling", r"^(699|700)\.?\d* to 70[01]\.?\d* s$")
         self.see(".chart", r"11:40\.2")
 
+    def test_a_run_file_shows_its_packets_and_a_reload_keeps_their_panel(self):
+        file = self.folder / "demo.orr"
+        self.summary(DEMO, "--record", file, "--set=simulation.stop_time=30")
+        self.open(file)
+        self.see("#tabs", "^Inputs Log Warnings Gaps 1553 Telemetry$")
+        self.keys("6")
+        self.browser.send("/refresh")
+        self.see("#tabs [aria-selected=true]", "^Telemetry$")
+        self.keys("r", "0", ENTER)
+        self.see(PANEL, r"telemetry TM\(3,25\) housekeeping .*dhs.obc.mode = ")
+
     def test_a_gap_in_a_run_file_is_announced_listed_and_left_empty(self):
         file, first, last = file_with_a_gap(self)
         self.open(file)

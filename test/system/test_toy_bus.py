@@ -72,9 +72,8 @@ class Recordings(ToyTest):
                 other = self.record(f"{kind}-other.orr", HIGHER_LIMIT, *overrides)
                 told = self.orrery("diff", first, other, "--json", status=1).json
                 self.assertEqual(told["result"], "different")
-                self.assertEqual(
-                    [(each["name"], each["time"]) for each in told["streams"]], [("bus/wire", "0.3")]
-                )
+                (stream,) = told["streams"]
+                self.assertEqual((stream["name"], stream["time"]), ("bus/wire", "0.3"))
 
     def frames_in(self, file):
         self.orrery("export", file, "--records", f"{file}.csv", "--stream", "bus/wire")
@@ -87,7 +86,8 @@ class Recordings(ToyTest):
 
     def test_a_restored_run_goes_on_with_the_next_frame(self):
         unbroken = self.summary(SCENARIO | {"checkpoints": [{"at": 0.45, "file": "half.ckpt"}]})
-        self.assertEqual(self.orrery("checkpoint", "show", "half.ckpt", "--json").json["unsaved"], [])
+        shown = self.orrery("checkpoint", "show", "half.ckpt", "--json").json
+        self.assertEqual(shown["unsaved"], [])
         restored = self.summary(SCENARIO, "--restore", "half.ckpt", "--record", "rest.orr")
         self.assertEqual(restored["digest"], unbroken["digest"])
         frames = self.frames_in("rest.orr")

@@ -21,7 +21,7 @@ const IDLE_PERIOD_MS = 1000;
 
 /** Time is counted in intervals, so that a pause of the page itself is not laid on the daemon. */
 const INTERVAL_MS = 500;
-const INTERVALS_TO_OVERDUE = 5;
+const MAX_INTERVALS = 5;
 
 /**
  * @param {() => Promise<void>} work
@@ -30,7 +30,7 @@ const INTERVALS_TO_OVERDUE = 5;
 async function repeat(work, onOverdue) {
   for (;;) {
     let intervals = 0;
-    const timer = setInterval(() => ++intervals === INTERVALS_TO_OVERDUE && onOverdue(), INTERVAL_MS);
+    const timer = setInterval(() => ++intervals === MAX_INTERVALS && onOverdue(), INTERVAL_MS);
     await work().catch(reportError);
     clearInterval(timer);
     const period = document.hidden || session.trouble ? IDLE_PERIOD_MS : PERIOD_MS;

@@ -46,7 +46,8 @@ function filterFor({ name, title, type, labels }) {
  * @param {() => {streams: string[]}} wanted
  */
 function followLive({ noun, volume }, { element, form, table }, wanted) {
-  const ifEmpty = `No ${noun} has come since this ${volume === "low" ? "page" : "panel"} was opened.`;
+  const opened = volume === "low" ? "page" : "panel";
+  const ifEmpty = `No ${noun} has come since this ${opened} was opened.`;
   const hold = make("input", { type: "checkbox" });
   form.append(make("label", { className: "check" }, hold, "Hold"));
   /** @type {Row[]} */
