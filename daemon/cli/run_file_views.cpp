@@ -131,7 +131,7 @@ std::string diff(const Json& diff) {
   const auto compared =
       fmt::format("{} parameters over {} ticks", cell(diff["compared"]["parameters"]),
                   cell(diff["compared"]["ticks"]));
-  const auto& records = diff["compared"]["records"];
+  const auto& records = diff["records"];
   std::string agreement;
   if (diff["compared"]["ticks"] != 0) {
     agreement = compared + " agree";

@@ -152,11 +152,9 @@ Json diff_json(const Diff& diff, Diff::Verdict verdict) {
   remarks.insert(remarks.end(), diff.other_differences.begin(), diff.other_differences.end());
   return {{"result", verdicts.at(index_of(verdict))},
           {"same", verdict == Diff::Verdict::same},
+          {"records", diff.records},
           {"compared",
-           {{"parameters", diff.parameters},
-            {"ticks", diff.ticks},
-            {"messages", diff.messages},
-            {"records", diff.records}}},
+           {{"parameters", diff.parameters}, {"ticks", diff.ticks}, {"messages", diff.messages}}},
           {"one_digest", diff.digests == Diff::Digests::agree},
           {"other_digest", diff.digests == Diff::Digests::differ},
           {"first", differences.empty() ? Json() : differences.front()},

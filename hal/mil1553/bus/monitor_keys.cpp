@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include "orrery/bus/monitor.hpp"
 #include "orrery/bus/player.hpp"
 #include "orrery/bus/recorder.hpp"
 #include "orrery/sim/simulation_master.hpp"

@@ -24,6 +24,9 @@ SimulationMaster::SimulationMaster(const SimulationSettings& settings,
 SimulationMaster::~SimulationMaster() {
   attend_ = nullptr;
   environment().observers = {};
+  for (auto* stream : simulation_.streams) {
+    stream->end();
+  }
   recorded_.play(nullptr);
   steering_.end({Ending::stopped, "stopped by unloading"});
 }

@@ -14,10 +14,15 @@ namespace {
 
 constexpr WarningKind record_refused{
     "record_refused", [](std::string_view stream, const Evidence& evidence) {
-      const auto& sizes = evidence.integers;
-      return fmt::format("{} dropped a record of {} bytes, as its codec takes {} to {}", stream,
-                         sizes[0], sizes[1], sizes[2]);
+      return fmt::format("{} dropped a record of {} bytes, which is not a size that its codec has",
+                         stream, evidence.integers[0]);
     }};
+
+bool fits(const StreamCodec& codec, std::string_view bytes) noexcept {
+  const std::size_t units = load<std::uint8_t>(bytes, codec.header_size - 1);
+  return bytes.size() >= codec.header_size && bytes.size() <= codec.max_size &&
+         (codec.size_unit == 0 || bytes.size() == codec.header_size + units * codec.size_unit);
+}
 
 }  // namespace
 
@@ -53,11 +58,8 @@ void Stream::publish(SimTime time, std::string_view bytes) noexcept {
   if (!has_listeners()) {
     return;
   }
-  if (bytes.size() < codec_.header_size || bytes.size() > codec_.max_size) {
-    simulation_->notices.warn(
-        record_refused, name_,
-        {.integers = {std::ssize(bytes), static_cast<std::int64_t>(codec_.header_size),
-                      static_cast<std::int64_t>(codec_.max_size)}});
+  if (!fits(codec_, bytes)) {
+    simulation_->notices.warn(record_refused, name_, {.integers = {std::ssize(bytes)}});
     return;
   }
   for (auto* listener : listeners_) {

@@ -42,6 +42,9 @@ class Stream {
   /// Loading has ended. What is published before, as in restoring by replay, is no part of the run.
   void begin() noexcept { has_begun_ = true; }
 
+  /// The run is being unloaded, and its listeners may be gone.
+  void end() noexcept { listeners_.clear(); }
+
   /// Whether publish() would do anything, for an owner that has to make the bytes first.
   [[nodiscard]] bool has_listeners() const noexcept { return has_begun_ && !listeners_.empty(); }
 

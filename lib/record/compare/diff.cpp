@@ -7,8 +7,6 @@
 
 #include <fmt/core.h>
 
-#include "orrery/compare/diff_causes.hpp"
-#include "orrery/compare/diff_outputs.hpp"
 #include "orrery/compare/diff_streams.hpp"
 #include "orrery/core/text.hpp"
 #include "orrery/run_file/outputs.hpp"

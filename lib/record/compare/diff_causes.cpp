@@ -1,5 +1,3 @@
-#include "orrery/compare/diff_causes.hpp"
-
 #include <map>
 #include <set>
 

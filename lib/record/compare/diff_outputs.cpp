@@ -1,11 +1,10 @@
-#include "orrery/compare/diff_outputs.hpp"
-
 #include <algorithm>
 #include <set>
 
 #include <fmt/core.h>
 
 #include "orrery/compare/diff_digests.hpp"
+#include "orrery/compare/diff_pair.hpp"
 #include "orrery/core/text.hpp"
 #include "orrery/run_file/outputs.hpp"
 

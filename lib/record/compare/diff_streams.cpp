@@ -183,10 +183,7 @@ class StreamComparison {
   static auto records_in(const RunReader& run, const RecordedStream& stream, TimeRange range)
       -> std::function<NextOccurrence()> {
     return [cursor = StreamCursor(run, stream, range)]() mutable {
-      return cursor.next().map([](const auto& record) {
-        return record ? std::optional(Occurrence{record->time, std::string(record->bytes)})
-                      : std::nullopt;
-      });
+      return cursor.next().map(occurrence_of);
     };
   }
 
@@ -267,6 +264,11 @@ Result<> compare_streams(const RunPair& runs) {
 
 std::string records_of(const StreamInfo& stream, const StreamCodec& codec) {
   return fmt::format("{}s of {}", codec.noun, short_name(stream.name));
+}
+
+std::optional<Occurrence> occurrence_of(const std::optional<StreamRecord>& record) {
+  return record ? std::optional(Occurrence{record->time, std::string(record->bytes)})
+                : std::nullopt;
 }
 
 UnlikePair in_words(UnlikePair records, const StreamDecoder& first, const StreamDecoder& second) {

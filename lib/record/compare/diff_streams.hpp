@@ -14,6 +14,9 @@ Result<> compare_streams(const RunPair& runs);
 /// "messages of platform", "packets of telemetry"
 std::string records_of(const StreamInfo& stream, const StreamCodec& codec);
 
+/// Its text is the bytes.
+std::optional<Occurrence> occurrence_of(const std::optional<StreamRecord>& record);
+
 /// Turns the bytes of two unlike records into texts that show how they differ.
 UnlikePair in_words(UnlikePair records, const StreamDecoder& first, const StreamDecoder& second);
 

@@ -6,14 +6,6 @@
 #include <fmt/core.h>
 
 namespace orrery {
-namespace {
-
-std::optional<Occurrence> copy_of(const std::optional<StreamRecord>& record) {
-  return record ? std::optional(Occurrence{record->time, std::string(record->bytes)})
-                : std::nullopt;
-}
-
-}  // namespace
 
 StreamCheck::StreamCheck(const RunReader& file, const RecordedStream& recorded, Stream& stream,
                          const SimulationMaster& master)
@@ -37,7 +29,7 @@ void StreamCheck::take(const Stream& /*stream*/, const StreamRecord& record) noe
   if (upcoming_ && upcoming_->time == record.time && upcoming_->bytes == record.bytes) {
     read_upcoming();
   } else {
-    unlike_.emplace(copy_of(upcoming_), copy_of(record));
+    unlike_.emplace(occurrence_of(upcoming_), occurrence_of(record));
   }
 }
 
@@ -60,8 +52,8 @@ std::optional<StreamDifference> StreamCheck::check(std::int64_t tick) {
 std::optional<StreamDifference> StreamCheck::check_end() {
   if (!run_.has_stream_hashes) {
     const bool differs = run_.has_its_end() && (unlike_ || upcoming_);
-    return differs ? std::optional(
-                         describe(unlike_.value_or(UnlikePair(copy_of(upcoming_), std::nullopt))))
+    return differs ? std::optional(describe(
+                         unlike_.value_or(UnlikePair(occurrence_of(upcoming_), std::nullopt))))
                    : std::nullopt;
   }
   const auto replayed = hasher_.hash().closed_after(run_.end.ticks);
@@ -77,7 +69,7 @@ std::optional<StreamDifference> StreamCheck::compare(const StreamHash& recorded,
     return std::nullopt;
   }
   if (unlike_ || (upcoming_ && recorded.count > replayed.count)) {
-    return describe(unlike_.value_or(UnlikePair(copy_of(upcoming_), std::nullopt)));
+    return describe(unlike_.value_or(UnlikePair(occurrence_of(upcoming_), std::nullopt)));
   }
   return StreamDifference{
       stream_.name(),

@@ -15,8 +15,6 @@
 // format.
 namespace orrery {
 
-class Journal;
-
 inline constexpr std::string_view digest_stream = "digests";
 inline constexpr std::string_view fingerprint_stream = "fingerprints";
 
@@ -42,8 +40,6 @@ struct FingerprintedPart {
 
 /// In the order of execution. There are at most 256.
 std::vector<FingerprintedPart> fingerprinted_parts(const SimulationMaster& master);
-
-void add_fingerprint_track(Journal& journal);
 
 /// The recorded fingerprints of the tick at `time` by part; none if they are not in the file.
 Result<std::map<std::string, Fingerprint>> read_fingerprints(const RunReader& file,

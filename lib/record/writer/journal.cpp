@@ -7,6 +7,7 @@
 
 #include "orrery/core/text.hpp"
 #include "orrery/run_file/run_description.hpp"
+#include "orrery/writer/input_track.hpp"
 
 namespace orrery {
 namespace {
@@ -66,7 +67,13 @@ Journal::Journal(const Scenario& scenario, std::optional<RecordingTarget> target
   if (target_ && !target_->is_whole) {
     plan_ = scenario.plans.find<RecordPlan>();
   }
-  add_tracks(*this);
+  if (target_) {
+    add_sample_tracks(*this);
+    add_stream_tracks(*this);
+    add_overrun_track(*this);
+    add_fingerprint_track(*this);
+  }
+  add<InputTrack>();
 }
 
 Journal::~Journal() {

@@ -1,5 +1,3 @@
-#include "orrery/writer/track_samples.hpp"
-
 #include <algorithm>
 
 #include "orrery/run_file/sample_block.hpp"

@@ -1,5 +1,3 @@
-#include "orrery/writer/track_streams.hpp"
-
 #include <algorithm>
 #include <array>
 #include <bit>
@@ -13,8 +11,7 @@
 namespace orrery {
 namespace {
 
-constexpr std::int64_t records_in_a_block = 8192;
-constexpr std::size_t bytes_in_a_block = std::size_t{1} << 20U;
+constexpr std::size_t bytes_in_a_block = std::size_t{256} << 10U;
 
 /// When paced, a 1553 bus that is full of the shortest messages takes a third of a second for them.
 std::size_t records_in_a_queue(const Journal& journal, const StreamCodec& codec) {
@@ -37,24 +34,15 @@ class RecordTrack final : public Track, StreamListener {
   void drain(Batch& batch) override {
     queue_.drain(batch, [&](std::span<const char> row) {
       const auto record = QueuedRecord::get(row).second;
-      if (count_ == 0) {
-        first_time_ = last_time_ = record.time;
-      }
-      append_record(bytes_, info_, record, std::exchange(last_time_, record.time));
-      if (++count_ == records_in_a_block || bytes_.size() >= bytes_in_a_block) {
+      append_record(block_.bytes, info_, record,
+                    block_.add(journal_.tick_at(record.time), record.time));
+      if (block_.bytes.size() >= bytes_in_a_block) {
         flush(batch);
       }
     });
   }
 
-  void flush(Batch& batch) override {
-    if (count_ > 0) {
-      batch.add_block({queue_.stream(), journal_.tick_at(first_time_), journal_.tick_at(last_time_),
-                       first_time_, last_time_, std::exchange(count_, 0)},
-                      bytes_);
-      bytes_.clear();
-    }
-  }
+  void flush(Batch& batch) override { block_.flush(batch); }
 
  private:
   void take(const Stream& stream, const StreamRecord& record) noexcept override {
@@ -68,12 +56,7 @@ class RecordTrack final : public Track, StreamListener {
   const Stream& stream_;
   StreamInfo info_;
   TrackQueue<char> queue_;
-
-  // Of the block that is being filled.
-  std::string bytes_;
-  std::int64_t count_ = 0;
-  SimTime first_time_;
-  SimTime last_time_;
+  OpenBlock block_{stream_.name()};
 };
 
 /// It hashes on the scheduler thread, so that a record which is dropped still counts. A tick's hash
@@ -98,7 +81,7 @@ class HashTrack final : public Track, StreamListener {
     newest_ = published_.get();
     queue_.drain(batch, [&](std::span<const StreamHash> row) {
       keep_if_new(row.front());
-      if (std::ssize(rows_) >= records_in_a_block * std::int64_t{StreamHashCursor::width}) {
+      if (rows_.size() * sizeof(Word) >= bytes_in_a_block) {
         add_block(batch);
       }
     });
