@@ -25,6 +25,7 @@ namespace record_flag {
 constexpr std::uint8_t line_b = 1;
 constexpr std::uint8_t rt_to_rt = 2;
 constexpr std::uint8_t last_attempt = 4;
+constexpr std::uint8_t arming = 8;
 }  // namespace record_flag
 
 struct NamedBit {
@@ -96,6 +97,10 @@ double subaddress_in(std::string_view bytes) {
 
 double line_in(std::string_view bytes) {
   return has_flag(bytes, record_flag::line_b) ? 1 : 0;
+}
+
+bool came_while_arming(std::string_view bytes) {
+  return has_flag(bytes, record_flag::arming);
 }
 
 bool is_trouble(const Message& message) {
@@ -296,7 +301,7 @@ std::vector<StreamField> message_fields() {
 
 }  // namespace
 
-StreamRecord record_of(const Message& message, RecordBuffer& buffer) noexcept {
+StreamRecord record_of(const Message& message, RecordBuffer& buffer, bool is_of_arming) noexcept {
   const auto narrow = [](Duration span) { return static_cast<std::uint32_t>(span.count()); };
   store(&buffer[offset_of::length], narrow(message.end - message.time));
   store(&buffer[offset_of::response_times], narrow(message.response_times[0]));
@@ -305,7 +310,8 @@ StreamRecord record_of(const Message& message, RecordBuffer& buffer) noexcept {
   store(&buffer[offset_of::flags],
         static_cast<std::uint8_t>((message.line == Line::b ? record_flag::line_b : 0) |
                                   (message.is_rt_to_rt ? record_flag::rt_to_rt : 0) |
-                                  (message.is_last_attempt ? record_flag::last_attempt : 0)));
+                                  (message.is_last_attempt ? record_flag::last_attempt : 0) |
+                                  (is_of_arming ? record_flag::arming : 0)));
   store(&buffer[offset_of::attempt], message.attempt);
   store(&buffer[offset_of::size], message.size);
   std::memcpy(&buffer[record_header_size], message.words.data(), sizeof message.words);
@@ -361,6 +367,7 @@ const StreamCodec mil1553_codec{.name = "mil1553",
                                 .noun = "message",
                                 .make_decoder = make_decoder_of<mil1553::MessageDecoder>,
                                 .columns = {"Line", "Route", "Status", "Data"},
+                                .is_of_bench = mil1553::came_while_arming,
                                 .shows_absence = true};
 
 }  // namespace orrery

@@ -25,7 +25,8 @@ inline constexpr std::size_t record_header_size = 17;
 using RecordBuffer = std::array<char, record_header_size + 2 * Message::max_words>;
 
 /// The bytes lie in `buffer`. They leave out `tag` and `taken_by`.
-StreamRecord record_of(const Message& message, RecordBuffer& buffer) noexcept;
+StreamRecord record_of(const Message& message, RecordBuffer& buffer,
+                       bool is_of_arming = false) noexcept;
 Message message_of(const StreamRecord& record) noexcept;
 
 /// Where one parameter lies in the messages of a bus.

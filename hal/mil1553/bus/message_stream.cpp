@@ -8,7 +8,7 @@ namespace orrery {
 void MessageStream::observe(const mil1553::Message& message) noexcept {
   if (has_listeners()) {
     mil1553::RecordBuffer buffer;
-    publish(message.time, mil1553::record_of(message, buffer).bytes);
+    publish(message.time, mil1553::record_of(message, buffer, bus_.is_showing_arming()).bytes);
   }
 }
 

@@ -47,8 +47,11 @@ void Mil1553Bus::join(Simulation& simulation) {
   Bus::join(simulation);
   values_.emplace(plan_.id, layout_, simulation);
   health_.emplace(simulation);
-  card_.emplace(plan_, std::move(bench_), simulation,
-                [this](const mil1553::Message& message) { show(message); });
+  card_.emplace(plan_, std::move(bench_), simulation, [this](const mil1553::Message& message) {
+    is_showing_arming_ = true;
+    show(message);
+    is_showing_arming_ = false;
+  });
   next_tick_ = simulation.settings.start_time;
 }
 

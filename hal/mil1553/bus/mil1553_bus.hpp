@@ -94,6 +94,9 @@ class Mil1553Bus final : public Bus {
   /// The message that a listener is being called for, or null.
   [[nodiscard]] const mil1553::Message* current_message() const noexcept { return current_; }
 
+  /// Whether observers are being shown what the card heard or sent while it was being armed.
+  [[nodiscard]] bool is_showing_arming() const noexcept { return is_showing_arming_; }
+
   /// Puts a recorded message on the bus, at its time or as soon after as the bus is free. Mapped
   /// terminals and the controller's copies take its data.
   Attempt<> play(const mil1553::Message& message) noexcept;
@@ -187,6 +190,7 @@ class Mil1553Bus final : public Bus {
   std::size_t opened_observers_ = 0;
   std::vector<Listening> listeners_;
   const mil1553::Message* current_ = nullptr;
+  bool is_showing_arming_ = false;
   ServiceId deliver_service_{};
 
   std::vector<Buffer> buffers_;

@@ -112,6 +112,10 @@ struct StreamCodec {
   std::unique_ptr<StreamDecoder> (*make_decoder)(const StreamCodec&, const StreamInfo&) = nullptr;
   std::vector<std::string_view> columns{};  ///< Of that decoder's rows, if it makes its own.
 
+  /// Whether a record is the bench's own doing, such as a probe while arming. It is watched and
+  /// recorded, but not hashed or compared, as no replay brings it again.
+  bool (*is_of_bench)(std::string_view bytes) = nullptr;
+
   // For checks of the `values` that a record carries.
 
   /// For how many ticks after a value is new a record may still have the old one.
@@ -119,6 +123,9 @@ struct StreamCodec {
   /// A record without values tells that they did not come.
   bool shows_absence = false;
 
+  [[nodiscard]] bool is_compared(const StreamRecord& record) const {
+    return is_of_bench == nullptr || !is_of_bench(record.bytes);
+  }
   [[nodiscard]] bool reads(const StreamInfo& stream) const {
     return name == stream.codec && version == stream.version && header_size == stream.header_size;
   }

@@ -6,7 +6,6 @@
 #include <fmt/format.h>
 
 #include "orrery/core/text.hpp"
-#include "orrery/run_file/stream_cursor.hpp"
 #include "orrery/run_file/stream_hash.hpp"
 
 namespace orrery {
@@ -180,10 +179,11 @@ class StreamComparison {
   }
 
  private:
-  static auto records_in(const RunReader& run, const RecordedStream& stream, TimeRange range)
-      -> std::function<NextOccurrence()> {
-    return [cursor = StreamCursor(run, stream, range)]() mutable {
-      return cursor.next().map(occurrence_of);
+  [[nodiscard]] std::function<NextOccurrence()> records_in(const RunReader& run,
+                                                           const RecordedStream& stream,
+                                                           TimeRange range) const {
+    return [cursor = StreamCursor(run, stream, range), &codec = decoder_->codec()]() mutable {
+      return next_compared(cursor, codec).map(occurrence_of);
     };
   }
 
@@ -264,6 +264,14 @@ Result<> compare_streams(const RunPair& runs) {
 
 std::string records_of(const StreamInfo& stream, const StreamCodec& codec) {
   return fmt::format("{}s of {}", codec.noun, short_name(stream.name));
+}
+
+Result<std::optional<StreamRecord>> next_compared(StreamCursor& cursor, const StreamCodec& codec) {
+  auto record = cursor.next();
+  while (record && *record && !codec.is_compared(**record)) {
+    record = cursor.next();
+  }
+  return record;
 }
 
 std::optional<Occurrence> occurrence_of(const std::optional<StreamRecord>& record) {

@@ -4,6 +4,7 @@
 
 #include "orrery/compare/diff_occurrences.hpp"
 #include "orrery/compare/diff_pair.hpp"
+#include "orrery/run_file/stream_cursor.hpp"
 
 namespace orrery {
 
@@ -13,6 +14,9 @@ Result<> compare_streams(const RunPair& runs);
 
 /// "messages of platform", "packets of telemetry"
 std::string records_of(const StreamInfo& stream, const StreamCodec& codec);
+
+/// Passes over the bench's own records.
+Result<std::optional<StreamRecord>> next_compared(StreamCursor& cursor, const StreamCodec& codec);
 
 /// Its text is the bytes.
 std::optional<Occurrence> occurrence_of(const std::optional<StreamRecord>& record);

@@ -22,6 +22,9 @@ StreamCheck::StreamCheck(const RunReader& file, const RecordedStream& recorded, 
 }
 
 void StreamCheck::take(const Stream& /*stream*/, const StreamRecord& record) noexcept {
+  if (!stream_.codec().is_compared(record)) {
+    return;
+  }
   hasher_.add(master_.executive().ticks(), record);
   if (!records_ || unlike_) {
     return;
@@ -34,7 +37,7 @@ void StreamCheck::take(const Stream& /*stream*/, const StreamRecord& record) noe
 }
 
 void StreamCheck::read_upcoming() {
-  const auto next = records_->next();
+  const auto next = next_compared(*records_, stream_.codec());
   upcoming_ = next.value_or(std::nullopt);
   if (!next) {
     error_ = next.error();

@@ -56,6 +56,10 @@ ReplayCheck::ReplayCheck(RunReader file, SimulationMaster& master, std::int64_t 
 
 void ReplayCheck::follow_streams() {
   const auto& run = file_.info();
+  // Format 1 does not tell the messages of arming from those of the run.
+  if (!run.has_stream_hashes && std::ranges::count(run.units, "device", &RecordedUnit::kind) > 0) {
+    return;
+  }
   const auto note_lone = [&](const std::string& name, std::string_view holder) {
     if (!departure_) {
       departure_ = departure_in(

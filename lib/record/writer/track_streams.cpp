@@ -96,7 +96,10 @@ class HashTrack final : public Track, StreamListener {
   }
 
  private:
-  void take(const Stream& /*stream*/, const StreamRecord& record) noexcept override {
+  void take(const Stream& stream, const StreamRecord& record) noexcept override {
+    if (!stream.codec().is_compared(record)) {
+      return;
+    }
     const auto tick = master_.executive().ticks();
     if (const auto& hash = hasher_.hash(); hash.tick != tick && hash.count > 0) {
       queue_.push(time_of(hash.tick), hash);
