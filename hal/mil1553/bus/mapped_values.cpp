@@ -280,19 +280,6 @@ void MappedValues::drop_commands() noexcept {
   }
 }
 
-std::vector<DecodedValue> MappedValues::decode(const Message& message) const {
-  std::vector<DecodedValue> values;
-  const auto data = message.data();
-  for (const auto& field : fields_at(CommandWord{message.words[message.is_rt_to_rt ? 1 : 0]})) {
-    if (lies_within(field, data)) {
-      const auto word = field.codec.get(data.subspan(field.word)).value;
-      values.push_back(
-          {field.port->port.name, orrery::decode(field.codec.type(), &word), field.port->unit()});
-    }
-  }
-  return values;
-}
-
 std::vector<MappedField> MappedValues::mapped_fields() const {
   std::vector<MappedField> all;
   for (const auto& message : layout_.messages()) {

@@ -8,13 +8,6 @@
 
 namespace orrery::mil1553 {
 
-/// A value that was found in a message. The texts last as long as the run.
-struct DecodedValue {
-  std::string_view name;
-  Value value;
-  std::string_view unit;
-};
-
 /// Moves values between the stores and the words of mapped messages.
 class MappedValues {
  public:
@@ -49,7 +42,6 @@ class MappedValues {
   void drop_commands() noexcept;
 
   /// For any thread, once sealed.
-  [[nodiscard]] std::vector<DecodedValue> decode(const Message& message) const;
   [[nodiscard]] std::vector<MappedField> mapped_fields() const;
 
  private:

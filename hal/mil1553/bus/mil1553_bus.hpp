@@ -106,10 +106,6 @@ class Mil1553Bus final : public Bus {
 
   // For any thread, once loading has ended.
 
-  /// The mapped values among a message's data.
-  [[nodiscard]] std::vector<mil1553::DecodedValue> decode(const mil1553::Message& message) const {
-    return values_->decode(message);
-  }
   [[nodiscard]] Stream& stream() const noexcept { return *stream_; }
   [[nodiscard]] std::vector<mil1553::MappedField> mapped_fields() const {
     return values_->mapped_fields();
