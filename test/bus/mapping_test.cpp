@@ -118,7 +118,7 @@ TEST(Mapping, ValuesShareAMessageAndSaturationIsCounted) {
   rig.run(600ms);
   EXPECT_EQ(rig.traffic.back(), "500000-500126 A 0C24 0800 0000 0039 3F00 0000");
   EXPECT_EQ(warning_of(rig.master, "saturated", "a.out").count, 3);
-  EXPECT_EQ(values, "a.out = 3, svf.sim_time = 0.5 s, a.seen = 9");
+  EXPECT_EQ(values, "a.out = 3, svf.sim_time = 0.5 s, a.seen = 9 [0000 0039 3F00 0000]");
 }
 
 TEST(Mapping, ABroadcastMissesTheModelWhoseTerminalIsSilent) {

@@ -225,11 +225,11 @@ class MessageDecoder final : public StreamDecoder {
       values.push_back(field.name + " = " + value.text() + (field.unit.empty() ? "" : " ") +
                        field.unit);
     });
+    const auto words = fmt::format("{:04X}", fmt::join(message.data(), " "));
     using enum StreamRow::Severity;
     return {{std::string(line_names[static_cast<std::size_t>(message.line)]), route_of(message),
              fmt::format("{}", fmt::join(outcome, " ")),
-             values.empty() ? fmt::format("{:04X}", fmt::join(message.data(), " "))
-                            : fmt::format("{}", fmt::join(values, ", "))},
+             values.empty() ? words : fmt::format("{} [{}]", fmt::join(values, ", "), words)},
             message.errors != 0 ? alarm : (is_odd ? caution : normal)};
   }
 
