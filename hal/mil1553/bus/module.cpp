@@ -7,7 +7,6 @@
 
 #include "orrery/bus/message_codec.hpp"
 #include "orrery/bus/mil1553_bus.hpp"
-#include "orrery/bus/monitor.hpp"
 #include "orrery/bus/monitor_keys.hpp"
 #include "orrery/bus/plan_keys.hpp"
 #include "orrery/bus/recorder.hpp"
