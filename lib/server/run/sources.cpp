@@ -7,7 +7,7 @@
 
 #include "orrery/core/text.hpp"
 #include "orrery/run/run.hpp"
-#include "orrery/run_file/run_file.hpp"
+#include "orrery/run_file/source_keys.hpp"
 
 namespace orrery {
 namespace {
@@ -45,14 +45,6 @@ std::map<std::filesystem::path, std::string> linked_libraries(std::span<const So
 }
 
 }  // namespace
-
-std::string hash_of_listing(std::span<const std::filesystem::path> files) {
-  std::string names;
-  for (const auto& file : files) {
-    names += file.filename().string() + '/';
-  }
-  return hash_of_bytes(names);
-}
 
 Json sources_json(const Run* run) {
   static const auto program = hash_of_file("/proc/self/exe").value_or("");

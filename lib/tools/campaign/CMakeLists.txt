@@ -1,4 +1,4 @@
-orrery_layer(campaign PUBLIC Orrery::methods PRIVATE fmt::fmt)
+orrery_layer(campaign PUBLIC Orrery::rpc Orrery::run_file PRIVATE fmt::fmt)
 target_compile_definitions(orrery_campaign PRIVATE ORRERY_VERSION="${PROJECT_VERSION}")
 # Its time goes on waiting for other processes, and optimising all this JSON takes minutes.
 target_compile_options(orrery_campaign PRIVATE $<$<CONFIG:Release>:-O1>)

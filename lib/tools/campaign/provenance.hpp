@@ -12,7 +12,7 @@
 #include <vector>
 
 #include "orrery/campaign/findings.hpp"
-#include "orrery/run/sources.hpp"
+#include "orrery/run_file/source_keys.hpp"
 
 namespace orrery::source_key {
 inline constexpr std::string_view script = "script";  ///< A procedure, or a module that it imports.
