@@ -18,6 +18,7 @@ add_subdirectory(lib/smi)
 foreach(group lib/base lib/kernel lib/hosts lib/record lib/server lib/tools lib/spacecraft hal)
   orrery_add_layers(${group})
 endforeach()
+orrery_check_layers()
 add_subdirectory(daemon)
 add_subdirectory(examples)
 

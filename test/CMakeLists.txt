@@ -9,7 +9,7 @@ set(passed_over "")
 if(ORRERY_SANITIZE STREQUAL thread)
   set(passed_over bus campaign_files campaign_reports campaign_sources card commanding config data
                   docs equipment faults files fmi fmu fmu_start fuzz mil1553 models obc package peer
-                  procedure_inputs pus seeds skips spacecraft tutorial units verdicts wires)
+                  procedure_inputs pus seeds skips spacecraft toy_bus tutorial units verdicts wires)
   # It cannot see the order that libgfortran and the dynamic linker keep inside themselves.
   list(APPEND passed_over languages)
 endif()

@@ -1,1 +1,1 @@
-orrery_layer(checks PUBLIC Orrery::rpc Orrery::sim PRIVATE Orrery::bus Orrery::obc fmt::fmt)
+orrery_layer(checks PUBLIC Orrery::rpc Orrery::sim PRIVATE fmt::fmt)

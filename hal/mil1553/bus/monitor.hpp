@@ -1,3 +1,0 @@
-#pragma once
-
-#include "orrery/bus/mil1553_bus.hpp"
