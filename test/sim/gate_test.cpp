@@ -152,7 +152,7 @@ TEST(Gate, AnotherThreadCanSendOneRequestAgainAndAgain) {
     or_throw(master.initialise());
     gate.attend(master);
   });
-  Errand step([](auto& attended) { attended.step(1); }, Request::Status::when_halted);
+  Errand step([](auto& attended) { attended.steering().step(1); }, Request::Status::when_halted);
   for (int round = 0; round < 50; ++round) {
     gate.submit(step);
     for (int heard = rings; gate.collect() == nullptr; heard = rings) {

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from harness import SPEED, TORQUE, Client, Json, RpcError, wheel
-from test_procedures import ProcedureTest, wheel_bus
+from test_procedures import DEMO, ProcedureTest, wheel_bus
 
 
 def check(client: Client, method: str, test: Callable[[Json], bool] = bool, **params: Json) -> Json:
@@ -102,6 +102,25 @@ class BareClient(ProcedureTest):
         with self.assertRaisesRegex(RpcError, "no check is waiting"):
             client.call("bench.answer", answers=[True])
 
+    def test_a_subscription_that_cannot_be_checked_gives_no_verdict(self) -> None:
+        client, watch = self.hold()
+        rows = client.call("streams.subscribe", streams=["bus/b"], rows=True)["subscription"]
+        with self.assertRaisesRegex(RpcError, "without rows"):
+            client.call("bench.expect_none", subscription=rows, name="rows", pattern={"sa": 2}, during=1)
+
+        question = client.call("bench.expect_none", pattern={"$test": 0}, during=1, **watch)
+        client.call("unsubscribe", subscription=watch["subscription"])
+        with self.assertRaisesRegex(RpcError, "subscription"):
+            client.call("bench.answer", answers=[False] * len(question["candidates"]))
+
+    def test_a_number_that_cannot_be_compared_is_refused_and_leaves_no_trace(self) -> None:
+        client, _ = self.hold()
+        with self.assertRaisesRegex(RpcError, "cannot be compared exactly"):
+            client.call("bench.verify", label="v", value=2**64 + 1, condition={"equals": 2**64})
+        with self.assertRaises(RpcError):
+            client.call("bench.note_reading", name="x", value={"$number": "zz"})
+        self.assertEqual(check(client, "bench.verify", label="v", value=1, condition={"equals": 1})["verdict"], "PASS")
+
     def test_a_hold_that_keeps_no_records_is_sent_them_and_counts_them(self) -> None:
         client = self.daemon(wheel(buses=wheel_bus())).client
         client.call("bench.hold")
@@ -126,6 +145,51 @@ class Scripts(ProcedureTest):
         self.assertEqual([float(each) for each in actual[:2]], [1.2345678901234567e20, 1e300])
         self.assertEqual(actual[2:], [str(2**64 - 1), "-Infinity", "NaN", "é" * 100_000])
         self.failures(daemon, "", "sim.verify('v', '5', {equals: 5})", "sim.verify('v', 'NaN', {equals: NaN})")
+
+    def test_a_tolerance_is_exact_for_large_integers_and_half_characters_differ(self) -> None:
+        daemon = self.daemon(wheel())
+        self.passes(daemon, "sim.verify('v', 2n ** 53n + 1n, {near: 2n ** 53n - 1n, tolerance: 2n})")
+        self.failures(
+            daemon,
+            "",
+            "sim.verify('v', 2n ** 53n + 4n, {near: 2n ** 53n - 1n, tolerance: 4n})",
+            "sim.verify('v', 2n ** 63n + 6n, {near: 2n ** 63n + 5n, tolerance: 0.9})",
+            r"sim.verify('v', '\ud800', {equals: '\udc01'})",
+        )
+        self.errors(daemon, "", {"sim.verify('v', 'x'.repeat(2e6), {equals: 'x'})": "limit of 1 MiB"})
+
+    def test_a_pattern_that_the_filter_rules_out_is_an_error(self) -> None:
+        def none(where: str, pattern: str) -> str:
+            return f"(await sim.stream('bus/b', {where})).expectNone({pattern}, {{during: 1}})"
+
+        impossible = [
+            none("{line: 'A'}", "{line: 'B'}"),
+            none("{trouble: true}", "{trouble: false}"),
+            none("{trouble: false}", "{errors: ['timeout']}"),
+            none("{trouble: false}", "{attempt: {above: 0}}"),
+        ]
+        mistakes = dict.fromkeys(impossible, "nothing that this stream can bring")
+        self.errors(self.daemon(wheel(buses=wheel_bus())), "", mistakes | {none("{}", "5n"): "a pattern is"})
+
+    def test_the_functions_of_a_pattern_run_as_written_and_may_look_at_the_whole_record(self) -> None:
+        body = """
+            const reports = await sim.stream("bus/b");
+            const order = [];
+            const note = (key) => () => order.push(key) > 0;
+            await reports.expect({ sa: note("sa"), data: note("data"), line: note("line") }, { within: 1 });
+            sim.verify("order", order.join(), { equals: "sa,data,line" });
+            await reports.expect((message) => JSON.stringify(message).includes(SPEED), { within: 1 });
+        """
+        self.passes(self.daemon(wheel(buses=wheel_bus())), body)
+
+    def test_a_lost_packet_matches_a_pattern_that_asks_for_one(self) -> None:
+        setup = """
+            await sim.wait(3);
+            await sim.inject("ttc.sbt.uplink_signal_level", -130);
+            await sim.wait(1);
+        """
+        self.passes(self.daemon(DEMO), setup + "await sim.telemetry.expect({lost: true}, {within: 12})")
+        self.failures(self.daemon(DEMO), setup, "sim.telemetry.expectNone({lost: true}, {during: 12, linkDown: true})")
 
     def test_a_procedure_checks_a_stream_by_its_name(self) -> None:
         daemon = self.daemon(wheel(buses=wheel_bus()))

@@ -26,6 +26,10 @@ std::vector<FieldValue::Object> MessageStream::kinds(const StreamFilter& filter)
     }
     kinds.push_back(
         {{"bus", List{sender()}}, {"rt", List{rt}}, {"sa", sa}, {"values", std::move(values)}});
+    if (!filter.allows("trouble", 1)) {
+      kinds.back().push_back({"errors", List(1, List())});
+      kinds.back().push_back({"attempt", List{0}});
+    }
   };
   List subaddresses;
   for (const auto sa : filter.values_of("sa")) {

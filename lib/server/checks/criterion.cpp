@@ -60,7 +60,7 @@ std::optional<Number> number_in(const Json& value) {
   if (!real) {
     refuse(real.error().message);
   }
-  if (value.is_binary() || !is_integer_text(text)) {
+  if (!is_integer_text(text) || std::abs(*real) < first_inexact) {
     return *real;
   }
   const Number whole = std::stold(text);
@@ -129,7 +129,7 @@ Criterion::Criterion(const Json& request) {
     }
   }
   if (given.empty() || (given.contains("equals") && given.size() > 1)) {
-    refuse("a condition has one of equals, near, between, or above and below");
+    refuse("a condition has either equals, or limits: near, between, above or below");
   }
   if (!given.contains("equals")) {
     read_limits(given);
@@ -159,9 +159,9 @@ void Criterion::read_limits(const Json& request) {
     }
     // In doubles 19.9 + 0.1 is 20, as the user means it; but they cannot hold a large integer.
     const auto end = [&](Number step) -> Number {
-      return std::abs(*centre) < first_inexact
+      return std::abs(*centre) + *tolerance < first_inexact
                  ? static_cast<double>(*centre) + static_cast<double>(step)
-                 : *centre + step;
+                 : *centre + std::trunc(step);
     };
     enclose(end(-*tolerance), end(*tolerance),
             number_text(*centre) + " ± " + number_text(*tolerance));

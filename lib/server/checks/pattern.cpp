@@ -84,7 +84,7 @@ Pattern::Pattern(Json pattern, const StreamCodec& codec, Ask ask)
     const std::string name(last.name);
     const auto kind = pattern_.is_string() ? Test::Kind::part_of_text : Test::Kind::regexp;
     tests_.push_back({kind, {name}, &last, name, pattern_});
-  } else if (pattern_.is_object() && !pattern_.contains("$regexp")) {
+  } else if (pattern_.is_object() && !pattern_.contains("$regexp") && !number_in(pattern_)) {
     add(pattern_, {}, &record_, "the record");
   } else {
     refuse(fmt::format("a pattern is a function, or an object with fields of a {}", codec.noun));
@@ -225,6 +225,9 @@ Task<std::size_t> Pattern::find(const std::vector<Json>& records) {
       if (candidate.empty()) {
         co_return index;
       }
+      // As they were written, since one may guard the next.
+      std::sort(candidate.begin(), candidate.end(),
+                [](const Json& a, const Json& b) { return a["test"] < b["test"]; });
       indices.push_back(index);
       candidates.push_back(std::move(candidate));
     }
@@ -250,7 +253,12 @@ Task<std::vector<bool>> Pattern::ask(Json candidates, bool needs_each) {
   question["candidates"] = std::move(candidates);
   question["each"] = needs_each;
   const auto reply = co_await ask_(std::move(question));
-  auto answers = reply.at("answers").get<std::vector<bool>>();
+  const auto& given = reply.at("answers");
+  if (!given.is_array() ||
+      !std::all_of(given.begin(), given.end(), std::mem_fn(&Json::is_boolean))) {
+    refuse("answers: expected a list of booleans");
+  }
+  auto answers = given.get<std::vector<bool>>();
   const bool may_be_short = !needs_each && !answers.empty() && answers.back();
   if (answers.size() > count || (answers.size() < count && !may_be_short)) {
     refuse(fmt::format("answers: there are {} for {} candidates", answers.size(), count));
@@ -261,8 +269,8 @@ Task<std::vector<bool>> Pattern::ask(Json candidates, bool needs_each) {
     });
     const auto* field = test != tests_.end() ? test->field : nullptr;
     for (const auto& key : look.at("keys")) {
-      // The subscription adds `dropped` to each record.
-      field = field != nullptr && key != "dropped" ? look_into(*field, key) : nullptr;
+      const bool is_of_subscription = key == "dropped" || key == "stream";
+      field = field != nullptr && !is_of_subscription ? look_into(*field, key) : nullptr;
     }
   }
   co_return answers;

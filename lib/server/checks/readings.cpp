@@ -20,6 +20,7 @@ std::string too_early(const std::string& name) {
 
 void Readings::add(const std::string& name, const Json& value, bool is_new,
                    const std::vector<std::string>& doubts) {
+  (void)number_in(value);  // It refuses a number that could not be compared later.
   std::ranges::copy_if(doubts, std::back_inserter(doubts_),
                        [&](const auto& doubt) { return std::ranges::count(doubts_, doubt) == 0; });
   if (is_new || name == distorted_port_) {

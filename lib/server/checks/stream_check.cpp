@@ -6,11 +6,7 @@ namespace orrery::checks {
 namespace {
 
 /// Others get their turn on the I/O thread after so many.
-constexpr std::uint64_t max_records_at_a_time = 4096;
-
-bool is_lost(const Json& record) {
-  return record.value("lost", Json()) == true;
-}
+constexpr std::uint64_t max_records_at_a_time = 512;
 
 std::string time_of(const Json& record) {
   return record.at("time");
@@ -237,6 +233,14 @@ StreamCheck::Outcome StreamCheck::outcome(CursorWait wait) {
     }
   }
   return outcome;
+}
+
+/// A record that was lost on its way counts only for a pattern that asks for just that.
+bool StreamCheck::is_lost(const Json& record) const {
+  const auto says_lost = [](const Json& json) {
+    return json.contains("lost") && json["lost"] == true;
+  };
+  return says_lost(record) && !says_lost(request_.pattern);
 }
 
 std::vector<std::string> StreamCheck::names_in(const Json& record) const {

@@ -64,6 +64,7 @@ class StreamCheck {
   void check_could_fail(const CursorWait& wait);
   Outcome outcome(CursorWait wait);
 
+  [[nodiscard]] bool is_lost(const Json& record) const;
   [[nodiscard]] std::vector<std::string> names_in(const Json& record) const;
   [[nodiscard]] bool is_old(const std::string& name, const Json& time);
   [[nodiscard]] Json with_values(Json record, const Json& values) const;

@@ -17,8 +17,8 @@ class StreamHost final : public checks::StreamCheck::Host {
       : hold_(hold), call_(call), subscription_(hold.subscription(call)) {
     if (!subscription_.log) {
       refuse(
-          "subscription: its records are not kept; it has to be of one kind of stream, on a "
-          "hold with keep_records");
+          "subscription: its records are not kept; it has to be of one kind of stream, without "
+          "rows, on a hold with keep_records");
     }
     if (subscription_.kinds.is_null()) {
       subscription_.kinds = feed().kinds();
@@ -31,7 +31,12 @@ class StreamHost final : public checks::StreamCheck::Host {
   [[nodiscard]] std::string why_dead(SimTime since) const override {
     return feed().why_dead(since);
   }
-  Task<Json> ask(Json question) override { return hold_.ask(std::move(question)); }
+
+  Task<Json> ask(Json question) override {
+    auto answer = co_await hold_.ask(std::move(question));
+    (void)hold_.subscription(call_);  // The client may have ended it meanwhile.
+    co_return answer;
+  }
 
   Task<CursorWait> wait_for_record(CursorWait wait) override {
     wait.slot = subscription_.slot;

@@ -42,7 +42,7 @@ StreamFeed::StreamFeed(const Call& call, std::string_view method,
 const StreamCodec* StreamFeed::codec() const {
   const auto* first = &decoders_.front()->codec();
   const auto is_alike = [&](const auto& decoder) { return &decoder->codec() == first; };
-  return std::ranges::all_of(decoders_, is_alike) ? first : nullptr;
+  return form_ != Form::named_row && std::ranges::all_of(decoders_, is_alike) ? first : nullptr;
 }
 
 std::vector<std::string> StreamFeed::senders() const {
@@ -58,8 +58,10 @@ std::vector<std::string> StreamFeed::senders() const {
 Json StreamFeed::kinds() const {
   auto kinds = Json::array();
   for (const auto& [stream, filter] : tap_.sources()) {
+    // What the filter allows holds for each kind, unless the stream knows better.
+    const auto allowed = field_json(stream->Stream::kinds(filter).front());
     for (const auto& kind : stream->kinds(filter)) {
-      kinds.push_back(field_json(kind));
+      kinds.emplace_back(allowed).update(field_json(kind));
     }
   }
   return kinds;

@@ -15,12 +15,16 @@ export class Refusal extends Error {
 }
 
 /**
- * A string may hold half a character, which no UTF-8 can.
+ * A string may hold half a character, which no UTF-8 can. Its number keeps it apart from others.
  * @param {object} request
  */
 function requestLine(request) {
-  const whole = (/** @type {string} */ escape) => (escape[1] === "u" ? "\uFFFD" : escape);
-  return `${JSON.stringify({ jsonrpc: "2.0", ...request }).replace(/\\\\|\\ud[89a-f]../g, whole)}\n`;
+  const whole = (/** @type {string} */ escape) => escape.replace("\\u", "\uFFFD");
+  const line = JSON.stringify({ jsonrpc: "2.0", ...request }).replace(/\\\\|\\ud[89a-f]../g, whole);
+  if (Buffer.byteLength(line) >= 2 ** 20) {
+    throw new Refusal("the arguments of a call are over the limit of 1 MiB");
+  }
+  return `${line}\n`;
 }
 
 /** @param {string} line */
@@ -108,10 +112,11 @@ export class Connection {
    * @param {(descriptor: number) => void} then
    */
   #whileBlocking(request, then) {
+    const line = requestLine(request);
     const handle = /** @type {any} */ (this.#socket)._handle;
     try {
       handle.setBlocking(true);
-      fs.writeFileSync(handle.fd, requestLine(request));
+      fs.writeFileSync(handle.fd, line);
       then(handle.fd);
       handle.setBlocking(false);
     } catch (error) {

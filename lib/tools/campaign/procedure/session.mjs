@@ -77,7 +77,7 @@ export class Session {
   #testCase;
   #unawaited;
   #budget = {};
-  /** @type {Map<number, Place | null>} Of the calls that the daemon may yet find fault with. */
+  /** @type {Map<number, {place: Place | null, text?: string}>} Calls that may yet be errors. */
   #tickets = new Map();
   #holdsBench = false;
   /** @type {Operation | null} */
@@ -147,7 +147,9 @@ export class Session {
     try {
       const { digest, errors } = await this.connection.call("bench.release", { returned });
       for (const { message, ticket, time = this.time } of errors) {
-        emit({ event: "error", message, ...this.#located(this.#tickets.get(ticket)), time });
+        const { place, text } = this.#tickets.get(ticket) ?? {};
+        const whole = text ? `${text}: ${message}` : message;
+        emit({ event: "error", message: whole, ...this.#located(place), time });
       }
       return digest;
     } catch (error) {
@@ -250,7 +252,7 @@ export class Session {
   record({ cursor = this.time, notes = [], checks = [], ...rest }) {
     this.time = cursor;
     if (rest.ticket) {
-      this.#tickets.set(rest.ticket, this.lastPlace);
+      this.#tickets.set(rest.ticket, { place: this.lastPlace });
     }
     notes.forEach((text) => this.log({ event: "note", text }));
     const { step, run } = this;
@@ -289,6 +291,9 @@ export class Session {
    */
   async uplink(text, method, params) {
     const { lost, ticket, ...telecommand } = await this.act(text, method, params);
+    if (lost) {
+      this.#tickets.set(ticket, { place: this.lastPlace, text });
+    }
     const get = () => (this.connection.notify("bench.accept_loss", { ticket }), lost);
     // Not enumerable, so that printing the telecommand does not count as looking.
     return lost ? Object.defineProperty(telecommand, "lost", { get }) : { ...telecommand, lost };
