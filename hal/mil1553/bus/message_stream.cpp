@@ -41,22 +41,22 @@ std::vector<FieldValue::Object> MessageStream::kinds(const StreamFilter& filter)
     }
   }
 
-  using Place = std::pair<unsigned, unsigned>;
-  std::map<Place, std::set<std::string>> sent;
-  std::map<Place, std::set<std::string>> received;
+  using Address = std::pair<unsigned, unsigned>;
+  std::map<Address, std::set<std::string>> sent;
+  std::map<Address, std::set<std::string>> received;
   for (const auto& field : bus_.mapped_fields()) {
     (field.command.is_transmit() ? sent
                                  : received)[{field.command.address(), field.command.subaddress()}]
         .insert(field.name);
   }
-  const auto passes = [&](Place place) {
+  const auto passes = [&](Address place) {
     return filter.allows("rt", place.first) && filter.allows("sa", place.second);
   };
   // A message between terminals goes by the receiver's address, and has the sender's values.
-  std::map<Place, std::set<std::string>> carried;
+  std::map<Address, std::set<std::string>> carried;
   for (const auto& mapping : bus_.plan().mappings) {
-    const Place from{mapping.rt, mapping.sa};
-    const auto to = mapping.to ? Place{mapping.to->rt, mapping.to->sa} : from;
+    const Address from{mapping.rt, mapping.sa};
+    const auto to = mapping.to ? Address{mapping.to->rt, mapping.to->sa} : from;
     const auto& names = (mapping.direction == mil1553::Direction::bc_to_rt ? received : sent)[from];
     for (const auto& place : {from, to}) {
       if (passes(from) || passes(place)) {
