@@ -6,6 +6,7 @@
 
 #include "daemon/cli/table.hpp"
 #include "orrery/core/text.hpp"
+#include "orrery/core/time.hpp"
 
 namespace orrery::view {
 namespace {
@@ -48,10 +49,18 @@ std::string compared_value(const Json& value) {
   return value.is_number_float() ? format_real(value) : dump(value);
 }
 
-std::string first_difference(const Json& first) {
+/// A stream that differs before any sample does comes first.
+std::string first_difference(const Json& first, const Json& streams) {
+  const auto time_of = [](const Json& each) {
+    return parse_duration(cell(each["time"])).value_or(Duration());
+  };
+  const auto lead = !streams.empty() && time_of(streams[0]) < time_of(first)
+                        ? fmt::format("first at {} s, in the stream {}; then",
+                                      cell(streams[0]["time"]), cell(streams[0]["name"]))
+                        : "first";
   const std::string unit = first["unit"];
-  return printable(fmt::format("different: first at tick {} ({} s), in {} of {}: {} against {}{}",
-                               cell(first["tick"]), cell(first["time"]), cell(first["name"]),
+  return printable(fmt::format("different: {} at tick {} ({} s), in {} of {}: {} against {}{}",
+                               lead, cell(first["tick"]), cell(first["time"]), cell(first["name"]),
                                cell(first["model_id"]), compared_value(first["a"]),
                                compared_value(first["b"]), unit.empty() ? "" : " " + unit));
 }
@@ -143,7 +152,7 @@ std::string diff(const Json& diff) {
   }
   std::string text;
   if (!diff["first"].is_null()) {
-    text = fmt::format("{}\n\n{}\ncompared: {}\n", first_difference(diff["first"]),
+    text = fmt::format("{}\n\n{}\ncompared: {}\n", first_difference(diff["first"], diff["streams"]),
                        table_of_differences(diff["differences"]), compared);
   } else if (diff["result"] == "different") {
     text = agreement.empty() ? "different\n" : "different, although " + agreement + '\n';
@@ -156,7 +165,7 @@ std::string diff(const Json& diff) {
     text =
         fmt::format("incomplete: {}, but that is not all; narrow it, or add --common\n", agreement);
   } else {
-    text = "incomplete: the runs have no sample in common\n";
+    text = "incomplete: the runs have no sample in common, and no record\n";
   }
   for (const auto& sentence : diff["not_compared"]) {
     text += "not compared: " + cell(sentence) + '\n';

@@ -5,7 +5,7 @@
 #include <cmath>
 #include <list>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "daemon/cli/output_file.hpp"
 #include "daemon/cli/run_file_records.hpp"
@@ -210,11 +210,14 @@ std::list<PlannedExport> plan_exports(const Arguments& arguments, const Output& 
   std::list<PlannedExport> plans;
   for (const auto& format : export_formats) {
     for (const auto option : format.own_options) {
-      const auto takes_it = [&](const ExportFormat& other) {
-        return arguments.has(other.option) && std::ranges::count(other.own_options, option) > 0;
-      };
-      if (arguments.has(option) && std::ranges::none_of(export_formats, takes_it)) {
-        throw bad_option(option, fmt::format("it is only for {}", format.option));
+      std::vector<std::string_view> takers;
+      for (const auto& other : export_formats) {
+        takers.insert(takers.end(), std::ranges::count(other.own_options, option) > 0 ? 1 : 0,
+                      other.option);
+      }
+      if (arguments.has(option) &&
+          std::ranges::none_of(takers, [&](auto taker) { return arguments.has(taker); })) {
+        throw bad_option(option, fmt::format("it is only for {}", fmt::join(takers, " or ")));
       }
     }
     if (arguments.has(format.option)) {

@@ -1,5 +1,8 @@
 #include "orrery/emulator/console.hpp"
 
+#include <algorithm>
+#include <array>
+#include <bit>
 #include <system_error>
 #include <tuple>
 #include <utility>
@@ -12,6 +15,21 @@ namespace {
 
 constexpr std::size_t spool_capacity = std::size_t{1} << 20U;
 
+/// A piece of a long line begins with up to three bytes that the piece before has left.
+constexpr std::size_t longest_line = FixedText::capacity + 3;
+
+/// How many bytes at the end are a UTF-8 character that is not complete.
+std::size_t unfinished_character_in(std::string_view text) noexcept {
+  for (std::size_t size = 1; size <= std::min<std::size_t>(3, text.size()); ++size) {
+    const auto ones = static_cast<std::size_t>(
+        std::countl_one(static_cast<std::uint8_t>(text[text.size() - size])));
+    if (ones != 1) {
+      return ones > size && ones <= 4 ? size : 0;
+    }
+  }
+  return 0;
+}
+
 constexpr WarningKind console_incomplete{
     "console_incomplete", [](std::string_view file, const Evidence& evidence) {
       const auto error = static_cast<int>(evidence.numbers[0]);
@@ -23,11 +41,12 @@ constexpr WarningKind console_incomplete{
 
 const StreamCodec console_codec{
     .name = "text",
-    .max_size = FixedText::capacity,
+    .max_size = longest_line,
     .fields = {{.name = "text", .type = StreamField::Type::text, .title = "Console"}},
     .title = "Emulator",
     .noun = "line",
-    .volume = StreamCodec::Volume::low};
+    .volume = StreamCodec::Volume::low,
+    .longest_delay = Duration::zero()};
 
 Console::Console(Simulation& simulation, Settings settings)
     : Stream("console", console_codec), simulation_(simulation), settings_(std::move(settings)) {
@@ -67,7 +86,14 @@ void Console::append(std::string_view bytes) {
 }
 
 void Console::end_line() noexcept {
-  auto text = line_.view();
+  std::array<char, longest_line> bytes{};
+  auto* end =
+      std::ranges::copy(line_.view(), std::ranges::copy(left_over_.view(), bytes.data()).out).out;
+  std::string_view text(bytes.data(), end);
+  const auto unfinished =
+      line_.view().size() == FixedText::capacity ? unfinished_character_in(text) : 0;
+  left_over_ = BasicFixedText<3>(text.substr(text.size() - unfinished));
+  text.remove_suffix(unfinished);
   const bool was_cut = std::exchange(continues_line_, !text.ends_with('\n'));
   while (text.ends_with('\n') || text.ends_with('\r')) {
     text.remove_suffix(1);
@@ -84,7 +110,8 @@ void Console::end_line() noexcept {
 }
 
 void Console::close() noexcept {
-  if (line_.view().find_first_not_of('\r') != std::string_view::npos) {
+  if (line_.view().find_first_not_of('\r') != std::string_view::npos ||
+      !left_over_.view().empty()) {
     end_line();
   }
   if (spool_ && !spool_->close()) {

@@ -56,6 +56,7 @@ class Console final : Stream {
   std::optional<Spool> spool_;
   bool has_lost_file_ = false;
   FixedText line_;
+  BasicFixedText<3> left_over_;  ///< Of a character at which a long line was cut.
   bool continues_line_ = false;
 };
 

@@ -26,6 +26,14 @@ def chatter(**sections: Json) -> Json:
     return wheel(**{"stop_time": 3, "buses": [bus]} | sections)
 
 
+def twice_in_a_tick(**sections: Json) -> Json:
+    scenario = chatter(**sections)
+    messages = scenario["buses"][0]["frames"]["messages"]
+    messages.append(messages[0] | {"offset": "50ms"})
+    return scenario
+
+
+SECOND_WORD = "--set=buses.b.frames.messages[1].data=[0x4321]"
 OTHER_WORD = "--set=buses.b.frames.messages[0].data=[0x4321]"
 LATER = "--set=buses.b.frames.messages[0].offset=3.6ms"
 
@@ -90,8 +98,8 @@ class Bus(StreamTest):
     def test_a_stream_that_only_one_run_has_is_a_difference(self) -> None:
         file, without = self.run_file(chatter(), LEAN), self.run_file(chatter(buses=[]), LEAN)
         self.assertEqual(self.differences(without, file, "--common"), [("bus/b", "0")])
-        alter(file, "INSERT INTO streams VALUES ('console', 'text', 1, '', 0, 0, 1)")
-        self.assertEqual(self.departure(file), ("console", "0"))
+        alter(file, "UPDATE streams SET name = 'bus/c'", "UPDATE blocks SET stream = 'hashes/bus/c' WHERE stream = 'hashes/bus/b'")
+        self.assertEqual(self.departure(file), ("bus/b", "0"))
 
     def test_a_restored_run_is_compared_from_where_it_began(self) -> None:
         stateless = {"id": "s", "library": compile_model("sink.c")}
@@ -138,6 +146,47 @@ class Bus(StreamTest):
         line = self.orrery("export", files[0], "--jsonl", "-").stdout.splitlines()[0]
         self.assertEqual(json.loads(line).keys(), {"time", "data"})
         self.assertIsNone(self.orrery("replay", files[0], "--json", status=1).json["identical"])
+
+    def test_a_tick_that_the_range_cuts_is_in_doubt_only_if_it_differs(self) -> None:
+        files = [self.run_file(twice_in_a_tick(), LEAN, *change) for change in ([], [], [SECOND_WORD])]
+        for cut in ["--from", "0.72", "--to", "1"], ["--to", "0.72"]:
+            self.diff("same", *files[:2], *cut)
+            [line] = self.diff("incomplete", files[0], files[2], *cut)["not_compared"]
+            self.assertIn("messages of b around 0.7035 s", line)
+
+    def test_so_is_one_in_which_a_run_was_restored_or_ended(self) -> None:
+        self.run_file(twice_in_a_tick(checkpoints=[{"at": 0.72, "file": "c"}]), LEAN)
+        restored = self.run_file(twice_in_a_tick(), LEAN, "--restore", "c")
+        short = self.run_file(twice_in_a_tick(stop_time=0.79), LEAN)
+        whole = self.run_file(twice_in_a_tick(), LEAN, SECOND_WORD)
+        for other, options in (restored, ["--from", "0.72", "--to", "1"]), (short, ["--to", "0.78"]):
+            lines = self.diff("incomplete", whole, other, *options)["not_compared"]
+            self.assertRegex(" ".join(lines), "messages of b around 0.7")
+
+    def test_a_record_that_only_the_shorter_run_has_is_a_difference(self) -> None:
+        files = self.run_file(chatter()), self.run_file(twice_in_a_tick(stop_time=0.79))
+        self.assertEqual(self.differences(*files, "--name", "bus/b", "--common"), [("bus/b", "0.75")])
+
+    def test_a_difference_that_a_row_does_not_show_is_named_by_its_field(self) -> None:
+        late = {"at": 0, "target": "b.rt1", "kind": "late_response", "value": "9us"}
+        report = self.diff("different", self.run_file(chatter()), self.run_file(chatter(faults=[late])))
+        self.assertRegex(report["streams"][0]["message"], "; end: 0.70.*response_ns = 9000")
+
+    def test_what_a_file_of_format_1_lacks_is_named(self) -> None:
+        old, new = self.run_file(chatter(), LEAN), self.run_file(chatter(), LEAN)
+        alter(old, *AS_IN_FORMAT_1)
+        self.assertIn("not compared: bus/b.", self.orrery("replay", old, OTHER_WORD).stdout)
+        self.assertIn("the stream bus/b", self.diff("incomplete", old, new)["not_compared"][0])
+
+    def test_a_file_that_has_lost_a_part_of_a_stream_is_damaged(self) -> None:
+        for statement in [
+            "DELETE FROM blocks WHERE stream = 'hashes/bus/b'",
+            "DELETE FROM blocks WHERE stream = 'bus/b'",
+            "UPDATE streams SET header_size = 0",
+        ]:
+            file = self.run_file(chatter())
+            alter(file, statement)
+            self.assertIn("is damaged", self.orrery("export", file, "--jsonl", "-", status=2).stderr)
 
 
 class Packets(StreamTest):
@@ -198,3 +247,24 @@ class Console(StreamTest):
         self.orrery("replay", files[0])
         self.assertEqual(self.departure(files[0], other_image), ("console", row["time"]))
         self.assertEqual(self.differences(*files), [("console", row["time"])])
+
+    def printing(self, text: str, **simulation: Json) -> Path:
+        """The run of a program that prints the text, and then loops."""
+        source = 'void _start(void) { for (const char* c = TEXT; *c; ++c) *(volatile unsigned*)0x80000100 = *c; for (;;) {} }'
+        self.execute(
+            *("sparc64-linux-gnu-gcc", "-m32", "-mcpu=cypress", "-O2", "-ffreestanding", "-fno-pic", "-no-pie"),
+            *("-nostdlib", "-static", "-Wl,-N,-Ttext=0x40000000,--build-id=none", "-o", "p.elf"),
+            f"-DTEXT={json.dumps(text, ensure_ascii=False)}",
+            self.write("p.c", source),
+        )
+        settings = {"dt": "1ms", "stop_time": "2ms"} | simulation
+        return self.run_file({"simulation": settings, "emulator": {"type": "leon3", "image": "p.elf"}})
+
+    def test_a_line_that_only_the_end_of_a_run_completes_is_no_difference(self) -> None:
+        files = self.printing("up\nprompt> "), self.printing("up\nprompt> ", dt="0.5ms", stop_time="1ms")
+        self.diff("same", *files, "--name", "console", "--common")
+
+    def test_a_long_line_is_cut_between_characters(self) -> None:
+        line = "x" * 254 + "€" * 100
+        records = self.orrery("export", self.printing(line + "\n"), "--jsonl", "-").stdout.splitlines()
+        self.assertEqual("".join(json.loads(record)["text"] for record in records), line)

@@ -367,6 +367,7 @@ const StreamCodec mil1553_codec{.name = "mil1553",
                                 .noun = "message",
                                 .make_decoder = make_decoder_of<mil1553::MessageDecoder>,
                                 .columns = {"Line", "Route", "Status", "Data"},
+                                .longest_delay = std::chrono::milliseconds(1),
                                 .is_of_bench = mil1553::came_while_arming,
                                 .shows_absence = true};
 

@@ -112,6 +112,10 @@ struct StreamCodec {
   std::unique_ptr<StreamDecoder> (*make_decoder)(const StreamCodec&, const StreamInfo&) = nullptr;
   std::vector<std::string_view> columns{};  ///< Of that decoder's rows, if it makes its own.
 
+  /// How long after its time a record is complete, if that is known. The next tick publishes it, or
+  /// with zero, it is published at once. So a diff knows what a run that ended early may lack.
+  Duration longest_delay = Duration::max();
+
   /// Whether a record is the bench's own doing, such as a probe while arming. It is watched and
   /// recorded, but not hashed or compared, as no replay brings it again.
   bool (*is_of_bench)(std::string_view bytes) = nullptr;

@@ -18,12 +18,6 @@ std::set<std::string> RunPair::streams() const {
   return names;
 }
 
-void RunPair::note_stream(const std::string& name, SimTime time,
-                          const std::string& sentence) const {
-  diff.streams.push_back({name, time, sentence});
-  diff.other_differences.push_back(sentence);
-}
-
 void RunPair::note_difference(std::string_view what, std::string_view in_a,
                               std::string_view in_b) const {
   if (in_a != in_b) {

@@ -18,9 +18,6 @@ struct RunPair {
   /// That either has recorded.
   [[nodiscard]] std::set<std::string> streams() const;
 
-  /// Makes the runs different.
-  void note_stream(const std::string& name, SimTime time, const std::string& sentence) const;
-
   /// Makes the runs different, unless the two texts are equal.
   void note_difference(std::string_view what, std::string_view in_a, std::string_view in_b) const;
 };

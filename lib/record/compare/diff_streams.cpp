@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <functional>
+#include <tuple>
 
 #include <fmt/format.h>
 
@@ -10,9 +11,6 @@
 
 namespace orrery {
 namespace {
-
-/// How long before a tick a record can have begun that only the next tick publishes.
-constexpr Duration longest_record = std::chrono::milliseconds(1);
 
 std::string title_of(const RunReader& run) {
   return printable(run.path().string());
@@ -23,99 +21,85 @@ std::string short_name(const std::string& stream) {
       stream.substr(stream.starts_with(bus_stream_prefix) ? bus_stream_prefix.size() : 0));
 }
 
-/// Whether the run may have ended before it could publish a record that the other has.
-bool may_have_missed(const RunInfo& run, const RunInfo& other, SimTime time) {
-  return run.end.time < other.end.time && after(time, run.dt + longest_record) > run.end.time;
+/// Whether a run that is shorter than the other may have ended before it could publish a record.
+bool may_have_missed(const RunInfo& run, const RunInfo& other, SimTime time, Duration delay) {
+  return run.end.time < other.end.time && delay > Duration::zero() &&
+         after(after(time, delay), run.dt) > run.end.time;
 }
 
-/// Walks the hashes of one stream in two runs that have the same ticks.
-class HashComparison {
- public:
-  HashComparison(const RunPair& runs, const std::string& stream)
-      : a_(runs.a.info()),
-        b_(runs.b.info()),
-        range_(runs.options.range),
-        in_a_(runs.a, stream),
-        in_b_(runs.b, stream) {
-    if (a_.first_time != b_.first_time) {
-      first_tick_ =
-          (std::max(a_.first_time, b_.first_time) - a_.start_time + a_.dt - Duration(1)) / a_.dt +
-          1;
-    }
-    const auto beginning =
-        std::max(range_.from, first_tick_ > 0 ? a_.time_of_tick(first_tick_) : SimTime::min());
-    for (const auto* cursor : {&in_a_, &in_b_}) {
-      for (const auto& gap : cursor->gaps()) {
-        unsure_until_ = gap.first_time < beginning
-                            ? std::max(unsure_until_, std::optional(gap.last_time))
-                            : unsure_until_;
-      }
-    }
-  }
-
-  /// The time from which they differ, if they do.
-  Result<std::optional<SimTime>> run() {
-    const auto last = std::min(a_.end.ticks, b_.end.ticks) - 1;
-    for (std::int64_t tick = -1; tick < last && !is_over_;) {
-      tick = std::min({in_a_.next_tick(), in_b_.next_tick(), last});
-      compare(tick, in_a_.at(tick), in_b_.at(tick));
-    }
-    // What follows the last tick depends on when the run ends.
-    if (const auto closing = last + 2; !is_over_ && a_.end.time == b_.end.time) {
-      const auto of_a = in_a_.at(closing);
-      const auto of_b = in_b_.at(closing);
-      if (of_a && of_b && of_a->tick == closing && of_b->tick == closing) {
-        compare(closing, of_a, of_b);
-      }
-    }
-    if (const auto& error = in_a_.error() ? in_a_.error() : in_b_.error()) {
-      return failure(*error);
-    }
-    return difference_;
-  }
-
-  [[nodiscard]] std::int64_t records_alike() const { return alike_; }
-  [[nodiscard]] bool has_covered_all() const { return is_known_ && !unsure_until_; }
-
- private:
-  void compare(std::int64_t tick, const std::optional<StreamHash>& of_a,
-               const std::optional<StreamHash>& of_b) {
-    is_known_ = of_a && of_b;
-    if (!is_known_) {
-      return;
-    }
-    const auto time = std::min(
-        {of_a->first_time_in(tick), of_b->first_time_in(tick), a_.time_of_tick(tick), a_.end.time});
-    const std::pair offset(of_a->count - of_b->count, of_a->sum - of_b->sum);
-    if (time > range_.to) {
-      is_over_ = true;
-    } else if (tick < first_tick_ || time < range_.from || unsure_until_) {
-      offset_ = offset;
-      unsure_until_ = unsure_until_ < a_.time_of_tick(tick) ? std::nullopt : unsure_until_;
-    } else if (offset != offset_) {
-      difference_ = time;
-      is_over_ = true;
-    } else {
-      alike_ += static_cast<std::int64_t>(of_a->count - count_);
-    }
-    count_ = of_a->count;
-  }
-
-  const RunInfo& a_;
-  const RunInfo& b_;
-  const TimeRange range_;
-  StreamHashCursor in_a_;
-  StreamHashCursor in_b_;
-  std::int64_t first_tick_ = 0;  ///< That both runs have whole.
-  /// By how much the counts and the sums differed before the stretch that is compared.
-  std::pair<std::uint64_t, std::uint64_t> offset_{};
-  std::optional<SimTime> unsure_until_;  ///< A gap hides that offset.
-  std::uint64_t count_ = 0;
-  std::int64_t alike_ = 0;
-  bool is_known_ = true;
-  bool is_over_ = false;
-  std::optional<SimTime> difference_;
+/// What the hashes of one stream tell of a range of time.
+struct HashFindings {
+  std::int64_t records_alike = 0;
+  std::optional<SimTime> difference;  ///< The first record of the first row that differs.
+  bool follows_gap = false;           ///< So it may have begun earlier.
+  /// Where a row is missing, or differs but is only partly within what can be compared.
+  std::optional<SimTime> doubt;
 };
+
+/// The runs have the same ticks. A row is compared by what it adds, so they need not share a start.
+Result<HashFindings> compare_hashes(const RunPair& runs, const std::string& stream,
+                                    TimeRange range) {
+  const auto& run = runs.a.info();
+  const auto ticks = std::min(run.end.ticks, runs.b.info().end.ticks);
+  StreamHashCursor in_a(runs.a, stream);
+  StreamHashCursor in_b(runs.b, stream);
+  HashFindings found;
+  StreamHash last_a;
+  StreamHash last_b;
+  for (std::int64_t tick = -1, last_tick = -1; tick < ticks && !found.difference;) {
+    tick = std::min({in_a.next_tick(), in_b.next_tick(), ticks});
+    const auto a = tick < ticks ? in_a.at(tick) : in_a.after_ticks(ticks);
+    const auto b = tick < ticks ? in_b.at(tick) : in_b.after_ticks(ticks);
+    if (!a || !b) {
+      if (tick == ticks && run.time_of_tick(last_tick) <= range.to) {
+        found.doubt = found.doubt.value_or(run.time_of_tick(last_tick));
+      }
+      continue;
+    }
+    const auto is_in_between = [&](const Gap& gap) {
+      return gap.last_time >= run.time_of_tick(last_tick) &&
+             gap.first_time <= run.time_of_tick(tick);
+    };
+    const bool follows_gap = std::ranges::any_of(in_a.gaps(), is_in_between) ||
+                             std::ranges::any_of(in_b.gaps(), is_in_between);
+    const auto first = std::min(
+        {a->times_in(tick).from, b->times_in(tick).from, run.time_of_tick(tick), run.end.time});
+    const TimeRange times =
+        follows_gap ? TimeRange{run.time_of_tick(last_tick - 1), run.time_of_tick(tick)}
+                    : TimeRange{first, std::max(a->times_in(tick).to, b->times_in(tick).to)};
+    // What follows the last tick depends on when the run ends.
+    const bool is_complete = tick < ticks || (a->tick > ticks && b->tick > ticks &&
+                                              run.end.time == runs.b.info().end.time);
+    const auto added = a->count - last_a.count;
+    if (range.meets(times.from, times.to)) {
+      if (added == b->count - last_b.count && a->sum - last_a.sum == b->sum - last_b.sum) {
+        found.records_alike += static_cast<std::int64_t>(added);
+      } else if (is_complete && range.contains(times.from) && range.contains(times.to)) {
+        found.difference = first;
+        found.follows_gap = follows_gap;
+      } else {
+        found.doubt = found.doubt.value_or(first);
+      }
+    }
+    std::tie(last_a, last_b, last_tick) = std::tie(*a, *b, tick);
+  }
+  if (const auto& error = in_a.error() ? in_a.error() : in_b.error()) {
+    return failure(*error);
+  }
+  return found;
+}
+
+/// What both runs have of the range. At the very end of the shorter, records come only of its end.
+TimeRange shared_times(const RunPair& runs) {
+  const auto& a = runs.a.info();
+  const auto& b = runs.b.info();
+  auto range = shared_part(runs.options.range, a, b);
+  if (a.end.time != b.end.time) {
+    range.to =
+        std::min(range.to, std::max(std::min(a.end.time, b.end.time), SimTime()) - Duration(1));
+  }
+  return range;
+}
 
 /// One stream that both runs have, with one codec.
 class StreamComparison {
@@ -132,8 +116,9 @@ class StreamComparison {
     const auto& b = runs_.b.info();
     const auto whole_in_a = with_all_records(runs_.a, in_a_, in_b_);
     const auto whole_in_b = with_all_records(runs_.b, in_b_, in_a_);
-    const auto range = shared_part(
-        {std::max(whole_in_a.from, whole_in_b.from), std::min(whole_in_a.to, whole_in_b.to)}, a, b);
+    const auto shared = shared_times(runs_);
+    const TimeRange range{std::max({shared.from, whole_in_a.from, whole_in_b.from}),
+                          std::min({shared.to, whole_in_a.to, whole_in_b.to})};
     std::int64_t alike = 0;
     const auto unlike = find_first_unlike(records_in(runs_.a, in_a_, range),
                                           records_in(runs_.b, in_b_, range), alike);
@@ -143,35 +128,33 @@ class StreamComparison {
     const auto& [of_a, of_b] = *unlike;
     const bool has_hashes =
         a.has_stream_hashes && b.has_stream_hashes && a.dt == b.dt && a.start_time == b.start_time;
-    // A record can be published long after its time, or only because its run ends. Hashes go by
-    // ticks.
-    const auto is_excused = [&](const RunInfo& run, const RunInfo& other) {
-      return has_hashes ? run.end.time != other.end.time
-                        : may_have_missed(run, other, time_of(*unlike));
-    };
+    const auto time = time_of(*unlike);
+    const auto delay = decoder_->codec().longest_delay;
     const bool is_unlike = of_a != of_b;
-    if (is_unlike && (of_a || !is_excused(a, b)) && (of_b || !is_excused(b, a))) {
+    const bool is_open = is_unlike ? (!of_a && may_have_missed(a, b, time, delay)) ||
+                                         (!of_b && may_have_missed(b, a, time, delay))
+                                   : !is_whole_;
+    const auto hashes =
+        is_open && has_hashes ? compare_hashes(runs_, name_, shared) : HashFindings();
+    if (!hashes) {
+      return failure(hashes.error());
+    }
+    alike = std::max(alike, hashes->records_alike);
+    if (is_unlike && (!is_open || hashes->difference)) {
       note(*unlike);
-    } else if (has_hashes && (is_unlike || !is_whole_)) {
-      HashComparison hashes(runs_, name_);
-      const auto time = hashes.run();
-      if (!time) {
-        return failure(time.error());
-      }
-      alike = std::max(alike, hashes.records_alike());
-      if (*time && is_unlike && time_of(*unlike) <= after(**time, a.dt)) {
-        note(*unlike);
-      } else if (*time) {
-        runs_.note_stream(
-            name_, **time,
-            fmt::format("the {} first differ within a tick of {} s, as their hashes show",
-                        subject(), format_seconds(**time)));
-      } else if (!hashes.has_covered_all()) {
-        runs_.diff.not_compared.push_back("some hashes of the " + subject() + " are missing");
-      }
-    } else if (!in_a_.has_records && !in_b_.has_records) {
-      runs_.diff.not_compared.push_back("the files have only hashes of the " + subject() +
-                                        ", and other ticks");
+    } else if (hashes->difference) {
+      runs_.diff.streams.push_back(
+          {name_, *hashes->difference,
+           by_hashes(subject(), *hashes->difference, hashes->follows_gap)});
+    } else if (is_unlike || hashes->doubt) {
+      runs_.diff.not_compared.push_back(
+          fmt::format("the {} around {} s, which the files {}", subject(),
+                      format_seconds(is_unlike ? time : *hashes->doubt),
+                      is_unlike ? "do not both hold, as one run ends soon after"
+                                : "hold only as hashes that do not tell"));
+    } else if (!has_hashes && !in_a_.has_records && !in_b_.has_records) {
+      runs_.diff.not_compared.push_back("the " + subject() +
+                                        ", as the files have only their hashes, and other ticks");
     }
     runs_.diff.records += alike;
     runs_.diff.messages += name_.starts_with(bus_stream_prefix) ? alike : 0;
@@ -194,8 +177,7 @@ class StreamComparison {
     if (!stream.has_records) {
       is_whole_ = false;
       if (other.has_records) {
-        runs_.diff.not_compared.push_back(title_of(run) + " has no traffic of " +
-                                          short_name(name_));
+        runs_.diff.not_compared.push_back(title_of(run) + " has only hashes of the " + subject());
       }
       return {never, SimTime::min()};
     }
@@ -217,7 +199,8 @@ class StreamComparison {
   void note(const UnlikePair& records) const {
     const auto texts =
         in_words(records, *decoder_, *StreamDecoder::make(in_b_.info, runs_.options.codecs));
-    runs_.note_stream(name_, time_of(records), describe_unlike(subject(), runs_.a, runs_.b, texts));
+    runs_.diff.streams.push_back(
+        {name_, time_of(records), describe_unlike(subject(), runs_.a, runs_.b, texts)});
   }
 
   const RunPair& runs_;
@@ -231,11 +214,13 @@ class StreamComparison {
 void note_lone_stream(const RunPair& runs, const RunReader& run, const RunReader& other,
                       const std::string& name) {
   if (other.info().has_stream_hashes) {
-    runs.note_stream(name, std::max(run.info().first_time, other.info().first_time),
-                     fmt::format("only {} has the stream {}", title_of(run), printable(name)));
-  } else if (name.starts_with(bus_stream_prefix) && run.info().has_blocks_of(name)) {
-    // Format 1 has only the buses, and does not list those that it has left out.
-    runs.diff.not_compared.push_back(title_of(other) + " has no traffic of " + short_name(name));
+    runs.diff.streams.push_back(
+        {name, std::max(run.info().first_time, other.info().first_time),
+         fmt::format("only {} has the stream {}", title_of(run), printable(name))});
+  } else {  // Format 1 does not list the streams that it has left out.
+    runs.diff.not_compared.push_back(
+        fmt::format("the stream {}, of which {} has neither records nor hashes", printable(name),
+                    title_of(other)));
   }
 }
 
@@ -259,7 +244,15 @@ Result<> compare_streams(const RunPair& runs) {
     }
   }
   std::ranges::stable_sort(runs.diff.streams, {}, &StreamDifference::time);
+  for (const auto& stream : runs.diff.streams) {
+    runs.diff.other_differences.push_back(stream.sentence);
+  }
   return {};
+}
+
+std::string by_hashes(const std::string& records, SimTime time, bool follows_gap) {
+  return fmt::format("the {} first differ within a tick of {} s{}, as their hashes show", records,
+                     format_seconds(time), follows_gap ? " or in the gap before" : "");
 }
 
 std::string records_of(const StreamInfo& stream, const StreamCodec& codec) {
@@ -290,8 +283,21 @@ UnlikePair in_words(UnlikePair records, const StreamDecoder& first, const Stream
   };
   UnlikePair texts(spell(records.first, first), spell(records.second, second));
   if (texts.first == texts.second) {  // A row is rounded, and does not show every field.
-    texts.first->text += ", bytes " + in_hexadecimal(records.first->text);
-    texts.second->text += ", bytes " + in_hexadecimal(records.second->text);
+    const auto of_first = first.fields({records.first->time, records.first->text});
+    const auto of_second = second.fields({records.second->time, records.second->text});
+    for (std::size_t index = 0; index < std::min(of_first.size(), of_second.size()); ++index) {
+      const auto spell_field = [&](const auto& fields) {
+        return printable("; " + fields[index].name + ": " + fields[index].value.text());
+      };
+      if (spell_field(of_first) != spell_field(of_second)) {
+        texts.first->text += spell_field(of_first);
+        texts.second->text += spell_field(of_second);
+      }
+    }
+  }
+  if (texts.first == texts.second) {
+    texts.first->text += "; bytes: " + in_hexadecimal(records.first->text);
+    texts.second->text += "; bytes: " + in_hexadecimal(records.second->text);
   }
   return texts;
 }

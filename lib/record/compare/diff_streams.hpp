@@ -15,6 +15,9 @@ Result<> compare_streams(const RunPair& runs);
 /// "messages of platform", "packets of telemetry"
 std::string records_of(const StreamInfo& stream, const StreamCodec& codec);
 
+/// The sentence for a difference in those that only hashes show.
+std::string by_hashes(const std::string& records, SimTime time, bool follows_gap);
+
 /// Passes over the bench's own records.
 Result<std::optional<StreamRecord>> next_compared(StreamCursor& cursor, const StreamCodec& codec);
 

@@ -243,6 +243,10 @@ std::vector<std::string> Replay::notes(const SimulationMaster& master) const {
       master.outcome().reason != info.reason) {
     notes.push_back("The replay failed: " + printable(master.outcome().reason));
   }
+  if (const auto& streams = check_->unrecorded_streams(); !streams.empty()) {
+    notes.push_back("A file of format 1 has no hashes of streams, so these were not compared: " +
+                    some_of(streams) + '.');
+  }
   for (const auto& stream : check_->unread_streams()) {
     notes.push_back(
         fmt::format("The stream {} was recorded with another codec, so it cannot be compared.",

@@ -18,16 +18,24 @@ Departure departure_in(StreamDifference stream, std::int64_t tick) {
           .stream = std::move(stream.name)};
 }
 
-/// What `check` finds first among the streams.
+/// Of all the streams in which `check` finds a difference, the earliest first.
 template <class Check>
-std::optional<Departure> earliest(std::list<StreamCheck>& streams, std::int64_t tick, Check check) {
-  std::optional<Departure> first;
+std::optional<Departure> earliest(std::list<ReplayedStream>& streams, std::int64_t tick,
+                                  Check check) {
+  std::vector<StreamDifference> found;
   for (auto& stream : streams) {
-    if (auto found = check(stream); found && (!first || found->time < first->time)) {
-      first = departure_in(std::move(*found), tick);
+    if (auto difference = check(stream)) {
+      found.push_back(std::move(*difference));
     }
   }
-  return first;
+  if (found.empty()) {
+    return std::nullopt;
+  }
+  std::ranges::stable_sort(found, {}, &StreamDifference::time);
+  for (const auto& other : std::span(found).subspan(1)) {
+    found.front().sentence += "; " + other.sentence;
+  }
+  return departure_in(std::move(found.front()), tick);
 }
 
 }  // namespace
@@ -57,9 +65,8 @@ ReplayCheck::ReplayCheck(RunReader file, SimulationMaster& master, std::int64_t 
 void ReplayCheck::follow_streams() {
   const auto& run = file_.info();
   // Format 1 does not tell the messages of arming from those of the run.
-  if (!run.has_stream_hashes && std::ranges::count(run.units, "device", &RecordedUnit::kind) > 0) {
-    return;
-  }
+  const bool may_hold_arming =
+      !run.has_stream_hashes && std::ranges::count(run.units, "device", &RecordedUnit::kind) > 0;
   const auto note_lone = [&](const std::string& name, std::string_view holder) {
     if (!departure_) {
       departure_ = departure_in(
@@ -69,11 +76,13 @@ void ReplayCheck::follow_streams() {
   };
   for (auto* stream : master_.simulation().streams) {
     const auto* recorded = run.find_stream(stream->name());
-    if (recorded != nullptr && stream->codec().reads(recorded->info)) {
+    if (may_hold_arming || (recorded == nullptr && !run.has_stream_hashes)) {
+      unrecorded_streams_.push_back(stream->name());
+    } else if (recorded != nullptr && stream->codec().reads(recorded->info)) {
       streams_.emplace_back(file_, *recorded, *stream, master_);
     } else if (recorded != nullptr) {
       unread_streams_.push_back(stream->name());
-    } else if (run.has_stream_hashes) {
+    } else {
       note_lone(stream->name(), "replay");
     }
   }

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "orrery/compare/stream_check.hpp"
+#include "orrery/compare/replayed_stream.hpp"
 #include "orrery/run_file/fingerprint.hpp"
 
 namespace orrery {
@@ -48,6 +48,11 @@ class ReplayCheck final : public DigestObserver, public TickObserver {
   /// tick.
   [[nodiscard]] std::optional<Departure> check_end() const;
 
+  /// Those that a file of format 1 cannot vouch for.
+  [[nodiscard]] const std::vector<std::string>& unrecorded_streams() const {
+    return unrecorded_streams_;
+  }
+
   /// The streams that were recorded with another codec, and so cannot be compared.
   [[nodiscard]] const std::vector<std::string>& unread_streams() const { return unread_streams_; }
 
@@ -68,8 +73,9 @@ class ReplayCheck final : public DigestObserver, public TickObserver {
   std::function<void()> on_departure_;
   DigestCursor digests_;
   std::map<std::int64_t, std::uint64_t> marked_;  ///< Digests, by the number of ticks before them.
-  mutable std::list<StreamCheck> streams_;        ///< A look at the end reads on in the file.
+  mutable std::list<ReplayedStream> streams_;     ///< A look at the end reads on in the file.
   std::vector<std::string> unread_streams_;
+  std::vector<std::string> unrecorded_streams_;
   std::int64_t checked_;
   std::optional<Departure> departure_;
   std::vector<FingerprintedPart> suspects_;  ///< Until the parameter has been looked for.

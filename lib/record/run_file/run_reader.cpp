@@ -10,6 +10,7 @@
 #include "orrery/core/text.hpp"
 #include "orrery/run_file/compression.hpp"
 #include "orrery/run_file/database.hpp"
+#include "orrery/run_file/stream_hash.hpp"
 #include "orrery/system/scratch_folder.hpp"
 
 namespace orrery {
@@ -128,6 +129,28 @@ void read_streams(Database& database, RunInfo& info) {
               static_cast<std::size_t>(row.integer(4)), static_cast<std::size_t>(row.integer(5))},
              row.integer(6) != 0});
       });
+}
+
+/// The hashes of a stream begin with a row of their own, and end with at most one.
+void check_stream(Database& database, const RunInfo& run, const RecordedStream& stream) {
+  const auto& name = stream.info.name;
+  const auto lacks = [&](const std::string& blocks) {
+    return !run.has_blocks_of(blocks) && std::ranges::count(run.gaps, blocks, &Gap::stream) == 0;
+  };
+  std::string flaw;
+  if (stream.info.size_unit != 0 && stream.info.header_size == 0) {
+    flaw = "the row of the stream {} is not valid";
+  } else if (run.end.time > run.first_time && lacks(hashes_of(name))) {
+    flaw = "the hashes of the stream {} are missing";
+  } else if (stream.has_records && lacks(name)) {
+    database.query("SELECT sum(count) FROM blocks WHERE stream = ?", {hashes_of(name)},
+                   [&](const Database::Row& row) {
+                     flaw = row.integer(0) > 2 ? "the records of the stream {} are missing" : "";
+                   });
+  }
+  if (!flaw.empty()) {
+    throw Database::Failure(fmt::format(fmt::runtime(flaw), name), DatabaseFault::damaged);
+  }
 }
 
 void read_tables(Database& database, RunInfo& info) {
@@ -328,8 +351,12 @@ Result<RunReader> RunReader::open(const fs::path& file, FileKind kind) {
     database.script("BEGIN");
     read_tables(database, info);
     info.format = static_cast<int>(database.number("PRAGMA user_version"));
-    database.roll_back();
     interpret_facts(info);
+    for (const auto& stream :
+         std::span(info.streams).first(info.has_stream_hashes ? info.streams.size() : 0)) {
+      check_stream(database, info, stream);
+    }
+    database.roll_back();
     if (kind == FileKind::run && info.dt <= Duration::zero()) {
       return failure(error_about(file, "is damaged: it does not give the run's dt"));
     }

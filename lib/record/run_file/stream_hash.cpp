@@ -14,11 +14,12 @@ namespace orrery {
 void StreamHasher::add(std::int64_t tick, const StreamRecord& record) noexcept {
   constexpr std::uint64_t golden = 0x9E37'79B9'7F4A'7C15;
   const bool is_first = tick != hash_.tick;
-  ordinal_ = is_first || record.time != last_time_ ? 0 : ordinal_ + 1;
-  last_time_ = record.time;
+  ordinal_ = is_first || record.time != hash_.times.to ? 0 : ordinal_ + 1;
   const auto seed =
       static_cast<std::uint64_t>(record.time.time_since_epoch().count()) * golden + ordinal_;
-  hash_ = {tick, is_first ? record.time : hash_.first_time, hash_.count + 1,
+  hash_ = {tick,
+           {is_first ? record.time : hash_.times.from, record.time},
+           hash_.count + 1,
            hash_.sum + XXH3_64bits_withSeed(record.bytes.data(), record.bytes.size(), seed)};
 }
 
@@ -47,11 +48,16 @@ void StreamHashCursor::advance() {
     const auto block = blocks_.next();
     if (!block || !*block) {
       error_ = block ? std::nullopt : std::optional(block.error());
+      if (const auto& run = blocks_.reader().info(); !error_ && run.has_stream_hashes &&
+                                                     run.result == "completed" && gaps_.empty() &&
+                                                     last_.tick != run.end.ticks + 1) {
+        error_ = blocks_.reader().damage("the last hashes of a stream are missing");
+      }
       return;
     }
     const auto& bytes = (*block)->data;
     decode_samples(bytes, bytes.size() / sizeof(StreamHash),
-                   std::array<std::size_t, width>{0, 1, 2, 3}, rows_);
+                   std::array<std::size_t, width>{0, 1, 2, 3, 4}, rows_);
     read_ = 0;
   }
   std::memcpy(static_cast<void*>(&next_), &rows_[read_], sizeof next_);

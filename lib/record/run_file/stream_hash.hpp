@@ -16,18 +16,18 @@ namespace orrery {
 struct StreamHash {
   /// One more than the number of ticks, in the row that closes a run.
   std::int64_t tick = -1;
-  SimTime first_time = never;  ///< Of the records since the tick before.
+  TimeRange times{never, SimTime::min()};  ///< Of the records since the tick before.
   std::uint64_t count = 0;
   std::uint64_t sum = 0;
 
-  /// When the records of `wanted` begin, if these are they.
-  [[nodiscard]] SimTime first_time_in(std::int64_t wanted) const noexcept {
-    return tick == wanted ? first_time : never;
+  /// Those of the records of `wanted`, if these are they.
+  [[nodiscard]] TimeRange times_in(std::int64_t wanted) const noexcept {
+    return tick >= wanted ? times : StreamHash().times;
   }
 
   /// The row that follows this last one, in a run of so many ticks.
   [[nodiscard]] StreamHash closed_after(std::int64_t ticks) const noexcept {
-    return {ticks + 1, first_time_in(ticks), count, sum};
+    return {ticks + 1, times_in(ticks), count, sum};
   }
 };
 
@@ -45,7 +45,6 @@ class StreamHasher {
 
  private:
   StreamHash hash_;
-  SimTime last_time_;
   std::uint64_t ordinal_ =
       0;  ///< Among the tick's records of that time, so that their order counts.
 };
@@ -62,6 +61,12 @@ class StreamHashCursor {
 
   /// The last row up to that tick. Nothing if a later one may have been lost.
   std::optional<StreamHash> at(std::int64_t tick);
+
+  /// The same for what has followed the last of so many ticks. If the run ended in good order then,
+  /// this is the row that closes it.
+  std::optional<StreamHash> after_ticks(std::int64_t ticks) {
+    return at(blocks_.reader().info().end.ticks == ticks ? ticks + 1 : ticks);
+  }
 
   [[nodiscard]] const std::vector<Gap>& gaps() const noexcept { return gaps_; }
 

@@ -73,7 +73,10 @@ class HashTrack final : public Track, StreamListener {
     stream.listen(*this);
   }
 
-  void begin(Batch& first) override { first.streams.push_back({stream_.info(), has_records_}); }
+  void begin(Batch& first) override {
+    first.streams.push_back({stream_.info(), has_records_});
+    keep({.tick = 0});  // So that hashes which are lost cannot pass for silence.
+  }
 
   void drain(Batch& batch) override {
     // In this order, so that nothing before `newest_` is left in the queue.

@@ -13,11 +13,11 @@ namespace orrery {
 
 /// Holds a stream of a replay against its recording, on the scheduler thread. The hashes decide,
 /// and the records, if the file has them all, say what differs. In a file of format 1 those decide.
-class StreamCheck final : StreamListener {
+class ReplayedStream final : StreamListener {
  public:
   /// `recorded` is one of the file's, and has the stream's codec.
-  StreamCheck(const RunReader& file, const RecordedStream& recorded, Stream& stream,
-              const SimulationMaster& master);
+  ReplayedStream(const RunReader& file, const RecordedStream& recorded, Stream& stream,
+                 const SimulationMaster& master);
 
   /// At the digest of each tick of the recorded run.
   std::optional<StreamDifference> check(std::int64_t tick);

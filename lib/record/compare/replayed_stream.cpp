@@ -1,4 +1,4 @@
-#include "orrery/compare/stream_check.hpp"
+#include "orrery/compare/replayed_stream.hpp"
 
 #include <algorithm>
 #include <array>
@@ -7,8 +7,8 @@
 
 namespace orrery {
 
-StreamCheck::StreamCheck(const RunReader& file, const RecordedStream& recorded, Stream& stream,
-                         const SimulationMaster& master)
+ReplayedStream::ReplayedStream(const RunReader& file, const RecordedStream& recorded,
+                               Stream& stream, const SimulationMaster& master)
     : run_(file.info()),
       recorded_(recorded.info),
       stream_(stream),
@@ -21,7 +21,7 @@ StreamCheck::StreamCheck(const RunReader& file, const RecordedStream& recorded, 
   stream.listen(*this);
 }
 
-void StreamCheck::take(const Stream& /*stream*/, const StreamRecord& record) noexcept {
+void ReplayedStream::take(const Stream& /*stream*/, const StreamRecord& record) noexcept {
   if (!stream_.codec().is_compared(record)) {
     return;
   }
@@ -36,7 +36,7 @@ void StreamCheck::take(const Stream& /*stream*/, const StreamRecord& record) noe
   }
 }
 
-void StreamCheck::read_upcoming() {
+void ReplayedStream::read_upcoming() {
   const auto next = next_compared(*records_, stream_.codec());
   upcoming_ = next.value_or(std::nullopt);
   if (!next) {
@@ -44,7 +44,7 @@ void StreamCheck::read_upcoming() {
   }
 }
 
-std::optional<StreamDifference> StreamCheck::check(std::int64_t tick) {
+std::optional<StreamDifference> ReplayedStream::check(std::int64_t tick) {
   if (!run_.has_stream_hashes) {
     return unlike_ ? std::optional(describe(*unlike_)) : std::nullopt;
   }
@@ -52,7 +52,7 @@ std::optional<StreamDifference> StreamCheck::check(std::int64_t tick) {
   return recorded ? compare(*recorded, hasher_.hash(), tick) : std::nullopt;
 }
 
-std::optional<StreamDifference> StreamCheck::check_end() {
+std::optional<StreamDifference> ReplayedStream::check_end() {
   if (!run_.has_stream_hashes) {
     const bool differs = run_.has_its_end() && (unlike_ || upcoming_);
     return differs ? std::optional(describe(
@@ -65,24 +65,23 @@ std::optional<StreamDifference> StreamCheck::check_end() {
                                                      : std::nullopt;
 }
 
-std::optional<StreamDifference> StreamCheck::compare(const StreamHash& recorded,
-                                                     const StreamHash& replayed,
-                                                     std::int64_t tick) {
+std::optional<StreamDifference> ReplayedStream::compare(const StreamHash& recorded,
+                                                        const StreamHash& replayed,
+                                                        std::int64_t tick) {
   if (recorded.count == replayed.count && recorded.sum == replayed.sum) {
     return std::nullopt;
   }
   if (unlike_ || (upcoming_ && recorded.count > replayed.count)) {
     return describe(unlike_.value_or(UnlikePair(occurrence_of(upcoming_), std::nullopt)));
   }
+  const auto time = std::min({recorded.times_in(tick).from, replayed.times_in(tick).from,
+                              run_.time_of_tick(tick), run_.end.time});
   return StreamDifference{
-      stream_.name(),
-      std::min({recorded.first_time_in(tick), replayed.first_time_in(tick), run_.time_of_tick(tick),
-                run_.end.time}),
-      fmt::format("the {} differ{}, as their hashes show", records_of(recorded_, stream_.codec()),
-                  hashes_.gaps().empty() ? "" : " there or in an earlier gap")};
+      stream_.name(), time,
+      by_hashes(records_of(recorded_, stream_.codec()), time, !hashes_.gaps().empty())};
 }
 
-StreamDifference StreamCheck::describe(const UnlikePair& records) const {
+StreamDifference ReplayedStream::describe(const UnlikePair& records) const {
   const auto [then, now] = in_words(
       records, *StreamDecoder::make(recorded_, std::array{&stream_.codec()}), *stream_.decoder());
   const auto spell = [](const std::optional<Occurrence>& record) {
