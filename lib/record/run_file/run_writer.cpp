@@ -170,8 +170,10 @@ tl::expected<std::vector<Gap>, RunWriter::Setback> RunWriter::commit(const Batch
     insert_description(batch);
     insert_progress(batch);
     if (limit_) {
-      trim_rows(gaps);
-      make_room(0, gaps);
+      trim_rows(*limit_ / 8, gaps);
+      if (!make_room(0, gaps)) {  // Vital blocks have taken most of the rows' share.
+        trim_rows(*limit_ / 32, gaps);
+      }
     }
     for (const auto& block : batch.blocks) {
       insert(block, gaps);
@@ -313,9 +315,9 @@ bool RunWriter::make_room(std::int64_t size, std::vector<Gap>& gaps) {
   return true;
 }
 
-/// Events and marks get an eighth of the limit. Beyond that, the older half of each goes.
-void RunWriter::trim_rows(std::vector<Gap>& gaps) {
-  for (; row_bytes_ > *limit_ / 8; row_bytes_ /= 2) {
+/// While events and marks take more than their share, the older half of each goes.
+void RunWriter::trim_rows(std::int64_t share, std::vector<Gap>& gaps) {
+  for (; row_bytes_ > share; row_bytes_ /= 2) {
     const auto middle = database_.number("SELECT (min(rowid) + max(rowid)) / 2 FROM events");
     database_.query("SELECT min(time), max(time), count(*) FROM events WHERE rowid < ?", {middle},
                     [&](const Database::Row& row) {

@@ -54,7 +54,7 @@ class RunWriter {
   void insert(const Block& block, std::vector<Gap>& gaps);
   void insert(const Gap& gap);
   bool make_room(std::int64_t size, std::vector<Gap>& gaps);
-  void trim_rows(std::vector<Gap>& gaps);
+  void trim_rows(std::int64_t share, std::vector<Gap>& gaps);
 
   std::filesystem::path path_;
   std::shared_ptr<const Descriptor> mark_;  ///< Closed after the database.
