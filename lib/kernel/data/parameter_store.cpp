@@ -51,11 +51,15 @@ std::optional<ParameterId> ParameterStore::find(std::string_view name) const {
 
 void ParameterStore::write(ParameterId id, const Value& value, SimTime t) noexcept {
   slots_.set(index_of(id), value, t);
-  if (is_filtered(index_of(id))) {
-    filter_->filter(index_of(id));
+  filter_and_validate(index_of(id));
+}
+
+void ParameterStore::filter_and_validate(std::size_t index) noexcept {
+  if (is_filtered(index)) {
+    filter_->filter(index);
   }
-  if (slots_[index_of(id)].definition != nullptr) {
-    validate(index_of(id));
+  if (slots_[index].definition != nullptr) {
+    validate(index);
   }
 }
 

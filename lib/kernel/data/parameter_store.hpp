@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bit>
 #include <map>
 #include <optional>
 #include <string>
@@ -51,6 +52,16 @@ class ParameterStore {
   /// `value` has the parameter's type.
   void write(ParameterId id, const Value& value, SimTime t) noexcept;
 
+  /// The same for a real number. A tick writes its time so, since making a Value costs more.
+  void write_real(ParameterId id, double value, SimTime t) noexcept {
+    const auto& slot = slots_[index_of(id)];
+    slots_.words()[slot.offset] = std::bit_cast<Word>(value);
+    slots_.stamps()[index_of(id)] = t;
+    if (slot.definition != nullptr || (filter_ != nullptr && !filter_->filtered.empty())) {
+      filter_and_validate(index_of(id));
+    }
+  }
+
   [[nodiscard]] ParameterEntry read(ParameterId id) const noexcept {
     return slots_.entry(index_of(id));
   }
@@ -86,6 +97,7 @@ class ParameterStore {
   };
 
   [[nodiscard]] bool is_filtered(std::size_t index) const noexcept;
+  void filter_and_validate(std::size_t index) noexcept;
   void validate(std::size_t index) noexcept;
 
   const Srdb& srdb_;

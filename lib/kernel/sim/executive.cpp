@@ -102,7 +102,7 @@ void Executive::run_tick() {
     bus->before_tick(t);
   }
   is_in_tick_ = true;
-  simulation_.parameters.write(sim_time_, to_seconds(t.time_since_epoch()), t);
+  simulation_.parameters.write_real(sim_time_, to_seconds(t.time_since_epoch()), t);
 
   port_faults_.distort_inputs(t);
   if (delegate_) {
@@ -159,9 +159,9 @@ void Executive::show_time_of_last_tick(bool is_shown) noexcept {
   }
   const auto t = is_shown ? now() - simulation_.settings.dt : now();
   if (is_shown && ticks_ == 0) {
-    simulation_.parameters.write(sim_time_, 0.0, SlotTable::unwritten);
+    simulation_.parameters.write_real(sim_time_, 0.0, SlotTable::unwritten);
   } else {
-    simulation_.parameters.write(sim_time_, to_seconds(t.time_since_epoch()), t);
+    simulation_.parameters.write_real(sim_time_, to_seconds(t.time_since_epoch()), t);
   }
 }
 

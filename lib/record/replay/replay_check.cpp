@@ -134,7 +134,7 @@ void ReplayCheck::observe(std::int64_t tick_index, std::uint64_t digest,
     depart(tick_index, written);
     return;
   }
-  if (tick_index < end_.ticks) {
+  if (!streams_.empty() && tick_index < end_.ticks) {
     departure_ =
         earliest(streams_, tick_index, [&](auto& stream) { return stream.check(tick_index); });
   }

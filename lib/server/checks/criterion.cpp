@@ -129,7 +129,7 @@ Criterion::Criterion(const Json& request) {
     }
   }
   if (given.empty() || (given.contains("equals") && given.size() > 1)) {
-    refuse("a condition has either equals, or limits: near, between, above or below");
+    refuse("a condition has one of equals, near, between, or above and below");
   }
   if (!given.contains("equals")) {
     read_limits(given);
