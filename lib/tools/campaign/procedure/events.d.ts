@@ -98,7 +98,7 @@ export interface Reply {
 }
 
 /** The daemon asks whether the script's functions hold for values of records. */
-export interface Question {
+export interface Candidates {
   candidates: { test: number; value: unknown }[][];
   each: boolean;
 }

@@ -15,7 +15,7 @@ export class Pattern {
     this.json = this.#encode(pattern, "the pattern");
   }
 
-  /** @param {import("./events.js").Question} question */
+  /** @param {import("./events.js").Candidates} question */
   answer({ candidates, each }) {
     this.#looks.clear();
     const answers = [];
