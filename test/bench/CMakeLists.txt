@@ -18,8 +18,8 @@ endforeach()
 
 add_executable(tcp_ping_pong tcp_ping_pong.cpp)
 
-add_custom_target(benchmarks DEPENDS orrery flag_bounce smi_events systemc_events systemc_wheels
-                                     tcp_ping_pong)
+add_custom_target(benchmarks DEPENDS orrery orreryd flag_bounce smi_events systemc_events
+                                     systemc_wheels tcp_ping_pong)
 
 # A row that needs programs of its own builds them in row_NAME.cmake.
 file(GLOB rows CONFIGURE_DEPENDS row_*.cmake)
