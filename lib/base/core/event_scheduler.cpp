@@ -15,25 +15,52 @@ constexpr std::uint64_t slot_count = EventScheduler::max_events;
 constexpr std::uint64_t max_created = std::numeric_limits<std::int64_t>::max() / slot_count;
 constexpr std::uint64_t timed_bit = std::uint64_t{1} << 63U;
 
-/// Compares as one 128-bit number, which needs no branch.
+/// Turns compare as one 128-bit number, which needs no branch.
+template <class Turn>
+auto key_of(Turn turn) {
+  __extension__ using Key = __int128;
+  return Key{turn.time.time_since_epoch().count()} << 64U | turn.rank;
+}
+
 template <class Turn>
 Turn earlier_of(Turn a, Turn b) {
-  __extension__ using Key = __int128;
-  const auto key = [](Turn turn) {
-    return Key{turn.time.time_since_epoch().count()} << 64U | turn.rank;
-  };
-  const auto least = std::min(key(a), key(b));
+  const auto least = std::min(key_of(a), key_of(b));
   return {SimTime(Duration(static_cast<std::int64_t>(least >> 64U))),
           static_cast<std::uint64_t>(least)};
 }
 
-/// How many turns a round needs so that `slots` can take part. Always whole matches.
-std::size_t width_of_round(std::size_t round, std::size_t slots) {
-  const auto slots_per_match = std::size_t{2} << round;
-  return 2 * ((slots + slots_per_match - 1) / slots_per_match);
+/// How many turns a round needs so that `places` can take part. Always whole matches.
+std::size_t width_of_round(std::size_t round, std::size_t places) {
+  const auto places_per_match = std::size_t{2} << round;
+  return 2 * ((places + places_per_match - 1) / places_per_match);
+}
+
+std::size_t hash_of_rhythm(Duration cycle_time, SimTime time) {
+  constexpr std::uint64_t golden_ratio = 0x9E3779B97F4A7C15U;
+  const std::uint64_t phase = (time.time_since_epoch() % cycle_time).count();
+  return (cycle_time.count() * golden_ratio + phase) * golden_ratio >> 54U;
+}
+
+/// The id of a slot's next tenant leads to the same slot, and no one holds it yet.
+EventId next_in_slot(EventId id) {
+  return static_cast<EventId>(index_of(id) + slot_count);
 }
 
 }  // namespace
+
+Attempt<> check_change(const EventChange& change, Duration cycle_time, SimTime now) noexcept {
+  cycle_time = change.cycle_time.value_or(cycle_time);
+  if (cycle_time < Duration::zero()) {
+    return refusal("the cycle time is negative");
+  }
+  if (cycle_time == Duration::zero() && change.repeats.value_or(0) != 0) {
+    return refusal("an event that repeats needs a cycle time");
+  }
+  if (change.next_time && (*change.next_time < now || *change.next_time == never)) {
+    return refusal("the time has passed, or is at the end of simulation time");
+  }
+  return {};
+}
 
 void EventScheduler::seal(std::size_t spare) {
   capacity_ = std::clamp(size() + spare, slots_.size(), max_events);
@@ -41,7 +68,10 @@ void EventScheduler::seal(std::size_t spare) {
     reserve_pool(rounds_[round], width_of_round(round, capacity_));
   }
   reserve_pool(slots_, capacity_);
+  reserve_pool(turns_, capacity_);
+  reserve_pool(links_, capacity_);
   reserve_pool(vacancies_, capacity_);
+  reserve_pool(free_places_, capacity_);
 }
 
 Attempt<EventId> EventScheduler::add(const EventPlan& plan) {
@@ -63,14 +93,17 @@ Attempt<EventId> EventScheduler::add(const EventPlan& plan) {
     return refusal("this run has created 2^41 events, which is the limit");
   }
   if (vacancies_.empty()) {
-    add_slot();
+    vacancies_.push_back(static_cast<std::uint32_t>(slots_.size()));
+    slots_.push_back({.id = static_cast<EventId>(slots_.size() + 1)});
+    turns_.emplace_back();
+    links_.emplace_back();
   }
   const auto index = vacancies_.back();
   vacancies_.pop_back();
   slots_[index].cycle_time = cycle_time;
   slots_[index].service = service;
   slots_[index].repeats = cycle_time > Duration::zero() ? repeats : 0;
-  replay(index, {time, (is_immediate ? 0 : timed_bit) + created_++ * slot_count + index});
+  enter({time, (is_immediate ? 0 : timed_bit) + created_++ * slot_count + index});
   return slots_[index].id;
 }
 
@@ -80,19 +113,13 @@ Attempt<> EventScheduler::change(EventId id, const EventChange& change) noexcept
     return refusal(no_such_event);
   }
   auto& slot = slots_[*index];
+  if (const auto checked = check_change(change, slot.cycle_time, now_); !checked) {
+    return checked;
+  }
   const auto cycle_time = change.cycle_time.value_or(slot.cycle_time);
   const bool is_cyclic = cycle_time > Duration::zero();
-  if (cycle_time < Duration::zero()) {
-    return refusal("the cycle time is negative");
-  }
-  if (!is_cyclic && change.repeats.value_or(0) != 0) {
-    return refusal("an event that repeats needs a cycle time");
-  }
-  if (change.next_time && (*change.next_time < now_ || *change.next_time == never)) {
-    return refusal("the time has passed, or is at the end of simulation time");
-  }
-
-  auto turn = rounds_.front()[*index];
+  auto turn = turns_[*index];
+  revise(turn.time);
   auto repeats = slot.cycle_time > Duration::zero() ? slot.repeats : for_ever;
   repeats = is_cyclic ? change.repeats.value_or(repeats) : 0;
   // take_next() has armed a running event already, by its old cycle time and count.
@@ -108,13 +135,15 @@ Attempt<> EventScheduler::change(EventId id, const EventChange& change) noexcept
   }
   slot.cycle_time = cycle_time;
   slot.repeats = repeats;
-  replay(*index, {change.next_time.value_or(turn.time), turn.rank | timed_bit});
+  leave(*index);
+  enter({change.next_time.value_or(turn.time), turn.rank | timed_bit});
   return {};
 }
 
 bool EventScheduler::remove(EventId id) noexcept {
   const auto index = pending_slot(id);
   if (index) {
+    revise(turns_[*index].time);
     vacate(*index);
   }
   if (id != EventId{} && id == running_) {
@@ -129,87 +158,189 @@ std::optional<ScheduledEvent> EventScheduler::find(EventId id) const noexcept {
   return index ? std::optional(describe(*index)) : std::nullopt;
 }
 
+// Going down from the final passes over the vacant places, of which a burst can leave very many.
+template <class Visit>
+void EventScheduler::visit_match(std::size_t round, std::size_t match, SimTime latest,
+                                 Visit visit) const {
+  for (const auto index : {2 * match, 2 * match + 1}) {
+    const auto turn = rounds_[round][index];
+    if (!turn.is_taken() || turn.time > latest) {
+      continue;
+    }
+    if (round > 0) {
+      visit_match(round - 1, index, latest, visit);
+      continue;
+    }
+    auto slot = slot_of(turn);
+    do {
+      visit(slot);
+      slot = links_[slot].next;
+    } while (slot != slot_of(turn) && turns_[slot].time <= latest);
+  }
+}
+
 void EventScheduler::list(std::vector<ScheduledEvent>& events) const noexcept {
   if (winner_.is_taken()) {
-    list_match(round_count_ - 1, 0, events);
+    visit_match(round_count_ - 1, 0, never, [&](std::size_t index) {
+      if (events.size() < events.capacity()) {
+        events.push_back(describe(index));
+      }
+    });
+  }
+}
+
+void EventScheduler::list_due(std::vector<DueEvent>& events) const noexcept {
+  events.clear();
+  if (winner_.is_taken()) {
+    visit_match(round_count_ - 1, 0, now_,
+                [&](std::size_t index) { events.push_back(describe_due(index)); });
+  }
+  if (!std::ranges::is_sorted(events, {}, &DueEvent::rank)) {
+    std::ranges::sort(events, {}, &DueEvent::rank);
   }
 }
 
 ServiceId EventScheduler::take_next() noexcept {
   assert(next_time() == now_);
-  const auto index = winner_.rank % slot_count;
+  const auto index = slot_of(winner_);
   auto& slot = slots_[index];
   running_ = slot.id;
   if (slot.repeats < 0 || slot.repeats-- > 0) {
-    replay(index, {after(now_, slot.cycle_time), winner_.rank});
+    const Turn turn{after(now_, slot.cycle_time), winner_.rank};
+    const auto link = links_[index];
+    turns_[index].time = turn.time;
+    if (link.next == index) {
+      replay(link.place, turn);
+    } else {
+      replay(link.place, turns_[link.next]);
+    }
   } else {
     vacate(index);
   }
   return slot.service;
 }
 
+// The rings and the tournament follow from the turns, and are made anew. Version 1 of this state
+// has room for a tournament's winner and rounds, which are passed over.
 void EventScheduler::transfer(StateArchive& archive) {
-  archive(now_, winner_, round_count_, slots_, vacancies_, created_);
-  for (auto& round : rounds_) {
-    archive(round);
+  Turn unused_winner;
+  std::size_t unused_round_count = 0;
+  archive(now_, unused_winner, unused_round_count, slots_, vacancies_, created_, turns_);
+  if (!archive.restoring()) {
+    return;
   }
-  if (archive.restoring() && capacity_ < slots_.size()) {  // It was saved with a larger pool.
+  archive.take_rest();
+  turns_.resize(slots_.size());
+  links_.resize(slots_.size());
+  std::ranges::for_each(rounds_, &std::vector<Turn>::clear);
+  free_places_.clear();
+  round_count_ = place_count_ = 0;
+  winner_ = {};
+  auto pending = turns_;
+  std::erase_if(pending, [](Turn turn) { return !turn.is_taken(); });
+  std::ranges::sort(pending, {}, key_of<Turn>);
+  std::ranges::for_each(pending, [this](Turn turn) { enter(turn); });
+  if (capacity_ < slots_.size()) {  // It was saved with a larger pool.
     seal(0);
   }
 }
 
-std::optional<std::size_t> EventScheduler::pending_slot(EventId id) const noexcept {
-  const auto index = (index_of(id) - 1) % slot_count;
-  const bool pending =
-      index < slots_.size() && slots_[index].id == id && rounds_.front()[index].is_taken();
+std::optional<std::uint32_t> EventScheduler::pending_slot(EventId id) const noexcept {
+  const auto index = static_cast<std::uint32_t>((index_of(id) - 1) % slot_count);
+  const bool pending = index < slots_.size() && slots_[index].id == id && turns_[index].is_taken();
   return pending ? std::optional(index) : std::nullopt;
 }
 
 ScheduledEvent EventScheduler::describe(std::size_t index) const noexcept {
   const auto& slot = slots_[index];
-  const auto& turn = rounds_.front()[index];
+  const auto& turn = turns_[index];
   const auto remain = turn.time == never ? Duration::max() : turn.time - now_;
   return {slot.id, slot.service, slot.cycle_time, remain, turn.rank};
 }
 
-// Going down from the final passes over the vacant slots, of which a burst can leave very many.
-void EventScheduler::list_match(std::size_t round, std::size_t match,
-                                std::vector<ScheduledEvent>& events) const noexcept {
-  for (const auto index : {2 * match, 2 * match + 1}) {
-    if (!rounds_[round][index].is_taken() || events.size() == events.capacity()) {
-      continue;
-    }
-    if (round == 0) {
-      events.push_back(describe(index));
-    } else {
-      list_match(round - 1, index, events);
+// The slot that was vacated last is the next to be let.
+DueEvent EventScheduler::describe_due(std::size_t index) const noexcept {
+  const auto& slot = slots_[index];
+  return {slot.id, slot.repeats == 0 ? next_in_slot(slot.id) : EventId{}, slot.cycle_time,
+          turns_[index].rank, slot.service};
+}
+
+void EventScheduler::enter(Turn turn) {
+  const auto index = slot_of(turn);
+  const auto cycle_time = slots_[index].cycle_time;
+  auto* likely = cycle_time > Duration::zero()
+                     ? &likely_places_[hash_of_rhythm(cycle_time, turn.time)]
+                     : nullptr;
+  turns_[index] = turn;
+  revise(turn.time);
+  if (likely == nullptr || !join(*likely, turn)) {
+    const auto place = take_place();
+    links_[index] = {index, index, place};
+    replay(place, turn);
+    if (likely != nullptr) {
+      *likely = place;
     }
   }
 }
 
-void EventScheduler::add_slot() {
-  vacancies_.push_back(static_cast<std::uint32_t>(slots_.size()));
-  slots_.push_back({.id = static_cast<EventId>(slots_.size() + 1)});
-  if (round_count_ == 0 || slots_.size() > std::size_t{1} << round_count_) {
-    rounds_[round_count_++].push_back(winner_);  // A new final, against the slots to come.
+/// False unless the event can be the last in the ring of that place.
+bool EventScheduler::join(std::size_t place, Turn turn) noexcept {
+  if (place >= place_count_ || !rounds_.front()[place].is_taken()) {
+    return false;
+  }
+  const auto first_turn = rounds_.front()[place];
+  const auto first = slot_of(first_turn);
+  const auto last = links_[first].previous;
+  const auto index = slot_of(turn);
+  const auto cycle_time = slots_[index].cycle_time;
+  if (slots_[first].cycle_time != cycle_time || key_of(turn) < key_of(turns_[last]) ||
+      key_of(turn) > key_of(Turn{after(first_turn.time, cycle_time), first_turn.rank})) {
+    return false;
+  }
+  links_[index] = {first, last, links_[first].place};
+  links_[last].next = links_[first].previous = index;
+  return true;
+}
+
+std::uint32_t EventScheduler::take_place() {
+  if (!free_places_.empty()) {
+    const auto place = free_places_.back();
+    free_places_.pop_back();
+    return place;
+  }
+  if (round_count_ == 0 || place_count_ == std::size_t{1} << round_count_) {
+    rounds_[round_count_++].push_back(winner_);  // A new final, against the places to come.
   }
   for (std::size_t round = 0; round < round_count_; ++round) {
-    rounds_[round].resize(width_of_round(round, slots_.size()));
+    rounds_[round].resize(width_of_round(round, place_count_ + 1));
+  }
+  return place_count_++;
+}
+
+void EventScheduler::leave(std::uint32_t index) noexcept {
+  const auto [next, previous, place] = links_[index];
+  turns_[index] = {};
+  links_[previous].next = next;
+  links_[next].previous = previous;
+  if (next == index) {
+    free_places_.push_back(place);
+  }
+  if (slot_of(rounds_.front()[place]) == index) {
+    replay(place, turns_[next]);
   }
 }
 
-void EventScheduler::vacate(std::size_t index) noexcept {
-  // The slot's next tenant gets an id that leads to the same slot and that no one holds yet.
-  slots_[index].id = static_cast<EventId>(index_of(slots_[index].id) + slot_count);
-  vacancies_.push_back(static_cast<std::uint32_t>(index));
-  replay(index, Turn());
+void EventScheduler::vacate(std::uint32_t index) noexcept {
+  slots_[index].id = next_in_slot(slots_[index].id);
+  vacancies_.push_back(index);
+  leave(index);
 }
 
-inline void EventScheduler::replay(std::size_t index, Turn turn) noexcept {
+inline void EventScheduler::replay(std::size_t place, Turn turn) noexcept {
   for (auto& round : std::span(rounds_).first(round_count_)) {
-    round[index] = turn;
-    turn = earlier_of(turn, round[index ^ 1U]);
-    index /= 2;
+    round[place] = turn;
+    turn = earlier_of(turn, round[place ^ 1U]);
+    place /= 2;
   }
   winner_ = turn;
 }

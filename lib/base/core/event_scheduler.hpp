@@ -46,14 +46,28 @@ struct EventChange {
   std::optional<SimTime> next_time{};
 };
 
+/// Whether an event with that cycle time can be changed so.
+Attempt<> check_change(const EventChange& change, Duration cycle_time, SimTime now) noexcept;
+
+/// An event that is to run at the present time.
+struct DueEvent {
+  EventId id{};
+  /// If this is its last run, the id of the first event that is added during it. Otherwise zero.
+  EventId successor{};
+  Duration cycle_time{};
+  std::uint64_t rank = 0;
+  ServiceId service{};
+};
+
 inline constexpr std::string_view no_such_event = "there is no such pending event";
 
 /// The event list, and the owner of simulation time. Events that are due together run in the order
 /// in which they were created, and a cyclic event keeps its place in that order.
 ///
-/// The next event is the winner of a knock-out tournament among all of them. A change replays only
-/// that event's matches, one in each round. Unlike a heap's, that path is known beforehand, so it
-/// has no branch to mispredict and takes the same time for every event.
+/// Cyclic events of one period and phase stand in a ring, in their order, and share one place in
+/// the list. The next event is the winner of a knock-out tournament among the places. A change
+/// replays only that place's matches, one in each round. Unlike a heap's, that path is known
+/// beforehand, so it has no branch to mispredict and takes the same time for every event.
 class EventScheduler {
  public:
   static constexpr std::size_t max_events = std::size_t{1} << 22U;
@@ -79,6 +93,15 @@ class EventScheduler {
 
   /// Appends the pending events, in no order, as far as the capacity of `events` goes.
   void list(std::vector<ScheduledEvent>& events) const noexcept;
+
+  /// Fills `events`, which has room for capacity(), with those that are due now, in their order.
+  void list_due(std::vector<DueEvent>& events) const noexcept;
+
+  /// The first of them. There is one.
+  [[nodiscard]] DueEvent next_due() const noexcept { return describe_due(slot_of(winner_)); }
+
+  /// Changes whenever an event that is or becomes due now is added, changed or removed.
+  [[nodiscard]] std::uint64_t revision() const noexcept { return revision_; }
 
   [[nodiscard]] std::size_t size() const noexcept { return slots_.size() - vacancies_.size(); }
   [[nodiscard]] std::size_t capacity() const noexcept { return capacity_; }
@@ -119,25 +142,52 @@ class EventScheduler {
     std::int32_t repeats;  ///< After the next run. Zero if there is no cycle time.
   };
 
-  [[nodiscard]] std::optional<std::size_t> pending_slot(EventId id) const noexcept;
+  /// A pending event's neighbours in its ring, which may be itself. From the ring's first event on,
+  /// the turns ascend and lie within one cycle, so the first is the last once it is armed again.
+  struct Link {
+    std::uint32_t next;
+    std::uint32_t previous;
+    std::uint32_t place;
+  };
+
+  static std::uint32_t slot_of(Turn turn) noexcept { return turn.rank % max_events; }
+
+  [[nodiscard]] std::optional<std::uint32_t> pending_slot(EventId id) const noexcept;
   [[nodiscard]] ScheduledEvent describe(std::size_t index) const noexcept;
-  void list_match(std::size_t round, std::size_t match,
-                  std::vector<ScheduledEvent>& events) const noexcept;
-  void add_slot();
-  void vacate(std::size_t index) noexcept;
-  void replay(std::size_t index, Turn turn) noexcept;
+  [[nodiscard]] DueEvent describe_due(std::size_t index) const noexcept;
+  template <class Visit>
+  void visit_match(std::size_t round, std::size_t match, SimTime latest, Visit visit) const;
+  void enter(Turn turn);
+  bool join(std::size_t place, Turn turn) noexcept;
+  std::uint32_t take_place();
+  void leave(std::uint32_t index) noexcept;
+  void vacate(std::uint32_t index) noexcept;
+  void revise(SimTime time) noexcept { revision_ += time == now_ ? 1 : 0; }
+  void replay(std::size_t place, Turn turn) noexcept;
 
   SimTime now_;
   Turn winner_;
-  /// The first round has a turn for each slot. Turns 2n and 2n + 1 meet in match n, and the earlier
-  /// becomes turn n of the next round.
+  EventId running_{};
+
+  // By slot.
+  std::vector<Slot> slots_;
+  std::vector<Turn> turns_;
+  std::vector<Link> links_;
+  std::vector<std::uint32_t> vacancies_;
+
+  /// The first round has the turn of each place's first event. Turns 2n and 2n + 1 meet in match n,
+  /// and the earlier becomes turn n of the next round.
   std::array<std::vector<Turn>, max_rounds> rounds_;
   std::size_t round_count_ = 0;
-  std::vector<Slot> slots_;
-  std::vector<std::uint32_t> vacancies_;
+  std::uint32_t place_count_ = 0;
+  std::vector<std::uint32_t> free_places_;
+  /// By a hash of period and phase, the place that was last taken for such an event. It is only a
+  /// hint: an event that cannot join there takes a place of its own.
+  std::array<std::uint32_t, 1024> likely_places_{};
+
   std::size_t capacity_ = max_events;
   std::uint64_t created_ = 0;
-  EventId running_{};
+  std::uint64_t revision_ = 0;
 };
 
 }  // namespace orrery
