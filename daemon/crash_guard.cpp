@@ -13,8 +13,8 @@
 
 #include "orrery/core/fixed_text.hpp"
 #include "orrery/sim/bench.hpp"
+#include "orrery/sim/running_model.hpp"
 #include "orrery/smi/smi_equipment.hpp"
-#include "orrery/system/running_model.hpp"
 #include "orrery/writer/journal.hpp"
 
 namespace orrery {

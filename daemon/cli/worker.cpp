@@ -82,8 +82,8 @@ Result<> host(Outline& outline, const std::string& name) {
         guard->report(name, notices);
       }
     };
-    return master ? worker->serve(*master,
-                                  {prepare, [] { return is_stopping.load(); }, report_demotions})
+    return master ? worker->serve(*master, {prepare, [] { return is_stopping.load(); },
+                                            report_demotions, outline.tick_source->clock()})
                   : Result<>();
   });
 }

@@ -244,7 +244,7 @@ TEST(Costs, TimingTenThousandModelsTakesAtMostTwoPercentOfAFrameAndReachesEach) 
     ASSERT_LE(rig.clock->reads * rig.clock->read_cost, 20us);
   }
   for (std::size_t model = 0; model < 10'000; ++model) {
-    ASSERT_GT(rig.master.executive().meter()->cost(model).count(), 0) << model;
+    ASSERT_GT(rig.master.executive().cost(model)->count(), 0) << model;
   }
 }
 
@@ -260,9 +260,9 @@ TEST(Costs, AFewModelsAreEachTimedAtEveryStep) {
   Rig rig;
   rig.add_load("steady", 3ms, 0, 9);
   rig.run_ticks(10);
-  EXPECT_EQ(rig.master.executive().meter()->cost(0).max(), 0ms);
-  EXPECT_EQ(rig.master.executive().meter()->cost(1).max(), 3ms);
-  EXPECT_EQ(rig.master.executive().meter()->cost(1).count(), 10);
+  EXPECT_EQ(rig.master.executive().cost(0)->max(), 0ms);
+  EXPECT_EQ(rig.master.executive().cost(1)->max(), 3ms);
+  EXPECT_EQ(rig.master.executive().cost(1)->count(), 10);
 }
 
 /// Adds a model whose hardware takes `delay` to answer in tick 2.

@@ -29,7 +29,7 @@ template <class Returned = int, class Body>
     const auto& buses = call.model.simulation().buses;
     auto* bus =
         id > 0 && id <= std::ssize(buses) ? dynamic_cast<Mil1553Bus*>(buses[id - 1]) : nullptr;
-    if (bus == nullptr) {
+    if (bus == nullptr || !call.model.resources().uses_a_bus) {
       return call.refuse(SMI_ERROR_ID, "that is not an id from SMI1553Open");
     }
     return body(call, *bus);
@@ -85,6 +85,7 @@ SMIId open_bus(const SmiCall& call, const char* name) {
   if (!bus) {
     return call.refuse_with(SMI_ERROR_ABSENT, bus.error().message);
   }
+  call.model.resources().uses_a_bus = true;
   return std::ranges::find(simulation.buses, *bus) - simulation.buses.begin() + 1;
 }
 
@@ -93,10 +94,8 @@ int listen_with_service(const SmiCall& call, Mil1553Bus& bus, int address, SMIId
   if (!own) {
     return call.refuse(SMI_ERROR_ID, "this model has no service with that id");
   }
-  const auto listener =
-      [service = call.model.simulation().services[*own]](const mil1553::Message& /*message*/) {
-        service.function(service.context);
-      };
+  const auto listener = [service = call.model.simulation().services[*own]](
+                            const mil1553::Message& /*message*/) { service.call(); };
   if (address == SMI_1553_EVERY_MESSAGE) {
     bus.listen(listener);
     return 0;

@@ -14,6 +14,8 @@ constexpr WarningKind log_dropped{
       return std::string(speaker) + " logs faster than the log is written; messages were dropped";
     }};
 
+constinit thread_local Notices::Holder* holder_of_this_thread = nullptr;
+
 /// By kind and subject.
 auto rows_of(const std::vector<WarningCount>& warnings) {
   std::map<std::pair<std::string_view, std::string_view>, std::size_t> rows;
@@ -33,8 +35,24 @@ std::string Notice::message() const {
   return count > 1 ? sentence + " (" + std::to_string(count) + " times so far)" : sentence;
 }
 
+void Notices::hold_by(Holder* holder) noexcept {
+  holder_of_this_thread = holder;
+}
+
+void Notices::raise(const Notice& held) noexcept {
+  if (held.kind != nullptr) {
+    warn(*held.kind, held.subject, held.evidence, held.count);
+  } else {
+    say(held.subject, held.text.view());
+  }
+}
+
 void Notices::warn(const WarningKind& kind, std::string_view subject, const Evidence& evidence,
                    std::uint64_t times) noexcept {
+  auto* holder = holder_of_this_thread;
+  if (holder != nullptr && holder->hold({&kind, subject, time_, times, evidence})) {
+    return;
+  }
   ++raised_;
   auto* tally = tally_for(kind, subject, evidence);
   if (tally == nullptr) {
@@ -56,7 +74,9 @@ void Notices::say(std::string_view speaker, std::string_view text) noexcept {
   }
   do {  // A long message goes as several lines.
     const auto piece = fitted(text, FixedText::capacity);
-    if (!unread_.push({.subject = speaker, .time = time_, .text = FixedText(piece)})) {
+    const Notice line{.subject = speaker, .time = time_, .text = FixedText(piece)};
+    auto* holder = holder_of_this_thread;
+    if ((holder == nullptr || !holder->hold(line)) && !unread_.push(line)) {
       warn(log_dropped, speaker);
       return;
     }

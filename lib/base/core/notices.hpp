@@ -4,6 +4,7 @@
 #include <atomic>
 #include <cstdint>
 #include <optional>
+#include <set>
 #include <span>
 #include <string>
 #include <string_view>
@@ -61,6 +62,24 @@ class Notices {
   static constexpr std::size_t max_tallies = max_subjects + 64;
   static constexpr std::size_t max_unread = 4096;
 
+  /// Keeps the notices of a thread that runs models beside the scheduler thread, for raise().
+  class Holder {
+   public:
+    virtual ~Holder() = default;
+
+    /// A warning's `count` is the times that it is raised. False if the thread may do that itself.
+    virtual bool hold(const Notice& notice) noexcept = 0;
+  };
+
+  /// For the rest of the calling thread's life.
+  static void hold_by(Holder* holder) noexcept;
+
+  /// Warns of, or says, what was held.
+  void raise(const Notice& held) noexcept;
+
+  /// Makes a text last as long as the run. For loading only.
+  std::string_view keep(std::string text) { return *kept_.insert(std::move(text)).first; }
+
   /// The simulation time that later notices carry.
   void set_time(SimTime time) noexcept { time_ = time; }
 
@@ -110,6 +129,7 @@ class Notices {
   SimTime time_;
   std::uint64_t raised_ = 0;
   bool is_muted_ = false;
+  std::set<std::string> kept_;
   std::vector<WarningCount> inherited_;
   std::vector<Tally> tallies_ = std::vector<Tally>(max_tallies);
   /// Released after a new tally is filled in. Only its count changes from then on.

@@ -57,12 +57,32 @@ std::vector<Elf64_Shdr> ElfReader::sections() const {
   return found;
 }
 
-std::optional<std::string> ElfReader::text_of_section(std::string_view name) const {
-  const auto names = header().e_shstrndx;
+std::string ElfReader::name_of(const Elf64_Shdr& section) const {
+  const char* name = elf_strptr(elf_.get(), header().e_shstrndx, section.sh_name);
+  return name != nullptr ? name : "";
+}
+
+std::vector<std::pair<std::string, Elf64_Sym>> ElfReader::symbols(Elf64_Word type) const {
+  std::vector<std::pair<std::string, Elf64_Sym>> found;
   const auto all = sections();
   for (std::size_t index = 0; index < all.size(); ++index) {
-    const char* its_name = elf_strptr(elf_.get(), names, all[index].sh_name);
-    if (its_name != nullptr && its_name == name) {
+    if (all[index].sh_type != type) {
+      continue;
+    }
+    auto* data = elf_getdata(elf_getscn(elf_.get(), index), nullptr);
+    GElf_Sym symbol;
+    for (int row = 0; gelf_getsym(data, row, &symbol) != nullptr; ++row) {
+      const char* name = elf_strptr(elf_.get(), all[index].sh_link, symbol.st_name);
+      found.emplace_back(name != nullptr ? name : "", symbol);
+    }
+  }
+  return found;
+}
+
+std::optional<std::string> ElfReader::text_of_section(std::string_view name) const {
+  const auto all = sections();
+  for (std::size_t index = 0; index < all.size(); ++index) {
+    if (name_of(all[index]) == name) {
       const auto* data = elf_getdata(elf_getscn(elf_.get(), index), nullptr);
       const auto* text = data != nullptr ? static_cast<const char*>(data->d_buf) : nullptr;
       return text != nullptr ? std::string(text, strnlen(text, data->d_size)) : "";

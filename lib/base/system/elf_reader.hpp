@@ -7,6 +7,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include <elf.h>
@@ -35,6 +36,11 @@ class ElfReader {
 
   /// The linker puts the sections' table last, so that is what a cut takes first.
   [[nodiscard]] bool is_cut_short() const { return sections().size() < header().e_shnum; }
+
+  [[nodiscard]] std::string name_of(const Elf64_Shdr& section) const;
+
+  /// Of the table of that type, SHT_SYMTAB or SHT_DYNSYM, with their names.
+  [[nodiscard]] std::vector<std::pair<std::string, Elf64_Sym>> symbols(Elf64_Word type) const;
 
   /// The text with which the section of that name begins.
   [[nodiscard]] std::optional<std::string> text_of_section(std::string_view name) const;

@@ -13,7 +13,6 @@
 #include "orrery/sim/model_seed.hpp"
 #include "orrery/sim/simulation.hpp"
 #include "orrery/system/float_modes.hpp"
-#include "orrery/system/running_model.hpp"
 
 namespace orrery {
 namespace {
@@ -76,7 +75,6 @@ Result<> FmuEquipment::load(const FmuFile& fmu, Ports& ports) {
   if (!plan.mistakes.empty()) {
     return failure(plan.mistakes.front().message);
   }
-  const RunningModel running(model_id());
   const KeptFloatModes float_modes;
   auto library = claim_process(model).and_then([&] { return FmuLibrary::load(fmu); });
   if (!library) {
@@ -124,7 +122,6 @@ ModelTraits FmuEquipment::traits() const {
 }
 
 Result<> FmuEquipment::start_from(const WiredPorts& wired, StartStage stage) {
-  const RunningModel running(model_id());
   const KeptFloatModes float_modes;
   try {
     start_->feed(*instance_, *this, wired.inputs);
@@ -146,7 +143,6 @@ void FmuEquipment::on_tick(const Tick& tick) {
     return;
   }
   try {
-    const RunningModel running(model_id());
     ports_->send(*this);
     has_ended_ = !instance_->step(tick.t, tick.dt);
     ports_->receive(*this);
@@ -162,7 +158,6 @@ void FmuEquipment::on_tick(const Tick& tick) {
 
 void FmuEquipment::teardown() {
   const auto ended = guarded("it", Blame::run, [&] {
-    const RunningModel running(model_id());
     instance_->terminate();
     return Result<>();
   });
@@ -174,7 +169,7 @@ void FmuEquipment::teardown() {
 }
 
 void FmuEquipment::unload() {
-  const RunningModel running(model_id());
+  const RunningModel running(this);
   ports_.reset();
   instance_.reset();
 }
@@ -200,7 +195,6 @@ void FmuEquipment::transfer(StateArchive& archive) {
   archive(has_ended_);
   ports_->transfer(archive);
   try {
-    const RunningModel running(model_id());
     auto state = archive.restoring() ? std::vector<std::byte>() : instance_->save();
     archive(state);
     if (archive.restoring()) {

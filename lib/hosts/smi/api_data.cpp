@@ -101,3 +101,10 @@ int SMIDeclareStatePublished() {
     return 0;
   });
 }
+
+int SMIDeclareReentrant() {
+  return smi_call<int>(__func__, SmiPhase::loading, [](const SmiCall& call) {
+    call.model.resources().is_reentrant = true;
+    return 0;
+  });
+}

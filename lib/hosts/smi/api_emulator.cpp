@@ -1,6 +1,7 @@
 // The SMI functions for the emulated processor.
 
 #include "orrery/sim/emulator.hpp"
+#include "orrery/sim/run_ahead.hpp"
 #include "orrery/smi/smi_call.hpp"
 
 using orrery::Emulator;
@@ -57,6 +58,7 @@ int use_emulator(const SmiCall& call, orrery::SmiBytes bytes, Use use) {
   if (emulator == nullptr) {
     return refuse_without_emulator(call);
   }
+  orrery::RunAhead::await_turn();
   const orrery::Attempt<> done = use(*emulator);
   return done ? 0 : call.model.refuse(SMI_ERROR_ARGUMENT, call.function, done.error(), bytes);
 }

@@ -1,11 +1,25 @@
-// The SMI functions for services, and for the teardown hooks.
+// The SMI functions for the step, the services and the teardown hooks.
 
 #include "orrery/smi/smi_call.hpp"
 
 using orrery::smi_call;
 using orrery::SmiCall;
-using orrery::SmiEquipment;
 using orrery::SmiPhase;
+
+int SMIOnStep(SMIStep step, void* context) {
+  return smi_call<int>(__func__, SmiPhase::loading, [&](const SmiCall& call) -> int {
+    auto& resources = call.model.resources();
+    if (step == nullptr) {
+      return call.refuse(SMI_ERROR_ARGUMENT, "the step is a null pointer");
+    }
+    if (resources.step != nullptr) {
+      return call.refuse(SMI_ERROR_ARGUMENT, "this model has a step already, and can have one");
+    }
+    resources.step = step;
+    resources.step_context = context;
+    return 0;
+  });
+}
 
 SMIId SMIPublishService(const char* name, SMIService service, void* context) {
   return smi_call(__func__, SmiPhase::loading, [&](const SmiCall& call) -> SMIId {
@@ -17,13 +31,12 @@ SMIId SMIPublishService(const char* name, SMIService service, void* context) {
     if (const int error = call.claim(name, resources.service_names)) {
       return error;
     }
-    auto& callback = resources.services.emplace_back(
-        SmiEquipment::Callback{&model, service, context, model.model_id() + '.' + name});
+    const auto whole_name = model.model_id() + '.' + name;
     auto& table = model.simulation().services;
-    const auto id = orrery::or_throw(table.publish(callback.name, SmiEquipment::call, &callback));
+    const auto id = orrery::or_throw(table.publish(whole_name, service, context));
     auto& range = resources.service_range;
     range = {range ? range->first : id, id};
-    return resources.add({id, table.link(model.model_id(), callback.name)});
+    return resources.add({id, table.link(model.model_id(), whole_name)});
   });
 }
 
@@ -54,8 +67,7 @@ int SMIOnTeardown(SMIService hook, void* context) {
     if (hook == nullptr) {
       return call.refuse(SMI_ERROR_ARGUMENT, "the hook is a null pointer");
     }
-    call.model.resources().teardown_hooks.push_back(
-        {&call.model, hook, context, "the teardown of " + call.model.model_id()});
+    call.model.resources().teardown_hooks.push_back({hook, context});
     return 0;
   });
 }

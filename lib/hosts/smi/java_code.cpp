@@ -23,7 +23,7 @@ class JavaCode final : public SmiCode {
     }
   }
 
-  Result<> load() override {
+  Result<> load(Simulation& /*simulation*/) override {
     const auto folder = sibling_program(ORRERY_JAVA_FOLDER).lexically_normal();
     const auto library = folder / "liborrery_java.so";
     void* handle = dlopen(library.c_str(), RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);
@@ -43,7 +43,12 @@ class JavaCode final : public SmiCode {
     return {};
   }
 
+  SharedCode& share() override { return unshared_; }
+  [[nodiscard]] bool is_shared() const override { return false; }
+  [[nodiscard]] std::string shared_state() const override { return "all Java models share a JVM"; }
+
  private:
+  SharedCode unshared_;
   std::filesystem::path jar_;
   std::string class_name_;
   const java::Bridge* bridge_ = nullptr;

@@ -6,7 +6,7 @@
 #include "orrery/sim/model_seed.hpp"
 #include "orrery/smi/plugin.hpp"
 #include "orrery/system/elf_reader.hpp"
-#include "orrery/system/running_model.hpp"
+#include "orrery/system/shared_state.hpp"
 
 namespace orrery {
 
@@ -15,7 +15,6 @@ bool PluginEquipment::is_plugin(const std::filesystem::path& library) {
 }
 
 Result<> PluginEquipment::configure(Simulation& simulation, Ports& /*ports*/) {
-  const RunningModel running(model_id());
   start_.set_seed(model_seed(simulation.settings.seed, model_id()));
   auto attached = make_inner().and_then([&] { return inner_->attach(simulation); });
   if (attached) {
@@ -25,24 +24,9 @@ Result<> PluginEquipment::configure(Simulation& simulation, Ports& /*ports*/) {
   return reported ? attached : reported;
 }
 
-Result<> PluginEquipment::power_on(SimTime start_time) {
-  const RunningModel running(model_id());
-  return inner_->initialise(start_time);
-}
-
-void PluginEquipment::on_tick(const Tick& tick) {
-  const RunningModel running(model_id());
-  inner_->on_tick(tick);
-}
-
-void PluginEquipment::teardown() {
-  const RunningModel running(model_id());
-  inner_->teardown();
-}
-
-void PluginEquipment::transfer(StateArchive& archive) {
-  const RunningModel running(model_id());
-  inner_->transfer(archive);
+Threading PluginEquipment::threading() const {
+  const auto own = inner_->threading();
+  return own.leave == Threading::Leave::free ? Threading::unless(find_shared_state(file_)) : own;
 }
 
 Result<> PluginEquipment::make_inner() {

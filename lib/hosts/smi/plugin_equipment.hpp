@@ -21,16 +21,17 @@ class PluginEquipment final : public Equipment {
   /// A plug-in's power_on() may touch hardware.
   [[nodiscard]] ModelTraits traits() const override { return {}; }
 
-  void on_tick(const Tick& tick) override;
-  void teardown() override;
-  void transfer(StateArchive& archive) override;
+  [[nodiscard]] Threading threading() const override;
+  [[nodiscard]] StepPlan plan_step() override { return inner_->plan_step(); }
+  void teardown() override { inner_->teardown(); }
+  void transfer(StateArchive& archive) override { inner_->transfer(archive); }
   [[nodiscard]] Attempt<std::uint32_t> state_version() const noexcept override {
     return inner_->state_version();
   }
 
  private:
   Result<> configure(Simulation& simulation, Ports& ports) override;
-  Result<> power_on(SimTime start_time) override;
+  Result<> power_on(SimTime start_time) override { return inner_->initialise(start_time); }
   Result<> make_inner();
 
   std::filesystem::path file_;

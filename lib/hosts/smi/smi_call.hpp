@@ -21,7 +21,7 @@ struct SmiCall {
 
   /// For loading only.
   [[nodiscard]] SMIError refuse_with(SMIError error, std::string cause) const {
-    return refuse(error, model.keep(std::move(cause)));
+    return refuse(error, model.simulation().notices.keep(std::move(cause)));
   }
 
   /// Refuses a call that works only in `phases`.

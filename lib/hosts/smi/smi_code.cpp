@@ -7,24 +7,51 @@
 
 #include "orrery/core/text.hpp"
 #include "orrery/smi/private_library.hpp"
+#include "orrery/system/shared_state.hpp"
 
 namespace orrery {
 namespace {
+
+/// What the instances of one library have in common in a run.
+struct LibraryFile : SharedCode {
+  std::shared_ptr<PrivateLibrary> reentrant_copy;
+  std::optional<std::string> shared_state;
+};
 
 class NativeCode final : public SmiCode {
  public:
   explicit NativeCode(std::filesystem::path file) : file_(std::move(file)) {}
 
-  Result<> load() override {
-    return PrivateLibrary::open(file_).and_then([this](PrivateLibrary library) -> Result<> {
-      init_ = reinterpret_cast<decltype(init_)>(library.symbol("SMIModelInit"));
-      if (init_ == nullptr) {
-        return failure(quoted(file_.string()) +
-                       " does not export SMIModelInit; define it, after including <orrery/smi.h>");
+  Result<> load(Simulation& simulation) override {
+    common_ = &simulation.shared_by<LibraryFile>(file_);
+    library_ = common_->reentrant_copy;
+    if (!library_) {
+      auto copy = PrivateLibrary::open(file_);
+      if (!copy) {
+        return failure(copy.error());
       }
-      library_.emplace(std::move(library));
-      return {};
-    });
+      library_ = std::make_shared<PrivateLibrary>(std::move(*copy));
+    }
+    init_ = reinterpret_cast<decltype(init_)>(library_->symbol("SMIModelInit"));
+    if (init_ == nullptr) {
+      return failure(quoted(file_.string()) +
+                     " does not export SMIModelInit; define it, after including <orrery/smi.h>");
+    }
+    return {};
+  }
+
+  SharedCode& share() override {
+    common_->reentrant_copy = library_;
+    return *common_;
+  }
+
+  [[nodiscard]] bool is_shared() const override { return library_ == common_->reentrant_copy; }
+
+  [[nodiscard]] std::string shared_state() const override {
+    if (!common_->shared_state) {
+      common_->shared_state = find_shared_state(file_);
+    }
+    return *common_->shared_state;
   }
 
   Result<> init(const std::string& instance) override {
@@ -40,7 +67,8 @@ class NativeCode final : public SmiCode {
 
  private:
   std::filesystem::path file_;
-  std::optional<PrivateLibrary> library_;
+  LibraryFile* common_ = nullptr;
+  std::shared_ptr<PrivateLibrary> library_;
   decltype(&SMIModelInit) init_ = nullptr;
 };
 

@@ -37,20 +37,17 @@ class SmiData {
   /// Declares a port for each variable, at its start value or else at the one that it now holds.
   void declare(const std::string& model_id, Ports& ports, StartParameters& start);
 
-  void write_inputs(const Equipment& equipment) const noexcept;
-  /// False if a text was longer than its port, and has been cut.
-  [[nodiscard]] bool read_outputs(Equipment& equipment) const noexcept;
+  [[nodiscard]] const std::vector<Variable>& inputs() const noexcept { return inputs_; }
+  [[nodiscard]] const std::vector<Variable>& outputs() const noexcept { return outputs_; }
+
+  /// By their ids, until they have been declared.
+  [[nodiscard]] const std::map<SMIId, Publication>& publications() const noexcept {
+    return undeclared_;
+  }
 
   void transfer(StateArchive& archive);
 
  private:
-  struct Variable {
-    std::byte* address;
-    SMIType type;
-    std::uint32_t size;  ///< In bytes.
-    std::uint32_t offset = 0;
-  };
-
   /// Calls `use(name, variable)` for each value, after giving it its start value.
   template <class Use>
   static void start_each(const Publication& publication, StartParameters& start, Use use);

@@ -9,6 +9,7 @@
 
 #include "orrery/core/text.hpp"
 #include "orrery/sim/guarded.hpp"
+#include "orrery/sim/step_list.hpp"
 
 namespace orrery {
 namespace {
@@ -31,12 +32,6 @@ constexpr WarningKind smi_error{"smi_error", [](std::string_view id, const Evide
                                                      evidence.words[1]);
                                 }};
 
-constexpr WarningKind smi_text_cut{
-    "smi_text_cut", [](std::string_view id, const Evidence& /*unused*/) {
-      return fmt::format("{} wrote a text of more than 255 bytes; the port holds its beginning",
-                         id);
-    }};
-
 constexpr std::string_view wrong_thread =
     "it was called from another thread; only SMIModelInit and services may call SMI functions";
 
@@ -45,7 +40,7 @@ constexpr std::size_t max_reason = 2000;
 /// Lets a stray call find whom to blame. The scheduler thread takes the lock only when loading.
 struct Instances {
   std::mutex mutex;
-  std::vector<SmiEquipment*> list;
+  std::list<SmiEquipment*> list;
 };
 
 Instances& instances() {
@@ -75,23 +70,27 @@ SmiEquipment::~SmiEquipment() {
     run_teardown_hooks(SmiPhase::unloading);
     return Result<>();
   });
-  const std::lock_guard lock(instances().mutex);
-  std::erase(instances().list, this);
+  if (place_among_instances_) {
+    const std::lock_guard lock(instances().mutex);
+    instances().list.erase(*place_among_instances_);
+  }
 }
 
 Result<> SmiEquipment::configure(Simulation& simulation, Ports& ports) {
-  const RunningModel running(model_id());
   simulation_ = &simulation;
-  if (auto loaded = code_->load(); !loaded) {
+  if (auto loaded = code_->load(simulation); !loaded) {
     return loaded;
   }
   {
     const std::lock_guard lock(instances().mutex);
-    instances().list.push_back(this);
+    place_among_instances_ = instances().list.insert(instances().list.end(), this);
   }
-  const auto initialised = guarded(model_id(), Blame::input, [this] { return init(); });
+  phase_ = SmiPhase::loading;
+  const auto initialised = guarded(model_id(), Blame::input, [this] {
+    return init().and_then([this] { return share_code(); });
+  });
   phase_ = SmiPhase::running;
-  report_stray_calls();
+  report();
   auto& start = resources_.start;
   if (initialised) {
     resources_.data.declare(model_id(), ports, start);
@@ -114,21 +113,62 @@ Result<> SmiEquipment::power_on(SimTime /*start_time*/) {
   return simulation_->services.check_links(model_id());
 }
 
-void SmiEquipment::on_tick(const Tick& /*tick*/) {
-  resources_.data.write_inputs(*this);
-  read_outputs();
-  report_stray_calls();
+Result<> SmiEquipment::share_code() {
+  if (!resources_.is_reentrant) {
+    return code_->is_shared()
+               ? failure(
+                     "an earlier instance of its library has called SMIDeclareReentrant, and "
+                     "this one has not; call it in all of them, or in none")
+               : Result<>();
+  }
+  auto& publishers = code_->share().publishers;
+  for (const auto& [id, publication] : resources_.data.publications()) {
+    const auto& first = publishers.try_emplace(publication.address, model_id()).first->second;
+    if (first != model_id()) {
+      return failure(fmt::format(
+          "it has called SMIDeclareReentrant, but its {} is the same variable as one of {}; give "
+          "each instance memory of its own, or leave that call out",
+          quoted(publication.name), first));
+    }
+  }
+  return {};
 }
 
+ModelTraits SmiEquipment::traits() const {
+  return {.starts_in_check = true, .has_step_code = resources_.step != nullptr};
+}
+
+Threading SmiEquipment::threading() const {
+  if (resources_.uses_a_bus) {
+    return {Threading::Leave::bound, "it uses a bus"};
+  }
+  return Threading::unless(code_->shared_state());
+}
+
+StepPlan SmiEquipment::plan_step() {
+  return {.function = resources_.step,
+          .context = resources_.step_context,
+          .inputs = resources_.data.inputs(),
+          .outputs = resources_.data.outputs()};
+}
+
+// The hooks of a re-entrant model free its variables. Another model's may still write to them.
 void SmiEquipment::teardown() {
+  if (resources_.is_reentrant) {
+    read_outputs();
+  }
   run_teardown_hooks(SmiPhase::ending);
-  read_outputs();
-  report_stray_calls();
+  if (!resources_.is_reentrant) {
+    read_outputs();
+  }
+  report();
 }
 
 void SmiEquipment::read_outputs() noexcept {
-  if (!resources_.data.read_outputs(*this)) [[unlikely]] {
-    simulation_->notices.warn(smi_text_cut, model_id());
+  for (const auto& variable : resources_.data.outputs()) {
+    if (!variable.load(words_of(PortDirection::out, 0))) {
+      simulation_->notices.warn(text_too_long, model_id());
+    }
   }
 }
 
@@ -146,7 +186,8 @@ void SmiEquipment::run_teardown_hooks(SmiPhase phase) {
   for (auto hooks = std::exchange(resources_.teardown_hooks, {}); !hooks.empty();
        hooks.pop_back()) {
     try {
-      call(&hooks.back());
+      enter("the teardown of " + model_id(),
+            [&hook = hooks.back()] { hook.function(hook.context); });
     } catch (...) {
       first = first ? first : std::current_exception();
     }
@@ -156,12 +197,8 @@ void SmiEquipment::run_teardown_hooks(SmiPhase phase) {
   }
 }
 
-void SmiEquipment::call(void* callback) {
-  const auto& called = *static_cast<const Callback*>(callback);
-  called.owner->enter(called.name, [&] { called.function(called.context); });
-}
-
 void SmiEquipment::hold_exception() noexcept {
+  RunningModel::fail();
   if (!failure_) {
     failure_ = std::current_exception();
   }
@@ -215,10 +252,11 @@ void SmiEquipment::note_stray_call(const char* function, const void* caller) noe
     instance.stray_function_.store(function);
     instance.stray_is_own_.store(culprit != list.end() || list.size() == 1);
     instance.stray_calls_.fetch_add(1);
+    ++reports_wanted;
   }
 }
 
-void SmiEquipment::report_stray_calls() noexcept {
+void SmiEquipment::report() noexcept {
   if (stray_calls_.load(std::memory_order_relaxed) != 0) {
     const auto calls = stray_calls_.exchange(0);
     const auto who = stray_is_own_.load() ? std::string_view(model_id()) : "(an SMI model)";

@@ -1,9 +1,9 @@
 #pragma once
 
 #include <atomic>
-#include <deque>
 #include <exception>
 #include <filesystem>
+#include <list>
 #include <optional>
 #include <set>
 
@@ -15,12 +15,12 @@
 #include "orrery/sim/simulation.hpp"
 #include "orrery/smi/smi_code.hpp"
 #include "orrery/smi/smi_data.hpp"
-#include "orrery/system/running_model.hpp"
 
 namespace orrery {
 
 /// Where an instance is in its life. Each SMI function has a set of phases in which it works.
 enum class SmiPhase : std::uint8_t {
+  opening = 0,    ///< Its library is being loaded, and no function works yet.
   loading = 1,    ///< In SMIModelInit.
   running = 2,    ///< From then until the run ends.
   ending = 4,     ///< In the teardown hooks.
@@ -45,12 +45,9 @@ struct SmiBytes {
 /// in api_*.cpp, and keep here what the model has told them.
 class SmiEquipment final : public Equipment {
  public:
-  /// A function of the model's, with what it is called with.
-  struct Callback {
-    SmiEquipment* owner;
+  struct TeardownHook {
     SMIService function;
     void* context;
-    std::string name;
   };
 
   /// What an SMIId stands for. Data have ids too, so that one kind is never taken for the other.
@@ -63,14 +60,17 @@ class SmiEquipment final : public Equipment {
     StartParameters start;
     SmiData data{};
     std::vector<Handle> handles{};  ///< By SMIId less one.
-    std::deque<Callback> services{};
     /// The first and the last. They are consecutive, as models load one by one.
     std::optional<std::pair<ServiceId, ServiceId>> service_range{};
     std::set<std::string> service_names{};
     std::set<std::string> data_names{};
-    std::vector<Callback> teardown_hooks{};
+    std::vector<TeardownHook> teardown_hooks{};
+    SMIStep step = nullptr;
+    void* step_context = nullptr;
     std::vector<std::unique_ptr<RegisterWindow>> windows{};
     bool is_state_published = false;
+    bool is_reentrant = false;
+    bool uses_a_bus = false;
 
     SMIId add(Handle handle) {
       handles.push_back(handle);
@@ -87,13 +87,22 @@ class SmiEquipment final : public Equipment {
       : SmiEquipment(std::move(model_id), native_code(std::move(library))) {}
   ~SmiEquipment() override;
 
-  void on_tick(const Tick& tick) override;
+  [[nodiscard]] ModelTraits traits() const override;
+  [[nodiscard]] Threading threading() const override;
+  [[nodiscard]] StepPlan plan_step() override;
+  void report() noexcept override;
   void teardown() override;
   void transfer(StateArchive& archive) override { resources_.data.transfer(archive); }
   [[nodiscard]] Attempt<std::uint32_t> state_version() const noexcept override;
 
   /// The instance whose code this thread is running, or null.
-  static SmiEquipment* current() noexcept { return current_instance; }
+  static SmiEquipment* current() noexcept {
+    auto* model = RunningModel::model();
+    auto* own = model != nullptr && typeid(*model) == typeid(SmiEquipment)
+                    ? static_cast<SmiEquipment*>(model)
+                    : nullptr;
+    return own != nullptr && own->phase_ != SmiPhase::opening ? own : nullptr;
+  }
 
   /// An SMI function was called with no current instance. `caller` is an address in the culprit.
   static void note_stray_call(const char* function, const void* caller) noexcept;
@@ -102,31 +111,16 @@ class SmiEquipment final : public Equipment {
   /// names `who`, and is thrown from here: above the model's own frames.
   template <class Code>
   void enter(const std::string& who, Code code) {
-    auto* const outer = std::exchange(current_instance, this);
-    try {
-      const RunningModel running(model_id());
-      code();
-    } catch (...) {
-      hold_exception();
-    }
-    current_instance = outer;
-    if (failure_) [[unlikely]] {
-      throw_failure(who);
-    }
+    RunningModel(this).run(*this, who, code);
   }
 
-  /// Enters a Callback. This is the function of each of the model's services.
-  static void call(void* callback);
-
   /// Keeps the exception that is being handled until the model returns. The first one counts.
-  void hold_exception() noexcept;
+  void hold_exception() noexcept override;
+  [[noreturn]] void throw_failure(const std::string& who) override;
 
   /// Counts and logs a refused call, and returns `error`. The texts last as long as the run.
   SMIError refuse(SMIError error, std::string_view function, std::string_view cause,
                   SmiBytes bytes = {}) noexcept;
-
-  /// Makes a text last as long as the run. For loading only.
-  std::string_view keep(std::string text) { return texts_.emplace_back(std::move(text)); }
 
   [[nodiscard]] SmiPhase phase() const noexcept { return failure_ ? SmiPhase::failing : phase_; }
   [[nodiscard]] std::string_view last_refusal() const noexcept { return last_refusal_.view(); }
@@ -137,21 +131,18 @@ class SmiEquipment final : public Equipment {
   Result<> configure(Simulation& simulation, Ports& ports) override;
   Result<> power_on(SimTime start_time) override;
   Result<> init();
+  Result<> share_code();
   void read_outputs() noexcept;
   void run_teardown_hooks(SmiPhase phase);
-  [[noreturn]] void throw_failure(const std::string& who);
-  void report_stray_calls() noexcept;
-
-  static inline constinit thread_local SmiEquipment* current_instance = nullptr;
 
   std::unique_ptr<SmiCode> code_;  ///< First, since the rest may point into it.
   std::exception_ptr failure_;
   Simulation* simulation_ = nullptr;
-  SmiPhase phase_ = SmiPhase::loading;
+  SmiPhase phase_ = SmiPhase::opening;
   Resources resources_;
-  std::deque<std::string> texts_;
   FixedText last_refusal_;
 
+  std::optional<std::list<SmiEquipment*>::iterator> place_among_instances_;
   std::atomic<std::uint64_t> stray_calls_{0};
   std::atomic<const char*> stray_function_{""};
   std::atomic<bool> stray_is_own_{false};

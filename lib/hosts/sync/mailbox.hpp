@@ -7,6 +7,7 @@
 #include <span>
 
 #include "orrery/sim/sync_protocol.hpp"
+#include "orrery/system/doorbell.hpp"
 
 namespace orrery::sync {
 
@@ -18,8 +19,7 @@ inline constexpr std::size_t cache_line = 64;
 /// Ordering: the sender stores `begun_`, then the contents with release, then `state_` with
 /// release. The receiver loads `state_` with acquire, so it sees at least that message's contents.
 /// It loads those with acquire too, so if any was a later message's, it then sees that message's
-/// `begun_` and drops the copy. The receiver says that it sleeps in the word that the sender
-/// exchanges, so either the sender sees the flag, or the receiver sees the message and stays awake.
+/// `begun_` and drops the copy.
 class alignas(cache_line) Mailbox {
  public:
   /// Tells a message from its neighbours. It wraps, so it is compared only for equality.
@@ -56,14 +56,9 @@ class alignas(cache_line) Mailbox {
   bool wait_for_change(State seen, Duration budget) noexcept;
 
  private:
-  [[nodiscard]] bool spin(State seen, Duration budget) const noexcept;
-  void sleep(State seen, Duration budget) noexcept;
-  void wake_if_asleep(std::uint32_t state_before) noexcept;
-
-  std::atomic<std::uint32_t> state_;  ///< The futex: a sequence above two flags.
+  Doorbell state_;  ///< A sequence above a flag.
   std::atomic<Sequence> begun_;
   std::atomic<std::uint32_t> size_;
-  std::atomic<std::int32_t> sender_cpu_;
   std::atomic<std::int64_t> tick_;
   std::array<std::atomic<std::uint64_t>, std::tuple_size_v<Buffer>> payload_;
 };

@@ -11,7 +11,7 @@
 namespace orrery::shm {
 
 /// Raise this with any change to the Header, the Seat or the Mailbox.
-inline constexpr std::uint32_t layout_version = 1;
+inline constexpr std::uint32_t layout_version = 2;
 
 /// The start of a segment of any version.
 struct Label {

@@ -18,7 +18,7 @@
 // Both ends are the same release on machines of one byte order, which `hello` makes sure of.
 namespace orrery {
 
-inline constexpr std::uint32_t worker_protocol_version = 4;
+inline constexpr std::uint32_t worker_protocol_version = 5;
 
 /// A model's state may be larger than a message, and crosses in pieces.
 inline constexpr std::size_t state_piece_size = SyncProtocol::max_payload / 2;
@@ -34,10 +34,15 @@ enum class Order : std::uint8_t {
   /// a model's id; any number of: key, hash of its Makeup. Done: the version of its state; a
   /// refusal, or no text; its traits.
   attach,
-  initialise,   ///< model. Done: its inputs, its outputs.
-  start,        ///< model, StartStage, WiredPorts, its inputs. Done: its inputs, its outputs.
-  prepare,      ///< All models have started.
-  tick,         ///< inputs. Done: outputs.
+  initialise,  ///< model. Done: its inputs, its outputs.
+  start,       ///< model, StartStage, WiredPorts, its inputs. Done: its inputs, its outputs.
+  prepare,     ///< All models have started.
+  // These three run ahead of their turn, and end in Report::stopped unless they say otherwise.
+  tick,         ///< inputs. If no step needs its turn, done: outputs.
+  steps,        ///< first, last; the inputs, unless this tick's have been sent.
+  events,       ///< time; up to max_events_in_order of: id, successor, cycle time, service
+  step,         ///< As `steps`, but they have their turn.
+  pace,         ///< The wall time of a tick.
   call,         ///< time, service. It may also come while the worker's own `call` is unanswered.
   poll,         ///< budget, inside a `wait`. Done: whether the answer is there.
   save,         ///< model, offset. Done: the size of its state, the piece at that offset.
@@ -63,7 +68,20 @@ enum class Report : std::uint8_t {
   link,      ///< model, the name of a service that it calls
   call,      ///< link. Answer: whether the service failed; a refusal, or no text.
   finish,
+  /// How many jobs have ended; whether the next needs its turn; any number of: an event's place in
+  /// the order, the request that it has kept (`schedule`, `change` or `remove`), its EventPlan or
+  /// EventChange. The answer gives the turn, and the job ends with `done`.
+  stopped,
+  slow,  ///< TracedSpan::Kind, name, the last of a group, companions, cost
 };
+
+inline constexpr std::size_t max_events_in_order = 2048;
+
+/// A worker begins no more of an order's events after this long, so that each of them still has
+/// the whole time-out.
+inline Duration time_to_begin_events(const SimulationSettings& settings) {
+  return std::min<Duration>(settings.sync_timeout / 4, std::chrono::seconds(1));
+}
 
 /// Adds a text to a hash.
 inline std::uint64_t stirred(std::uint64_t hash, std::string_view text) {
@@ -145,7 +163,7 @@ class MessageWriter {
 
   void field(const ModelTraits& traits) {
     put(traits.starts_in_check, traits.starts_from_inputs, traits.knows_stop_time,
-        traits.given_inputs);
+        traits.given_inputs, traits.has_step_code);
   }
 
   std::vector<std::byte> buffer_ = std::vector<std::byte>(SyncProtocol::max_payload);
@@ -189,7 +207,7 @@ class MessageReader {
             std::string(text()),
             flag()};
   }
-  ModelTraits traits() { return {flag(), flag(), flag(), offsets()}; }
+  ModelTraits traits() { return {flag(), flag(), flag(), offsets(), flag()}; }
 
   void get_bytes(std::span<std::byte> into) {
     std::ranges::copy(checked(fields_.take_bytes(into.size())), into.begin());

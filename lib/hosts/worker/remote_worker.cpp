@@ -7,8 +7,8 @@ namespace {
 
 using namespace std::chrono_literals;
 
-/// A process that has left its session is about to end, and how it ends is worth a short wait.
-constexpr Duration time_to_die = 200ms;
+/// Too short for a status, a stop or a time-out to depend on.
+constexpr Duration moment = 50us;
 
 constexpr std::string_view tearing_down = "tearing down";
 
@@ -70,6 +70,7 @@ Hosting RemoteWorker::attach(const std::string& model_id, Ports& ports) {
   auto done = carry_out({"loading", planned.id});
   Hosting hosting{attached_.size(), done.get<std::uint32_t>(), std::string(done.text()),
                   done.traits()};
+  hosting.traits.host = this;
   std::size_t input_words = 0;
   std::size_t output_words = 0;
   for (auto& port : std::exchange(new_ports_, {})) {
@@ -112,26 +113,6 @@ void RemoteWorker::prepare() {
   is_initialised_ = true;
 }
 
-void RemoteWorker::publish_tick(const Tick& tick) {
-  tick_ = tick;
-  is_stepping_ = std::ranges::any_of(periods_in_ticks_, [&](std::int64_t period) {
-    return period == 1 || tick.index % period == 0;
-  });
-  if (is_stepping_) {
-    message_.start(Order::tick);
-    put_inputs();
-    send();
-  }
-}
-
-bool RemoteWorker::wait_for_ready() {
-  if (is_stepping_) {
-    auto done = await_done(simulation_.settings.sync_timeout);
-    read_outputs(done);
-  }
-  return std::exchange(is_stepping_, false);
-}
-
 Result<> RemoteWorker::check_health() {
   if (sync_.wait_for_ready(id_, 0ns).status == Receipt::Status::gone ||
       (child_ && child_->fate())) {
@@ -139,17 +120,6 @@ Result<> RemoteWorker::check_health() {
     return failure(obituary(), Blame::run);
   }
   return {};
-}
-
-bool RemoteWorker::can_end_in_order() {
-  if (std::exchange(is_stepping_, false) && is_busy_) {
-    // Another part of this tick failed, and this worker may yet finish its own.
-    guarded(title_, Blame::run, [this] {
-      await_done(time_to_die);
-      return Result<>();
-    });
-  }
-  return has_joined_ && !is_busy_;
 }
 
 void RemoteWorker::dismiss() {
@@ -198,10 +168,8 @@ void RemoteWorker::transfer(std::size_t model, StateArchive& archive) {
 void RemoteWorker::call(void* service) {
   const auto& remote = *static_cast<RemoteService*>(service);
   auto& worker = *remote.worker;
-  if (worker.is_stepping_) {
-    throw Interruption(worker.title_ +
-                       " is stepping, so its services cannot be called; call them "
-                       "from an event");
+  if (worker.jobs_ != Jobs::ended) {
+    throw Interruption(worker.title_ + " is running, so only a link can call its services now");
   }
   worker.message_.start(Order::call, worker.simulation_.timeline.now(), remote.theirs);
   worker.carry_out();
@@ -213,7 +181,11 @@ void RemoteWorker::send() {
 }
 
 MessageReader RemoteWorker::receive(Duration timeout) {
-  Receipt receipt;
+  // An answer that is this quick costs no more than the way to it and back.
+  auto receipt = sync_.wait_for_ready(id_, moment);
+  if (receipt.status == Receipt::Status::arrived) {
+    return MessageReader(receipt.payload);
+  }
   auto outcome = simulation_.timeline.wait({title_, timeout, false}, [&](Duration budget) {
     receipt = sync_.wait_for_ready(id_, budget);
     return receipt.status != Receipt::Status::pending || (child_ && child_->fate());
@@ -246,7 +218,7 @@ MessageReader RemoteWorker::receive(Duration timeout) {
   }
   throw Interruption(fmt::format("{} did not answer {} within {} ({})", title_, occasion(),
                                  is_initialised_ ? "simulation.sync_timeout" : "bench.join_timeout",
-                                 format_rounded(timeout)));
+                                 format_rounded(std::min(timeout, usual_timeout()))));
 }
 
 MessageReader RemoteWorker::await_done(Duration timeout) {
@@ -257,7 +229,8 @@ MessageReader RemoteWorker::await_done(Duration timeout) {
       is_busy_ = false;
       std::rethrow_exception(thrown);
     }
-    if (report == Report::done) {
+    if (report == Report::done || report == Report::stopped) {
+      has_stopped_short_ = report == Report::stopped;
       is_busy_ = false;
       return message;
     }
@@ -277,7 +250,7 @@ MessageReader RemoteWorker::await_done(Duration timeout) {
 
 MessageReader RemoteWorker::carry_out() {
   send();
-  return await_done(is_initialised_ ? simulation_.settings.sync_timeout : loading_timeout_);
+  return await_done(usual_timeout());
 }
 
 MessageReader RemoteWorker::carry_out(Activity activity) {
@@ -311,6 +284,8 @@ void RemoteWorker::serve(Report request, MessageReader& message) {
     }
     case Report::wait:
       return serve_wait(message);
+    case Report::slow:
+      return note_slowest(message);
     case Report::remove: {
       const auto event = message.get<EventId>();
       const auto first = our_service(message.get<ServiceId>());
@@ -344,6 +319,7 @@ void RemoteWorker::take_service(std::string_view name) {
     throw Interruption(ours.error().message, Blame::input);
   }
   service.ours = *ours;
+  their_services_.resize(index_of(*ours) + 1, service.theirs);
 }
 
 void RemoteWorker::serve_schedule(MessageReader& message) {

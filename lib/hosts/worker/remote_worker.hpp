@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "orrery/sim/lane.hpp"
 #include "orrery/sim/ports.hpp"
 #include "orrery/sim/simulation.hpp"
 #include "orrery/system/child_process.hpp"
@@ -37,14 +38,13 @@ struct Hosting {
 };
 
 /// One worker, as the master sees it. Every wait for it is bounded; when one fails, or the worker
-/// does, an Interruption names it and the tick.
-class RemoteWorker {
+/// does, an Interruption names it and the tick. Its part as a Lane is in remote_worker_lane.cpp.
+class RemoteWorker final : public Lane {
  public:
   RemoteWorker(Simulation& simulation, SyncProtocol& sync, ParticipantId id, WorkerPlan plan);
 
   [[nodiscard]] const WorkerPlan& plan() const { return plan_; }
-  /// "worker aocs"
-  [[nodiscard]] const std::string& title() const { return title_; }
+  [[nodiscard]] const std::string& title() const override { return title_; }
 
   Result<> start();
   /// `timeout` also bounds each step of its loading.
@@ -59,12 +59,20 @@ class RemoteWorker {
   // What a ModelAdapter does, for the model of that index. Each has a time-out of its own.
   void initialise(std::size_t model);
   void start_from(std::size_t model, const WiredPorts& wired, StartStage stage);
+  void step(std::size_t model);
   void teardown(std::size_t model);
 
+  bool begin_tick(const Tick& tick) override;
+  void start_steps(std::size_t first, std::size_t last) override;
+  void end_tick() override;
+  void start_events(std::span<EarlyEvent> events) override;
+  Stop await_stop() override;
+  void give_turn() override;
+  void wind_down() noexcept override;
+  void set_frame(Duration frame, Clock& clock, std::span<Stopwatch::Cost> costs) override;
+  std::optional<Lap> take_slowest() noexcept override { return std::exchange(slowest_, {}); }
+
   void prepare();
-  void publish_tick(const Tick& tick);
-  /// False if none of its models was due.
-  bool wait_for_ready();
   Result<> check_health();
   void dismiss();
   void fetch_ports();
@@ -98,16 +106,32 @@ class RemoteWorker {
     ServiceId ours;
   };
 
+  /// What has become of the jobs that it was last started on.
+  enum class Jobs : std::uint8_t { ended, running, waiting, in_turn };
+
+  /// A process that has left its session is about to end, and how it ends is worth a short wait.
+  static constexpr Duration time_to_die = std::chrono::milliseconds(200);
+
   static void call(void* service);
+
+  void send_frame();
+  void order_steps(Order order, std::size_t first, std::size_t last);
+  Stop await_stop(Duration timeout);
+  void read_effects(MessageReader& message);
+  void give_turn(Duration timeout);
+  void note_slowest(MessageReader& message);
 
   void send();
   MessageReader receive(Duration timeout);
-  /// Serves the worker's requests until it has carried out the order.
+  /// Serves the worker's requests until it has carried out the order, or stopped short of that.
   MessageReader await_done(Duration timeout);
+  [[nodiscard]] Duration usual_timeout() const {
+    return is_initialised_ ? simulation_.settings.sync_timeout : loading_timeout_;
+  }
   MessageReader carry_out();
   MessageReader carry_out(Activity activity);
   /// Whether it can take an order, now that the run is ending.
-  bool can_end_in_order();
+  [[nodiscard]] bool can_end_in_order() const { return has_joined_ && !is_busy_; }
   void serve(Report request, MessageReader& message);
   void take_service(std::string_view name);
   void serve_schedule(MessageReader& message);
@@ -136,7 +160,8 @@ class RemoteWorker {
   std::vector<WordRange> inputs_;
   std::vector<WordRange> outputs_;
   std::deque<RemoteService> services_;
-  std::vector<ServiceLink> links_;  ///< Ours, by the worker's.
+  std::vector<ServiceId> their_services_;  ///< By ours.
+  std::vector<ServiceLink> links_;         ///< Ours, by the worker's.
   std::vector<PortDefinition> new_ports_;
   std::vector<Attached> attached_;
   RemoteWarnings warnings_;
@@ -147,7 +172,15 @@ class RemoteWorker {
   Activity activity_;
   bool has_joined_ = false;
   bool is_initialised_ = false;
-  bool is_stepping_ = false;
+  bool has_stopped_short_ = false;  ///< With its last report.
+
+  Jobs jobs_ = Jobs::ended;
+  std::span<EarlyEvent> events_;  ///< Empty if the jobs are steps.
+  bool lacks_inputs_ = false;     ///< Of the present tick.
+  bool owes_outputs_ = false;
+  std::optional<Duration> unsent_frame_;
+  std::optional<Lap> slowest_;
+
   /// An order is unanswered. If the run ends like this, the worker cannot be torn down in turn.
   bool is_busy_ = false;
 };

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "orrery/core/pool.hpp"
 #include "orrery/core/text.hpp"
 #include "orrery/sim/equipment.hpp"
 
@@ -62,8 +63,10 @@ Worker::Worker(const SimulationSettings& settings)
     : simulation_(settings, *this, {}),
       blueprint_(Blueprint::of(settings)),
       now_(settings.start_time) {
-  simulation_.services.forward_calls(
-      [this](ServiceLink link) { return call_through_master(link); });
+  simulation_.services.forward_calls([this](ServiceLink link) {
+    return is_ahead_ ? simulation_.services.call_here(link) : call_through_master(link);
+  });
+  reserve_pool(events_, max_events_in_order);
 }
 
 void Worker::offer(std::unique_ptr<ModelAdapter> model, Duration period, Makeup makeup) {
@@ -99,11 +102,7 @@ Result<> Worker::serve(SyncParticipant& master, Hooks hooks) {
 
 Result<> Worker::carry_out(Order order, MessageReader& message) {
   const auto outputs = [&] { return std::as_bytes(simulation_.parameters.draft()); };
-  // What the models have to say goes first, since a report ends the worker's turn.
-  const auto done = [&]() -> MessageWriter& {
-    pass_on_notices();
-    return message_.start(Report::done);
-  };
+  const auto done = [&]() -> MessageWriter& { return report(Report::done); };
   switch (order) {
     case Order::hello:
       return greet(message).map([&] { done(); });
@@ -122,11 +121,24 @@ Result<> Worker::carry_out(Order order, MessageReader& message) {
       });
     }
     case Order::prepare:
+      for (std::size_t model = 0; model < models_.size(); ++model) {
+        runner_.steps().add(models_, model);
+      }
       return hooks_.prepare(simulation_.notices).map([&] { done(); });
     case Order::tick:
-      return step(message).map([&] { done().put_bytes(outputs()); });
+    case Order::steps:
+    case Order::step:
+      step(order, message);
+      return {};
+    case Order::events:
+      run_events(message);
+      return {};
     case Order::call:
-      return call(message).map([&] { done(); });
+      call(message);
+      return {};
+    case Order::pace:
+      pace(message.get<Duration>());
+      return {};
     case Order::teardown: {
       const auto model = read_model(message);
       now_ = message.get<SimTime>();
@@ -161,9 +173,19 @@ Result<> Worker::carry_out(Order order, MessageReader& message) {
   }
 }
 
-void Worker::report_failure(const Error& error) {
+MessageWriter& Worker::report(Report kind) {
+  if (const auto lap = stopwatch_ ? stopwatch_->take_slowest() : std::nullopt) {
+    const auto& span = lap->span;
+    message_.start(Report::slow, span.kind, span.name, lap->last_of_group, span.companions,
+                   span.cost);
+    ask();
+  }
   pass_on_notices();
-  message_.start(Report::failed, error.blame, fitted(error.message, 4096));
+  return message_.start(kind);
+}
+
+void Worker::report_failure(const Error& error) {
+  report(Report::failed).put(error.blame, fitted(error.message, 4096));
 }
 
 Result<> Worker::greet(MessageReader& message) {
@@ -207,39 +229,6 @@ Result<> Worker::start(std::size_t model, MessageReader& message) {
   return models_[model].start_from(wired, stage);
 }
 
-Result<> Worker::step(MessageReader& message) {
-  const auto& settings = simulation_.settings;
-  now_ = settings.start_time + tick_ * settings.dt;
-  message.get_bytes(std::as_writable_bytes(simulation_.commands.slots().words()));
-  const ModelAdapter* stepping = nullptr;
-  try {
-    models_.for_each_due(tick_, now_, [&](std::size_t /*index*/, auto& model, const Tick& tick) {
-      stepping = &model;
-      model.on_tick(tick);
-    });
-  } catch (...) {
-    return failure(describe_exception(now_, stepping->model_id()), Blame::run);
-  }
-  return {};
-}
-
-Result<> Worker::call(MessageReader& message) {
-  now_ = message.get<SimTime>();
-  const auto id = message.get<ServiceId>();
-  if (index_of(id) >= announced_services_) {
-    MessageReader::throw_malformed();
-  }
-  const auto& service = simulation_.services[id];
-  try {
-    service.function(service.context);
-  } catch (const Interruption& interruption) {
-    return failure(interruption.what(), interruption.blame);
-  } catch (...) {
-    return failure(describe_exception(now_, *service.name), Blame::run);
-  }
-  return {};
-}
-
 std::size_t Worker::read_model(MessageReader& message) const {
   return message.get_up_to(models_.size() - 1);
 }
@@ -273,7 +262,7 @@ Result<> Worker::restore(MessageReader& message) {
              : failure("the saved state of " + models_[model].model_id() + " does not fit it");
 }
 
-Attempt<EventId> Worker::add(const EventPlan& plan) {
+Attempt<EventId> Worker::add_in_turn(const EventPlan& plan) {
   announce_services();
   message_.start(Report::schedule, plan);
   auto answer = ask();
@@ -286,15 +275,16 @@ Attempt<EventId> Worker::add(const EventPlan& plan) {
   return refusal(*refusals_.emplace(answer->text()).first);
 }
 
-Attempt<> Worker::change(EventId event, ServiceId first, ServiceId last,
-                         const EventChange& change) {
+Attempt<> Worker::change_in_turn(EventId event, ServiceId first, ServiceId last,
+                                 const EventChange& change) {
   announce_services();
   message_.start(Report::change, event, first, last, change);
   auto answer = ask();
   return answer ? read_refusal(*answer) : refusal(no_master);
 }
 
-// Even a call within this worker goes by the master, which alone knows how deep the calls are.
+// Even a call within this worker goes by the master, which alone knows how deep the calls are once
+// some of them can cross.
 Attempt<> Worker::call_through_master(ServiceLink link) {
   pass_on_notices();
   message_.start(Report::call, link);
@@ -325,12 +315,12 @@ Attempt<> Worker::read_refusal(MessageReader& answer) {
   return refusal(known != refusals_.end() ? *known : *refusals_.emplace(text).first);
 }
 
-void Worker::finish() {
+void Worker::finish_in_turn() {
   message_.start(Report::finish);
   ask();
 }
 
-bool Worker::remove(EventId event, ServiceId first, ServiceId last) {
+bool Worker::remove_in_turn(EventId event, ServiceId first, ServiceId last) {
   announce_services();
   message_.start(Report::remove, event, first, last);
   auto answer = ask();
@@ -338,7 +328,7 @@ bool Worker::remove(EventId event, ServiceId first, ServiceId last) {
 }
 
 // The master does the waiting, so that it can pause time and cancel; it asks here for each poll.
-WaitOutcome Worker::wait_erased(const Wait& wait, ErasedPoll poll, void* context) {
+WaitOutcome Worker::wait_in_turn(const Wait& wait, ErasedPoll poll, void* context) {
   pass_on_notices();
   message_.start(Report::wait, wait.on, wait.timeout);
   while (auto message = exchange()) {

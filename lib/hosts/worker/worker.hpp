@@ -7,13 +7,14 @@
 #include <set>
 #include <string>
 
-#include "orrery/sim/model_list.hpp"
+#include "orrery/sim/runner.hpp"
 #include "orrery/worker/message.hpp"
 
 namespace orrery {
 
 /// Hosts models for a master in another process, or on another thread. To its models it is the
-/// timeline: their events live in the master, which calls their services by round trip.
+/// timeline: their events live in the master, which sends them when they are due. Running
+/// those and the steps is in worker_jobs.cpp.
 class Worker final : Timeline {
  public:
   explicit Worker(const SimulationSettings& settings);
@@ -28,6 +29,8 @@ class Worker final : Timeline {
     std::function<bool()> is_stopping = [] { return false; };
     /// Called before the worker's warnings go to the master: the time to raise the host's.
     std::function<void(Notices&)> before_report = [](Notices& /*notices*/) {};
+    /// What the models are timed by in a paced run. It may be null.
+    Clock* clock = nullptr;
   };
 
   /// Carries out the master's orders until its run ends. It is an error to lose the master, or to
@@ -43,12 +46,12 @@ class Worker final : Timeline {
 
   [[nodiscard]] SimTime now() const noexcept override { return now_; }
   [[nodiscard]] bool is_in_worker() const noexcept override { return true; }
-  Attempt<EventId> add(const EventPlan& plan) override;
-  Attempt<> change(EventId event, ServiceId first, ServiceId last,
-                   const EventChange& change) override;
-  bool remove(EventId event, ServiceId first, ServiceId last) override;
-  void finish() override;
-  WaitOutcome wait_erased(const Wait& wait, ErasedPoll poll, void* context) override;
+  Attempt<EventId> add_in_turn(const EventPlan& plan) override;
+  Attempt<> change_in_turn(EventId event, ServiceId first, ServiceId last,
+                           const EventChange& change) override;
+  bool remove_in_turn(EventId event, ServiceId first, ServiceId last) override;
+  void finish_in_turn() override;
+  WaitOutcome wait_in_turn(const Wait& wait, ErasedPoll poll, void* context) override;
   Attempt<> call_through_master(ServiceLink link);
   Attempt<> read_refusal(MessageReader& answer);
 
@@ -64,8 +67,17 @@ class Worker final : Timeline {
   Result<> greet(MessageReader& message);
   Result<> attach(MessageReader& message);
   Result<> start(std::size_t model, MessageReader& message);
-  Result<> step(MessageReader& message);
-  Result<> call(MessageReader& message);
+  void step(Order order, MessageReader& message);
+  void run_events(MessageReader& message);
+  void call(MessageReader& message);
+  void pace(Duration frame);
+  template <class Run>
+  Runner::Progress run_ahead(Run run);
+  void wait_for_turn(std::size_t done);
+  void report_stop(std::size_t done, bool needs_turn);
+  /// Begins the report that ends this worker's turn, after all that it has to say.
+  MessageWriter& report(Report kind);
+  ServiceId read_service(MessageReader& message) const;
   std::size_t read_model(MessageReader& message) const;
   std::span<std::byte> inputs_of(std::size_t model);
   std::span<std::byte> outputs_of(std::size_t model);
@@ -76,6 +88,11 @@ class Worker final : Timeline {
 
   Simulation simulation_;
   ModelList models_{simulation_};
+  Runner runner_{simulation_};
+  Runner::WaitForTurn wait_for_turn_ = [this](std::size_t done) { wait_for_turn(done); };
+  std::optional<LaneStopwatch> stopwatch_;
+  std::vector<EarlyEvent> events_;  ///< Of the present order.
+  bool is_ahead_ = false;           ///< Its jobs can then reach no other process's models.
   Blueprint blueprint_;
   std::map<std::string, Offer> offers_;
   SimTime now_;

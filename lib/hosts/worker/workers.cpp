@@ -19,7 +19,8 @@ class StandIn final : public Equipment {
     return {};
   }
 
-  void on_tick(const Tick& /*tick*/) override {}
+  /// Only if it has to step alone.
+  void on_tick(const Tick& /*tick*/) override { worker_.step(hosting_.index); }
   void teardown() override { worker_.teardown(hosting_.index); }
   void transfer(StateArchive& archive) override { worker_.transfer(hosting_.index, archive); }
 
@@ -90,20 +91,6 @@ Result<> Workers::open() {
     }
     return Result<>();
   });
-}
-
-void Workers::publish_tick(const Tick& tick) {
-  for (auto& worker : workers_) {
-    worker.publish_tick(tick);
-  }
-}
-
-void Workers::wait_for_ready(CostMeter* meter) {
-  for (auto& worker : workers_) {
-    if (worker.wait_for_ready() && meter != nullptr) {
-      meter->charge(worker.title());
-    }
-  }
 }
 
 Result<> Workers::check_health() {

@@ -25,8 +25,6 @@ class Workers final : public Delegate {
   Result<> open() override;
   Result<> check_health() override;
   void close(SimTime now, Outcome& outcome) noexcept override;
-  void publish_tick(const Tick& tick) override;
-  void wait_for_ready(CostMeter* meter) override;
   void fetch_ports() override;
   void send_ports() override;
 

@@ -10,18 +10,6 @@
 namespace orrery {
 namespace {
 
-/// Best first. An isolated CPU is outside the default affinity, so one that is inside it was put
-/// there for this process. High numbers come first because CPU 0 does most of the housekeeping.
-std::vector<int> candidates(const CpuSet& isolated) {
-  CpuSet all = starting_cpus();
-  all.insert(isolated.begin(), isolated.end());
-  std::vector<int> cpus(all.begin(), all.end());
-  std::ranges::sort(cpus, std::greater(), [&](int cpu) {
-    return std::tuple(isolated.contains(cpu), starting_cpus().contains(cpu), cpu);
-  });
-  return cpus;
-}
-
 Granted explain_refusal(int cpu, const KernelFiles& files) {
   const auto choose_another =
       fmt::format("set bench.realtime.cpu to one of {}", fmt::join(starting_cpus(), ", "));
@@ -34,6 +22,19 @@ Granted explain_refusal(int cpu, const KernelFiles& files) {
 
 }  // namespace
 
+// An isolated CPU is outside the default affinity, so one that is inside it was put there for this
+// process. High numbers come first because CPU 0 does most of the housekeeping.
+std::vector<int> preferred_cpus(const KernelFiles& files) {
+  const auto isolated = isolated_cpus(files);
+  CpuSet all = starting_cpus();
+  all.insert(isolated.begin(), isolated.end());
+  std::vector<int> cpus(all.begin(), all.end());
+  std::ranges::sort(cpus, std::greater(), [&](int cpu) {
+    return std::tuple(isolated.contains(cpu), starting_cpus().contains(cpu), cpu);
+  });
+  return cpus;
+}
+
 CpuPin::~CpuPin() {
   if (cpu_) {
     confine_to(before_);
@@ -41,7 +42,7 @@ CpuPin::~CpuPin() {
 }
 
 Granted CpuPin::acquire(std::optional<int> wish, const KernelFiles& files) {
-  for (const int cpu : wish ? std::vector{*wish} : candidates(isolated_cpus(files))) {
+  for (const int cpu : wish ? std::vector{*wish} : preferred_cpus(files)) {
     if (confine_to({cpu})) {
       cpu_ = cpu;
       return {};

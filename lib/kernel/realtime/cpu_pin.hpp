@@ -1,12 +1,16 @@
 #pragma once
 
 #include <optional>
+#include <vector>
 
 #include "orrery/realtime/cpu_set.hpp"
 #include "orrery/realtime/denial.hpp"
 #include "orrery/realtime/kernel_files.hpp"
 
 namespace orrery {
+
+/// The CPUs for real-time threads, best first.
+std::vector<int> preferred_cpus(const KernelFiles& files);
 
 /// Holds the calling thread on one CPU, from acquire() until it ends on the same thread.
 class CpuPin {

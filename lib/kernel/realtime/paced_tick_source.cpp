@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <cmath>
 
+#include <fmt/core.h>
+
+#include "orrery/realtime/cpu_pin.hpp"
 #include "orrery/realtime/priority_guard.hpp"
 #include "orrery/realtime/system_clock.hpp"
 
@@ -33,6 +36,21 @@ Duration scaled(Duration duration, long double factor) {
   const auto count = static_cast<long double>(duration.count()) * factor;
   return count < horizon.count() ? Duration(std::llround(count)) : horizon;
 }
+
+class RealtimeModelThread final : public PacedThread {
+ public:
+  RealtimeModelThread(RealtimeThread thread, std::string_view title)
+      : thread_(std::move(thread)), title_(title) {}
+
+  void review(Duration frame, Notices& notices) noexcept override {
+    thread_.guard().set_frame(frame);
+    thread_.guard().report(title_, notices);
+  }
+
+ private:
+  RealtimeThread thread_;
+  std::string_view title_;
+};
 
 }  // namespace
 
@@ -74,15 +92,54 @@ Result<> PacedTickSource::promote(std::string_view who, Notices& notices) {
     return {};
   }
   auto thread = RealtimeThread::promote(*options_.request);
-  if (thread) {
-    thread_.emplace(std::move(*thread));
-    thread_->guard().set_frame(frame_);
-  } else if (options_.required) {
-    return failure(required_but(thread.error()));
-  } else {
-    denial_ = std::move(thread.error().message);
-    notices.warn(not_realtime, who, {.words = {denial_}});
+  if (!thread) {
+    return deny(who, thread.error(), notices);
   }
+  thread_.emplace(std::move(*thread));
+  thread_->guard().set_frame(frame_);
+  taken_cpus_ = options_.thread_cpus;
+  taken_cpus_.push_back(thread_->cpu());
+  return {};
+}
+
+Result<std::unique_ptr<PacedThread>> PacedTickSource::prepare_thread(std::size_t number,
+                                                                     std::string_view title,
+                                                                     Notices& notices) {
+  sharpen_timers();
+  if (!thread_) {
+    return nullptr;
+  }
+  auto thread = promote_thread(number);
+  if (!thread) {
+    return deny(title, thread.error(), notices).map([] { return std::unique_ptr<PacedThread>(); });
+  }
+  return std::make_unique<RealtimeModelThread>(std::move(*thread), title);
+}
+
+// Below the scheduler thread, as a worker is.
+Result<RealtimeThread> PacedTickSource::promote_thread(std::size_t number) {
+  RealtimeRequest request{std::max(options_.request->priority - 1, 1)};
+  if (number <= options_.thread_cpus.size()) {
+    request.cpu = options_.thread_cpus[number - 1];
+    return RealtimeThread::promote(request);
+  }
+  for (const int cpu : preferred_cpus(KernelFiles())) {
+    if (std::ranges::count(taken_cpus_, cpu) == 0) {
+      request.cpu = taken_cpus_.emplace_back(cpu);
+      return RealtimeThread::promote(request);
+    }
+  }
+  return failure(
+      fmt::format("no CPU is left for thread {}; lower bench.threads, or give it one in "
+                  "bench.realtime.thread_cpus",
+                  number));
+}
+
+Result<> PacedTickSource::deny(std::string_view who, const Error& denial, Notices& notices) const {
+  if (options_.required) {
+    return failure(required_but(denial));
+  }
+  notices.warn(not_realtime, who, {.words = {notices.keep(denial.message)}});
   return {};
 }
 

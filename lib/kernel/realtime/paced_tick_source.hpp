@@ -3,6 +3,7 @@
 #include <array>
 #include <memory>
 #include <optional>
+#include <vector>
 
 #include "orrery/realtime/realtime_thread.hpp"
 #include "orrery/realtime/second_marks.hpp"
@@ -31,6 +32,8 @@ struct RealtimeOptions {
   std::optional<RealtimeRequest> request = RealtimeRequest{};
   /// Refuse to run, rather than warn, if the host denies the request.
   bool required = false;
+  /// Of the threads from 1 on. One that has none here gets the best CPU that is left.
+  std::vector<int> thread_cpus{};
 };
 
 /// Releases each instant at its deadline, on a real-time thread, and deals with pauses, waits and
@@ -43,6 +46,8 @@ class PacedTickSource : public TickSource {
   Result<> prepare(Duration dt, Notices& notices) override;
   [[nodiscard]] Result<> check_host() const override;
   Result<> prepare_worker(const WorkerPlacement& placement, Notices& notices) override;
+  Result<std::unique_ptr<PacedThread>> prepare_thread(std::size_t number, std::string_view title,
+                                                      Notices& notices) override;
   void excuse(SimTime instant, Duration waited) noexcept override;
   void start(SimTime now) noexcept override;
   void stop(SimTime now) noexcept override;
@@ -73,6 +78,8 @@ class PacedTickSource : public TickSource {
 
  private:
   Result<> promote(std::string_view who, Notices& notices);
+  Result<RealtimeThread> promote_thread(std::size_t number);
+  Result<> deny(std::string_view who, const Error& denial, Notices& notices) const;
   std::optional<MonotonicTime> wait_until(MonotonicTime deadline) noexcept;
   MonotonicTime sleep_until(MonotonicTime wake_up) noexcept;
   bool give_marks_before(SimTime instant) noexcept;
@@ -84,7 +91,7 @@ class PacedTickSource : public TickSource {
   std::unique_ptr<Clock> clock_;
   std::optional<RealtimeThread> thread_;
   Notices* notices_ = nullptr;
-  std::string denial_;
+  std::vector<int> taken_cpus_;  ///< By this thread and the others that run models.
   Duration dt_{};
   Duration frame_{};
   SpinMargin margin_;

@@ -43,6 +43,9 @@ RealtimeOptions read_realtime_options(Mapping& bench) {
   if (const auto cpu = realtime.optional("cpu").integer(0, 65'535)) {
     request.cpu = static_cast<int>(*cpu);
   }
+  for (const auto& cpu : realtime.optional("thread_cpus").items()) {
+    options.thread_cpus.push_back(static_cast<int>(cpu.integer(0, 65'535).value_or(0)));
+  }
   options.request = request;
   options.required = realtime.optional("required").boolean().value_or(false);
   options.spin = read_spin(realtime.optional("spin"));

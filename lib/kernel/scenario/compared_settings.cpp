@@ -9,7 +9,8 @@ namespace orrery {
 namespace {
 
 /// The period is compared as it was built, and the others change no value.
-constexpr std::array<std::string_view, 3> always_passed_over{"worker", "period", "description"};
+constexpr std::array<std::string_view, 4> always_passed_over{"worker", "thread", "period",
+                                                             "description"};
 
 /// So that 100ms is 0.1, and yes is true.
 std::string in_one_spelling(const std::string& text) {

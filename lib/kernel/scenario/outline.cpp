@@ -15,6 +15,7 @@ namespace {
 constexpr std::int64_t newest_version = 1;
 constexpr std::int64_t max_pool = 1'000'000;
 constexpr std::int64_t max_faults = 10'000;
+constexpr std::int64_t max_threads = 64;
 
 Pools read_pools(const Node& node) {
   Mapping keys(node);
@@ -125,14 +126,19 @@ std::vector<EquipmentItem> read_equipment(const Node& list, const Registry& regi
       period.reset();
     }
     auto worker = read_identifier(entry.optional("worker")).value_or("");
+    const auto thread_node = entry.optional("thread");
+    const auto thread = thread_node.integer(0, max_threads - 1);
+    if (thread && !worker.empty()) {
+      thread_node.reject("a worker has one thread; give either worker or thread");
+    }
 
     const auto kind = read_kind(entry, registry);
     auto model = kind ? kind->read(id.value_or(""), entry) : nullptr;
     if (id) {
       ids.insert(*id);
-      equipment.push_back({*id, period.value_or(dt), std::move(worker),
-                           has_id ? std::move(model) : nullptr, kind && kind->is_built_in,
-                           kind ? kind->node : item, item});
+      equipment.push_back({*id, period.value_or(dt), worker, has_id ? std::move(model) : nullptr,
+                           kind && kind->is_built_in, kind ? kind->node : item, item,
+                           worker.empty() ? thread : std::nullopt, thread_node});
     }
   }
   return equipment;
@@ -186,6 +192,7 @@ Outline read_outline(Mapping& root, const Registry& registry, bool in_private) {
   outline.sync = read_choice(bench, protocol, registry.sync_protocols, outline.session);
   outline.join_timeout =
       bench.optional("join_timeout").positive_time().value_or(outline.join_timeout);
+  outline.threads = bench.optional("threads").integer(1, max_threads).value_or(1);
   outline.equipment = read_equipment(root.optional("equipment"), registry, outline.settings.dt);
   outline.workers = read_workers(bench.optional("workers"), outline);
   for (const auto& part : registry.parts) {

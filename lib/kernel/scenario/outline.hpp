@@ -19,6 +19,8 @@ struct EquipmentItem {
   bool is_built_in;
   Node node;  ///< Where a failure to load it is placed.
   Node entry;
+  std::optional<std::size_t> thread;
+  Node thread_node;
 };
 
 struct WorkerItem {
@@ -36,6 +38,7 @@ struct Outline {
   std::string_view sync_name;
   std::unique_ptr<SyncProtocol> sync;
   Duration join_timeout = std::chrono::minutes(1);
+  std::size_t threads = 1;
   std::vector<EquipmentItem> equipment;
   std::vector<WorkerItem> workers;  ///< In the order of their first equipment.
   std::vector<Node> bench_of_part;  ///< For each of the registry's parts.

@@ -63,7 +63,17 @@ bool add_equipment(EquipmentItem& item, SimulationMaster& master, Workers* worke
       return false;
     }
   }
-  return model && item.node.accept(master.add(std::move(model), item.period));
+  const auto kind = item.node.is_scalar() ? item.node.text().value_or("") : "";
+  return model && item.node.accept(master.add(std::move(model), item.period, {kind, item.thread}));
+}
+
+/// Only a model that has been told its thread can be refused it.
+void deal_to_threads(Executive& executive, const Outline& outline) {
+  if (const auto failed = executive.use_threads(outline.threads)) {
+    const auto& id = executive.models()[failed->model].model_id();
+    std::ranges::find(outline.equipment, id, &EquipmentItem::id)
+        ->thread_node.reject(failed->cause.message);
+  }
 }
 
 /// So that a check finds the start values that an FMU refuses.
@@ -124,6 +134,7 @@ void assemble(Scenario& scenario, Mapping& keys, Outline& outline, const Registr
     for (const auto& item : outline.equipment) {
       item.node.accept(master.simulation().services.check_links(item.id));
     }
+    deal_to_threads(master.executive(), outline);
   }
 
   connections.read_wiring(keys.optional("wiring"), documents);

@@ -1,1 +1,2 @@
-orrery_layer(sim PUBLIC Orrery::data Threads::Threads PRIVATE fmt::fmt PkgConfig::xxhash)
+orrery_layer(sim PUBLIC Orrery::data Orrery::system Threads::Threads
+             PRIVATE fmt::fmt PkgConfig::xxhash)

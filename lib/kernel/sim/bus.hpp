@@ -31,7 +31,6 @@ class Bus : public ModelAdapter, public FaultSite {
   virtual void before_tick(SimTime t) = 0;
 
   void declare_routes(Routes& routes) const override = 0;
-  void on_tick(const Tick& /*tick*/) override {}
 
   /// Fixed once loading ends.
   [[nodiscard]] virtual std::vector<FrameLoad> frame_loads() const { return {}; }

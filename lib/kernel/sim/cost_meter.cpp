@@ -8,33 +8,16 @@ namespace {
 using namespace std::chrono_literals;
 using SpanKind = TracedSpan::Kind;
 
-constexpr std::string_view several_events = "(several events)";
 constexpr std::string_view link_exchange = "(links)";
 constexpr std::string_view before_models = "(buses and faults)";
 constexpr std::string_view tick_observers = "(recording and subscriptions)";
 constexpr std::string_view hal_wait = "HAL wait";
-
-/// A slow model may misbehave only now and then, so the window waits for it a while.
-constexpr std::size_t ticks_on_a_suspect = 10'000;
 
 /// What every tick takes, besides those for models and services.
 constexpr int fixed_laps = 4;
 
 /// Minor faults are worth a mention if, at this much each, they could be the whole of a delay.
 constexpr Duration dearest_minor_fault = 20us;
-
-template <class Read>
-Duration measure_cost(Clock& clock, int reads, Read read) {
-  auto least = Duration::max();
-  for (int round = 0; round < 8; ++round) {
-    const auto began = clock.now();
-    for (int done = 0; done < reads; ++done) {
-      read();
-    }
-    least = std::min(least, (clock.now() - began) / reads);
-  }
-  return std::max(least, 1ns);
-}
 
 ThreadUsage used_between(const ThreadUsage& before, const ThreadUsage& after) {
   return {.cpu_time = after.cpu_time - before.cpu_time,
@@ -46,54 +29,44 @@ ThreadUsage used_between(const ThreadUsage& before, const ThreadUsage& after) {
 
 }  // namespace
 
-// Keeping a measurement costs about as much again as taking it.
-CostMeter::CostMeter(Clock& clock, const ModelList& models)
-    : clock_(clock),
-      models_(models),
-      lap_cost_(2 * measure_cost(clock, 32, [&] { clock.now(); })),
+CostMeter::CostMeter(Clock& clock, const StepList& steps, std::span<Cost> costs)
+    : Stopwatch(clock, steps, costs),
       usage_cost_(measure_cost(clock, 2, [&] { clock.usage(); })),
-      costs_(models.size()),
-      trace_(models.size()) {}
+      trace_(costs.size()) {}
 
+// Reading the usage gets up to a quarter of the allowance.
 void CostMeter::set_frame(Duration frame) noexcept {
   frame_ = frame;
-  // Reading the usage gets up to a quarter of the allowance, and services a quarter of the laps. If
-  // the rest do not cover every model, half go to the groups and half to the window.
-  const auto allowance = frame / 50;
+  const auto allowance = frame / frame_parts;
   ticks_between_usages_ = 1 + usage_cost_ / std::max(allowance / 4, 1ns);
-  const auto for_laps = allowance - usage_cost_ / ticks_between_usages_ - fixed_laps * lap_cost_;
-  const auto laps = std::max<std::size_t>(std::max(for_laps, 0ns) / lap_cost_, 4);
-  service_laps_ = laps / 4;
-  const auto model_laps = laps - service_laps_;
-  window_size_ = models_.size() <= model_laps ? models_.size() : model_laps / 2;
-  group_size_ = window_size_ == 0 ? 1 : (models_.size() + window_size_ - 1) / window_size_;
-  window_ = 0;
+  allow(allowance - usage_cost_ / ticks_between_usages_ - fixed_laps * lap_cost());
 }
 
 void CostMeter::begin_instant(const Release& release) noexcept {
   const auto began = release.due + release.lateness;
-  const auto idle_while_due = std::clamp(began - last_lap_, 0ns, release.lateness);
+  const auto idle_while_due = std::clamp(began - last_lap(), 0ns, release.lateness);
   const auto call = std::exchange(longest_call_, {});
   const bool is_wake_up = release.waited && 2 * release.wake_up_delay >= release.lateness;
   lateness_.record(release.lateness);
   instant_ = {.due = release.due, .began = began, .wake_up_delay = release.wake_up_delay};
-  work_ = 0ns;
+  work_ = for_lanes_ = 0ns;
   woken_late_ = is_wake_up ? idle_while_due : 0ns;
   held_up_ = idle_while_due - woken_late_;
   if (release.waited || release.resumes) {
     suspect_ = {};
   }
   if (idle_while_due < release.lateness && 2 * call.cost >= release.lateness) {
-    longest_ = {call};
+    longest_ = {{call}};
     suspect_ = {};
   } else {
-    longest_ = {.span = {.cost = idle_while_due}, .is_wake_up = is_wake_up};
+    longest_ = {{.span = {.cost = idle_while_due}}};
+    longest_.is_wake_up = is_wake_up;
   }
   if (release.resumes) {
-    usage_ = clock_.usage();
+    usage_ = clock().usage();
   }
-  last_lap_ = began;
-  add_work(lap(link_exchange, SpanKind::other));
+  begin_lap(began);
+  charge(link_exchange);
 }
 
 void CostMeter::begin_tick() noexcept {
@@ -104,43 +77,7 @@ void CostMeter::begin_tick() noexcept {
   }
   ++ticks_since_usage_;
   tick_has_overrun_ = false;
-  service_laps_left_ = service_laps_;
-  if (ticks_to_hold_window_ > 0) {
-    --ticks_to_hold_window_;
-  } else {
-    window_ = window_ + window_size_ < models_.size() ? window_ + window_size_ : 0;
-  }
-}
-
-void CostMeter::after_models() noexcept {
-  if (open_count_ == 0) {
-    return;
-  }
-  auto span = lap(models_[open_first_].model_id(), SpanKind::model);
-  span.companions = static_cast<std::uint32_t>(std::exchange(open_count_, 0) - 1);
-  if (span.companions == 0) {
-    costs_[open_first_].record(span.cost);
-  }
-  add_work(span);
-  if (longest_.span.name.data() == span.name.data()) {
-    longest_.first_model = open_first_;
-    longest_.last_model = open_last_;
-  }
-}
-
-void CostMeter::after_service(std::string_view name) noexcept {
-  if (service_laps_left_ > 0) {
-    --service_laps_left_;
-    add_work(lap(name, SpanKind::service));
-  } else {
-    unmeasured_ = unmeasured_.empty() ? name : several_events;
-  }
-}
-
-void CostMeter::end_instant() noexcept {
-  if (!unmeasured_.empty()) {
-    add_work(lap(std::exchange(unmeasured_, {}), SpanKind::service));
-  }
+  next_tick();
 }
 
 void CostMeter::close_instant(std::int64_t tick, SimTime time) noexcept {
@@ -152,7 +89,7 @@ void CostMeter::close_instant(std::int64_t tick, SimTime time) noexcept {
   }
   instant_.tick = tick;
   instant_.time = time;
-  instant_.ended = last_lap_;
+  instant_.ended = last_lap();
   if (ticks_since_usage_ >= ticks_between_usages_ ||
       (instant_.ended - instant_.due > frame_ && !tick_has_overrun_)) {
     read_usage();
@@ -166,8 +103,7 @@ void CostMeter::close_instant(std::int64_t tick, SimTime time) noexcept {
 }
 
 void CostMeter::begin_call() noexcept {
-  last_lap_ = clock_.now();
-  waited_ = 0ns;
+  begin_lap(clock().now());
 }
 
 void CostMeter::end_call(std::string_view name) noexcept {
@@ -179,12 +115,27 @@ void CostMeter::end_call(std::string_view name) noexcept {
 }
 
 void CostMeter::charge(std::string_view name) noexcept {
-  add_work(lap(name, SpanKind::other));
+  note({lap(name, SpanKind::other)});
+}
+
+// The lane may have been slow while this thread was busy too, so its lap can outlast the wait.
+void CostMeter::charge_lane(std::string_view title, std::optional<Lap> slowest,
+                            bool was_turn) noexcept {
+  const auto longest_before = longest_.span.cost;
+  const auto wait = lap(title, SpanKind::other);
+  note({wait});
+  for_lanes_ += wait.cost;
+  if (slowest && was_turn) {  // Only this thread's laps leave out a HAL wait.
+    slowest->span.cost = std::min(slowest->span.cost, wait.cost);
+  }
+  if (slowest && slowest->span.cost >= std::max(longest_before, wait.cost / 2)) {
+    longest_ = {*slowest};
+  }
 }
 
 void CostMeter::skip(Duration waited) noexcept {
-  waited_ += waited;
-  trace_.add(TracedSpan{hal_wait, clock_.now() - waited, waited, waited, SpanKind::wait});
+  leave_out(waited);
+  trace_.add(TracedSpan{hal_wait, clock().now() - waited, waited, waited, SpanKind::wait});
 }
 
 void CostMeter::report(const Overrun& overrun, Notices& notices) noexcept {
@@ -200,9 +151,8 @@ void CostMeter::report(const Overrun& overrun, Notices& notices) noexcept {
   last_report_.excess = overrun.excess;
   last_report_.warn(notices);
   trace_.add(last_report_);
-  if (suspect_.span.companions > 0 && suspect_.span.cost >= frame_ / 2) {
-    window_ = suspect_.first_model;
-    ticks_to_hold_window_ = ticks_on_a_suspect;
+  if (suspect_.span.cost >= frame_ / 2) {
+    look_into(suspect_);
   }
 }
 
@@ -210,23 +160,17 @@ std::string CostMeter::explain(const Overrun& /*overrun*/) const {
   return last_report_.sentence();
 }
 
-TracedSpan CostMeter::lap(std::string_view name, SpanKind kind) noexcept {
-  const auto began = std::exchange(last_lap_, clock_.now());
-  const auto length = last_lap_ - began;
-  return {name, began, length, std::max(length - std::exchange(waited_, 0ns), 0ns), kind};
-}
-
-void CostMeter::add_work(const TracedSpan& span) noexcept {
-  trace_.add(span);
-  work_ += span.cost;
-  if (span.cost >= longest_.span.cost) {
-    longest_ = {span};
+void CostMeter::note(const Lap& lap) noexcept {
+  trace_.add(lap.span);
+  work_ += lap.span.cost;
+  if (lap.span.cost >= longest_.span.cost) {
+    longest_ = {lap};
   }
 }
 
 void CostMeter::read_usage() noexcept {
   ticks_since_usage_ = 0;
-  const auto before = std::exchange(usage_, clock_.usage());
+  const auto before = std::exchange(usage_, clock().usage());
   if (before && usage_) {
     instant_.used = used_between(*before, *usage_);
     instant_.has_usage = 1;
@@ -242,11 +186,9 @@ OverrunReport CostMeter::diagnose(Duration excess) const noexcept {
   const bool is_work = !span.name.empty();
   OverrunReport report{.origin = suspect_.tick,
                        .suspect = span.name,
+                       .last_of_group = suspect_.last_of_group,
                        .cost = span.cost,
                        .usual = is_work ? trace_.usual_cost(span) : 0ns};
-  if (span.companions > 0) {
-    report.last_of_group = models_[suspect_.last_model].model_id();
-  }
   const auto because = [&](OverrunReport::Cause cause, std::int64_t count = 0) {
     report.cause = cause;
     report.count = count;
@@ -264,7 +206,7 @@ OverrunReport CostMeter::diagnose(Duration excess) const noexcept {
   // The processor time includes the spin before the instant, so the absence is never overstated.
   // It is to blame only if the frame would have been on time without it.
   if (has_usage) {
-    report.absence = std::max(work_ + held_up_ - used.cpu_time, 0ns);
+    report.absence = std::max(work_ - for_lanes_ + held_up_ - used.cpu_time, 0ns);
   }
   const bool was_absent = report.absence >= excess;
   if (was_absent && used.blocks == 0 && used.major_faults == 0) {

@@ -1,6 +1,5 @@
 #include "orrery/sim/executive.hpp"
 
-#include <fmt/core.h>
 #include <xxhash.h>
 
 #include "orrery/sim/bus.hpp"
@@ -18,11 +17,11 @@ Executive::Executive(Simulation& simulation, const MasterTimeline& timeline)
   simulation.scheduler.schedule(ServiceTable::tick, simulation.settings.dt, Duration::zero());
 }
 
-Result<> Executive::add(std::unique_ptr<ModelAdapter> model, Duration period) {
+Result<> Executive::add(std::unique_ptr<ModelAdapter> model, Duration period, ThreadWish wish) {
   if (digested_words_) {
     return failure("models are added before the first command, and before the run is initialised");
   }
-  return models_.add(std::move(model), period);
+  return models_.add(std::move(model), period).map([&] { wishes_.push_back(std::move(wish)); });
 }
 
 void Executive::end_models() {
@@ -31,6 +30,20 @@ void Executive::end_models() {
     simulation_.commands.declare_unheard();
     simulation_.faults.add_site(port_faults_);
   }
+}
+
+std::optional<LanePlanFailure> Executive::use_threads(std::size_t count) {
+  end_models();
+  const auto is_told = [](const ThreadWish& wish) { return wish.thread.has_value(); };
+  if (count > 1 || delegate_ || std::ranges::any_of(wishes_, is_told)) {
+    auto plan = plan_lanes(models_, simulation_, wishes_, count);
+    if (!plan) {
+      return std::move(plan.error());
+    }
+    const auto has_lane = [](const Assignment& one) { return one.host || one.thread > 0; };
+    assignments_ = std::ranges::any_of(*plan, has_lane) ? *plan : std::vector<Assignment>();
+  }
+  return std::nullopt;
 }
 
 void Executive::delegate_to(std::unique_ptr<Delegate> delegate) {
@@ -45,6 +58,9 @@ void Executive::use_emulator(std::unique_ptr<Emulator> emulator) {
 }
 
 Result<> Executive::open() {
+  if (const auto failed = delegate_ && assignments_.empty() ? use_threads(1) : std::nullopt) {
+    return failure(failed->cause);
+  }
   if (auto initialised = models_.initialise(); !initialised) {
     return initialised;
   }
@@ -56,17 +72,47 @@ Result<> Executive::open() {
   return {};
 }
 
-void Executive::seal() {
+Result<> Executive::seal() {
   const auto& pools = simulation_.settings.pools;
   simulation_.scheduler.seal(pools.events);
   simulation_.schedule.seal(pools.commands);
   simulation_.faults.seal(pools.faults);
   port_faults_.seal();
   simulation_.nan_watch.seal(simulation_.wiring, digested_words());
+  if (assignments_.empty()) {
+    for (std::size_t index = 0; index < models_.size(); ++index) {
+      runner_.steps().add(models_, index);
+    }
+    return {};
+  }
+  return guarded("starting bench.threads", Blame::host, [this] {
+    lanes_ = std::make_unique<Lanes>(simulation_, models_, assignments_, runner_);
+    lanes_->events().make_room();
+    return Result<>();
+  });
+}
+
+void Executive::measure_by(Clock& clock) {
+  clock_ = &clock;
+  costs_ = std::vector<Stopwatch::Cost>(models_.size());
+  meter_ = std::make_unique<CostMeter>(clock, runner_.steps(), costs_);
+  runner_.time_by(*meter_);
+}
+
+void Executive::set_frame(Duration frame) noexcept {
+  if (meter_) {
+    meter_->set_frame(frame);
+  }
+  if (meter_ && lanes_) {
+    lanes_->set_frame(frame, *meter_, *clock_, costs_);
+  }
 }
 
 void Executive::close(SimTime /*now*/, Outcome& outcome) noexcept {
-  if (auto ended = models_.teardown(&busy_with_); !ended) {
+  if (lanes_) {
+    lanes_->close();
+  }
+  if (auto ended = models_.teardown(&runner_.busy_with()); !ended) {
     outcome.fail(std::move(ended.error().message));
   }
 }
@@ -75,24 +121,6 @@ void Executive::publish_final_values() noexcept {
   if (!is_in_tick_) {  // The drafts of a tick that was cut short are a mix of two.
     models_.publish_final_values(now());
   }
-}
-
-[[gnu::always_inline]] inline void Executive::step_models() {
-  const auto step = [this](std::size_t /*index*/, ModelAdapter& model, const Tick& tick) {
-    busy_with_.set(&model.model_id());
-    model.on_tick(tick);
-  };
-  if (meter_) {
-    meter_->begin_tick();
-    models_.for_each_due(ticks_, now(), [&](std::size_t index, ModelAdapter& model, auto& tick) {
-      step(index, model, tick);
-      meter_->after_model(index);
-    });
-    meter_->after_models();
-  } else {
-    models_.for_each_due(ticks_, now(), step);
-  }
-  busy_with_.set(nullptr);
 }
 
 // The five steps of the SVF tick.
@@ -105,13 +133,14 @@ void Executive::run_tick() {
   simulation_.parameters.write_real(sim_time_, to_seconds(t.time_since_epoch()), t);
 
   port_faults_.distort_inputs(t);
-  if (delegate_) {
-    delegate_->publish_tick({ticks_, t, simulation_.settings.dt});
+  models_.take_reports();
+  if (meter_) {
+    meter_->begin_tick();
   }
-  step_models();
-
-  if (delegate_) {
-    delegate_->wait_for_ready(meter_.get());
+  if (const Tick tick{ticks_, t, simulation_.settings.dt}; lanes_) {
+    lanes_->steps().step(tick);
+  } else {
+    runner_.step(tick, 0, runner_.steps().size());
   }
   models_.complete(ticks_, t);
   simulation_.nan_watch.inspect(t);
@@ -130,17 +159,12 @@ void Executive::run_tick() {
   is_in_tick_ = false;
 }
 
-void Executive::refuse_endless(ServiceId service) const {
-  throw Interruption(fmt::format("time cannot pass {} s: {} keeps being scheduled with no delay",
-                                 format_seconds(now()), *simulation_.services[service].name));
-}
-
 void Executive::call_between_instants(ServiceId service, bool is_timed) {
   if (is_timed) {
     meter_->begin_call();
   }
   is_in_instant_ = true;
-  call(service);
+  runner_.call(service);
   is_in_instant_ = false;
   if (is_timed) {
     meter_->end_call(*simulation_.services[service].name);
@@ -148,9 +172,25 @@ void Executive::call_between_instants(ServiceId service, bool is_timed) {
 }
 
 const std::string* Executive::take_culprit() noexcept {
-  const auto* culprit = busy_with_.get();
-  busy_with_.set(nullptr);
+  const auto* culprit = runner_.busy_with().get();
+  runner_.busy_with().set(nullptr);
   return culprit;
+}
+
+const std::string* Executive::busy_with() const noexcept {
+  const auto* first = runner_.busy_with();
+  if (lanes_) {
+    lanes_->for_each_busy([&](const std::string* job) { first = first != nullptr ? first : job; });
+  }
+  return first;
+}
+
+std::uint64_t Executive::activity() const noexcept {
+  auto sum = reinterpret_cast<std::uintptr_t>(runner_.busy_with());
+  if (lanes_) {
+    lanes_->for_each_busy([&](const auto* job) { sum += reinterpret_cast<std::uintptr_t>(job); });
+  }
+  return sum;
 }
 
 void Executive::show_time_of_last_tick(bool is_shown) noexcept {

@@ -9,6 +9,7 @@
 #include "orrery/sim/cost_meter.hpp"
 #include "orrery/sim/delegate.hpp"
 #include "orrery/sim/emulator.hpp"
+#include "orrery/sim/lanes.hpp"
 #include "orrery/sim/master_timeline.hpp"
 #include "orrery/sim/model_list.hpp"
 #include "orrery/sim/port_faults.hpp"
@@ -24,25 +25,33 @@ class Executive final : public Participant {
   // Loading.
 
   /// Models step in the order in which they are added.
-  Result<> add(std::unique_ptr<ModelAdapter> model, Duration period);
+  Result<> add(std::unique_ptr<ModelAdapter> model, Duration period, ThreadWish wish = {});
   /// Says that no more models will come. Parameters that are declared later describe the bench, and
   /// stay out of the digest.
   void end_models();
+  /// After that: decides where each model runs, if that is not to be on one thread.
+  std::optional<LanePlanFailure> use_threads(std::size_t count);
   void delegate_to(std::unique_ptr<Delegate> delegate);
   void use_emulator(std::unique_ptr<Emulator> emulator);
 
   /// Starts the models from their inputs.
   Result<> open() override;
-  /// Makes all the room that running takes.
-  void seal();
+  /// Makes all the room that running takes, and starts the threads.
+  Result<> seal();
   /// From now on, the work of each instant is timed.
-  void measure_by(Clock& clock) { meter_ = std::make_unique<CostMeter>(clock, models_); }
+  void measure_by(Clock& clock);
+  /// The scheduler thread has been prepared, and the other threads follow it.
+  Result<> prepare_threads(TickSource& tick_source) {
+    return lanes_ ? lanes_->prepare(tick_source) : Result<>();
+  }
+  /// The wall time of a tick, if they are timed.
+  void set_frame(Duration frame) noexcept;
   /// Tears the models down.
   void close(SimTime now, Outcome& outcome) noexcept override;
   /// After that: publishes what they wrote after their last step.
   void publish_final_values() noexcept;
 
-  // Running. A model's exception passes through, and is followed by take_culprit().
+  // Running. A model's exception comes out as an Interruption that names it.
 
   /// Runs the events at the present time, and moves time on: to the next event or input, but not
   /// past `limit`. `Outside` is the environment's own class, so that its calls are inlined.
@@ -52,7 +61,7 @@ class Executive final : public Participant {
   /// Calls a service between two instants.
   void call_between_instants(ServiceId service, bool is_timed);
 
-  /// Whose code was running when an exception left it, or null.
+  /// Whose state was being saved when an exception came, or null.
   const std::string* take_culprit() noexcept;
 
   /// While a tick waits, a reader must not see its time beside the last tick's values.
@@ -73,27 +82,25 @@ class Executive final : public Participant {
   [[nodiscard]] CostMeter* meter() const noexcept { return meter_.get(); }
   /// How many of the ParameterStore's words the digest covers.
   [[nodiscard]] std::size_t digested_words() const noexcept { return digested_words_.value_or(0); }
-  /// The model or service that has the scheduler thread, or null.
-  [[nodiscard]] const std::string* busy_with() const noexcept { return busy_with_.get(); }
+  /// Of one model's steps. Null when running flat out.
+  [[nodiscard]] const Stopwatch::Cost* cost(std::size_t model) const noexcept {
+    return meter_ ? &costs_[model] : nullptr;
+  }
+  /// Which of `bench.threads` runs a model that is not in a worker.
+  [[nodiscard]] std::size_t thread_of(std::size_t model) const noexcept {
+    return assignments_.empty() ? 0 : assignments_[model].thread;
+  }
+  /// The model or service that has the scheduler thread, or else another thread; or null.
+  [[nodiscard]] const std::string* busy_with() const noexcept;
+  /// Changes whenever a thread goes on to another model or service.
+  [[nodiscard]] std::uint64_t activity() const noexcept;
 
  private:
   friend class MasterState;
 
-  /// More than this, beyond what the event list can hold, means that events breed at one time.
-  static constexpr std::size_t extra_events_per_instant = 1'000'000;
-
   [[nodiscard]] SimTime now() const noexcept { return simulation_.scheduler.now(); }
 
   void run_tick();
-  void step_models();
-  [[noreturn]] void refuse_endless(ServiceId service) const;
-
-  void call(ServiceId id) {
-    const auto& service = simulation_.services[id];
-    busy_with_.set(service.name);
-    service.function(service.context);
-    busy_with_.set(nullptr);
-  }
 
   void charge(std::string_view work) noexcept {
     if (meter_) {
@@ -107,6 +114,12 @@ class Executive final : public Participant {
   std::unique_ptr<Emulator> emulator_;
   ModelList models_{simulation_};
   PortFaults port_faults_{simulation_};
+  std::vector<ThreadWish> wishes_;
+  std::vector<Assignment> assignments_;  ///< Empty if there are no lanes.
+  Runner runner_{simulation_};
+  std::unique_ptr<Lanes> lanes_;  ///< Null without threads and workers.
+  Clock* clock_ = nullptr;
+  std::vector<Stopwatch::Cost> costs_;
   std::unique_ptr<CostMeter> meter_;
   ParameterId sim_time_;
   std::optional<std::size_t> digested_words_;  ///< Known once all models are there.
@@ -115,7 +128,6 @@ class Executive final : public Participant {
   std::uint64_t digest_ = 0;
   bool is_in_instant_ = false;
   bool is_in_tick_ = false;
-  Published<const std::string*> busy_with_;
 };
 
 // Inlined by force, as calls are a sixth of the cost of a small scenario's instant.
@@ -124,17 +136,18 @@ template <class Outside>
   auto& scheduler = simulation_.scheduler;
   is_in_instant_ = true;
   simulation_.faults.settle(now());
-  for (auto left = scheduler.capacity() + extra_events_per_instant; scheduler.next_time() == now();
-       --left) {
+  for (EventBudget budget(simulation_); scheduler.next_time() == now();) {
+    if (lanes_ && lanes_->events().run(budget)) {
+      continue;
+    }
     const auto service = scheduler.take_next();
     if (service == ServiceTable::tick) {
       run_tick();
       environment.after_tick(now());
       charge("(wiring and links)");
-    } else if (left == 0) {
-      refuse_endless(service);
     } else {
-      call(service);
+      budget.spend_on(service);
+      runner_.call(service);
       if (meter_) {
         meter_->after_service(*simulation_.services[service].name);
       }

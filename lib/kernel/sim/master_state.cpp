@@ -114,9 +114,9 @@ void MasterState::for_each_part(Master& master, Visit visit) {
   for (std::size_t index = 0; index < master.executive_.models_.size(); ++index) {
     const auto& model = master.executive_.models_[index];
     visit(model.model_id(), model.state_version(), [&](auto& self, StateArchive& archive) {
-      self.executive_.busy_with_.set(&model.model_id());
+      self.executive_.runner_.busy_with().set(&model.model_id());
       self.executive_.models_.transfer(index, archive);
-      self.executive_.busy_with_.set(nullptr);
+      self.executive_.runner_.busy_with().set(nullptr);
     });
   }
   if (knows_stop_time(master.executive().models())) {

@@ -4,6 +4,8 @@
 
 #include <fmt/core.h>
 
+#include "orrery/sim/run_ahead.hpp"
+
 namespace orrery {
 namespace {
 
@@ -38,6 +40,7 @@ MasterTimeline::MasterTimeline(Simulation& simulation, Host& host, Clock* clock)
 
 ZuluTime MasterTimeline::zulu_time() noexcept {
   constexpr std::string_view source = "clock";
+  RunAhead::await_turn();
   const auto present = Calendar::zulu_time();
   if (is_waiting_ || zulu_time_.count() >= recorded_clock_readings) {
     return present;
@@ -49,14 +52,14 @@ ZuluTime MasterTimeline::zulu_time() noexcept {
   return present;
 }
 
-bool MasterTimeline::remove(EventId event, ServiceId first, ServiceId last) {
+bool MasterTimeline::remove_in_turn(EventId event, ServiceId first, ServiceId last) {
   const auto pending = scheduler_.find(event);
   return (!pending || (first <= pending->service && pending->service <= last)) &&
          scheduler_.remove(event);
 }
 
-Attempt<> MasterTimeline::change(EventId event, ServiceId first, ServiceId last,
-                                 const EventChange& change) {
+Attempt<> MasterTimeline::change_in_turn(EventId event, ServiceId first, ServiceId last,
+                                         const EventChange& change) {
   const auto pending = scheduler_.find(event);
   if (!pending || pending->service < first || last < pending->service) {
     return refusal(no_such_event);
@@ -73,7 +76,7 @@ MonotonicTime MasterTimeline::wall_time() const noexcept {
   return clock_ != nullptr ? clock_->now() : std::chrono::steady_clock::now();
 }
 
-WaitOutcome MasterTimeline::wait_erased(const Wait& wait, ErasedPoll poll, void* context) {
+WaitOutcome MasterTimeline::wait_in_turn(const Wait& wait, ErasedPoll poll, void* context) {
   // How often an outer wait polls, and so how many waits it has inside it, is a matter of chance.
   if (!wait.pauses_time || !wait.is_input || is_waiting_) {
     return poll_until_over(wait, poll, context);

@@ -32,12 +32,6 @@ class MasterTimeline final : public Timeline {
 
   [[nodiscard]] SimTime now() const noexcept override { return scheduler_.now(); }
   ZuluTime zulu_time() noexcept override;
-  Attempt<EventId> add(const EventPlan& plan) override { return scheduler_.add(plan); }
-  bool remove(EventId event, ServiceId first, ServiceId last) override;
-  Attempt<> change(EventId event, ServiceId first, ServiceId last,
-                   const EventChange& change) override;
-
-  void finish() override { is_finishing_ = true; }
 
   [[nodiscard]] bool is_finishing() const noexcept { return is_finishing_; }
 
@@ -54,7 +48,12 @@ class MasterTimeline final : public Timeline {
   [[nodiscard]] Duration paused() const noexcept { return paused_.get(); }
 
  private:
-  WaitOutcome wait_erased(const Wait& wait, ErasedPoll poll, void* context) override;
+  Attempt<EventId> add_in_turn(const EventPlan& plan) override { return scheduler_.add(plan); }
+  void finish_in_turn() override { is_finishing_ = true; }
+  bool remove_in_turn(EventId event, ServiceId first, ServiceId last) override;
+  Attempt<> change_in_turn(EventId event, ServiceId first, ServiceId last,
+                           const EventChange& change) override;
+  WaitOutcome wait_in_turn(const Wait& wait, ErasedPoll poll, void* context) override;
   WaitOutcome poll_until_over(const Wait& wait, ErasedPoll poll, void* context);
   WaitOutcome await_recorded_answer(const Wait& wait, ErasedPoll poll, void* context);
 

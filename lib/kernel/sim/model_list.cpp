@@ -56,8 +56,11 @@ Result<> ModelList::add(std::unique_ptr<ModelAdapter> model, Duration period) {
   const auto& inputs = simulation_.commands.slots();
   const auto first_input_word = inputs.words().size();
   const ParameterRange before{.first = outputs.size(), .first_word = outputs.words().size()};
-  if (auto attached = guarded(id, Blame::input, [&] { return model->attach(simulation_); });
-      !attached) {
+  const auto attach = [&] {
+    const RunningModel running(model.get());
+    return model->attach(simulation_);
+  };
+  if (auto attached = guarded(id, Blame::input, attach); !attached) {
     rejected_.push_back(std::move(model));
     return attached;
   }
@@ -66,11 +69,7 @@ Result<> ModelList::add(std::unique_ptr<ModelAdapter> model, Duration period) {
   const bool has_draft = dynamic_cast<Equipment*>(model.get()) != nullptr;
   if (batches_.empty() || batches_.back().period != period ||
       batches_.back().outputs.last != before.first) {
-    batches_.push_back({.period = period,
-                        .period_seconds = to_seconds(period),
-                        .every = period / dt,
-                        .first_model = models_.size(),
-                        .outputs = before});
+    batches_.push_back({.period = period, .every = period / dt, .outputs = before});
   }
   models_.push_back(std::move(model));
   auto& batch = batches_.back();
@@ -100,6 +99,7 @@ Result<> ModelList::initialise() {
 Result<> ModelList::initialise(std::size_t index) {
   auto& model = *models_[index];
   const auto start = simulation_.settings.start_time;
+  const RunningModel running(&model);
   return guarded("it", Blame::run, [&] { return model.initialise(start); }).map([&] {
     initialised_.push_back(&model);
   });
@@ -147,6 +147,7 @@ Result<> ModelList::teardown_last() {
   }
   auto& model = *initialised_.back();
   initialised_.pop_back();
+  const RunningModel running(&model);
   return guarded(model.model_id(), Blame::run, [&] {
     model.teardown();
     return Result<>();

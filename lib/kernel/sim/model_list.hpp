@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <memory>
 #include <unordered_set>
 #include <vector>
@@ -39,17 +40,11 @@ class ModelList {
   Result<> initialise(std::size_t index);
   void publish_initial_values() noexcept;
 
-  /// Calls `step(index, model, tick)` for each model that is due, in order.
-  template <class Step>
-  void for_each_due(std::int64_t tick_index, SimTime t, Step step) {
-    const std::span models(models_);
-    for (const auto& batch : batches_) {
-      if (batch.is_due(tick_index)) {
-        const Tick tick{tick_index, t, batch.period, batch.period_seconds};
-        for (auto index = batch.first_model, last = batch.last_model; index < last; ++index) {
-          step(index, *models[index], tick);
-        }
-      }
+  /// Calls each model's report(), if one has asked for that.
+  void take_reports() noexcept {
+    if (const auto wanted = ModelAdapter::reports_wanted.load(); wanted != reports_taken_) {
+      reports_taken_ = wanted;
+      std::ranges::for_each(models_, &ModelAdapter::report);
     }
   }
 
@@ -73,15 +68,16 @@ class ModelList {
   [[nodiscard]] const Place& place(std::size_t index) const { return places_[index]; }
   [[nodiscard]] Duration period(std::size_t index) const;
 
-  void transfer(std::size_t index, StateArchive& archive) { models_[index]->transfer(archive); }
+  void transfer(std::size_t index, StateArchive& archive) {
+    const RunningModel running(models_[index].get());
+    models_[index]->transfer(archive);
+  }
 
  private:
   /// Neighbours with one period. Their ports are neighbours too, and are published in one copy.
   struct Batch {
     Duration period;
-    double period_seconds;
     std::int64_t every;  ///< Ticks.
-    std::size_t first_model;
     std::size_t last_model;
     std::size_t last_input;
     ParameterRange outputs;
@@ -99,6 +95,7 @@ class ModelList {
   /// A model that failed to attach may have left services behind, so it is kept alive.
   std::vector<std::unique_ptr<ModelAdapter>> rejected_;
   std::vector<ModelAdapter*> initialised_;
+  std::uint64_t reports_taken_ = 0;
 };
 
 }  // namespace orrery

@@ -227,6 +227,7 @@ class Starter {
   /// Calls a model's code, and publishes what it has written.
   template <class Code>
   void call(const Vertex& vertex, Code code) {
+    const RunningModel running(vertex.model);
     if (const auto done = guarded("it", Blame::run, code); !done) {
       throw StartFailure{vertex.model->model_id(), done.error()};
     }

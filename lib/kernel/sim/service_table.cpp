@@ -3,6 +3,19 @@
 #include "orrery/core/text.hpp"
 
 namespace orrery {
+namespace {
+
+/// Lasts for one call between models.
+struct NestedCall {
+  NestedCall() noexcept { ++depth; }
+  NestedCall(const NestedCall&) = delete;
+  NestedCall& operator=(const NestedCall&) = delete;
+  ~NestedCall() { --depth; }
+
+  static inline constinit thread_local int depth = 0;
+};
+
+}  // namespace
 
 Result<ServiceId> ServiceTable::publish(std::string name, void (*function)(void*), void* context,
                                         PacketReceiver* receiver) {
@@ -10,7 +23,8 @@ Result<ServiceId> ServiceTable::publish(std::string name, void (*function)(void*
     return failure("the service " + quoted(name) + " is already published");
   }
   const auto id = static_cast<ServiceId>(services_.size());
-  services_.push_back({function, context, &names_.emplace_back(std::move(name)), receiver});
+  services_.push_back(
+      {function, context, &names_.emplace_back(std::move(name)), RunningModel::model(), receiver});
   return by_name_[names_.back()] = id;
 }
 
@@ -41,22 +55,16 @@ Result<> ServiceTable::check_links(std::string_view model_id) const {
   return {};
 }
 
-Attempt<> ServiceTable::call(ServiceLink link) {
-  if (forward_) {
-    return forward_(link);
-  }
-  if (depth_ == max_depth) {
+Attempt<> ServiceTable::call_here(ServiceLink link) {
+  if (NestedCall::depth == max_depth) {
     return refusal("32 calls are under way, one inside another, which is the limit");
   }
   auto& [model_id, name, id] = links_[index_of(link)];
   if (!id) {
     id = or_throw(find(name));
   }
-  // An exception ends the run, so nothing depends on the depth after one.
-  ++depth_;
-  const auto& service = (*this)[*id];
-  service.function(service.context);
-  --depth_;
+  const NestedCall nested;
+  (*this)[*id].call();
   return {};
 }
 

@@ -9,6 +9,7 @@
 
 #include "orrery/core/event_scheduler.hpp"
 #include "orrery/core/handle.hpp"
+#include "orrery/sim/running_model.hpp"
 
 namespace orrery {
 
@@ -16,9 +17,18 @@ class PacketReceiver;
 
 /// A function that a model has published, for events and operators to call.
 struct Service {
+  void call() const {
+    if (owner == nullptr) {
+      function(context);
+    } else {
+      RunningModel(owner).run(*owner, *name, [this] { function(context); });
+    }
+  }
+
   void (*function)(void* context);
   void* context;
   const std::string* name;
+  ModelAdapter* owner;       ///< The model that was loading when it was published, if any.
   PacketReceiver* receiver;  ///< Null unless an Uplink can go to it.
 };
 
@@ -58,7 +68,9 @@ class ServiceTable {
   [[nodiscard]] Result<> check_links(std::string_view model_id) const;
 
   /// Runs the service now, inside the caller's own. What it throws passes through.
-  Attempt<> call(ServiceLink link);
+  Attempt<> call(ServiceLink link) { return forward_ ? forward_(link) : call_here(link); }
+  /// The same, of a service that is in this table.
+  Attempt<> call_here(ServiceLink link);
 
   /// A worker's table has only its own services, so the master checks its links and makes its
   /// calls.
@@ -73,7 +85,6 @@ class ServiceTable {
   std::vector<Link> links_;
   std::unordered_multimap<std::string, ServiceLink> links_by_model_;
   std::function<Attempt<>(ServiceLink)> forward_;
-  int depth_ = 0;
 };
 
 }  // namespace orrery

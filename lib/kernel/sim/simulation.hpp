@@ -1,8 +1,11 @@
 #pragma once
 
 #include <cstdint>
+#include <filesystem>
 #include <functional>
 #include <map>
+#include <memory>
+#include <typeindex>
 
 #include "orrery/core/calendar.hpp"
 #include "orrery/core/event_scheduler.hpp"
@@ -65,6 +68,16 @@ struct Simulation {
   [[nodiscard]] std::optional<Excess> find_excess(const Fault& fault) const;
 
   [[nodiscard]] Environment& environment() const noexcept { return intake.environment(); }
+
+  /// For loading only: the one `T` that this run's instances of a file have in common.
+  template <class T>
+  T& shared_by(const std::filesystem::path& file) {
+    auto& shared = shared_by_file[{typeid(T), file.native()}];
+    shared = shared ? shared : std::make_shared<T>();
+    return *static_cast<T*>(shared.get());
+  }
+
+  std::map<std::pair<std::type_index, std::string>, std::shared_ptr<void>> shared_by_file;
 
   const SimulationSettings settings;
   const Srdb srdb;

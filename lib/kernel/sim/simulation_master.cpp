@@ -56,15 +56,16 @@ Result<> SimulationMaster::initialise(const std::function<Result<>()>& restore) 
   }
   executive_.end_models();
   const auto open_inside = [&] {
-    return simulation_.participants.open(Stage::processor, Stage::workers).map([&] {
-      executive_.seal();
+    return simulation_.participants.open(Stage::processor, Stage::workers).and_then([&] {
+      return executive_.seal();
     });
   };
   const auto open_outside = [&] {
     if (auto* clock = environment().tick_source().clock()) {
       executive_.measure_by(*clock);
     }
-    return environment().open();
+    return environment().open().and_then(
+        [&] { return executive_.prepare_threads(environment().tick_source()); });
   };
   auto ready = check_settings(simulation_.settings)
                    .and_then(open_inside)
@@ -171,7 +172,7 @@ template <class Outside>
   }
   publish(RunState::executing);
   if (meter) {
-    meter->end_instant();
+    meter->after_services();
   }
   if (executive_.ticks() != tick_index) {
     const auto dt = simulation_.settings.dt;
@@ -267,9 +268,7 @@ std::optional<double> SimulationMaster::speed() const noexcept {
 void SimulationMaster::adopt_speed() noexcept {
   const auto& tick_source = environment().tick_source();
   speed_.set(tick_source.speed().value_or(0));
-  if (auto* meter = executive_.meter()) {
-    meter->set_frame(tick_source.frame());
-  }
+  executive_.set_frame(tick_source.frame());
 }
 
 bool SimulationMaster::has_time_to_spare(SimTime before) noexcept {

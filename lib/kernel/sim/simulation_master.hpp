@@ -43,8 +43,15 @@ class SimulationMaster final : MasterTimeline::Host, Steering::Host {
   void replay(InputSource* source = nullptr);
 
   /// Models step in the order in which they are added: every tick, or every `period`.
-  Result<> add(std::unique_ptr<ModelAdapter> model, std::optional<Duration> period = {}) {
-    return executive_.add(std::move(model), period.value_or(simulation_.settings.dt));
+  Result<> add(std::unique_ptr<ModelAdapter> model, std::optional<Duration> period = {},
+               ThreadWish wish = {}) {
+    return executive_.add(std::move(model), period.value_or(simulation_.settings.dt),
+                          std::move(wish));
+  }
+  /// Deals the models to this many threads. No model can be added after this.
+  Result<> use_threads(std::size_t count) {
+    const auto failed = executive_.use_threads(std::max<std::size_t>(count, 1));
+    return failed ? failure(failed->cause) : Result<>();
   }
   Result<> connect(std::string_view from, std::string_view to);
   /// No model can be added after this.
@@ -113,7 +120,7 @@ class SimulationMaster final : MasterTimeline::Host, Steering::Host {
   /// Keeps changing for as long as the scheduler thread is not stuck. Going on to another model
   /// changes it too, so several slow ones are not taken for one that is stuck.
   [[nodiscard]] std::uint64_t heartbeat() const noexcept {
-    return heartbeat_.get() + reinterpret_cast<std::uintptr_t>(executive_.busy_with());
+    return heartbeat_.get() + executive_.activity();
   }
   /// Nothing when running flat out.
   [[nodiscard]] std::optional<double> speed() const noexcept;

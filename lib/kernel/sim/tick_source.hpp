@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 
 #include "orrery/core/clock.hpp"
@@ -31,6 +32,15 @@ struct WorkerPlacement {
   Duration dt{};  ///< The run's, which says how long its work may rightly take.
 };
 
+/// What the host has granted a thread that runs models. It is used, and ends, on that thread.
+class PacedThread {
+ public:
+  virtual ~PacedThread() = default;
+
+  /// Is called as the thread is given work. `frame` is the wall time of a tick.
+  virtual void review(Duration frame, Notices& notices) noexcept = 0;
+};
+
 inline Attempt<> check_speed(double factor) noexcept {
   if (factor >= 1e-6 && factor <= 1e6) {
     return {};
@@ -53,6 +63,14 @@ class TickSource {
   /// As prepare(), for the thread of a worker, which the master paces.
   virtual Result<> prepare_worker(const WorkerPlacement& /*placement*/, Notices& /*notices*/) {
     return {};
+  }
+
+  /// As prepare() and after it, on the thread of that number among `bench.threads`, while the
+  /// scheduler thread waits. Null if it has been granted nothing. `title` outlasts the result.
+  virtual Result<std::unique_ptr<PacedThread>> prepare_thread(std::size_t /*number*/,
+                                                              std::string_view /*title*/,
+                                                              Notices& /*notices*/) {
+    return nullptr;
   }
 
   /// Simulation time starts to move, or moves again, from `now`.

@@ -8,8 +8,9 @@
 
 namespace orrery {
 
-/// What a model may ask of simulation time. It is the same in the master's process and in a
-/// worker's, where each request is a round trip to the master.
+/// What a model may ask of simulation time. It is the same on each thread of the master's process
+/// and in a worker's. A request waits for the turn of the step or event that makes it, unless it
+/// can be kept for then: see RunAhead.
 class Timeline : public Hal {
  public:
   [[nodiscard]] virtual SimTime now() const noexcept = 0;
@@ -19,21 +20,30 @@ class Timeline : public Hal {
 
   [[nodiscard]] virtual bool is_in_worker() const noexcept { return false; }
 
-  virtual Attempt<EventId> add(const EventPlan& plan) = 0;
+  Attempt<EventId> add(const EventPlan& plan);
 
   Attempt<EventId> schedule(ServiceId service, Duration cycle_time, Duration delta_time) {
     return add({service, cycle_time, delta_time});
   }
 
   /// The run completes once the present instant has run.
-  virtual void finish() = 0;
+  void finish();
 
   /// Removes a pending event if it calls one of the services from `first` to `last`.
-  virtual bool remove(EventId event, ServiceId first, ServiceId last) = 0;
+  bool remove(EventId event, ServiceId first, ServiceId last);
 
   /// Changes a pending event, on the same condition.
-  virtual Attempt<> change(EventId event, ServiceId first, ServiceId last,
-                           const EventChange& change) = 0;
+  Attempt<> change(EventId event, ServiceId first, ServiceId last, const EventChange& change);
+
+ private:
+  WaitOutcome wait_erased(const Wait& wait, ErasedPoll poll, void* context) final;
+
+  virtual Attempt<EventId> add_in_turn(const EventPlan& plan) = 0;
+  virtual void finish_in_turn() = 0;
+  virtual bool remove_in_turn(EventId event, ServiceId first, ServiceId last) = 0;
+  virtual Attempt<> change_in_turn(EventId event, ServiceId first, ServiceId last,
+                                   const EventChange& change) = 0;
+  virtual WaitOutcome wait_in_turn(const Wait& wait, ErasedPoll poll, void* context) = 0;
 };
 
 }  // namespace orrery

@@ -29,6 +29,7 @@ struct CheckedPort {
 class Unit : public Equipment {
  public:
   void transfer(StateArchive& archive) override { archive(random_); }
+  [[nodiscard]] Threading threading() const override { return Threading::unbound(); }
   /// One number for all the built-in models.
   [[nodiscard]] Attempt<std::uint32_t> state_version() const noexcept override { return 1; }
 

@@ -22,6 +22,7 @@ extern "C" {
 typedef int64_t SMITime;
 typedef int64_t SMIId;
 typedef void (*SMIService)(void* context);
+typedef void (*SMIStep)(void* context, SMITime time, SMITime dt);
 typedef int (*SMIHalPoll)(void* context);
 typedef uint32_t (*SMIRegisterRead)(void* context, uint32_t offset);
 typedef void (*SMIRegisterWrite)(void* context, uint32_t offset, uint32_t value);
@@ -69,10 +70,19 @@ typedef enum {
 #pragma GCC visibility push(default)
 
 /* The model defines this. It is called once for each instance, and 0 is success. Each instance has
- * a copy of the library, and so of its global variables. `instance` lasts as long as the model. */
+ * a copy of the library, and so of its global variables, unless it calls SMIDeclareReentrant.
+ * `instance` lasts as long as the model. */
 int SMIModelInit(const char* instance);
 
 /* ---- For SMIModelInit only ---- */
+
+/* `step` is called at the model's step: after its inputs are written, before its outputs are read.
+ * `time` is the tick's, and `dt` the model's period. A model has at most one. */
+int SMIOnStep(SMIStep step, void* context);
+
+/* Promises that the library has no global state, so that its instances may share one copy of it.
+ * Each instance then allocates its variables, and gets them back as a `context`. */
+int SMIDeclareReentrant(void);
 
 /* Publishes `service` as INSTANCE.name. */
 SMIId SMIPublishService(const char* name, SMIService service, void* context);

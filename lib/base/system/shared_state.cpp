@@ -1,0 +1,55 @@
+#include "orrery/system/shared_state.hpp"
+
+#include <algorithm>
+#include <array>
+#include <string_view>
+
+#include "orrery/core/text.hpp"
+#include "orrery/system/elf_reader.hpp"
+
+namespace orrery {
+namespace {
+
+/// Threads can call these side by side, but for the functions below.
+constexpr auto thread_safe_libraries = std::to_array<std::string_view>(
+    {"libc.so.", "libm.so.", "libmvec.so.", "libpthread.so.", "libdl.so.", "librt.so.", "ld-linux",
+     "libgcc_s.so.", "libstdc++.so.", "libgfortran.so.", "libquadmath.so."});
+
+/// Each keeps state between calls, for the process or for the thread.
+constexpr auto stateful_functions =
+    std::to_array<std::string_view>({"rand",           "srand",      "random",
+                                     "srandom",        "drand48",    "lrand48",
+                                     "mrand48",        "srand48",    "strtok",
+                                     "gmtime",         "localtime",  "asctime",
+                                     "ctime",          "fesetround", "fesetenv",
+                                     "setlocale",      "uselocale",  "pthread_setspecific",
+                                     "tss_set",        "dlopen",     "_gfortran_rand",
+                                     "_gfortran_irand"});
+
+bool is_stateful(std::string_view function) {
+  return std::ranges::count(stateful_functions, function) > 0 ||
+         function.starts_with("_gfortran_random_") || function.starts_with("_gfortran_arandom_");
+}
+
+}  // namespace
+
+std::string find_shared_state(const std::filesystem::path& library) {
+  const ElfReader elf(library);
+  for (const auto& [name, symbol] : elf.symbols(SHT_DYNSYM)) {
+    if (symbol.st_shndx == SHN_UNDEF && is_stateful(name)) {
+      return "it calls " + name + "(), which keeps state outside the model";
+    }
+  }
+  for (const auto& [tag, name] : elf.dynamic_texts()) {
+    const auto is_it = [&name = name](std::string_view known) { return name.starts_with(known); };
+    if (tag == DT_NEEDED && std::ranges::none_of(thread_safe_libraries, is_it)) {
+      return "it uses " + printable(name) + ", which is loaded once for all models";
+    }
+  }
+  const auto segments = elf.segments();
+  return std::ranges::count(segments, PT_TLS, &Elf64_Phdr::p_type) > 0
+             ? "it has thread-local variables"
+             : "";
+}
+
+}  // namespace orrery
