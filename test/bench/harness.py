@@ -96,6 +96,10 @@ class Bench:
         """A target of this folder's CMakeLists.txt."""
         return self.build / "test" / "bench" / name
 
+    def model(self, name: str) -> str:
+        """The library of one of the models in models/."""
+        return str(self.built(f"libbench_{name}.so"))
+
     def orrery(self, scenario: Json) -> Finished:
         """Runs a scenario. The output is its summary."""
         file = self.scratch / "scenario.yaml"

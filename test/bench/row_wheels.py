@@ -1,37 +1,66 @@
-"""The cost of a wheel's step, flat out with the digest on, beside the same wheel on sc_signals."""
+"""The cost of a wheel's step, flat out with the digest on, as users write one in C.
+
+A re-entrant one is beside the same wheel on sc_signals, and one with globals beside a bare loop.
+"""
+
+from collections.abc import Callable
 
 from harness import Bench, Difference, Figure, Finished, nanoseconds_each, require_same, run
 from scenarios import TORQUE, final_speeds, wheel_pairs
 
-WHEELS = 1000
 SHORT_TICKS = 10
-LONG_TICKS = 50_000
+
+Program = Callable[[int], Finished]
+
+
+def costs(
+    bench: Bench, wheels: int, library: str | None, peer: Program, steps: int
+) -> tuple[float, float]:
+    """Of one step in Orrery and in the peer, which prints its final speeds."""
+
+    def orrery(ticks: int) -> Finished:
+        return bench.orrery(wheel_pairs(wheels, ticks, library))
+
+    long_ticks = SHORT_TICKS + steps // wheels
+    ours, theirs = bench.interleave(
+        lambda: Difference.of(orrery, SHORT_TICKS, long_ticks),
+        lambda: Difference.of(peer, SHORT_TICKS, long_ticks),
+    )
+    require_same(
+        "the final speeds of Orrery and its peer",
+        final_speeds(ours[0].long, wheels, library),
+        [float(speed) for speed in theirs[0].long.output.split()],
+    )
+    return nanoseconds_each(ours, steps), nanoseconds_each(theirs, steps)
+
+
+def beside_systemc(bench: Bench, wheels: int, library: str | None) -> Figure:
+    def systemc(ticks: int) -> Finished:
+        return run(bench.built("systemc_wheels"), wheels, ticks, TORQUE)
+
+    ours, theirs = costs(bench, wheels, library, systemc, 30_000_000)
+    kind = "re-entrant C models" if library else "built-in wheels"
+    least_ratio = 3 if wheels >= 1000 else None
+    return Figure(
+        f"A step of one of {wheels:,} wired {kind}", "ns", ours, "SystemC", theirs, least_ratio
+    )
+
+
+def beside_a_bare_loop(bench: Bench, wheels: int) -> Figure:
+    library = bench.model("global_wheel")
+
+    def bare(ticks: int) -> Finished:
+        return run(bench.built("bare_copies"), library, wheels, ticks, TORQUE)
+
+    ours, theirs = costs(bench, wheels, library, bare, 20_000_000)
+    work = f"A step of one of {wheels:,} wired C models with globals and a cyclic event"
+    return Figure(work, "ns", ours, "A bare loop", theirs, least_ratio=1 / 1.5)
 
 
 def measure(bench: Bench) -> list[Figure]:
-    def orrery(ticks: int) -> Finished:
-        return bench.orrery(wheel_pairs(WHEELS, ticks))
-
-    def systemc(ticks: int) -> Finished:
-        return run(bench.built("systemc_wheels"), WHEELS, ticks, TORQUE)
-
-    ours, theirs = bench.interleave(
-        lambda: Difference.of(orrery, SHORT_TICKS, LONG_TICKS),
-        lambda: Difference.of(systemc, SHORT_TICKS, LONG_TICKS),
-    )
-    require_same(
-        "the final speeds of Orrery and SystemC",
-        final_speeds(ours[0].long, WHEELS),
-        [float(speed) for speed in theirs[0].long.output.split()],
-    )
-    extra_steps = WHEELS * (LONG_TICKS - SHORT_TICKS)
+    sizes = (10, 100, 1000)
     return [
-        Figure(
-            f"A step of one of {WHEELS:,} wired wheels",
-            "ns",
-            nanoseconds_each(ours, extra_steps),
-            "SystemC",
-            nanoseconds_each(theirs, extra_steps),
-            least_ratio=3,
-        )
+        *(beside_systemc(bench, wheels, bench.model("wheel")) for wheels in sizes),
+        beside_systemc(bench, 1000, None),
+        *(beside_a_bare_loop(bench, wheels) for wheels in sizes),
     ]
