@@ -6,7 +6,8 @@ import statistics
 import subprocess
 import tempfile
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, TypeVar
@@ -116,6 +117,24 @@ class Bench:
         """Each side's samples. They take turns, so that a slow spell of the host hits them all."""
         rounds = [[side() for side in sides] for _ in range(self.rounds)]
         return [list(samples) for samples in zip(*rounds)]
+
+
+@contextmanager
+def listening(bench: Bench, *command: object) -> Iterator[Path]:
+    """Runs a server whose last argument is its socket. Its log is a file, as in a campaign."""
+    path = bench.scratch / "server.sock"
+    log = bench.scratch / "server.log"
+    words = [str(word) for word in (*command, path)]
+    with log.open("w") as errors, subprocess.Popen(words, stderr=errors) as server:
+        try:
+            deadline = time.monotonic() + TIMEOUT_SECONDS
+            while "listening" not in log.read_text():
+                if server.poll() is not None or time.monotonic() > deadline:
+                    raise BenchError(f"{words[0]} does not listen: {log.read_text()}")
+                time.sleep(0.01)
+            yield path
+        finally:
+            server.terminate()
 
 
 @dataclass(frozen=True)

@@ -3,39 +3,29 @@
 import json
 import os
 import socket
-import subprocess
-import time
-from pathlib import Path
 from statistics import median
 
-from harness import TIMEOUT_SECONDS, Bench, BenchError, Figure, Json, require_same
+from harness import TIMEOUT_SECONDS, Bench, BenchError, Figure, Json, listening, require_same
 from scenarios import unlike_wheel_pairs
 
 MODELS = 1000
 FRAME_MICROSECONDS = 100
 TICKS = 30_000
+STOP_TIME = f"{TICKS * FRAME_MICROSECONDS}us"
 
 # What an operator watches: a few plots at 1 kHz, and all the rest ten times a second.
 SUBSCRIPTIONS: list[Json] = [
-    {"names": [f"aocs.w{index}.speed" for index in range(8)], "every": 10},
+    {"names": [f"w{index}.speed" for index in range(8)], "every": 10},
     {"names": ["*.speed"], "every": 1000},
 ]
 
 
-def scenario() -> Json:
+def scenario(bench: Bench) -> Json:
     realtime = {"priority": 80, "cpu": max(os.sched_getaffinity(0)), "required": True}
-    stop_time = f"{TICKS * FRAME_MICROSECONDS}us"
-    return unlike_wheel_pairs(MODELS, TICKS) | {
-        "simulation": {"dt": f"{FRAME_MICROSECONDS}us", "stop_time": stop_time},
+    return unlike_wheel_pairs(MODELS, TICKS, bench.model("wheel")) | {
+        "simulation": {"dt": f"{FRAME_MICROSECONDS}us", "stop_time": STOP_TIME},
         "bench": {"tick": "realtime", "realtime": realtime},
     }
-
-
-def connect(client: socket.socket, path: Path, daemon: "subprocess.Popen[str]") -> None:
-    while client.connect_ex(str(path)) != 0:
-        if daemon.poll() is not None:
-            raise BenchError(f"orreryd could not start: {daemon.communicate()[1].strip()}")
-        time.sleep(0.05)
 
 
 def watch(client: socket.socket) -> Json:
@@ -58,7 +48,7 @@ def watch(client: socket.socket) -> Json:
 
         for subscription in SUBSCRIPTIONS:
             call("subscribe", subscription)
-        status = call("run_until", {"time": scenario()["simulation"]["stop_time"]})
+        status = call("run_until", {"time": STOP_TIME})
         due = sum(TICKS // subscription["every"] for subscription in SUBSCRIPTIONS)
         while samples < due and all(w["kind"] != "samples_dropped" for w in status["warnings"]):
             status = call("status", {})
@@ -67,20 +57,14 @@ def watch(client: socket.socket) -> Json:
 
 
 def timing(bench: Bench) -> Json:
-    file, path, record = (bench.scratch / f"headline.{end}" for end in ("yaml", "sock", "orr"))
-    file.write_text(json.dumps(scenario()))
-    command = [bench.build / "bin" / "orreryd", file, "--socket", path, "--record", record]
-    with (
-        subprocess.Popen(list(map(str, command)), stderr=subprocess.PIPE, text=True) as daemon,
-        socket.socket(socket.AF_UNIX) as client,
-    ):
-        try:
-            client.settimeout(TIMEOUT_SECONDS)
-            connect(client, path, daemon)
-            status = watch(client)
-        finally:
-            daemon.terminate()
-            record.unlink(missing_ok=True)
+    file, record = bench.scratch / "headline.yaml", bench.scratch / "headline.orr"
+    file.write_text(json.dumps(scenario(bench)))
+    command = [bench.build / "bin" / "orreryd", file, "--record", record, "--socket"]
+    with listening(bench, *command) as path, socket.socket(socket.AF_UNIX) as client:
+        client.settimeout(TIMEOUT_SECONDS)
+        client.connect(str(path))
+        status = watch(client)
+    record.unlink()
     require_same("the ticks run and due", status["ticks"], TICKS)
     require_same("the gaps and none", status["recording"]["gaps"], [])
     result: Json = status["timing"]
@@ -89,7 +73,7 @@ def timing(bench: Bench) -> Json:
 
 def measure(bench: Bench) -> list[Figure]:
     [rounds] = bench.interleave(lambda: timing(bench))
-    title = f"A frame of {MODELS:,} wired models at 10 kHz, recorded and watched"
+    title = f"A frame of {MODELS:,} wired C models at 10 kHz, recorded and watched"
     return [
         Figure(
             f"{title}: {name}",
