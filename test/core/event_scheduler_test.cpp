@@ -174,38 +174,106 @@ TEST_F(Events, GoOnAfterARestoreAsInTheUnbrokenRun) {
   EXPECT_THAT(run_until(7s), ElementsAre(1, 4, 1));
 }
 
-RC_GTEST_FIXTURE_PROP(Events, RunAsInAPlainListThatIsSearchedFromTheFront, ()) {
+TEST_F(Events, ThatAreDueAreListedInOrderWithTheIdThatASuccessorGets) {
+  add(1, 0s, 2s);
+  const auto once = add(2, 0s);
+  add(3, 1s);
+  add(4, 0s, 2s);
+  std::vector<DueEvent> due;
+  scheduler.list_due(due);
+  ASSERT_EQ(due.size(), 3);
+  EXPECT_EQ(due[0].successor, EventId{});
+  EXPECT_EQ(due[1].id, once);
+  EXPECT_EQ(due[2].service, ServiceId{4});
+  run_next();
+  run_next();
+  EXPECT_EQ(add(5, 1s), due[1].successor);
+}
+
+/// The event list at its simplest: it is searched from the front for the earliest.
+class PlainEvents : public Events {
+ protected:
   struct Plain {
     EventId id;
     unsigned service;
     SimTime due;
     Duration cycle;
   };
+
+  static std::int64_t pick(std::size_t count) {
+    return *rc::gen::resize(rc::kNominalSize,
+                            rc::gen::inRange<std::int64_t>(0, static_cast<std::int64_t>(count)));
+  }
+
+  /// Several at a time, so that they share a place.
+  void add_some() {
+    const Duration delta(pick(8));
+    const Duration cycle(pick(4) * pick(3));
+    for (auto left = 1 + pick(2) * pick(5); left > 0; --left, ++added) {
+      list.push_back({add(added, delta, cycle), added, scheduler.now() + delta, cycle});
+    }
+  }
+
+  void remove_one() {
+    const auto victim = list.begin() + pick(list.size());
+    RC_ASSERT(scheduler.find(victim->id)->remain_time == victim->due - scheduler.now());
+    RC_ASSERT(scheduler.remove(victim->id));
+    list.erase(victim);
+  }
+
+  void move_one() {
+    auto& moved = list[pick(list.size())];
+    moved.due = scheduler.now() + Duration(pick(4));
+    moved.cycle = Duration(pick(4));
+    RC_ASSERT(scheduler.change(moved.id, {moved.cycle, {}, moved.due}).has_value());
+  }
+
+  void restore() {
+    StateArchive saved;
+    scheduler.transfer(saved);
+    StateArchive restored(saved.bytes());
+    scheduler = EventScheduler(SimTime());
+    scheduler.transfer(restored);
+  }
+
+  void run_one() {
+    const auto next = std::ranges::min_element(list, {}, &Plain::due);
+    RC_ASSERT(run_next() == next->service);
+    RC_ASSERT(scheduler.now() == next->due);
+    next->due += next->cycle;
+    if (next->cycle == 0s) {
+      list.erase(next);
+    }
+  }
+
+  void compare_due() {
+    std::vector<DueEvent> due;
+    scheduler.list_due(due);
+    auto expected = list;
+    std::erase_if(expected, [&](const Plain& event) { return event.due != scheduler.now(); });
+    RC_ASSERT(std::ranges::equal(due, expected, {}, &DueEvent::id, &Plain::id));
+  }
+
   std::vector<Plain> list;
+  unsigned added = 0;
+};
+
+RC_GTEST_FIXTURE_PROP(PlainEvents, RunAsTheSchedulersDo, ()) {
   for (unsigned step = 0; step < 300; ++step) {
-    const auto pick = [](std::size_t count) {
-      return *rc::gen::resize(rc::kNominalSize, rc::gen::inRange<std::size_t>(0, count));
-    };
-    const auto action = list.empty() ? 0 : pick(5);
+    const auto action = list.empty() ? 0 : pick(20);
     if (action < 2) {
-      const Duration delta(pick(8));
-      const Duration cycle(pick(2) * pick(6));
-      list.push_back({add(step, delta, cycle), step, scheduler.now() + delta, cycle});
-    } else if (action == 2) {
-      const auto victim = list.begin() + static_cast<std::ptrdiff_t>(pick(list.size()));
-      RC_ASSERT(scheduler.find(victim->id)->remain_time == victim->due - scheduler.now());
-      RC_ASSERT(scheduler.remove(victim->id));
-      list.erase(victim);
+      add_some();
+    } else if (action < 4) {
+      remove_one();
+    } else if (action == 4) {
+      move_one();
+    } else if (action == 5 && pick(4) == 0) {
+      restore();
     } else {
-      const auto next = std::ranges::min_element(list, {}, &Plain::due);
-      RC_ASSERT(run_next() == next->service);
-      RC_ASSERT(scheduler.now() == next->due);
-      next->due += next->cycle;
-      if (next->cycle == 0s) {
-        list.erase(next);
-      }
+      run_one();
     }
     RC_ASSERT(scheduler.size() == list.size());
+    compare_due();
   }
 }
 

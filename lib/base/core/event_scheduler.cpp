@@ -1,9 +1,9 @@
 #include "orrery/core/event_scheduler.hpp"
 
 #include <algorithm>
-#include <cassert>
 #include <limits>
 #include <span>
+#include <utility>
 
 #include "orrery/core/handle.hpp"
 #include "orrery/core/pool.hpp"
@@ -200,24 +200,43 @@ void EventScheduler::list_due(std::vector<DueEvent>& events) const noexcept {
   }
 }
 
-ServiceId EventScheduler::take_next() noexcept {
-  assert(next_time() == now_);
+ServiceId EventScheduler::take_and_replay() noexcept {
   const auto index = slot_of(winner_);
   auto& slot = slots_[index];
   running_ = slot.id;
-  if (slot.repeats < 0 || slot.repeats-- > 0) {
-    const Turn turn{after(now_, slot.cycle_time), winner_.rank};
-    const auto link = links_[index];
-    turns_[index].time = turn.time;
-    if (link.next == index) {
-      replay(link.place, turn);
-    } else {
-      replay(link.place, turns_[link.next]);
-    }
-  } else {
+  rival_rank_ = 0;
+  if (slot.repeats == 0) {
     vacate(index);
+    return slot.service;
+  }
+  slot.repeats -= slot.repeats > 0 ? 1 : 0;
+  const Turn turn{after(now_, slot.cycle_time), winner_.rank};
+  const auto link = links_[index];
+  turns_[index].time = turn.time;
+  if (link.next == index) {
+    replay(link.place, turn);
+    return slot.service;
+  }
+  replay(link.place, turns_[link.next]);
+  if (slot_of(winner_) == link.next && turns_[links_[link.next].next].time == now_) {
+    begin_streak(link.place);
   }
   return slot.service;
+}
+
+void EventScheduler::begin_streak(std::size_t place) noexcept {
+  Turn rival;
+  for (const auto& round : std::span(rounds_).first(round_count_)) {
+    rival = earlier_of(rival, round[place ^ 1U]);
+    place /= 2;
+  }
+  rival_rank_ = rival.time == now_ ? rival.rank : Turn().rank;
+}
+
+void EventScheduler::end_streak() noexcept {
+  if (std::exchange(rival_rank_, 0) != 0) {
+    replay(links_[slot_of(winner_)].place, winner_);
+  }
 }
 
 // The rings and the tournament follow from the turns, and are made anew. Version 1 of this state
@@ -236,6 +255,7 @@ void EventScheduler::transfer(StateArchive& archive) {
   free_places_.clear();
   round_count_ = place_count_ = 0;
   winner_ = {};
+  rival_rank_ = 0;
   auto pending = turns_;
   std::erase_if(pending, [](Turn turn) { return !turn.is_taken(); });
   std::ranges::sort(pending, {}, key_of<Turn>);
@@ -266,6 +286,7 @@ DueEvent EventScheduler::describe_due(std::size_t index) const noexcept {
 }
 
 void EventScheduler::enter(Turn turn) {
+  end_streak();
   const auto index = slot_of(turn);
   const auto cycle_time = slots_[index].cycle_time;
   auto* likely = cycle_time > Duration::zero()
@@ -318,6 +339,7 @@ std::uint32_t EventScheduler::take_place() {
 }
 
 void EventScheduler::leave(std::uint32_t index) noexcept {
+  end_streak();
   const auto [next, previous, place] = links_[index];
   turns_[index] = {};
   links_[previous].next = next;

@@ -118,7 +118,23 @@ class EventScheduler {
   }
 
   /// Takes the next event, which is due now, and arms it again if it is cyclic.
-  ServiceId take_next() noexcept;
+  ServiceId take_next() noexcept {
+    assert(next_time() == now_);
+    const auto index = slot_of(winner_);
+    const auto& slot = slots_[index];
+    if (rival_rank_ == 0 || slot.repeats >= 0) {
+      return take_and_replay();
+    }
+    const auto& link = links_[index];
+    const auto next = turns_[link.next];
+    if (next.time != now_ || next.rank > rival_rank_) {
+      return take_and_replay();
+    }
+    running_ = slot.id;
+    turns_[index].time = after(now_, slot.cycle_time);
+    rounds_.front()[link.place].rank = winner_.rank = next.rank;
+    return slot.service;
+  }
 
   void transfer(StateArchive& archive);
 
@@ -157,6 +173,9 @@ class EventScheduler {
   [[nodiscard]] DueEvent describe_due(std::size_t index) const noexcept;
   template <class Visit>
   void visit_match(std::size_t round, std::size_t match, SimTime latest, Visit visit) const;
+  ServiceId take_and_replay() noexcept;
+  void begin_streak(std::size_t place) noexcept;
+  void end_streak() noexcept;
   void enter(Turn turn);
   bool join(std::size_t place, Turn turn) noexcept;
   std::uint32_t take_place();
@@ -168,6 +187,10 @@ class EventScheduler {
   SimTime now_;
   Turn winner_;
   EventId running_{};
+  /// While one ring has a streak of events that are due now, the earliest rank that any other place
+  /// has now; otherwise zero. The ring wins without its matches being replayed, so after the first
+  /// round they show a rank that it has had.
+  std::uint64_t rival_rank_ = 0;
 
   // By slot.
   std::vector<Slot> slots_;
