@@ -23,6 +23,9 @@ constexpr Duration run_up = 200us;
 /// Enough to serve a request. Short frames settle for a third of their length.
 constexpr Duration comfortable_slack = 300us;
 
+/// Enough for an instant to get as far as its first model, with cold caches.
+constexpr Duration longest_head_start = 5us;
+
 /// Far enough to mean never, and near enough to be added to a clock reading.
 constexpr Duration horizon = Duration::max() / 4;
 
@@ -168,7 +171,7 @@ std::optional<Release> PacedTickSource::await(SimTime instant) {
     return std::nullopt;
   }
   const auto deadline = deadline_of(instant);
-  const auto now = wait_until(deadline);
+  const auto now = wait_until(deadline, allows_head_start_ ? longest_head_start : 0ns);
   if (!now) {
     return std::nullopt;
   }
@@ -185,12 +188,15 @@ void PacedTickSource::begin(SimTime instant) {
   }
 }
 
-/// The time that it then is; or nothing, after one slice of a longer wait.
-std::optional<MonotonicTime> PacedTickSource::wait_until(MonotonicTime deadline) noexcept {
+/// The time that it then is; or nothing, after one slice of a longer wait. A head start comes out
+/// of the spin margin.
+std::optional<MonotonicTime> PacedTickSource::wait_until(MonotonicTime deadline,
+                                                         Duration head_start) noexcept {
   auto now = clock_->now();
   if (now < deadline) {
     has_waited_ = true;
-    const auto wake_up = deadline - margin_.before(deadline);
+    const auto margin = margin_.before(deadline);
+    const auto wake_up = deadline - margin;
     if (wake_up - now > 2 * slice) {
       sleep_until(now + slice);
       return std::nullopt;
@@ -201,7 +207,7 @@ std::optional<MonotonicTime> PacedTickSource::wait_until(MonotonicTime deadline)
     }
     if (now < deadline) {
       margin_.note_spin(deadline - now);
-      now = clock_->spin_until(deadline);
+      now = clock_->spin_until(deadline - std::min(head_start, margin));
     }
   }
   return now;

@@ -48,6 +48,7 @@ class PacedTickSource : public TickSource {
   Result<> prepare_worker(const WorkerPlacement& placement, Notices& notices) override;
   Result<std::unique_ptr<PacedThread>> prepare_thread(std::size_t number, std::string_view title,
                                                       Notices& notices) override;
+  void allow_head_start() noexcept override { allows_head_start_ = !marks_; }
   void excuse(SimTime instant, Duration waited) noexcept override;
   void start(SimTime now) noexcept override;
   void stop(SimTime now) noexcept override;
@@ -80,7 +81,8 @@ class PacedTickSource : public TickSource {
   Result<> promote(std::string_view who, Notices& notices);
   Result<RealtimeThread> promote_thread(std::size_t number);
   Result<> deny(std::string_view who, const Error& denial, Notices& notices) const;
-  std::optional<MonotonicTime> wait_until(MonotonicTime deadline) noexcept;
+  std::optional<MonotonicTime> wait_until(MonotonicTime deadline,
+                                          Duration head_start = {}) noexcept;
   MonotonicTime sleep_until(MonotonicTime wake_up) noexcept;
   bool give_marks_before(SimTime instant) noexcept;
   Duration settle_excess(SimTime instant, MonotonicTime now) noexcept;
@@ -97,6 +99,7 @@ class PacedTickSource : public TickSource {
   SpinMargin margin_;
   std::optional<SecondMarks> marks_;
 
+  bool allows_head_start_ = false;
   bool moving_ = false;
   bool resumes_ = false;
   bool has_waited_ = false;

@@ -44,10 +44,11 @@ void CostMeter::set_frame(Duration frame) noexcept {
 
 void CostMeter::begin_instant(const Release& release) noexcept {
   const auto began = release.due + release.lateness;
-  const auto idle_while_due = std::clamp(began - last_lap(), 0ns, release.lateness);
+  const auto lateness = std::max(release.lateness, 0ns);
+  const auto idle_while_due = std::clamp(began - last_lap(), 0ns, lateness);
   const auto call = std::exchange(longest_call_, {});
-  const bool is_wake_up = release.waited && 2 * release.wake_up_delay >= release.lateness;
-  lateness_.record(release.lateness);
+  const bool is_wake_up = release.waited && 2 * release.wake_up_delay >= lateness;
+  is_early_ = release.lateness < 0ns;
   instant_ = {.due = release.due, .began = began, .wake_up_delay = release.wake_up_delay};
   work_ = for_lanes_ = 0ns;
   woken_late_ = is_wake_up ? idle_while_due : 0ns;
@@ -55,7 +56,7 @@ void CostMeter::begin_instant(const Release& release) noexcept {
   if (release.waited || release.resumes) {
     suspect_ = {};
   }
-  if (idle_while_due < release.lateness && 2 * call.cost >= release.lateness) {
+  if (idle_while_due < lateness && 2 * call.cost >= lateness) {
     longest_ = {{call}};
     suspect_ = {};
   } else {
@@ -67,6 +68,17 @@ void CostMeter::begin_instant(const Release& release) noexcept {
   }
   begin_lap(began);
   charge(link_exchange);
+}
+
+void CostMeter::spin_to_deadline() noexcept {
+  is_early_ = false;
+  const auto ready = std::max(last_lap(), instant_.due);
+  instant_.began = clock().spin_until(instant_.due);
+  held_up_ = instant_.began - ready;
+  if (held_up_ > longest_.span.cost) {
+    longest_ = {{.span = {.cost = held_up_}}};
+  }
+  begin_lap(instant_.began);
 }
 
 void CostMeter::begin_tick() noexcept {
@@ -87,6 +99,7 @@ void CostMeter::close_instant(std::int64_t tick, SimTime time) noexcept {
   if (work_since_tick_) {
     *work_since_tick_ += work_;
   }
+  lateness_.record(instant_.began - instant_.due);
   instant_.tick = tick;
   instant_.time = time;
   instant_.ended = last_lap();

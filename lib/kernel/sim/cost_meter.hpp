@@ -25,6 +25,12 @@ class CostMeter final : public Stopwatch {
 
   void begin_instant(const Release& release) noexcept;
   void begin_tick() noexcept;
+  /// Ends a head start: the instant begins when it is due, and its lateness is taken here.
+  void await_deadline() noexcept {
+    if (is_early_) {
+      spin_to_deadline();
+    }
+  }
   /// The observers have seen it too. `tick` is the last that has run.
   void close_instant(std::int64_t tick, SimTime time) noexcept;
 
@@ -66,6 +72,7 @@ class CostMeter final : public Stopwatch {
 
   /// Counts a lap as work of the present instant.
   void note(const Lap& lap) noexcept override;
+  void spin_to_deadline() noexcept;
   void read_usage() noexcept;
   [[nodiscard]] OverrunReport diagnose(Duration excess) const noexcept;
 
@@ -84,6 +91,7 @@ class CostMeter final : public Stopwatch {
   Suspect longest_;          ///< In that instant.
   Suspect suspect_;          ///< The longest thing since the thread was last ahead of time.
   TracedSpan longest_call_;  ///< Since the last instant.
+  bool is_early_ = false;
   bool tick_has_overrun_ = false;
   OverrunReport last_report_;
 

@@ -134,10 +134,15 @@ void Executive::run_tick() {
 
   port_faults_.distort_inputs(t);
   models_.take_reports();
+  const Tick tick{ticks_, t, simulation_.settings.dt};
   if (meter_) {
     meter_->begin_tick();
+    // The thread has slept, so the way to the first model is gone through once without it.
+    runner_.steps().warm_up();
+    runner_.step(tick, 0, 0);
+    meter_->await_deadline();
   }
-  if (const Tick tick{ticks_, t, simulation_.settings.dt}; lanes_) {
+  if (lanes_) {
     lanes_->steps().step(tick);
   } else {
     runner_.step(tick, 0, runner_.steps().size());

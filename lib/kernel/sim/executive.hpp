@@ -136,6 +136,10 @@ template <class Outside>
   auto& scheduler = simulation_.scheduler;
   is_in_instant_ = true;
   simulation_.faults.settle(now());
+  if (meter_ &&
+      (scheduler.next_time() != now() || scheduler.next_due().service != ServiceTable::tick)) {
+    meter_->await_deadline();
+  }
   for (EventBudget budget(simulation_); scheduler.next_time() == now();) {
     if (lanes_ && lanes_->events().run(budget)) {
       continue;

@@ -38,6 +38,9 @@ Result<> Live::check_open() const {
 }
 
 Result<> Live::open() {
+  if (!has_links() && simulation_.bench.devices().empty()) {
+    tick_source_->allow_head_start();
+  }
   return simulation_.participants.open(Participant::Stage::link, Participant::Stage::pacing);
 }
 

@@ -37,7 +37,7 @@ class Runner final : RunAhead {
   void step(const Tick& tick, std::size_t first, std::size_t last);
 
   /// It is not timed. In a worker it may come inside another job, by way of the master.
-  void call(ServiceId id) {
+  [[gnu::always_inline]] void call(ServiceId id) {
     const auto& service = simulation_.services[id];
     const auto* outer = busy_with_.get();
     busy_with_.set(service.name);

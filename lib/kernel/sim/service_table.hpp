@@ -17,7 +17,7 @@ class PacketReceiver;
 
 /// A function that a model has published, for events and operators to call.
 struct Service {
-  void call() const {
+  [[gnu::always_inline]] void call() const {
     if (owner == nullptr) {
       function(context);
     } else {

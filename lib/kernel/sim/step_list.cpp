@@ -5,6 +5,11 @@
 namespace orrery {
 namespace {
 
+/// How many steps early a model's memory is asked for. Each lies in a page of its own, so the
+/// processor cannot guess the next. The globals of private copies all fall in one set of the cache,
+/// which holds eight.
+constexpr std::size_t prefetch_distance = 4;
+
 /// Fewer words than this are quicker to copy one by one than by a call.
 constexpr std::ptrdiff_t shortest_block = 6;
 
@@ -37,17 +42,32 @@ void StepList::add(ModelList& models, std::size_t index) {
     rates_.push_back({period, to_seconds(period), period / simulation_.settings.dt, size()});
   }
   const auto& place = models.place(index);
-  const auto first_input = static_cast<std::uint32_t>(variables_.size());
-  const auto first_output = append(std::move(plan.inputs), place.first_input_word);
-  const auto end = append(std::move(plan.outputs), place.outputs.first_word);
-  steps_.push_back({plan.function, context, &model, this, first_input, first_output, end});
+  const auto first_variable = static_cast<std::uint32_t>(variables_.size());
+  const auto input_count = append(std::move(plan.inputs), place.first_input_word);
+  const auto output_count = append(std::move(plan.outputs), place.outputs.first_word);
+  steps_.push_back(
+      {plan.function, context, &model, this, first_variable, input_count, output_count});
   indexes_.push_back(index);
   rates_.back().last = size();
 }
 
-/// Returns the place after the last of them.
+void StepList::warm_up() const noexcept {
+  if (steps_.empty()) {
+    return;
+  }
+  const auto& step = steps_.front();
+  __builtin_prefetch(reinterpret_cast<const void*>(step.function));
+  __builtin_prefetch(step.context);
+  __builtin_prefetch(rates_.data());
+  for (const auto& variable : std::span(variables_).first(std::min(step.input_count, 16U))) {
+    __builtin_prefetch(variable.address);
+  }
+}
+
+/// Returns how many copies they take.
 std::uint32_t StepList::append(std::vector<Variable> variables, std::size_t first_word) {
   constexpr std::ptrdiff_t longest_block = 1 << 20;  // Its bytes are counted in 24 bits.
+  const auto count_before = variables_.size();
   for (auto& variable : variables) {
     variable.offset += static_cast<std::uint32_t>(first_word);
   }
@@ -64,7 +84,7 @@ std::uint32_t StepList::append(std::vector<Variable> variables, std::size_t firs
     }
     first = last;
   }
-  return static_cast<std::uint32_t>(variables_.size());
+  return static_cast<std::uint32_t>(variables_.size() - count_before);
 }
 
 void StepList::warn_of_cut_text(const ModelAdapter& model) noexcept {

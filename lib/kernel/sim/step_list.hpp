@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <span>
 #include <vector>
 
 #include "orrery/core/published.hpp"
@@ -31,6 +32,9 @@ class StepList {
     return std::ranges::any_of(rates_, [&](const Rate& rate) { return rate.is_due(tick_index); });
   }
 
+  /// Brings what the first step touches into the cache.
+  void warm_up() const noexcept;
+
   /// Steps those from `first` up to `last` that are due, and shows `busy_with` the id of each.
   /// `before(position)` and `after(position)` are called around it, and the latter can end the walk
   /// by returning false.
@@ -39,18 +43,14 @@ class StepList {
            Published<const std::string*>& busy_with, Before before, After after);
 
  private:
-  /// How many steps early a model's memory is asked for. Each lies in a page of its own, among what
-  /// was allocated as it loaded, so the processor cannot guess the next.
-  static constexpr std::size_t prefetch_distance = 8;
-
   struct Step {
     StepPlan::Function function;
     void* context;  ///< Without a function: null, or the model whose on_tick() is the step.
     ModelAdapter* model;
     const void* later_memory;
-    std::uint32_t first_input;  ///< These three are places in `variables_`.
-    std::uint32_t first_output;
-    std::uint32_t end;
+    std::uint32_t first_variable;
+    std::uint32_t input_count;
+    std::uint32_t output_count;
   };
 
   /// Neighbours with one period.
@@ -83,22 +83,23 @@ template <class Before, class After>
                                                  Before before, After after) {
   const Word* const inputs = simulation_.commands.slots().words().data();
   Word* const outputs = simulation_.parameters.draft().data();
-  const Variable* const variables = variables_.data();
-  const Step* const steps = steps_.data();
   const RunningModel running(nullptr);
   for (const auto& rate : rates_) {
     if (!rate.is_due(tick_index)) {
       continue;
     }
     const Tick tick{tick_index, t, rate.period, rate.period_seconds};
-    for (auto position = std::max(first, rate.first), end = std::min(last, rate.last);
-         position < end; ++position) {
-      const auto& step = steps[position];
+    auto position = std::max(first, rate.first);
+    const auto end = std::min(last, rate.last);
+    if (position >= end) {
+      continue;
+    }
+    const auto* variable = variables_.data() + steps_[position].first_variable;
+    for (const auto& step : std::span(steps_).first(end).subspan(position)) {
       __builtin_prefetch(step.later_memory, 1);
       busy_with.set(&step.model->model_id());
       before(position);
-      const auto* variable = variables + step.first_input;
-      for (const auto* stop = variables + step.first_output; variable != stop; ++variable) {
+      for (auto left = step.input_count; left > 0; --left, ++variable) {
         variable->store(inputs);
       }
       running.run(*step.model, step.model->model_id(), [&] {
@@ -108,12 +109,12 @@ template <class Before, class After>
           static_cast<ModelAdapter*>(step.context)->on_tick(tick);
         }
       });
-      for (const auto* stop = variables + step.end; variable != stop; ++variable) {
+      for (auto left = step.output_count; left > 0; --left, ++variable) {
         if (!variable->load(outputs)) [[unlikely]] {
           warn_of_cut_text(*step.model);
         }
       }
-      if (!after(position)) {
+      if (!after(position++)) {
         return;
       }
     }

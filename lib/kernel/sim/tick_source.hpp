@@ -11,7 +11,7 @@ namespace orrery {
 
 /// An instant may happen now.
 struct Release {
-  Duration lateness{};
+  Duration lateness{};  ///< Negative for a head start.
   bool waited = false;  ///< The source had to wait for it, so there is no backlog.
   MonotonicTime due{};
   Duration wake_up_delay{};  ///< How late the last sleep of that wait ended.
@@ -72,6 +72,10 @@ class TickSource {
                                                               Notices& /*notices*/) {
     return nullptr;
   }
+
+  /// Nothing outside is touched before an instant's first model. So await() may release an instant
+  /// a moment early, for the work up to there; the CostMeter then waits out the rest.
+  virtual void allow_head_start() noexcept {}
 
   /// Simulation time starts to move, or moves again, from `now`.
   virtual void start(SimTime /*now*/) noexcept {}
