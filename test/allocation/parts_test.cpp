@@ -66,6 +66,11 @@ TEST_P(ATick, LeavesTheHeapAloneWithAWorker) {
   expect_no_heap_calls("aocs.rw_y.speed");
 }
 
+TEST_P(ATick, LeavesTheHeapAloneWithASecondThread) {
+  load_recorded(wheels, {"bench.threads=2"});
+  expect_no_heap_calls("aocs.rw_y.speed");
+}
+
 TEST_P(ATick, LeavesTheHeapAloneWithAPeer) {
   const auto port = free_port();
   Daemon other;

@@ -29,6 +29,7 @@ LIMITS = {
     "Buses": ("lib/kernel/scenario", "max_buses"),
     "Mappings of a bus": ("hal/mil1553/bus", "max_mappings"),
     "Messages in its frames": ("hal/mil1553/bus", "max_messages"),
+    "Threads": ("lib/kernel/scenario", "max_threads"),
     "Workers": ("lib/kernel/sim", "max_participants"),
     "An array": ("lib/hosts/smi", "max_count"),
     "Calls of services, one inside another": ("lib/kernel/sim", "max_depth"),
