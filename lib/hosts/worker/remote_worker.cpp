@@ -7,9 +7,6 @@ namespace {
 
 using namespace std::chrono_literals;
 
-/// Too short for a status, a stop or a time-out to depend on.
-constexpr Duration moment = 50us;
-
 constexpr std::string_view tearing_down = "tearing down";
 
 template <class WordRange>
@@ -181,11 +178,7 @@ void RemoteWorker::send() {
 }
 
 MessageReader RemoteWorker::receive(Duration timeout) {
-  // An answer that is this quick costs no more than the way to it and back.
-  auto receipt = sync_.wait_for_ready(id_, moment);
-  if (receipt.status == Receipt::Status::arrived) {
-    return MessageReader(receipt.payload);
-  }
+  Receipt receipt;
   auto outcome = simulation_.timeline.wait({title_, timeout, false}, [&](Duration budget) {
     receipt = sync_.wait_for_ready(id_, budget);
     return receipt.status != Receipt::Status::pending || (child_ && child_->fate());
