@@ -12,8 +12,10 @@ struct Bridge {
   /// `on_exit` is called on any thread if Java code ends the JVM, and does not return.
   const char* (*start)(const char* class_path, void (*on_exit)(int status));
 
-  /// Does what SMIModelInit would. A failure goes to SMIFail.
-  Instance* (*init)(const char* instance, const char* jar, const char* class_name);
+  /// Does what SMIModelInit would. A failure goes to SMIFail. The class is that of `fellow`, an
+  /// earlier instance, unless that is null.
+  Instance* (*init)(const char* instance, const char* jar, const char* class_name,
+                    const Instance* fellow);
 
   void (*release)(Instance* instance);
 };

@@ -1,7 +1,5 @@
-with Ada.Exceptions;
 with Ada.Unchecked_Conversion;
 with Ada.Unchecked_Deallocation;
-with Interfaces.C.Strings;
 with Orrery.SMI_C;
 
 package body Orrery.SMI is
@@ -14,10 +12,6 @@ package body Orrery.SMI is
    subtype Address is System.Address;
 
    NUL : constant Character := Character'Val (0);
-
-   --  Set before elaboration, which must therefore leave it alone.
-   Instance_Name : Strings.chars_ptr;
-   pragma Suppress_Initialization (Instance_Name);
 
    function Checked (Result : C.Id) return C.Id is
       Sentence : String (1 .. 256);
@@ -38,7 +32,7 @@ package body Orrery.SMI is
 
    --  Callbacks. No exception leaves one.
 
-   procedure Report (Error : Ada.Exceptions.Exception_Occurrence) with No_Inline is
+   procedure Report (Error : Ada.Exceptions.Exception_Occurrence) is
       use Ada.Exceptions;
    begin
       C.Fail ("raised " & Exception_Name (Error) & ": " & Exception_Message (Error) & NUL);
@@ -55,6 +49,16 @@ package body Orrery.SMI is
    exception
       when Error : others => Report (Error);
    end On_Service;
+
+   procedure Run_Step (Context : Address; Time, Period : Duration) with Convention => C;
+   procedure Run_Step (Context : Address; Time, Period : Duration) is
+      pragma Suppress (Access_Check);
+      function To_Handler is new Ada.Unchecked_Conversion (Address, Step_Handler);
+   begin
+      To_Handler (Context) (Time, Period);
+   exception
+      when Error : others => Report (Error);
+   end Run_Step;
 
    function On_Poll (Poll : access Condition) return int with Convention => C;
    function On_Poll (Poll : access Condition) return int is
@@ -115,10 +119,16 @@ package body Orrery.SMI is
    procedure Elaborate_All with Import, Convention => C, External_Name => "orrery_ada_init";
    procedure Finalize_All with Import, Convention => C, External_Name => "orrery_ada_final";
 
+   --  Those that run in this copy of the library. The value is static: elaboration leaves it alone.
+   Instances : Natural := 0;
+
    procedure On_Unload (Unused : Address) with Convention => C;
    procedure On_Unload (Unused : Address) is
    begin
-      Finalize_All;
+      Instances := Instances - 1;
+      if Instances = 0 then
+         Finalize_All;
+      end if;
    exception
       when Error : others => Report (Error);
    end On_Unload;
@@ -130,7 +140,13 @@ package body Orrery.SMI is
       Status : constant int := C.On_Teardown (On_Unload'Address, System.Null_Address);
    begin
       Instance_Name := Name;
-      Elaborate_All;
+      Instances := Instances + 1;
+      if Instances = 1 then
+         Elaborate_All;
+      end if;
+      if Make_Instance /= null then
+         Make_Instance.all;
+      end if;
       return Status;
    exception
       when Error : others =>
@@ -226,6 +242,12 @@ package body Orrery.SMI is
       Check (C.Get_Start_Text (Name & NUL, Value));
       return (if Value = Strings.Null_Ptr then Default else Strings.Value (Value));
    end Start_Text;
+
+   procedure On_Step (Run : Step_Handler) is
+      function To_Context is new Ada.Unchecked_Conversion (Step_Handler, Address);
+   begin
+      Check (C.On_Step (Run_Step'Address, To_Context (Run)));
+   end On_Step;
 
    --  Services and events
 

@@ -3,8 +3,10 @@
 --  A model is a library package. It is elaborated once for each instance, and that is when it
 --  publishes; it is finalised when the run ends. orrery-build-ada makes the shared library.
 --  A refused call raises SMI_Error. An exception out of a callback fails the run.
+--  Orrery.SMI.Reentrant is for a model whose instances share one copy of the package.
 
-with Interfaces.C;
+private with Ada.Exceptions;
+with Interfaces.C.Strings;
 with System.Storage_Elements;
 
 package Orrery.SMI is
@@ -44,6 +46,14 @@ package Orrery.SMI is
    function Start_Boolean (Name : String; Default : Boolean) return Boolean;
    function Start_Time (Name : String; Default : Duration) return Duration;
    function Start_Text (Name : String; Default : String) return String;
+
+   --  Run is called at the model's step: after its inputs are written, before its outputs are read.
+   --  Time is the tick's, and Period the model's.
+
+   type Step_Handler is not null access procedure (Time, Period : Duration);
+   pragma Favor_Top_Level (Step_Handler);
+
+   procedure On_Step (Run : Step_Handler);
 
    --  Services and events
 
@@ -133,5 +143,15 @@ private
    --  These raise SMI_Error for a negative result.
    function Checked (Result : Interfaces.Integer_64) return Interfaces.Integer_64;
    procedure Check (Result : Interfaces.C.int);
+
+   --  Fails the run with what came out of a callback.
+   procedure Report (Error : Ada.Exceptions.Exception_Occurrence) with No_Inline;
+
+   --  Of the instance that is running. Set before elaboration, which must therefore leave it alone.
+   Instance_Name : Interfaces.C.Strings.chars_ptr;
+   pragma Suppress_Initialization (Instance_Name);
+
+   --  Null unless the model is re-entrant.
+   Make_Instance : access procedure;
 
 end Orrery.SMI;

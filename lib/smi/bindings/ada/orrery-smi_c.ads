@@ -14,6 +14,10 @@ private package Orrery.SMI_C is
    Error_Timeout   : constant := -8;
    Error_Cancelled : constant := -9;
 
+   function On_Step (Step, Context : Address) return int
+     with Import, Convention => C, External_Name => "SMIOnStep";
+   function Declare_Reentrant return int
+     with Import, Convention => C, External_Name => "SMIDeclareReentrant";
    function Publish_Service (Name : String; Run, Context : Address) return Id
      with Import, Convention => C, External_Name => "SMIPublishService";
    function Publish_Data

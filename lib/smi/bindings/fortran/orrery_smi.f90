@@ -31,9 +31,27 @@ module orrery_smi
     integer(c_int64_t) :: id = 0
   end type
 
+  ! The variables of one instance extend this. Such a context is a target that lasts as long as the
+  ! instance, and a callback that was given with it gets a pointer to it.
+  type, abstract, public :: smi_context
+  end type
+
   ! Callbacks are module or external procedures. An internal one does not outlive its host.
   abstract interface
     subroutine handler()
+    end subroutine
+    subroutine handler_with(context)
+      import
+      class(smi_context), pointer :: context
+    end subroutine
+    subroutine stepper(time, dt)
+      import
+      integer(smi_time), intent(in) :: time, dt
+    end subroutine
+    subroutine stepper_with(context, time, dt)
+      import
+      class(smi_context), pointer :: context
+      integer(smi_time), intent(in) :: time, dt
     end subroutine
     logical function condition()
     end function
@@ -48,6 +66,9 @@ module orrery_smi
   end interface
 
   type :: callbacks
+    class(smi_context), pointer :: context => null()
+    procedure(stepper_with), pointer, nopass :: step => null()
+    procedure(handler_with), pointer, nopass :: run => null()
     procedure(condition), pointer, nopass :: poll => null()
     procedure(register_reader), pointer, nopass :: read => null()
     procedure(register_writer), pointer, nopass :: write => null()
@@ -64,12 +85,28 @@ module orrery_smi
     module procedure start_real, start_integer, start_logical, start_text
   end interface
 
+  ! (step [, context] [, stat])
+  interface smi_on_step
+    module procedure on_step, on_step_with
+  end interface
+
+  ! (name, run [, context] [, service] [, stat])
+  interface smi_publish_service
+    module procedure publish_service, publish_service_with
+  end interface
+
+  ! (run [, context] [, stat])
+  interface smi_on_teardown
+    module procedure on_teardown, on_teardown_with
+  end interface
+
   public :: smi_publish, smi_get_start, smi_get_start_time, smi_publish_service, &
             smi_find_service, smi_call, smi_on_teardown, smi_schedule, smi_schedule_immediate, &
             smi_set_cycle, smi_set_repeats, smi_set_time, smi_delete, smi_simulation_time, &
             smi_epoch_time, smi_mission_time, smi_zulu_time, smi_log, smi_fail, smi_last_error, &
             smi_hal_wait, smi_raise_interrupt, smi_read_memory, smi_write_memory, &
-            smi_serve_registers, smi_finish, smi_declare_state_published, smi_seed
+            smi_serve_registers, smi_finish, smi_declare_state_published, smi_seed, &
+            smi_on_step, smi_declare_reentrant
 
 contains
 
@@ -225,9 +262,93 @@ contains
     if (is_given(SMIGetStartTime(to_c(name), given), found)) value = given
   end subroutine
 
+  ! Callbacks
+
+  ! A copy that is freed after the teardown hooks that are given from now on. Null if it is too late.
+  type(c_ptr) function kept(given, stat)
+    type(callbacks), intent(in) :: given
+    integer, intent(out), optional :: stat
+    type(callbacks), pointer :: copy
+    integer(c_int) :: result
+    allocate (copy, source=given)
+    kept = c_loc(copy)
+    result = SMIOnTeardown(c_funloc(free_kept), kept)
+    call check(result, stat)
+    if (result < 0) then
+      deallocate (copy)
+      kept = c_null_ptr
+    end if
+  end function
+
+  subroutine free_kept(address) bind(c, name="")
+    type(c_ptr), value :: address
+    type(callbacks), pointer :: copy
+    call c_f_pointer(address, copy)
+    deallocate (copy)
+  end subroutine
+
+  type(c_ptr) function kept_handler(context, run, stat)
+    class(smi_context), target :: context
+    procedure(handler_with) :: run
+    integer, intent(out), optional :: stat
+    type(callbacks) :: given
+    given%context => context
+    given%run => run
+    kept_handler = kept(given, stat)
+  end function
+
+  recursive subroutine run_handler(address) bind(c, name="")
+    type(c_ptr), value :: address
+    type(callbacks), pointer :: given
+    call c_f_pointer(address, given)
+    call given%run(given%context)
+  end subroutine
+
+  ! The step
+
+  subroutine on_step(step, stat)
+    procedure(stepper) :: step
+    integer, intent(out), optional :: stat
+    call check(SMIOnStep(c_funloc(run_step), transfer(c_funloc(step), c_null_ptr)), stat)
+  end subroutine
+
+  subroutine run_step(address, time, dt) bind(c, name="")
+    type(c_funptr), value :: address
+    integer(c_int64_t), value :: time, dt
+    procedure(stepper), pointer :: step
+    call c_f_procpointer(address, step)
+    call step(time, dt)
+  end subroutine
+
+  subroutine on_step_with(step, context, stat)
+    class(smi_context), target :: context
+    procedure(stepper_with) :: step
+    integer, intent(out), optional :: stat
+    type(callbacks) :: given
+    type(c_ptr) :: address
+    given%context => context
+    given%step => step
+    address = kept(given, stat)
+    if (c_associated(address)) call check(SMIOnStep(c_funloc(run_step_with), address), stat)
+  end subroutine
+
+  subroutine run_step_with(address, time, dt) bind(c, name="")
+    type(c_ptr), value :: address
+    integer(c_int64_t), value :: time, dt
+    type(callbacks), pointer :: given
+    call c_f_pointer(address, given)
+    call given%step(given%context, time, dt)
+  end subroutine
+
+  ! Promises that no saved variable changes, so that instances may share one copy of the library.
+  subroutine smi_declare_reentrant(stat)
+    integer, intent(out), optional :: stat
+    call check(SMIDeclareReentrant(), stat)
+  end subroutine
+
   ! Services and events
 
-  subroutine smi_publish_service(name, run, service, stat)
+  subroutine publish_service(name, run, service, stat)
     character(*), intent(in) :: name
     procedure(handler) :: run
     type(smi_service), intent(out), optional :: service
@@ -235,6 +356,20 @@ contains
     integer(c_int64_t) :: id
     ! Orrery calls the subroutine itself, which takes no notice of the context that comes with it.
     id = checked(SMIPublishService(to_c(name), c_funloc(run), c_null_ptr), stat)
+    if (present(service)) service%id = id
+  end subroutine
+
+  subroutine publish_service_with(name, run, context, service, stat)
+    character(*), intent(in) :: name
+    class(smi_context), target :: context
+    procedure(handler_with) :: run
+    type(smi_service), intent(out), optional :: service
+    integer, intent(out), optional :: stat
+    type(c_ptr) :: address
+    integer(c_int64_t) :: id
+    address = kept_handler(context, run, stat)
+    if (.not. c_associated(address)) return
+    id = checked(SMIPublishService(to_c(name), c_funloc(run_handler), address), stat)
     if (present(service)) service%id = id
   end subroutine
 
@@ -251,10 +386,19 @@ contains
     call check(SMICallService(service%id), stat)
   end subroutine
 
-  subroutine smi_on_teardown(run, stat)
+  subroutine on_teardown(run, stat)
     procedure(handler) :: run
     integer, intent(out), optional :: stat
     call check(SMIOnTeardown(c_funloc(run), c_null_ptr), stat)
+  end subroutine
+
+  subroutine on_teardown_with(run, context, stat)
+    class(smi_context), target :: context
+    procedure(handler_with) :: run
+    integer, intent(out), optional :: stat
+    type(c_ptr) :: address
+    address = kept_handler(context, run, stat)
+    if (c_associated(address)) call check(SMIOnTeardown(c_funloc(run_handler), address), stat)
   end subroutine
 
   ! First after `delay`, then every `cycle` if that is given: for ever, or `repeats` more times.
@@ -339,7 +483,10 @@ contains
 
   function smi_last_error() result(sentence)
     character(:), allocatable :: sentence
-    sentence = last_error()
+    character(256) :: buffer
+    integer(c_size_t) :: length
+    length = SMIGetLastError(buffer, len(buffer, c_size_t))
+    sentence = buffer(:length)
   end function
 
   subroutine smi_hal_wait(what, poll, timeout, stat)
@@ -388,19 +535,13 @@ contains
     procedure(register_reader) :: read
     procedure(register_writer) :: write
     integer, intent(out), optional :: stat
-    type(callbacks), pointer :: window
-    integer(c_int) :: result
-    allocate (window)
+    type(callbacks) :: window
+    type(c_ptr) :: context
     window%read => read
     window%write => write
-    result = SMIOnTeardown(c_funloc(free_window), c_loc(window))
-    if (result < 0) then
-      deallocate (window)
-    else
-      result = SMIServeRegisters(address, size, c_funloc(on_read), c_funloc(on_write), &
-                                 c_loc(window))
-    end if
-    call check(result, stat)
+    context = kept(window, stat)
+    if (.not. c_associated(context)) return
+    call check(SMIServeRegisters(address, size, c_funloc(on_read), c_funloc(on_write), context), stat)
   end subroutine
 
   integer(c_int32_t) function on_read(context, offset) bind(c, name="")
@@ -417,13 +558,6 @@ contains
     type(callbacks), pointer :: window
     call c_f_pointer(context, window)
     call window%write(offset, value)
-  end subroutine
-
-  subroutine free_window(context) bind(c, name="")
-    type(c_ptr), value :: context
-    type(callbacks), pointer :: window
-    call c_f_pointer(context, window)
-    deallocate (window)
   end subroutine
 
 end module

@@ -9,6 +9,14 @@ module orrery_smi_c
   end enum
 
   interface
+    integer(c_int) function SMIOnStep(step, context) bind(c, name="SMIOnStep")
+      import
+      type(c_funptr), value :: step
+      type(c_ptr), value :: context
+    end function
+    integer(c_int) function SMIDeclareReentrant() bind(c, name="SMIDeclareReentrant")
+      import
+    end function
     integer(c_int64_t) function SMIPublishService(name, service, context) &
       bind(c, name="SMIPublishService")
       import
@@ -175,10 +183,12 @@ contains
   subroutine check(result, stat)
     integer(c_int), intent(in) :: result
     integer, intent(out), optional :: stat
+    character(256) :: sentence
     if (present(stat)) then
       stat = min(result, 0)
     else if (result < 0) then
-      call SMIFail(to_c(last_error()))
+      if (SMIGetLastError(sentence, len(sentence, c_size_t)) == 0) sentence = c_null_char
+      call SMIFail(sentence)
     end if
   end subroutine
 
@@ -187,14 +197,6 @@ contains
     integer, intent(out), optional :: stat
     call check(int(min(id, 0_c_int64_t), c_int), stat)
     checked = id
-  end function
-
-  function last_error() result(sentence)
-    character(:), allocatable :: sentence
-    character(256) :: buffer
-    integer(c_size_t) :: length
-    length = SMIGetLastError(buffer, len(buffer, c_size_t))
-    sentence = buffer(:length)
   end function
 
   pure function to_c(text)

@@ -17,6 +17,7 @@ namespace orrery::java {
 
 struct Instance {
   std::vector<jobject> references;
+  jobject model = nullptr;
 };
 
 namespace {
@@ -27,6 +28,7 @@ struct Known {
   jclass loader;
   jmethodID report;
   jmethodID load;
+  jmethodID step;
   jmethodID run;
   jmethodID poll;
   jmethodID read;
@@ -78,6 +80,13 @@ void settle(JNIEnv* env) {
   env->ExceptionClear();
   env->DeleteLocalRef(thrown);
   SMIFail("a Java exception that cannot be described; the heap may be full");  // If that did not.
+}
+
+void run_step(void* step, SMITime time, SMITime dt) {
+  auto* env = environment();
+  const std::array<jvalue, 2> arguments{{{.j = time}, {.j = dt}}};
+  env->CallVoidMethodA(static_cast<jobject>(step), known.step, arguments.data());
+  settle(env);
 }
 
 void on_service(void* action) {
@@ -138,6 +147,10 @@ jint get_start_text(JNIEnv* env, jclass /*native*/, jbyteArray name, jobjectArra
     env->SetObjectArrayElement(array, 0, text);
   }
   return status;
+}
+
+jint on_step(JNIEnv* env, jclass /*native*/, jobject step) {
+  return SMIOnStep(run_step, keep(env, step));
 }
 
 jlong publish_service(JNIEnv* env, jclass /*native*/, jbyteArray name, jobject action) {
@@ -228,6 +241,8 @@ JNINativeMethod method(const char* name, const char* signature, Function* functi
 
 bool register_natives(JNIEnv* env) {
   const std::array methods{
+      method("onStep", "(Lorrery/smi/Smi$Step;)I", on_step),
+      method("declareReentrant", "()I", Plain<SMIDeclareReentrant>::call),
       method("publishService", "([BLorrery/smi/Smi$Action;)J", publish_service),
       method("publishData", "([BILjava/nio/ByteBuffer;II)J", publish_data),
       method("setUnit", "(J[B)I", set_unit),
@@ -291,7 +306,9 @@ bool find_known(JNIEnv* env) {
   };
   return find("orrery/smi/Native", known.native) && find("orrery/smi/ModelLoader", known.loader) &&
          function(known.native, "report", "(Ljava/lang/Throwable;)V", known.report) &&
-         function(known.loader, "load", "([B[B[B)Ljava/lang/Object;", known.load) &&
+         function(known.loader, "load", "([B[B[BLjava/lang/Object;)Ljava/lang/Object;",
+                  known.load) &&
+         member("orrery/smi/Smi$Step", "run", "(JJ)V", known.step) &&
          member("orrery/smi/Smi$Action", "run", "()V", known.run) &&
          member("orrery/smi/Smi$Registers", "read", "(I)I", known.read) &&
          member("orrery/smi/Smi$Registers", "write", "(II)V", known.write) &&
@@ -316,18 +333,19 @@ const char* start(const char* class_path, void (*on_exit)(int)) {
   return is_bound ? nullptr : "orrery-smi.jar is missing or of another release; install again";
 }
 
-Instance* init(const char* id, const char* jar, const char* class_name) {
+Instance* init(const char* id, const char* jar, const char* class_name, const Instance* fellow) {
   auto* env = environment();
   loading_instance = new Instance;
   if (env->PushLocalFrame(4) == JNI_OK) {
-    std::array<jvalue, 3> arguments{};
+    std::array<jvalue, 4> arguments{};
+    arguments[3].l = fellow != nullptr ? fellow->model : nullptr;
     for (auto* argument = arguments.data(); const char* text : {id, jar, class_name}) {
       (argument++)->l = env->ExceptionCheck() == JNI_FALSE ? to_java(env, text) : nullptr;
     }
-    if (arguments.back().l != nullptr) {
+    if (arguments[2].l != nullptr) {
       auto* model = env->CallStaticObjectMethodA(known.loader, known.load, arguments.data());
       if (env->ExceptionCheck() == JNI_FALSE) {
-        keep(env, model);
+        loading_instance->model = keep(env, model);
       }
     }
     env->PopLocalFrame(nullptr);

@@ -14,9 +14,12 @@
 
 #include <array>
 #include <chrono>
+#include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <iterator>
 #include <memory>
+#include <new>
 #include <optional>
 #include <stdexcept>
 #include <string>
@@ -51,7 +54,7 @@ Status checked(Status status) {
   return status;
 }
 
-/// Makes a callback last as long as this instance's copy of the library.
+/// Makes a value last as long as this instance's copy of the library.
 template <class T>
 T* keep(T value) {
   static std::vector<std::unique_ptr<T>> kept;
@@ -61,6 +64,29 @@ T* keep(T value) {
 template <class Function>
 void run(void* function) {
   (*static_cast<Function*>(function))();
+}
+
+/// A lambda that never changes, and captures no more than a pointer, as `[this]` does.
+template <class Function>
+inline constexpr bool fits_in_context =
+    sizeof(Function) <= sizeof(void*) && std::is_trivially_copyable_v<Function> &&
+    !std::is_copy_assignable_v<Function> && std::is_invocable_v<const Function&, Time, Time>;
+
+/// Memory that is as a static variable's: it starts as zeros, and is still there for the teardown
+/// hooks if a constructor throws. Not inlined, or the compiler would drop the zeros as dead.
+template <class Model>
+[[gnu::noinline]] void* memory_for() {
+  struct alignas(Model) Memory {
+    std::array<std::byte, sizeof(Model)> bytes;
+  };
+  return keep(std::make_unique<Memory>())->get();
+}
+
+template <class Model>
+void make_model(const char* instance) {
+  const auto destroy = [](Model* model) { model->~Model(); };
+  auto* model = ::new (memory_for<Model>()) Model{std::string(instance)};
+  keep(std::unique_ptr<Model, decltype(destroy)>(model, destroy));
 }
 
 template <class T>
@@ -139,6 +165,33 @@ std::optional<T> start(const std::string& name) {
     static_assert(std::is_same_v<T, std::string>, "no start parameter has this type");
     return as_wanted(detail::start(SMIGetStartText, name));
   }
+}
+
+/// `function(time, dt)` is called at the model's step: after its inputs are written, before its
+/// outputs are read. `time` is the tick's, and `dt` the model's period.
+template <class Function>
+void on_step(Function function) {
+  if constexpr (detail::fits_in_context<Function>) {
+    // The context is the lambda itself, so a step touches no memory but the model's.
+    void* context = nullptr;
+    std::memcpy(&context, &function, sizeof function);
+    const auto step = [](void* bits, SMITime time, SMITime dt) {
+      alignas(void*) std::array<std::byte, sizeof bits> copy{};
+      std::memcpy(copy.data(), &bits, sizeof bits);
+      (*std::launder(reinterpret_cast<const Function*>(copy.data())))(Time(time), Time(dt));
+    };
+    detail::checked(SMIOnStep(step, context));
+  } else {
+    const auto step = [](void* kept, SMITime time, SMITime dt) {
+      (*static_cast<Function*>(kept))(Time(time), Time(dt));
+    };
+    detail::checked(SMIOnStep(step, detail::keep(std::move(function))));
+  }
+}
+
+/// The model has no static variable that changes, so its instances may share a copy of the library.
+inline void declare_reentrant() {
+  detail::checked(SMIDeclareReentrant());
 }
 
 // Services and events.
@@ -270,9 +323,10 @@ void serve_registers(std::uint32_t address, std::uint32_t size, Read read, Write
 
 }  // namespace orrery::smi
 
-/// Defines SMIModelInit, which makes a `Model` from the instance's id.
-#define ORRERY_SMI_MODEL(Model)                    \
-  int SMIModelInit(const char* instance) {         \
-    static Model the_model{std::string(instance)}; \
-    return 0;                                      \
+/// Defines SMIModelInit, which makes a `Model` from the instance's id. It is destroyed as the
+/// library is unloaded, after all teardown hooks.
+#define ORRERY_SMI_MODEL(Model)                         \
+  int SMIModelInit(const char* instance) {              \
+    ::orrery::smi::detail::make_model<Model>(instance); \
+    return 0;                                           \
   }

@@ -11,27 +11,43 @@ import java.security.CodeSigner;
 import java.security.CodeSource;
 import java.util.jar.JarFile;
 
-/** The classes of one instance. */
+/** The classes of one instance, or of all those of a re-entrant model. */
 final class ModelLoader extends URLClassLoader {
+  private int instances;
+
   private ModelLoader(File jar) throws IOException {
     super(new URL[] {jar.toURI().toURL()}, ModelLoader.class.getClassLoader());
   }
 
-  /** Makes the model, or fails the load. */
-  static Object load(byte[] instance, byte[] path, byte[] className) throws Throwable {
-    Smi smi = new Smi(Native.decode(instance));
-    File jar = new File(Native.decode(path));
-    String name = Native.decode(className);
-    try {
-      new JarFile(jar).close();
-    } catch (IOException error) {
-      smi.fail("\"" + jar + "\" cannot be read as a jar: " + error.getMessage());
-    }
-    ModelLoader loader = new ModelLoader(jar);
-    smi.onTeardown(loader::close);
+  /**
+   * ServiceLoader and the like find a model's classes through the thread, which all models share.
+   * Returns the loader that the thread had.
+   */
+  static ClassLoader enter(ClassLoader loader) {
     Thread thread = Thread.currentThread();
     ClassLoader outer = thread.getContextClassLoader();
     thread.setContextClassLoader(loader);
+    return outer;
+  }
+
+  /** Makes the model, or fails the load. It shares the classes of {@code fellow}, if there is one. */
+  static Object load(byte[] instance, byte[] path, byte[] className, Object fellow)
+      throws Throwable {
+    Smi smi = new Smi(Native.decode(instance));
+    File jar = new File(Native.decode(path));
+    String name = Native.decode(className);
+    ModelLoader loader = fellow != null ? (ModelLoader) fellow.getClass().getClassLoader() : null;
+    if (loader == null || loader.instances == 0) { // A fellow that was refused has closed its own.
+      try {
+        new JarFile(jar).close();
+      } catch (IOException error) {
+        smi.fail("\"" + jar + "\" cannot be read as a jar: " + error.getMessage());
+      }
+      loader = new ModelLoader(jar);
+    }
+    smi.onTeardown(loader::leave);
+    ++loader.instances;
+    ClassLoader outer = enter(loader);
     try {
       return loader.loadClass(name).getConstructor(Smi.class).newInstance(smi);
     } catch (ClassNotFoundException error) {
@@ -41,9 +57,15 @@ final class ModelLoader extends URLClassLoader {
     } catch (InvocationTargetException error) {
       throw error.getCause();
     } finally {
-      thread.setContextClassLoader(outer);
+      enter(outer);
     }
     return null;
+  }
+
+  private void leave() throws IOException {
+    if (--instances == 0) {
+      close();
+    }
   }
 
   @Override

@@ -47,6 +47,8 @@ final class Native {
     fail(encode(reason.toString()));
   }
 
+  static native int onStep(Smi.Step step);
+  static native int declareReentrant();
   static native long publishService(byte[] name, Smi.Action action);
   static native long publishData(byte[] name, int type, ByteBuffer memory, int count, int access);
   static native int setUnit(long data, byte[] unit);

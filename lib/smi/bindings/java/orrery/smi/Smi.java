@@ -13,8 +13,9 @@ import java.util.function.BooleanSupplier;
  * The Simulation Model Interface for Java.
  *
  * <p>A model is a public class with a public constructor that takes an {@code Smi}, and publishes
- * there. Each instance has a class loader of its own, and so its own static fields. A refused call
- * throws {@link SmiException}. An exception out of a callback fails the run.
+ * there. Each instance has a class loader of its own, and so its own static fields, unless it
+ * calls {@link #declareReentrant}. A refused call throws {@link SmiException}. An exception out of a
+ * callback fails the run.
  */
 public final class Smi {
   public enum Access { OUT, IN, STATE }
@@ -22,6 +23,12 @@ public final class Smi {
   @FunctionalInterface
   public interface Action {
     void run() throws Exception;
+  }
+
+  /** The tick's time and the model's period are nanoseconds, since a Duration is allocated. */
+  @FunctionalInterface
+  public interface Step {
+    void run(long time, long dt) throws Exception;
   }
 
   /** 32-bit registers. An offset is in bytes. */
@@ -115,6 +122,25 @@ public final class Smi {
     return Optional.ofNullable(value[0]).map(Native::decode);
   }
 
+  /** Runs at the model's step: after its inputs are written, before its outputs are read. */
+  public void onStep(Step step) {
+    Objects.requireNonNull(step);
+    ClassLoader own = Thread.currentThread().getContextClassLoader();
+    Native.check(Native.onStep((time, dt) -> {
+      ClassLoader outer = ModelLoader.enter(own);
+      try {
+        step.run(time, dt);
+      } finally {
+        ModelLoader.enter(outer);
+      }
+    }));
+  }
+
+  /** Promises that no static field changes, so that this class's instances may share a loader. */
+  public void declareReentrant() {
+    Native.check(Native.declareReentrant());
+  }
+
   // Services.
 
   public Service service(String name, Action action) {
@@ -130,18 +156,15 @@ public final class Smi {
     Native.check(Native.onTeardown(inContext(action)));
   }
 
-  /** ServiceLoader and the like find a model's classes through the thread, which all models share. */
   private static Action inContext(Action action) {
     Objects.requireNonNull(action);
     ClassLoader own = Thread.currentThread().getContextClassLoader();
     return () -> {
-      Thread thread = Thread.currentThread();
-      ClassLoader outer = thread.getContextClassLoader();
-      thread.setContextClassLoader(own);
+      ClassLoader outer = ModelLoader.enter(own);
       try {
         action.run();
       } finally {
-        thread.setContextClassLoader(outer);
+        ModelLoader.enter(outer);
       }
     };
   }
