@@ -31,12 +31,21 @@ bool is_stateful(std::string_view function) {
          function.starts_with("_gfortran_random_") || function.starts_with("_gfortran_arandom_");
 }
 
+/// Every Ada model has these from GNAT's run-time library, which is linked in by whole files. It
+/// calls them only for the dates of files and the wall clock, on which no run that repeats depends.
+bool comes_with_ada(std::string_view function) {
+  return function == "gmtime" || function == "localtime";
+}
+
 }  // namespace
 
 std::string find_shared_state(const std::filesystem::path& library) {
   const ElfReader elf(library);
-  for (const auto& [name, symbol] : elf.symbols(SHT_DYNSYM)) {
-    if (symbol.st_shndx == SHN_UNDEF && is_stateful(name)) {
+  const auto symbols = elf.symbols(SHT_DYNSYM);
+  const bool is_ada = std::ranges::any_of(
+      symbols, [](const auto& each) { return each.first == "orrery_ada_init"; });
+  for (const auto& [name, symbol] : symbols) {
+    if (symbol.st_shndx == SHN_UNDEF && is_stateful(name) && !(is_ada && comes_with_ada(name))) {
       return "it calls " + name + "(), which keeps state outside the model";
     }
   }

@@ -7,6 +7,7 @@
 
 #include "orrery/core/text.hpp"
 #include "orrery/smi/private_library.hpp"
+#include "orrery/system/elf_reader.hpp"
 #include "orrery/system/shared_state.hpp"
 
 namespace orrery {
@@ -15,8 +16,23 @@ namespace {
 /// What the instances of one library have in common in a run.
 struct LibraryFile : SharedCode {
   std::shared_ptr<PrivateLibrary> reentrant_copy;
+  std::size_t reentrant_instances = 0;
   std::optional<std::string> shared_state;
+  std::optional<std::string> hidden_state;
 };
+
+/// The state that a compiler puts into each copy of a library, and that its author cannot see.
+std::string find_hidden_state(const std::filesystem::path& library) {
+  for (const auto& [name, symbol] : ElfReader(library).symbols(SHT_DYNSYM)) {
+    if (name == "orrery_ada_init") {
+      return "its instances share one Ada run-time library";
+    }
+    if (name.starts_with("_gfortran_") || name.starts_with("__orrery_smi_MOD_")) {
+      return "its instances share the static variables that gfortran makes";
+    }
+  }
+  return "";
+}
 
 class NativeCode final : public SmiCode {
  public:
@@ -42,6 +58,7 @@ class NativeCode final : public SmiCode {
 
   SharedCode& share() override {
     common_->reentrant_copy = library_;
+    ++common_->reentrant_instances;
     return *common_;
   }
 
@@ -51,7 +68,13 @@ class NativeCode final : public SmiCode {
     if (!common_->shared_state) {
       common_->shared_state = find_shared_state(file_);
     }
-    return *common_->shared_state;
+    if (!common_->shared_state->empty() || !is_shared() || common_->reentrant_instances == 1) {
+      return *common_->shared_state;
+    }
+    if (!common_->hidden_state) {
+      common_->hidden_state = find_hidden_state(file_);
+    }
+    return *common_->hidden_state;
   }
 
   Result<> init(const std::string& instance) override {
