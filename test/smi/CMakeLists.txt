@@ -2,8 +2,8 @@
 orrery_test(Orrery::smi Orrery::bus)
 target_compile_definitions(smi_test PRIVATE MODELS="${CMAKE_CURRENT_BINARY_DIR}")
 
-# Two models in four languages, which use all of each binding. The system tests load these too.
-foreach(model Tour Talker)
+# Three models in four languages, which use all of each binding. The system tests load these too.
+foreach(model Tour Talker Flywheel)
   string(TOLOWER ${model} name)
   orrery_add_model(${name}_cpp models/${name}.cpp)
   orrery_add_model(${name}_fortran models/${name}.f90 OPTIONAL OPTIONS -std=f2018 -fcheck=bounds)
@@ -15,3 +15,5 @@ foreach(model Tour Talker)
     endif()
   endforeach()
 endforeach()
+orrery_add_model(flywheel_c models/flywheel.c)
+add_dependencies(smi_test flywheel_c)

@@ -3,13 +3,16 @@
 import time
 from pathlib import Path
 
-from harness import BUILD, Json, SystemTest, compile_model, values
+from harness import BUILD, Json, SystemTest, compile_model, values, warning_counts
 
 TOURS = {
     "C++": "libtour_cpp.so",
     "Fortran": "libtour_fortran.so",
     "Ada": "libtour_ada.so",
     "Java": "tour_java.jar",
+}
+FLYWHEELS = {"C": "libflywheel_c.so"} | {
+    language: tour.replace("tour", "flywheel") for language, tour in TOURS.items()
 }
 START = {"name": "Zoë", "gain": 1.5, "loud": True, "steps": 2, "gap": "2000ms"}
 ZULU_ORIGIN = 946_728_000
@@ -50,6 +53,16 @@ class Bindings(LanguageTest):
                     self.assertEqual((got["a.label"], got["b.label"]), ("Zoë", ""))
                     self.assertEqual(run.json["warnings"], [])
                     self.assertIn("a: toured", run.stderr)
+
+    def test_models_with_copies_of_their_own_go_to_threads(self):
+        for language in "C++", "Fortran", "Ada":
+            with self.subTest(language):
+                plan = scenario(self.tour(language, "a"), self.tour(language, "b"))
+                daemon = self.daemon(plan, "--set=bench.threads=2")
+                self.assertEqual([each["thread"] for each in daemon.call("equipment.list")], [0, 1])
+                daemon.call("run_until", time=10)
+                self.assertEqual([daemon.client.value(f"{id}.out[0]") for id in "ab"], [113, 113])
+                self.assertEqual(warning_counts(daemon.call("status")), {})
 
     def test_each_binding_gets_the_seed_that_cpp_gets(self) -> None:
         def seeds(language: str) -> Json:
@@ -120,6 +133,131 @@ class Bindings(LanguageTest):
             self.assertTrue(error["message"].endswith(f"install the package {package}"), error)
 
 
+class Reentrant(LanguageTest):
+    def wheels(self, language, **more):
+        """Three instances. Each keyword is an id, with more keys for that one."""
+        entry = {"library": str(self.built("test/smi/" + FLYWHEELS[language]))}
+        entry |= {"class": "Flywheel"} if language == "Java" else {}
+        own = {
+            "a": {"start": {"torque": 1}},
+            "b": {"start": {"torque": 3, "speed": 100}},
+            "c": {"start": {"torque": -2, "speed": 8}, "period": 2},
+        }
+        return scenario(*({"id": id} | entry | own.get(id, {}) | more.get(id, {}) for id in own | more))
+
+    def test_instances_in_one_copy_each_reach_their_own_state_in_the_master_and_in_a_worker(self):
+        # Steps at 0 to 4 s come before the brake, and those at 5 to 9 s after it.
+        expected = {
+            "speed": [5 / 2 + 5, (100 + 15) / 2 + 15, (8 - 3 * 4) / 2 - 2 * 4],
+            "time": [9, 9, 8],
+            "dt": [1, 1, 2],
+            "place": [1, 2, 3],
+        }
+        for language in FLYWHEELS:
+            for place in {}, {"worker": "w"}:
+                with self.subTest(language, **place):
+                    plan = self.wheels(language, a=place, b=place, c=place)
+                    run = self.orrery("run", self.scenario_file(plan), "--json")
+                    got = values(run.json["parameters"])
+                    found = {name: [got[f"{id}.{name}"] for id in "abc"] for name in expected}
+                    self.assertEqual(found, expected)
+                    self.assertEqual(run.json["warnings"], [])
+                    for id in "abc":
+                        self.assertEqual(run.stderr.count(f"{id} stopped"), 1, run.stderr)
+
+    def test_what_comes_out_of_a_step_fails_the_run_with_the_name_of_the_instance(self):
+        for language in FLYWHEELS:
+            with self.subTest(language):
+                plan = self.wheels(language, b={"start": {"torque": 300}})
+                self.assertRegex(self.summary(plan, status=1)["reason"], "^at 3 s, b .*burst")
+
+    def test_a_mistake_in_the_first_instance_is_the_only_one_reported(self):
+        for language in FLYWHEELS:
+            with self.subTest(language):
+                plan = self.wheels(language, a={"start": {"torqe": 1}})
+                (error,) = self.check(plan, status=2)["errors"]
+                self.assertIn('did you mean "torque"', error["message"])
+
+    def test_an_ada_package_is_finalised_once_after_its_last_instance(self):
+        log = self.orrery("run", self.scenario_file(self.wheels("Ada"))).stderr
+        self.assertEqual(log.count("finalised"), 1)
+        self.assertGreater(log.index("finalised"), log.rindex("stopped"))
+
+    def test_a_java_instance_that_does_not_declare_it_is_refused(self):
+        (error,) = self.check(self.wheels("Java", dissenter={}), status=2)["errors"]
+        self.assertIn("call it in all of them", error["message"])
+
+    def test_another_class_of_the_jar_need_not_be_reentrant(self):
+        plan = self.wheels("Java", d={"class": "Flywheel$Bystander"})
+        self.assertEqual(values(self.summary(plan)["parameters"])["d.loads"], 0)
+
+    def test_only_a_copy_without_hidden_state_is_dealt_to_two_threads(self):
+        reasons = {"Fortran": "gfortran", "Ada": "one Ada run-time library", "Java": "a JVM"}
+        for language in FLYWHEELS:
+            with self.subTest(language):
+                daemon = self.daemon(self.wheels(language), "--set=bench.threads=2")
+                threads = [entry["thread"] for entry in daemon.call("equipment.list")]
+                self.assertEqual(threads, [0, 0, 0] if language in reasons else [0, 0, 1])
+                warnings = daemon.call("status")["warnings"]
+                self.assertEqual(len(warnings), language in reasons)
+                self.assertIn(reasons.get(language, ""), str(warnings))
+
+    def test_a_lone_instance_shares_nothing(self):
+        plan = scenario(*(self.wheels(language)["equipment"][0] | {"id": language} for language in ("Fortran", "Ada")))
+        self.assertEqual(self.summary(plan, "--set=bench.threads=2")["warnings"], [])
+
+    def test_the_digest_is_the_same_on_another_thread(self):
+        for language in FLYWHEELS:
+            with self.subTest(language):
+                moved = {} if language in ("C", "C++") else {"thread": 1}
+                plan = self.wheels(language, a=moved, b=moved, c=moved)
+                one, two = (self.summary(plan, f"--set=bench.threads={n}") for n in (1, 2))
+                self.assertEqual((two["digest"], two["warnings"]), (one["digest"], []))
+
+
+class Cpp(SystemTest):
+    def run_model(self, members, **options):
+        source = f"""#include <cstdio>
+            #include <orrery/smi.hpp>
+            namespace smi = orrery::smi;
+            struct Model {{ {members} }};
+            ORRERY_SMI_MODEL(Model)"""
+        library = compile_model(source, "-std=c++17", "-O2", language="c++")
+        file = self.scenario_file(scenario({"id": "m", "library": library}))
+        # glibc then fills what it hands out and what it takes back.
+        return self.orrery("run", file, "--json", env={"MALLOC_PERTURB_": "85"}, **options)
+
+    def results(self, members):
+        return values(self.run_model(members).json["parameters"])
+
+    def test_a_step_keeps_what_it_captures(self):
+        steps = {
+            "[this, gain = 2.0](smi::Time, smi::Time) { sum += gain; }": 20,
+            "[count = 0](smi::Time, smi::Time) mutable { sum = ++count; }": 10,
+            "[](auto time, auto) { sum += time.count() / 1e9; }": 45,
+            "+[](smi::Time, smi::Time dt) { sum += dt.count() / 1e8; }": 100,
+        }
+        for step, total in steps.items():
+            with self.subTest(step):
+                members = f"""static inline double sum;
+                    Model(std::string) {{ smi::out("sum", sum); smi::on_step({step}); }}"""
+                self.assertEqual(self.results(members)["m.sum"], total)
+
+    def test_a_member_without_an_initial_value_starts_as_zero(self):
+        members = 'double all[300]; Model(std::string) { smi::out("all", all); }'
+        got = self.results(members)
+        self.assertEqual({got[f"m.all[{index}]"] for index in range(300)}, {0})
+
+    def test_a_hook_can_use_the_members_of_a_model_whose_constructor_has_thrown(self):
+        members = """int code[20];
+            Model(std::string) {
+              smi::on_teardown([this] { fprintf(stderr, "code %d", code[9]); });
+              code[9] = 42;
+              smi::fail("seized");
+            }"""
+        self.assertIn("code 42", self.run_model(members, status=2).stderr)
+
+
 class Java(LanguageTest):
     def test_a_missing_jvm_names_its_package(self) -> None:
         report = self.check(scenario(self.tour("Java", "m")), status=2, env={"JAVA_HOME": self.folder})
@@ -169,6 +307,10 @@ class Examples(LanguageTest):
         self.assertAlmostEqual(got["orbit_b.position[0]"], 109.95, places=2)
         self.assertIn("recorder_a: dumped 61 MB", run.stderr)
         self.assertIn("recorder_b: dumped 183 MB", run.stderr)
+
+        threads = "--set=bench.threads=2", "--set=equipment[8].thread=1", "--set=equipment[9].thread=0"
+        threaded = self.summary(file, *threads)
+        self.assertEqual((threaded["digest"], threaded["warnings"]), (run.json["digest"], []))
 
         moves = [f"--set=equipment[{index}].worker=w{index % 3}" for index in (0, 2, 3, 4, 6, 8)]
         save = f"--set=checkpoints=[{{at: 12.5, file: {self.folder / 'a.ckpt'}}}]"

@@ -1,7 +1,7 @@
 """Start parameters, element types, changing events, calls between models, and teardown."""
 
-from harness import Json, SystemTest, values, warning_counts, wheel
-from test_smi import ERROR_ID, ERROR_TIME, ERROR_TOO_LATE, model, out
+from harness import Json, SystemTest, compile_model, values, warning_counts, wheel
+from test_smi import ERROR_ARGUMENT, ERROR_ID, ERROR_TIME, ERROR_TOO_LATE, model, out
 
 ERROR_NOT_NOW, ERROR_DEPTH, ERROR_ABSENT, ERROR_FAILED = range(-10, -14, -1)
 
@@ -170,6 +170,131 @@ class Calls(SystemTest):
             file = self.scenario_file(self.pair(workers, {"next": "a.pas"}))
             run = self.orrery("run", file, status=2)
             self.assertIn('no service "a.pas"; did you mean "a.pass"?', run.stderr + run.stdout)
+
+
+class Step(SystemTest):
+    def test_it_sees_the_inputs_of_its_tick_and_its_outputs_are_read_in_that_tick(self):
+        library = model(
+            'SMIPublishData("in", SMI_INT64, &in, 1, SMI_IN); SMIOnStep(step, out);',
+            """static int64_t in;
+            static void step(void* c, SMITime time, SMITime dt) {
+              int64_t* to = c;
+              to[0] = 2 * in, to[1] = time, to[2] = dt, to[3] = SMIGetSimulationTime();
+            }""",
+        )
+        for place in {}, {"worker": "w"}:
+            client = self.daemon(scenario(library, m=place)).client
+            for tick, value in enumerate((3, 5)):
+                client.call("inject", name="m.in", value=value)
+                client.call("step")
+                got = [client.value(f"m.out[{index}]") for index in range(4)]
+                self.assertEqual(got, [2 * value, tick * 10**9, 10**9, tick * 10**9])
+
+    def test_a_null_a_second_and_a_late_one_are_refused_and_the_first_stays(self):
+        library = model(
+            "out[0] = SMIOnStep(0, 0), out[1] = SMIOnStep(first, 0), out[2] = SMIOnStep(other, 0);",
+            """static void other(void* c, SMITime time, SMITime dt) { ++out[6]; }
+            static void first(void* c, SMITime time, SMITime dt) {
+              out[3] = SMIOnStep(other, 0), out[4] = SMIDeclareReentrant(), ++out[5];
+            }""",
+        )
+        expected = [ERROR_ARGUMENT, 0, ERROR_ARGUMENT, ERROR_TOO_LATE, ERROR_TOO_LATE, 10, 0]
+        self.assertEqual(out(self.summary(scenario(library, m={})))[:7], expected)
+
+    def test_it_schedules_events_which_run_after_it(self):
+        library = model(
+            'service = SMIPublishService("mark", mark, 0), SMIOnStep(step, 0);',
+            MARK + """static SMIId service;
+            static void step(void* c, SMITime time, SMITime dt) {
+              if (time != 2 * SECOND) return;
+              SMIExtScheduleEvent(service, 0, 3 * SECOND), SMIScheduleImmediate(service);
+              out[0] = 10 * out[0] + 9;
+            }""",
+        )
+        for place in {}, {"worker": "w"}:
+            self.assertEqual(out(self.summary(scenario(library, m=place)))[0], 925)
+
+    def test_arrays_of_every_type_go_in_and_come_out(self):
+        numbers = {
+            "FLOAT64": ("double", -1e300, 0.1),
+            "FLOAT32": ("float", -(2.0**100), 0.375),
+            "BOOL": ("_Bool", False, True),
+            "INT64": ("int64_t", str(-(2**63)), str(2**63 - 1)),
+            **{f"INT{n}": (f"int{n}_t", -(2 ** (n - 1)), 2 ** (n - 1) - 1) for n in (8, 16, 32)},
+            **{f"UINT{n}": (f"uint{n}_t", 1, 2**n - 1) for n in (8, 16, 32)},
+        }
+        texts = {"TEXT": "seven b", "PADDED_TEXT": "pad"}
+        types = {kind: c for kind, (c, _, _) in numbers.items()} | dict.fromkeys(texts, "char")
+        library = model(
+            "".join(
+                f'SMIPublishData("in_{kind}", SMI_{kind}, given.{kind}, 8, SMI_IN);'
+                f'SMIPublishData("out_{kind}", SMI_{kind}, echoed.{kind}, 8, SMI_OUT);'
+                for kind in types
+            )
+            + "SMIOnStep(step, 0);",
+            "static struct {"
+            + "".join(f"{c} {kind}[8];" for kind, c in types.items())
+            + "} given, echoed; static void step(void* c, SMITime t, SMITime dt) { echoed = given; }",
+        )
+        sent = texts | {
+            f"{kind}[{index}]": high if index in (0, 3, 7) else low
+            for kind, (_, low, high) in numbers.items()
+            for index in range(8)
+        }
+        client = self.daemon(scenario(library, m={})).client
+        for name, value in sent.items():
+            client.call("inject", name="m.in_" + name, value=value)
+        client.call("step")
+        got = values(client.call("get", names=["*"]))
+        self.assertEqual({name: got["m.out_" + name] for name in sent}, sent)
+
+
+class Reentrant(SystemTest):
+    def counter(self):
+        """Adds `rate` in each step and 100 at 9.5 s. The id may ask for a mistake."""
+        return compile_model(
+            """#include <stdlib.h>
+            #include <string.h>
+            typedef struct { int64_t rate, count; } Own;
+            static int64_t common;
+            static void step(void* c, SMITime t, SMITime dt) { ((Own*)c)->count += ((Own*)c)->rate; }
+            static void add(void* c) { ((Own*)c)->count += 100; }
+            static void release(void* c) { ((volatile Own*)c)->count = -1; free(c); }
+            int SMIModelInit(const char* id) {
+              Own* own = calloc(1, sizeof *own);
+              SMIOnTeardown(release, own), SMIOnStep(step, own), SMIDeclareStatePublished();
+              if (strcmp(id, "dissenter")) SMIDeclareReentrant();
+              if (strstr(id, "global")) SMIPublishData("common", SMI_INT64, &common, 1, SMI_OUT);
+              SMIPublishData("rate", SMI_INT64, &own->rate, 1, SMI_IN);
+              SMIPublishData("count", SMI_INT64, &own->count, 1, SMI_OUT);
+              SMIExtScheduleEvent(SMIPublishService("add", add, own), 0, 9500000000);
+              return 0;
+            }"""
+        )
+
+    def pair(self):
+        return scenario(self.counter(), a={"start": {"rate": 1}}, b={"start": {"rate": 3}})
+
+    def counts(self, summary):
+        return [summary["parameters"][f"{id}.count"]["value"] for id in "ab"]
+
+    def test_data_are_read_for_the_last_time_before_a_hook_frees_them(self):
+        self.assertEqual(self.counts(self.summary(self.pair())), [110, 130])
+
+    def test_a_later_instance_that_does_not_declare_it_is_refused(self):
+        (error,) = self.check(scenario(self.counter(), a={}, dissenter={}), status=2)["errors"]
+        self.assertIn("and this one has not", error["message"])
+
+    def test_a_variable_that_two_instances_publish_is_refused(self):
+        plan = scenario(self.counter(), global_a={}, global_b={})
+        (error,) = self.check(plan, status=2)["errors"]
+        self.assertIn('"common" is the same variable as one of global_a', error["message"])
+
+    def test_a_checkpoint_gives_each_instance_its_own_state_back(self):
+        whole = self.summary(self.pair(), "--set=checkpoints=[{at: 4.5, file: a.ckpt}]")
+        run = self.orrery("run", self.scenario_file(self.pair()), "--json", "--restore=a.ckpt")
+        self.assertRegex(run.stderr, r"restored \S+\n")  # And not by replay.
+        self.assertEqual((self.counts(run.json), run.json["digest"]), ([110, 130], whole["digest"]))
 
 
 class Teardown(SystemTest):

@@ -1,0 +1,3 @@
+--  What flywheel.c does.
+package Flywheel with Elaborate_Body is
+end Flywheel;
