@@ -9,9 +9,10 @@ package body Battery is
 
    Flat : exception;
 
-   procedure Integrate is
+   procedure Integrate (Time, Period : Duration) is
+      Rate : constant Long_Float := (if Sunlit then 0.25 else -0.5);
    begin
-      Charge := Long_Float'Min (Capacity, Charge + (if Sunlit then 0.25 else -0.5));
+      Charge := Long_Float'Min (Capacity, Charge + Rate * Long_Float (Period));
       if Charge < 0.0 then
          raise Flat with "no charge is left";
       end if;
@@ -21,5 +22,5 @@ begin
    Publish ("charge", Charge'Access, Output, Unit => "W h");
    Publish ("sunlit", Sunlit'Access, Input);
    Declare_State_Published;
-   Schedule (Publish ("integrate", Integrate'Access), Cycle => 1.0);
+   On_Step (Integrate'Access);
 end Battery;

@@ -11,9 +11,10 @@ module orbit
 
 contains
 
-  subroutine propagate()
+  subroutine propagate(time, dt)
+    integer(smi_time), intent(in) :: time, dt
     real(c_double) :: turn
-    turn = real(modulo(smi_simulation_time(), period), c_double)/real(period, c_double)
+    turn = real(modulo(time, period), c_double)/real(period, c_double)
     position(1:2) = radius*[cos(2*pi*turn), sin(2*pi*turn)]
     sunlit = turn < 0.4_c_double .or. turn >= 0.6_c_double
   end subroutine
@@ -24,13 +25,11 @@ subroutine smi_model_init(instance)
   use orbit
   implicit none
   character(*), intent(in) :: instance
-  type(smi_service) :: service
 
   call smi_get_start_time("period", period)
   if (period <= 0) error stop "the period of "//instance//" is not positive"
   call smi_publish("position", position, smi_out, unit="km")
   call smi_publish("sunlit", sunlit, smi_out)
   call smi_declare_state_published()
-  call smi_publish_service("propagate", propagate, service)
-  call smi_schedule(service, cycle=smi_second)
+  call smi_on_step(propagate)
 end subroutine
