@@ -203,7 +203,8 @@ class Reentrant(LanguageTest):
                 self.assertIn(reasons.get(language, ""), str(warnings))
 
     def test_a_lone_instance_shares_nothing(self):
-        plan = scenario(*(self.wheels(language)["equipment"][0] | {"id": language} for language in ("Fortran", "Ada")))
+        firsts = {language: self.wheels(language)["equipment"][0] for language in ("Fortran", "Ada")}
+        plan = scenario(*(entry | {"id": id} for id, entry in firsts.items()))
         self.assertEqual(self.summary(plan, "--set=bench.threads=2")["warnings"], [])
 
     def test_the_digest_is_the_same_on_another_thread(self):
@@ -224,7 +225,7 @@ class Cpp(SystemTest):
             ORRERY_SMI_MODEL(Model)"""
         library = compile_model(source, "-std=c++17", "-O2", language="c++")
         file = self.scenario_file(scenario({"id": "m", "library": library}))
-        # glibc then fills what it hands out and what it takes back.
+        # glibc then fills the blocks that it hands out and takes back, if they are over 1 kB.
         return self.orrery("run", file, "--json", env={"MALLOC_PERTURB_": "85"}, **options)
 
     def results(self, members):
@@ -249,7 +250,7 @@ class Cpp(SystemTest):
         self.assertEqual({got[f"m.all[{index}]"] for index in range(300)}, {0})
 
     def test_a_hook_can_use_the_members_of_a_model_whose_constructor_has_thrown(self):
-        members = """int code[20];
+        members = """int code[300];
             Model(std::string) {
               smi::on_teardown([this] { fprintf(stderr, "code %d", code[9]); });
               code[9] = 42;

@@ -264,7 +264,7 @@ contains
 
   ! Callbacks
 
-  ! A copy that is freed after the teardown hooks that are given from now on. Null if it is too late.
+  ! A copy that is freed after the teardown hooks that are given from now on. Null if too late.
   type(c_ptr) function kept(given, stat)
     type(callbacks), intent(in) :: given
     integer, intent(out), optional :: stat
@@ -541,7 +541,8 @@ contains
     window%write => write
     context = kept(window, stat)
     if (.not. c_associated(context)) return
-    call check(SMIServeRegisters(address, size, c_funloc(on_read), c_funloc(on_write), context), stat)
+    call check(SMIServeRegisters(address, size, c_funloc(on_read), c_funloc(on_write), context), &
+               stat)
   end subroutine
 
   integer(c_int32_t) function on_read(context, offset) bind(c, name="")
