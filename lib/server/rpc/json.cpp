@@ -1,92 +1,57 @@
 #include "orrery/rpc/json.hpp"
 
+#include <algorithm>
+#include <array>
+#include <charconv>
 #include <cmath>
 
 #include "orrery/core/text.hpp"
+#include "orrery/rpc/json_text.hpp"
 
 namespace orrery {
 namespace {
 
-constexpr std::size_t max_depth = 16;
+double spelt_number(const Json& binary) {
+  return parse_real(scalar_text(binary).value_or("")).value_or(0);
+}
 
-/// Builds the tree from the parser's events. JSON text has no binary values, so that type is free
-/// to hold a number's spelling.
-class RequestBuilder final : public Json::json_sax_t {
- public:
-  explicit RequestBuilder(Json& root) : next_(&root) {}
-
-  bool null() override { return add(nullptr); }
-  bool boolean(bool value) override { return add(value); }
-  bool number_integer(std::int64_t value) override { return add(value); }
-  bool number_unsigned(std::uint64_t value) override { return add(value); }
-  bool number_float(double /*value*/, const std::string& text) override {
-    return add(Json::binary(std::vector<std::uint8_t>(text.begin(), text.end())));
+void make_plain(Json& json) {
+  if (json.is_binary()) {
+    json = spelt_number(json);
+  } else if (json.is_structured()) {
+    std::for_each(json.begin(), json.end(), make_plain);
   }
-  bool string(std::string& value) override { return add(std::move(value)); }
-  bool binary(Json::binary_t& /*value*/) override { return false; }
+}
 
-  bool start_object(std::size_t /*size*/) override { return open(Json::object()); }
-  bool start_array(std::size_t /*size*/) override { return open(Json::array()); }
-  bool end_object() override { return close(); }
-  bool end_array() override { return close(); }
-
-  bool key(std::string& name) override {
-    if (open_.back()->contains(name)) {
-      error_ = "the key " + quoted(name) + " is repeated";
-      return false;
-    }
-    next_ = &(*open_.back())[name];
-    return true;
+/// In the library's spelling, which unlike that of std::to_chars() keeps 2.0 a float.
+void dump_real(std::string& text, double number) {
+  std::array<char, 32> digits{"null"};
+  if (std::isfinite(number)) {
+    *nlohmann::detail::to_chars(digits.begin(), digits.end(), number) = '\0';
   }
+  text += digits.data();
+}
 
-  bool parse_error(std::size_t /*position*/, const std::string& /*token*/,
-                   const Json::exception& exception) override {
-    const std::string_view what = exception.what();
-    error_ = printable(fitted(what.substr(what.find(']') + 2), 300));
-    return false;
+template <class Integer>
+void dump_integer(std::string& text, Integer number) {
+  std::array<char, 20> digits{};
+  text.append(digits.data(),
+              std::to_chars(digits.begin(), digits.end(), number).ptr - digits.data());
+}
+
+/// Writes the items between two brackets, with commas.
+template <class Items, class Write>
+void dump_items(std::string& text, std::string_view brackets, const Items& items, Write write) {
+  text += brackets.front();
+  for (const auto& item : items) {
+    write(item);
+    text += ',';
   }
-
-  [[nodiscard]] const std::string& error() const { return error_; }
-
- private:
-  bool add(Json value) {
-    if (!open_.empty() && open_.back()->is_array()) {
-      next_ = &open_.back()->emplace_back();
-    }
-    *next_ = std::move(value);
-    return true;
-  }
-
-  bool open(Json container) {
-    if (open_.size() == max_depth) {
-      error_ = "it is nested deeper than the limit of 16";
-      return false;
-    }
-    add(std::move(container));
-    open_.push_back(next_);
-    return true;
-  }
-
-  bool close() {
-    open_.pop_back();
-    return true;
-  }
-
-  Json* next_;
-  std::vector<Json*> open_;
-  std::string error_;
-};
+  text.resize(text.size() - (items.empty() ? 0 : 1));
+  text += brackets.back();
+}
 
 }  // namespace
-
-Result<Json> parse_request(std::string_view text) {
-  Json root;
-  RequestBuilder builder(root);
-  if (!Json::sax_parse(text, &builder)) {
-    return failure("the line is not valid JSON: " + builder.error());
-  }
-  return Result<Json>(tl::in_place, std::move(root));
-}
 
 std::optional<std::string> scalar_text(const Json& json) {
   if (json.is_binary()) {
@@ -99,16 +64,53 @@ std::optional<std::string> scalar_text(const Json& json) {
 }
 
 Json plain(const Json& json) {
-  if (json.is_binary()) {
-    return parse_real(scalar_text(json).value_or("")).value_or(0);
-  }
-  Json copy = json;
-  if (copy.is_structured()) {
-    for (auto& element : copy) {
-      element = plain(element);
-    }
-  }
+  auto copy = json;
+  make_plain(copy);
   return copy;
+}
+
+const Json& member(const Json& json, std::string_view key) {
+  static const Json none;
+  const auto found = json.find(key);
+  return found != json.end() ? *found : none;
+}
+
+Json object_of(std::initializer_list<JsonMember> members) {
+  Json::object_t object;
+  for (const auto& each : members) {
+    object.emplace(each.key, std::move(each.value));
+  }
+  return object;
+}
+
+std::string dump(const Json& json) {
+  std::string text;
+  dump_to(text, json);
+  return text;
+}
+
+// The library decodes each byte of a string and makes a virtual call for each mark, so it is left
+// only what is hard: escapes and the digits of floats.
+void dump_to(std::string& text, const Json& json) {
+  if (const auto* string = json.get_ptr<const Json::string_t*>()) {
+    dump_string(text, *string);
+  } else if (const auto* object = json.get_ptr<const Json::object_t*>()) {
+    dump_items(text, "{}", *object, [&](const auto& each) {
+      dump_string(text, each.first);
+      dump_to(text += ':', each.second);
+    });
+  } else if (const auto* array = json.get_ptr<const Json::array_t*>()) {
+    dump_items(text, "[]", *array, [&](const Json& each) { dump_to(text, each); });
+  } else if (json.is_null()) {
+    text += "null";
+  } else if (json.is_boolean()) {
+    text += json.get<bool>() ? "true" : "false";
+  } else if (json.is_number_integer()) {
+    json.is_number_unsigned() ? dump_integer(text, json.get<std::uint64_t>())
+                              : dump_integer(text, json.get<std::int64_t>());
+  } else {
+    dump_real(text, json.is_binary() ? spelt_number(json) : json.get<double>());
+  }
 }
 
 std::string dump(const Json& json, int indent) {
@@ -138,8 +140,9 @@ Json time_json(std::optional<SimTime> time) {
 }
 
 Json entry_json(const ParameterEntry& entry) {
-  return {
-      {"value", value_json(entry.value)}, {"t", time_json(entry.t)}, {"model_id", entry.model_id}};
+  return object_of({{"value", value_json(entry.value)},
+                    {"t", time_json(entry.t)},
+                    {"model_id", entry.model_id}});
 }
 
 }  // namespace orrery
