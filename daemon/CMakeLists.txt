@@ -46,10 +46,12 @@ function(orrery_programs name)
   add_dependencies(${name}_orrery orrery_assets)
 endfunction()
 
-# Parsing a command line is not worth the time that optimising CLI11 takes.
+# Parsing a command line is not worth the time that optimising CLI11 fully takes. But the whole
+# program gets the standard library's templates from these files, so -O0 would slow all of it.
 set_source_files_properties(
   orreryd_main.cpp orrery_main.cpp
-  PROPERTIES COMPILE_OPTIONS -O0 COMPILE_DEFINITIONS ORRERY_VERSION="${PROJECT_VERSION}")
+  PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O1>
+             COMPILE_DEFINITIONS ORRERY_VERSION="${PROJECT_VERSION}")
 
 install(TARGETS orreryd orrery)
 install(FILES ${PROJECT_SOURCE_DIR}/docs/man/orrery.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)

@@ -99,6 +99,9 @@ bool is_utf8(std::string_view text) {
 }
 
 std::string printable(std::string_view text) {
+  if (std::ranges::all_of(text, [](char byte) { return byte >= ' ' && byte <= '~'; })) {
+    return std::string(text);
+  }
   constexpr std::string_view hex = "0123456789abcdef";
   std::string result;
   while (!text.empty()) {

@@ -140,13 +140,17 @@ std::string format_seconds(Duration duration) {
   constexpr std::uint64_t second = 1'000'000'000;
   const auto bits = static_cast<std::uint64_t>(duration.count());
   const auto magnitude = duration < 0ns ? 0 - bits : bits;
-  auto text = (duration < 0ns ? "-" : "") + std::to_string(magnitude / second);
+  std::array<char, 24> text{'-'};
+  auto* end = std::to_chars(&text[duration < 0ns ? 1 : 0], text.end(), magnitude / second).ptr;
   if (magnitude % second != 0) {
-    auto fraction = std::to_string(second + magnitude % second);
-    fraction.front() = '.';
-    text += fraction.substr(0, fraction.find_last_not_of('0') + 1);
+    auto* point = end;
+    end = std::to_chars(point, text.end(), second + magnitude % second).ptr;
+    *point = '.';
+    while (end[-1] == '0') {
+      --end;
+    }
   }
-  return text;
+  return {text.data(), end};
 }
 
 std::string format_rounded(Duration duration) {
