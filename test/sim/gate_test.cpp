@@ -59,6 +59,7 @@ struct Bench {
     while (auto* request = gate.collect()) {
       returned.push_back(request);
     }
+    was_lent.push_back(gate.borrow([](auto& /*master*/) { return true; }));
     if (returned.size() == awaited) {
       gate.close();
     }
@@ -68,6 +69,7 @@ struct Bench {
   Gate gate{[this] { collect(); }};
   std::vector<Request*> returned;
   std::size_t awaited = 0;
+  std::vector<bool> was_lent;  ///< At each ring.
 };
 
 TEST(Gate, RequestsComeBackInOrderAndAWithdrawnOneUnserved) {
@@ -141,7 +143,39 @@ TEST(Gate, DenseEventsDoNotKeepARequestWaitingForADistantTick) {
   EXPECT_LT(second.concluded.time, SimTime(10ms));
 }
 
-TEST(Gate, AnotherThreadCanSendOneRequestAgainAndAgain) {
+TEST(Gate, AStepRingsOnceAndTheMasterCanBeBorrowedByThen) {
+  Bench bench;
+  Errand step([](auto& master) { master.steering().step(5); }, Request::Status::when_halted);
+  bench.serve({&step});
+  EXPECT_EQ(bench.was_lent, std::vector{true});
+  EXPECT_FALSE(bench.gate.borrow([](auto& /*master*/) { return true; }));
+}
+
+TEST(Gate, ARunThatExecutesOrHasEndedIsNotLent) {
+  for (const auto& order : {Errand::Work([](auto& master) { master.steering().start(); }),
+                            Errand::Work([](auto& master) { master.steering().stop(""); })}) {
+    Bench bench;
+    Errand errand(order);
+    bench.serve({&errand});
+    EXPECT_EQ(bench.was_lent, std::vector{false});
+  }
+}
+
+TEST(Gate, ABorrowerCannotOvertakeARequest) {
+  SimulationMaster master({.dt = 1s}, std::make_unique<SoftwareTickSource>());
+  or_throw(master.initialise());
+  Errand errand;
+  Gate gate([&] {
+    gate.collect();
+    gate.submit(errand);
+    EXPECT_FALSE(gate.borrow([](auto& /*master*/) { return true; }));
+    gate.close();
+  });
+  gate.submit(errand);
+  gate.attend(master);
+}
+
+TEST(Gate, AnotherThreadCanSendOneRequestAgainAndAgainAndBorrowInBetween) {
   SimulationMaster master({.dt = 1s}, std::make_unique<SoftwareTickSource>());
   std::atomic<int> rings = 0;
   Gate gate([&] {
@@ -157,6 +191,13 @@ TEST(Gate, AnotherThreadCanSendOneRequestAgainAndAgain) {
     gate.submit(step);
     for (int heard = rings; gate.collect() == nullptr; heard = rings) {
       rings.wait(heard);
+    }
+    const auto look = [&](SimulationMaster& lent) {
+      EXPECT_EQ(lent.executive().ticks(), round + 1);
+      return true;
+    };
+    while (!gate.borrow(look)) {
+      std::this_thread::yield();
     }
   }
   gate.close();

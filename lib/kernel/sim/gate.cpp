@@ -47,17 +47,20 @@ void Gate::attend(SimulationMaster& master) {
   while (!closed_.load(std::memory_order_acquire)) {
     const auto state = master.state();
     if (state == RunState::executing) {
+      pass_on_news();
       if (has_requests()) {
         serve_between_instants(master);
       }
       master.advance();
     } else if (const auto patience = master.stand_by(); has_requests()) {
+      pass_on_news();
       serve(next_request(), master);
     } else if (master.state() == state) {
-      idle(patience);
+      idle(patience, state == RunState::standby ? &master : nullptr);
     }
-    if (has_news_ || master.state() != state) {
-      pass_on_news(master);
+    if (!master.steering().is_executing()) {
+      send_back_held(master);
+      has_news_ = has_news_ || master.state() != state;
     }
   }
   master.while_waiting(nullptr);
@@ -82,7 +85,8 @@ void Gate::serve_between_instants(SimulationMaster& master) noexcept {
       return;
     }
     serve(next_request(), master);
-    pass_on_news(master);
+    send_back_held(master);
+    pass_on_news();
   }
   passed_over_in_tick_.reset();
 }
@@ -91,7 +95,7 @@ void Gate::serve_during_wait(SimulationMaster& master) noexcept {
   for (int served = 0; served < requests_per_instant && !inbound_.front().empty(); ++served) {
     if (auto& request = **inbound_.pop(); request.suits_waits_) {
       serve(request, master);
-      ring_sender_();
+      pass_on_news();
     } else {
       deferred_.push(&request);
     }
@@ -110,31 +114,43 @@ void Gate::serve(Request& request, SimulationMaster& master) noexcept {
   instants_passed_over_ = 0;
   if (request.decided_.exchange(true)) {
     outbound_.push(&request);
+    has_news_ = true;
   } else if (request.serve(master) == Request::Status::answered) {
     send_back(request, master);
   } else {
     held_.push(&request);
   }
-  has_news_ = true;
 }
 
-void Gate::pass_on_news(SimulationMaster& master) noexcept {
+void Gate::send_back_held(SimulationMaster& master) noexcept {
   const auto& steering = master.steering();
   while (!steering.is_executing() && steering.intent() != Intent::stop && !held_.front().empty()) {
     send_back(**held_.pop(), master);
   }
-  has_news_ = false;
-  ring_sender_();
+}
+
+inline void Gate::pass_on_news() noexcept {
+  if (has_news_) {
+    has_news_ = false;
+    ring_sender_();
+  }
 }
 
 void Gate::send_back(Request& request, SimulationMaster& master) noexcept {
   request.conclude(master);
   outbound_.push(&request);
+  has_news_ = true;
 }
 
-void Gate::idle(Duration longest) {
+void Gate::idle(Duration longest, SimulationMaster* to_lend) {
   std::unique_lock lock(doorbell_mutex_);
+  lent_ = to_lend;
+  // Only now, since the sender may take this thread's processor at once, and want the master.
+  lock.unlock();
+  pass_on_news();
+  lock.lock();
   doorbell_.wait_for(lock, longest, [this] { return closed_.load() || !inbound_.front().empty(); });
+  lent_ = nullptr;
 }
 
 void Gate::ring_scheduler() {

@@ -42,8 +42,8 @@ class Gate {
  public:
   static constexpr std::size_t capacity = 1024;
 
-  /// `ring_sender` is called on the scheduler thread when requests have come back, and may not
-  /// block.
+  /// `ring_sender` is called on the scheduler thread when requests have come back or the run has
+  /// halted, and may not block.
   explicit Gate(std::function<void()> ring_sender) : ring_sender_(std::move(ring_sender)) {}
 
   // For the sending thread.
@@ -53,6 +53,16 @@ class Gate {
   bool submit(Request& request);
   Request* collect() noexcept;
   void close();
+
+  /// Calls `use` with the master on this thread, which saves waking the other one twice. That is
+  /// possible only while the run stands by, its thread sleeps and no request is under way;
+  /// otherwise this is false. `use` may not run a model, steer the run or wait, and its result is
+  /// returned.
+  template <class Use>
+  bool borrow(Use use) {
+    const std::lock_guard lock(doorbell_mutex_);
+    return under_way_ == 0 && lent_ != nullptr && use(*lent_);
+  }
 
   // For the scheduler thread.
 
@@ -68,9 +78,10 @@ class Gate {
   void serve(Request& request, SimulationMaster& master) noexcept;
   void serve_during_wait(SimulationMaster& master) noexcept;
   void serve_between_instants(SimulationMaster& master) noexcept;
-  void pass_on_news(SimulationMaster& master) noexcept;
+  void send_back_held(SimulationMaster& master) noexcept;
+  void pass_on_news() noexcept;
   void send_back(Request& request, SimulationMaster& master) noexcept;
-  void idle(Duration longest);
+  void idle(Duration longest, SimulationMaster* to_lend = nullptr);
   void ring_scheduler();
 
   Ring<Request*> inbound_{capacity};
@@ -88,6 +99,8 @@ class Gate {
   // Only a scheduler thread that is not executing touches these.
   std::mutex doorbell_mutex_;
   std::condition_variable doorbell_;
+  /// Set under the lock, which the scheduler thread has to take again before it touches the master.
+  SimulationMaster* lent_ = nullptr;
 };
 
 }  // namespace orrery
