@@ -1,1 +1,1 @@
-orrery_test(Orrery::checks Orrery::realtime)
+orrery_test(orrery_daemon)

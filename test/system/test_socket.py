@@ -3,6 +3,8 @@
 import json
 import shutil
 import socket
+import time
+from pathlib import Path
 
 from harness import (
     SPEED,
@@ -168,6 +170,23 @@ class Data(SystemTest):
         self.assertFalse(client.call("peek", name=TORQUE)["pending"])
         expected = {SPEED: {"value": 2, "t": "0.1", "model_id": "rw_x"}}
         self.assertEqual(client.call("get", names=["*.speed"]), expected)
+
+    def test_a_run_that_stands_by_is_not_woken_to_be_read_or_commanded(self) -> None:
+        daemon = self.daemon(wheel())
+        daemon.call("step")
+        threads = Path(f"/proc/{daemon.pid}/task").glob("*/status")
+        (scheduler,) = (file for file in threads if "orrery-sched" in file.read_text())
+
+        def sleeps() -> int:
+            return int(scheduler.read_text().split("\nvoluntary_ctxt_switches:")[1].split()[0])
+
+        began, before = time.monotonic(), sleeps()
+        for torque in range(300):
+            daemon.call("inject", name=TORQUE, value=torque)
+            self.assertEqual(daemon.client.value(TORQUE), torque)
+        woken = sleeps() - before
+        # It wakes by itself 20 times a second, and may then have to wait for a lock.
+        self.assertLess(woken, 100 + 60 * (time.monotonic() - began))
 
     def test_an_injection_with_a_time_is_a_scheduled_command(self) -> None:
         client = self.daemon(wheel(stop_time=2)).client

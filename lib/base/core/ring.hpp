@@ -55,6 +55,11 @@ class Ring {
     return element;
   }
 
+  /// Producer: no more rows than this are in use.
+  [[nodiscard]] std::size_t size() const noexcept {
+    return written_.load(std::memory_order_relaxed) - read_.load(std::memory_order_acquire);
+  }
+
   [[nodiscard]] std::size_t capacity() const noexcept { return capacity_; }
 
  private:

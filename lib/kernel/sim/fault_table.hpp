@@ -85,9 +85,13 @@ class FaultTable {
 
   /// Begins and expires faults up to `now`, in the order of their times.
   void settle(SimTime now) noexcept {
-    while (next_change_ <= now && next_change_ != never) {
+    while (has_change_by(now)) {
       make_next_change();
     }
+  }
+
+  [[nodiscard]] bool has_change_by(SimTime time) const noexcept {
+    return next_change_ <= time && next_change_ != never;
   }
 
   [[nodiscard]] std::span<const Fault> faults() const noexcept { return faults_; }

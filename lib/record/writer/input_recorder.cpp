@@ -97,9 +97,9 @@ bool InputRecorder::claim() noexcept {
   if (piece_ != nullptr) {
     commit();
   }
-  const auto has_room = [this] { return !ring_.claim().empty(); };
+  const auto has_piece = [this] { return !ring_.claim().empty(); };
   has_failed_ =
-      has_failed_ || !(has_room() || (journal_.has_started() && journal_.wait_until(has_room)));
+      has_failed_ || !(has_piece() || (journal_.has_started() && journal_.wait_until(has_piece)));
   if (!has_failed_) {
     piece_ = ring_.claim().data();
     piece_->size = 0;

@@ -24,6 +24,9 @@ class InputRecorder final : public InputWitness {
   /// Scheduler thread: how many records it has written.
   [[nodiscard]] std::uint64_t count() const noexcept { return count_; }
 
+  /// Scheduler thread: whether a client's input would be written down without a wait.
+  [[nodiscard]] bool has_room() const noexcept { return ring_.size() < ring_.capacity() / 2; }
+
   /// The other thread: the next record, which lasts until the next call; or nothing for now.
   std::string_view take();
 

@@ -24,6 +24,8 @@ class InputTrack final : public Track {
   /// For the scheduler thread: how many records there have been.
   [[nodiscard]] std::uint64_t count() const noexcept { return inherited_ + recorder_.count(); }
 
+  [[nodiscard]] bool has_room() const noexcept { return recorder_.has_room(); }
+
   /// For the journal thread: something that any thread can call later, to put the
   /// first `count` records into another file.
   std::function<Result<>(RunWriter&)> copier(std::uint64_t count);

@@ -32,7 +32,7 @@ class LockStepCursor final : public Cursor {
 
   bool advance() noexcept override {
     records_taken_ = sum(count());
-    if (evaluator_.is_open() || now() < goal()) {
+    if (!is_at_end()) {
       return false;
     }
     // Peers in lock-step may have agreed to halt only later.

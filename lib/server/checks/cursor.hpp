@@ -59,6 +59,11 @@ class Cursor {
     return is_decided() ? evaluator_.wait().end.time : evaluator_.wait().deadline;
   }
 
+  /// Whether the wait is decided, and the run has got to its end.
+  [[nodiscard]] bool is_at_end() const noexcept {
+    return is_decided() && master_.simulation().scheduler.now() >= goal();
+  }
+
  protected:
   explicit Cursor(const SimulationMaster& master);
 

@@ -50,23 +50,16 @@ std::string finding_words(const Condition& condition, const CursorWait::Result& 
 Json check_json(const Measurement& measurement, SimTime from, SimTime time,
                 const std::vector<std::string>& doubts) {
   const auto* raw = measurement.has_passed ? "PASS" : "FAIL";
-  return {{"verdict", doubts.empty() ? raw : "INVALID"},
-          {"raw", raw},
-          {"name", measurement.name},
-          {"expected", measurement.expected},
-          {"actual", measurement.actual},
-          {"unit", ""},
-          {"message", measurement.found + "; expected " + measurement.expected},
-          {"from", time_json(from)},
-          {"time", time_json(time)},
-          {"invalid_because", doubts}};
-}
-
-Json reading_json(const Probe& probe, const ParameterEntry& entry) {
-  auto json = entry_json(entry);
-  json["type"] = name_of(probe.type);
-  json["unit"] = probe.slot->unit();
-  return json;
+  return object_of({{"verdict", doubts.empty() ? raw : "INVALID"},
+                    {"raw", raw},
+                    {"name", measurement.name},
+                    {"expected", measurement.expected},
+                    {"actual", measurement.actual},
+                    {"unit", ""},
+                    {"message", measurement.found + "; expected " + measurement.expected},
+                    {"from", time_json(from)},
+                    {"time", time_json(time)},
+                    {"invalid_because", doubts}});
 }
 
 void add_findings(Json& reply, const CursorWait& wait, std::span<const Criterion> criteria,
@@ -87,7 +80,9 @@ void add_findings(Json& reply, const CursorWait& wait, std::span<const Criterion
     const auto& condition = wait.conditions[index];
     const auto& result = wait.results[index];
     auto evidence = evidence_json(condition, result);
-    auto& entry = reply["conditions"].emplace_back(reading_json(condition.probe, result.entry));
+    auto& entry = reply["conditions"].emplace_back(entry_json(result.entry));
+    entry["type"] = name_of(condition.probe.type);
+    entry["unit"] = condition.probe.slot->unit();
     entry["name"] = condition.name;
     entry["finding"] = finding_names.at(index_of(result.finding));
     entry.update(evidence);
@@ -130,7 +125,8 @@ Json verify(const std::string& label, const Json& value, const Criterion& criter
   auto check = check_json({has_passed, label, report_value(value), found, criterion.words()}, time,
                           time, readings.take_doubts());
   criterion.add_limits(check);
-  Json reply{{"checks", Json::array({std::move(check)})}};
+  Json reply;
+  reply["checks"].push_back(std::move(check));
   if (const auto ticket = has_passed ? readings.check_is_new(value) : std::nullopt) {
     reply["ticket"] = *ticket;
   }

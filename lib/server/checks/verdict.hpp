@@ -19,9 +19,6 @@ struct Measurement {
 Json check_json(const Measurement& measurement, SimTime from, SimTime time,
                 const std::vector<std::string>& doubts);
 
-/// `{value, t, model_id, type, unit}`
-Json reading_json(const Probe& probe, const ParameterEntry& entry);
-
 /// Adds `passed`, `tick`, `conditions`, `checks` and `notes` to the reply about a wait.
 void add_findings(Json& reply, const CursorWait& wait, std::span<const Criterion> criteria,
                   const std::string& span_words);

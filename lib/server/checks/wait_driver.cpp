@@ -30,6 +30,11 @@ bool WaitDriver::pursue(SimulationMaster& master, std::shared_ptr<CursorWait>& w
   return cursor_->is_decided() && cursor_->advance();
 }
 
+bool WaitDriver::needs_no_tick(const CursorWait& wait) const noexcept {
+  return !cursor_->is_paced() &&
+         (&wait == wait_.get() ? cursor_->is_at_end() : wait.kind == CursorWait::Kind::reading);
+}
+
 void WaitDriver::take_turn(Steering& steering) noexcept {
   if (cursor_->is_paced()) {
     has_news_.store(true);

@@ -31,6 +31,9 @@ class WaitDriver final : public Steering::Driver {
   /// thread can free that.
   bool pursue(SimulationMaster& master, std::shared_ptr<CursorWait>& wait) noexcept;
 
+  /// Whether pursue() would end that wait without setting the run going.
+  [[nodiscard]] bool needs_no_tick(const CursorWait& wait) const noexcept;
+
   /// For when the cursor's observe() has asked for it.
   void take_turn(Steering& steering) noexcept override;
 

@@ -19,7 +19,7 @@ RpcError invalid(const char* name, std::string_view cause) {
 }  // namespace
 
 Call::Call(Supervisor& supervisor, std::shared_ptr<Conversation> conversation, Json params,
-           Job::Kind kind, std::function<void(const Answer&)> answer)
+           Job::Kind kind, std::function<void(const Reply&)> answer)
     : supervisor_(supervisor),
       conversation_(std::move(conversation)),
       params_(std::move(params)),
@@ -37,7 +37,7 @@ Run& Call::run() const {
 }
 
 bool Call::has(const char* name) const {
-  return params_.contains(name) && !params_[name].is_null();
+  return !json(name).is_null();
 }
 
 std::string Call::text(const char* name) const {
@@ -130,16 +130,22 @@ Duration Call::time(const char* name) const {
   return time;
 }
 
-void Call::perform(Work work, Report report) {
-  const auto done = [self = shared_from_this(),
-                     report = std::move(report)](const Result<Progress>& outcome) {
+void Call::reply(const Json& result) {
+  const auto text = scalar_text(member(result, "time"));
+  const auto time = text ? parse_duration(*text) : failure("");
+  send(result, time ? std::optional(SimTime(*time)) : std::nullopt);
+}
+
+void Call::perform(Work work, Report report, IsLight is_light) {
+  auto done = [self = shared_from_this(),
+               report = std::move(report)](const Result<Progress>& outcome) {
     if (outcome) {
-      self->reply(report(*outcome));
+      self->send(report(*outcome), outcome->time);
     } else {
       self->fail(rpc_error(outcome.error()));
     }
   };
-  run().submit({std::move(work), done, kind_});
+  run().submit({std::move(work), std::move(done), kind_, std::move(is_light)});
 }
 
 void Call::follow(const std::shared_ptr<Feed>& feed) {
@@ -156,13 +162,16 @@ void Call::follow(const std::shared_ptr<Feed>& feed) {
           });
 }
 
-void Call::admit(const decltype(Input::action)& action,
-                 std::function<Json(const Admission&)> report) {
+void Call::admit(const decltype(Input::action)& action, AdmissionReport report) {
   const Input input{action, SourceId(fmt::format("uid {}", conversation_->uid()))};
+  IsLight is_light;
+  if (std::holds_alternative<Injection>(action)) {
+    is_light = [&run = run()](const auto& /*master*/) { return run.is_injection_light(); };
+  }
   if (const auto& hold = conversation_->hold()) {
     value_or_refuse(checks::check_reaches_unit(simulation(), action));
     if (hold->is_current()) {
-      hold->admit(*this, input, std::move(report));
+      hold->admit(*this, input, std::move(report), std::move(is_light));
       return;
     }
   }
@@ -177,7 +186,8 @@ void Call::admit(const decltype(Input::action)& action,
           watcher.made_events.push_back({admission->event, creation->service});
         }
         return report(*admission);
-      });
+      },
+      std::move(is_light));
 }
 
 }  // namespace orrery

@@ -5,6 +5,7 @@
 #include <memory>
 #include <span>
 
+#include "orrery/rpc/json_text.hpp"
 #include "orrery/rpc/rpc_error.hpp"
 #include "orrery/run/supervisor.hpp"
 
@@ -13,11 +14,17 @@ namespace orrery {
 class Conversation;
 class Feed;
 
+struct Reply {
+  tl::expected<JsonText, RpcError> answer;
+  /// When the request took effect, for the log: the run may have moved on since.
+  std::optional<SimTime> time{};
+};
+
 /// One request, from its arrival to its answer. Whatever finds fault with it throws RpcError.
 class Call : public std::enable_shared_from_this<Call> {
  public:
   Call(Supervisor& supervisor, std::shared_ptr<Conversation> conversation, Json params,
-       Job::Kind kind, std::function<void(const Answer&)> answer);
+       Job::Kind kind, std::function<void(const Reply&)> answer);
 
   [[nodiscard]] Supervisor& supervisor() const { return supervisor_; }
   [[nodiscard]] Conversation& conversation() const { return *conversation_; }
@@ -26,7 +33,7 @@ class Call : public std::enable_shared_from_this<Call> {
 
   [[nodiscard]] bool has(const char* name) const;
   /// As it was sent; null if it is left out.
-  [[nodiscard]] Json json(const char* name) const { return params_.value(name, Json()); }
+  [[nodiscard]] const Json& json(const char* name) const { return member(params_, name); }
   [[nodiscard]] std::string text(const char* name) const;
   /// A list of strings, or one string.
   [[nodiscard]] std::vector<std::string> texts(const char* name) const;
@@ -43,21 +50,27 @@ class Call : public std::enable_shared_from_this<Call> {
   /// Not negative.
   [[nodiscard]] Duration time(const char* name) const;
 
-  void reply(Json result) { answer_(Answer(tl::in_place, std::move(result))); }
-  void fail(RpcError error) { answer_(tl::unexpected(std::move(error))); }
+  /// The `time` of a result is when the request took effect.
+  void reply(const Json& result);
+  void send(JsonText result, std::optional<SimTime> time = std::nullopt) {
+    answer_({std::move(result), time});
+  }
+  void fail(RpcError error) { answer_({tl::unexpected(std::move(error))}); }
 
   using Work = decltype(Job::work);
-  using Report = std::function<Json(const Progress&)>;
+  using Report = std::function<JsonText(const Progress&)>;
+  using AdmissionReport = std::function<JsonText(const Admission&)>;
+  using IsLight = decltype(Job::is_light);
 
-  /// Does `work` on the scheduler thread, and then replies with what `report` makes on this one.
-  void perform(Work work, Report report);
+  /// Does `work` as a Job, and then replies with what `report` makes on this thread.
+  void perform(Work work, Report report, IsLight is_light = nullptr);
 
   /// Starts a feed of notifications to this client, and replies with its id. One that a procedure
   /// can wait for moves its cursor.
   void follow(const std::shared_ptr<Feed>& feed);
 
   /// Sends an input through the gate, stamped with who is calling. It moves a procedure's cursor.
-  void admit(const decltype(Input::action)& action, std::function<Json(const Admission&)> report);
+  void admit(const decltype(Input::action)& action, AdmissionReport report);
 
  private:
   template <class Parse>
@@ -67,7 +80,7 @@ class Call : public std::enable_shared_from_this<Call> {
   std::shared_ptr<Conversation> conversation_;
   Json params_;
   Job::Kind kind_;
-  std::function<void(const Answer&)> answer_;
+  std::function<void(const Reply&)> answer_;
 };
 
 }  // namespace orrery

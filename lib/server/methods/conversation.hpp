@@ -4,13 +4,12 @@
 #include <memory>
 #include <string>
 
-#include <nlohmann/json_fwd.hpp>
-
 #include "orrery/methods/feeds.hpp"
 
 namespace orrery {
 
 struct Method;
+struct Reply;
 
 /// JSON-RPC with one client, apart from the moving of bytes. Requests are served one at a time and
 /// in order, so a script can send several at once.
@@ -50,8 +49,9 @@ class Conversation : public std::enable_shared_from_this<Conversation> {
 
   void check_access(const Method& method);
   void serve_batch(const std::shared_ptr<Batch>& batch);
-  void serve_request(const nlohmann::json& request,
-                     const std::function<void(nlohmann::json)>& done);
+  /// Throws RpcError.
+  void serve_request(const std::shared_ptr<Batch>& batch, Json& request);
+  void finish_request(const std::shared_ptr<Batch>& batch, const Reply& reply);
 
   Supervisor& supervisor_;
   unsigned uid_;

@@ -136,7 +136,8 @@ void Hold::count_foreign_command() {
   }
 }
 
-void Hold::admit(Call& call, const Input& input, std::function<Json(const Admission&)> report) {
+void Hold::admit(Call& call, const Input& input, Call::AdmissionReport report,
+                 Call::IsLight is_light) {
   const auto admission = std::make_shared<Admission>();
   move_to_present(
       call, checks::Move::action,
@@ -147,10 +148,11 @@ void Hold::admit(Call& call, const Input& input, std::function<Json(const Admiss
         remember(input, *admission);
         auto reply = report(*admission);
         if (!admission->loss.empty()) {
-          reply["ticket"] = readings_.note_loss(admission->loss, cursor_);
+          reply.add("ticket", readings_.note_loss(admission->loss, cursor_));
         }
         return reply;
-      });
+      },
+      std::move(is_light));
 }
 
 void Hold::follow(Call& call, const std::shared_ptr<Feed>& feed) {
@@ -186,7 +188,7 @@ void Hold::catch_up(Call& call) {
 }
 
 void Hold::move_to_present(Call& call, checks::Move move, Call::Work work,
-                           std::function<Json()> report) {
+                           std::function<JsonText()> report, Call::IsLight is_light) {
   body_.reset();
   const auto cursor = std::make_shared<checks::Position>();
   call.perform(
@@ -196,9 +198,10 @@ void Hold::move_to_present(Call& call, checks::Move move, Call::Work work,
       [self = shared_from_this(), move, cursor, report = std::move(report)](const Progress&) {
         self->note_move(move, *cursor);
         auto reply = report();
-        reply["cursor"] = time_json(cursor->time);
+        reply.add("cursor", cursor->time);
         return reply;
-      });
+      },
+      std::move(is_light));
 }
 
 void Hold::note_move(checks::Move move, const checks::Position& cursor) {
@@ -293,14 +296,14 @@ Hold::Subscription& Hold::subscription(const Call& call) {
                  "subscription: it is not one of a stream that was made during this hold"};
 }
 
-Json Hold::counts_json(const checks::RecordCounts& counts) const {
-  auto json = Json::object();
+JsonText Hold::counts_text(const checks::RecordCounts& counts) const {
+  JsonText text;
   for (const auto& each : subscriptions_) {
     if (each) {
-      json[std::to_string(each->id)] = counts[each->slot];
+      text.add(std::to_string(each->id), counts[each->slot]);
     }
   }
-  return json;
+  return text;
 }
 
 std::vector<std::string> Hold::doubts(const checks::Position& start,

@@ -21,7 +21,7 @@ namespace orrery {
 class Hold : public std::enable_shared_from_this<Hold> {
  public:
   /// The work of a method that may wait for the run, or ask the client.
-  using Body = checks::Task<Json> (*)(Hold& hold, const Call& call);
+  using Body = checks::Task<JsonText> (*)(Hold& hold, const Call& call);
 
   struct Subscription {
     std::int64_t id;
@@ -56,7 +56,7 @@ class Hold : public std::enable_shared_from_this<Hold> {
 
   // These move the cursor to the present, and add `cursor` to the reply.
 
-  void admit(Call& call, const Input& input, std::function<Json(const Admission&)> report);
+  void admit(Call& call, const Input& input, Call::AdmissionReport report, Call::IsLight is_light);
   void follow(Call& call, const std::shared_ptr<Feed>& feed);
   void catch_up(Call& call);
 
@@ -76,7 +76,7 @@ class Hold : public std::enable_shared_from_this<Hold> {
   [[nodiscard]] Subscription& subscription(const Call& call);
 
   /// By id, as a reply has them.
-  [[nodiscard]] Json counts_json(const checks::RecordCounts& counts) const;
+  [[nodiscard]] JsonText counts_text(const checks::RecordCounts& counts) const;
 
   /// Replies with what `body` gives, or with the question that it asks.
   void serve(Call& call, Body body);
@@ -110,7 +110,7 @@ class Hold : public std::enable_shared_from_this<Hold> {
 
   struct RunningBody {
     std::shared_ptr<const Call> request;
-    checks::Task<Json> task;
+    checks::Task<JsonText> task;
   };
 
   /// Returns the injections of others, if they are news.
@@ -122,7 +122,7 @@ class Hold : public std::enable_shared_from_this<Hold> {
   }
   void remember(const Input& input, const Admission& admission);
   void move_to_present(Call& call, checks::Move move, Call::Work work,
-                       std::function<Json()> report);
+                       std::function<JsonText()> report, Call::IsLight is_light = nullptr);
   void take_records();
   void proceed();
   void pursue();

@@ -97,7 +97,7 @@ void Hold::proceed() {
     std::exchange(call_, nullptr)->reply(std::move(exchange_));
     return;
   }
-  Json result;
+  std::optional<JsonText> result;
   try {
     result = body_->task.await_resume();
   } catch (RpcError& error) {
@@ -109,7 +109,7 @@ void Hold::proceed() {
     return give_up({RpcCode::internal_error, error.what()});
   }
   body_.reset();
-  std::exchange(call_, nullptr)->reply(std::move(result));
+  std::exchange(call_, nullptr)->send(std::move(*result));
 }
 
 void Hold::poll() {
@@ -143,7 +143,8 @@ void Hold::pursue() {
        [self = shared_from_this(), is_over](const Result<Progress>& outcome) {
          self->after_job(outcome, is_over->load());
        },
-       driver_->cursor().is_paced() ? Job::Kind::changes : Job::Kind::halts});
+       driver_->cursor().is_paced() ? Job::Kind::changes : Job::Kind::halts,
+       [this](const auto& /*master*/) { return driver_->needs_no_tick(*wait_); }});
 }
 
 void Hold::after_job(const Result<Progress>& outcome, bool is_over) {

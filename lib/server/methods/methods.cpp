@@ -65,16 +65,16 @@ std::vector<std::string_view> names_in(const std::vector<Row>& rows) {
 }
 
 void check_parameters(const Method& method, const Json& params) {
-  const auto names = names_in(method.parameters);
-  for (const auto& item : params.items()) {
-    if (std::ranges::find(names, item.key()) == names.end()) {
-      auto hint = did_you_mean(item.key(), names);
+  for (const auto& [key, value] : params.get_ref<const Json::object_t&>()) {
+    if (std::ranges::count(method.parameters, key, &MethodParameter::name) == 0) {
+      const auto names = names_in(method.parameters);
+      auto hint = did_you_mean(key, names);
       if (hint.empty()) {
         hint = names.empty() ? "; it takes none"
                              : fmt::format("; it takes {}", fmt::join(names, ", "));
       }
-      throw RpcError{RpcCode::invalid_params, fmt::format("{} has no parameter {}{}", method.name,
-                                                          quoted(item.key()), hint)};
+      throw RpcError{RpcCode::invalid_params,
+                     fmt::format("{} has no parameter {}{}", method.name, quoted(key), hint)};
     }
   }
   for (const auto& parameter : method.parameters) {

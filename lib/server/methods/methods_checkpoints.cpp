@@ -65,7 +65,7 @@ void restore_checkpoint(Call& call) {
         if (const auto& hold = self->conversation().hold()) {
           hold->note_restoring(self->path("path"));
         }
-        self->reply(status_json(self->supervisor()));
+        self->send(status_text(self->supervisor()));
       } else {
         self->fail(rpc_error(outcome.error()));
       }

@@ -54,14 +54,14 @@ void release_bench(Call& call) {
       });
 }
 
-/// What the replies of bench.wait and bench.check share.
-Json span_json(const Hold& hold, const checks::Position& start, const CursorWait& wait) {
-  return {{"from", time_json(start.time)},
-          {"time", time_json(wait.end.time)},
-          {"cursor", time_json(wait.end.time)},
-          {"expired", wait.has_expired()},
-          {"heard", hold.counts_json(wait.end.records)},
-          {"invalid_because", hold.doubts(start, wait)}};
+/// Adds what the replies of bench.wait and bench.check share, but for the doubts.
+void add_span(JsonText& reply, const Hold& hold, const checks::Position& start,
+              const CursorWait& wait) {
+  reply.add("from", start.time)
+      .add("time", wait.end.time)
+      .add("cursor", wait.end.time)
+      .add("expired", wait.has_expired())
+      .add("heard", hold.counts_text(wait.end.records));
 }
 
 std::string freshness(const Call& call) {
@@ -84,7 +84,7 @@ void check_is_readable(const std::string& name, const CursorWait::Result& result
   }
 }
 
-Task<Json> get_at_cursor(Hold& hold, const Call& call) {
+Task<JsonText> get_at_cursor(Hold& hold, const Call& call) {
   const auto names = call.texts("names");
   if (names.size() > max_names_at_cursor) {
     refuse(fmt::format("names: the limit is {} at a time", max_names_at_cursor));
@@ -98,13 +98,17 @@ Task<Json> get_at_cursor(Hold& hold, const Call& call) {
     check_is_readable(names[index], wait.results[index], wait.end.time);
   }
   const auto doubts = hold.doubts(*wait.start, wait);
-  auto values = Json::object();
+  JsonText values;
   for (std::size_t index = 0; index < names.size(); ++index) {
     const auto& entry = wait.results[index].entry;
     const bool is_new = wait.lags[index].is_over;
-    auto& value = values[names[index]] = checks::reading_json(wait.conditions[index].probe, entry);
-    value["is_new"] = is_new;
-    value["invalid_because"] = doubts;
+    if (std::ranges::find(names, names[index]) ==
+        names.begin() + static_cast<std::ptrdiff_t>(index)) {
+      const auto& probe = wait.conditions[index].probe;
+      auto value = entry_text(entry);
+      value.add("type", name_of(probe.type)).add("unit", probe.slot->unit());
+      values.add(names[index], value.add("is_new", is_new).add("invalid_because", doubts));
+    }
     hold.readings().add(names[index], checks::procedure_value(entry.value),
                         is_new || freshness(call) == "false", doubts);
   }
@@ -112,7 +116,7 @@ Task<Json> get_at_cursor(Hold& hold, const Call& call) {
 }
 
 /// What has no history is read at the present, which may be ahead of the cursor of a paced run.
-Task<Json> note_reading_of_present(Hold& hold, const Call& call) {
+Task<JsonText> note_reading_of_present(Hold& hold, const Call& call) {
   const auto name = call.text("name");
   const SimTime time(call.time("time"));
   CursorWait wait{CursorWait::Kind::reading};
@@ -132,7 +136,7 @@ Task<Json> note_reading_of_present(Hold& hold, const Call& call) {
   readings.add(name, call.json("value"),
                wait.lags.empty() ? !readings.is_at_action(wait.end.time) : wait.lags[0].is_over,
                doubts);
-  co_return Json::object();
+  co_return JsonText();
 }
 
 void note_reading(Call& call) {
@@ -149,7 +153,7 @@ void accept_loss(Call& call) {
   call.reply(Json::object());
 }
 
-Task<Json> wait_at_cursor(Hold& hold, const Call& call) {
+Task<JsonText> wait_at_cursor(Hold& hold, const Call& call) {
   if (!call.has("duration") && !hold.last_span) {
     refuse("duration: there is no wait to carry on with");
   }
@@ -161,10 +165,13 @@ Task<Json> wait_at_cursor(Hold& hold, const Call& call) {
   wait = co_await hold.wait(std::move(wait));
   hold.last_span = wait;
   hold.mark = marks ? wait.start : hold.mark;
-  co_return span_json(hold, is_from_mark && hold.mark ? *hold.mark : *wait.start, wait);
+  const auto& start = is_from_mark && hold.mark ? *hold.mark : *wait.start;
+  JsonText reply;
+  add_span(reply.add("invalid_because", hold.doubts(start, wait)), hold, start, wait);
+  co_return reply;
 }
 
-Task<Json> check_at_cursor(Hold& hold, const Call& call) {
+Task<JsonText> check_at_cursor(Hold& hold, const Call& call) {
   if (call.has("within") && call.has("during")) {
     refuse("a check has within or during, not both; make one check after the other");
   }
@@ -198,8 +205,10 @@ Task<Json> check_at_cursor(Hold& hold, const Call& call) {
     hold.readings().add(requests[index].text("name"),
                         checks::procedure_value(wait.results[index].entry.value), /*is_new=*/true);
   }
-  auto reply = span_json(hold, *wait.start, wait);
-  checks::add_findings(reply, wait, criteria, span_words(call, span));
+  auto findings = object_of({{"invalid_because", hold.doubts(*wait.start, wait)}});
+  checks::add_findings(findings, wait, criteria, span_words(call, span));
+  JsonText reply(findings);
+  add_span(reply, hold, *wait.start, wait);
   co_return reply;
 }
 
@@ -232,7 +241,8 @@ checks::Condition& add_port(Hold& hold, CursorWait& wait, const Call& call, cons
                             const std::string& fresh) {
   const auto probe = value_or_refuse(checks::find_in_unit_under_test(call.simulation(), name));
   auto& condition = wait.conditions.emplace_back(checks::Condition{probe});
-  const bool is_replaced = checks::Probe::find(call.simulation(), name)->slot != probe.slot;
+  const bool is_replaced = probe.slot->port.name != name &&
+                           checks::Probe::find(call.simulation(), name)->slot != probe.slot;
   condition.name = is_replaced ? probe.slot->port.name : name;
   condition.accepts_initial_value = fresh == "false";
   if (fresh != "false") {

@@ -83,7 +83,7 @@ class StreamHost final : public checks::StreamCheck::Host {
   std::map<std::string, SimTime> new_from_;
 };
 
-Task<Json> check_stream(Hold& hold, const Call& call) {
+Task<JsonText> check_stream(Hold& hold, const Call& call) {
   using checks::Search;
   StreamHost host(hold, call);
   const auto* span = call.has("during") ? "during" : "within";
@@ -116,7 +116,7 @@ Task<Json> check_stream(Hold& hold, const Call& call) {
   co_return reply;
 }
 
-Task<Json> check_no_record(Hold& hold, const Call& call) {
+Task<JsonText> check_no_record(Hold& hold, const Call& call) {
   if (!call.has("during")) {
     refuse("during: expected a time");
   }

@@ -42,12 +42,13 @@ void get(Call& call) {
       },
       [reading](const Progress& /*progress*/) {
         const auto& [selection, capture] = *reading;
-        auto values = Json::object();
+        JsonText values;
         for (std::size_t item = 0; item < selection.size(); ++item) {
-          values[selection.name(item)] = entry_json(selection.entry(item, capture));
+          values.add(selection.name(item), entry_text(selection.entry(item, capture)));
         }
         return values;
-      });
+      },
+      Job::always);
 }
 
 void inject(Call& call) {
@@ -59,12 +60,11 @@ void inject(Call& call) {
   const bool is_heard = !simulation.commands.slot(target).model_id.empty();
   value_or_refuse(check_one_unit(simulation.commands, target));
   const auto excess = accept_excess(call, find_excess(simulation.commands, command));
-  call.admit(Injection{command, at}, [=](const Admission& admission) -> Json {
-    return {{"time", time_json(admission.time)},
-            {"at", time_json(at)},
-            {"heard", is_heard},
-            {"beyond_limits", excess},
-            {"value", value_json(command.value)}};
+  call.admit(Injection{command, at}, [=](const Admission& admission) {
+    JsonText reply;
+    reply.add("time", admission.time).add("at", at).add("value", value_json(command.value));
+    reply.add("heard", is_heard).add("beyond_limits", excess);
+    return reply;
   });
 }
 
@@ -88,7 +88,8 @@ void peek(Call& call) {
                 {"source", entry.source.kind_name()},
                 {"source_id", entry.source.id.view()},
                 {"time", time_json(progress.time)}};
-      });
+      },
+      Job::always);
 }
 
 class SampleFeed final : public Feed {

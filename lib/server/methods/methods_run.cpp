@@ -13,14 +13,14 @@ namespace {
 
 void steer(Call& call, Call::Work work) {
   call.perform(std::move(work), [&call](const Progress& progress) {
-    return status_json(call.supervisor(), progress);
+    return status_text(call.supervisor(), progress);
   });
 }
 
 void load_run(Call& call, RunRequest request) {
   call.supervisor().load(std::move(request), [self = call.shared_from_this()](const auto& outcome) {
     if (outcome) {
-      self->reply(status_json(self->supervisor()));
+      self->send(status_text(self->supervisor()));
     } else {
       self->fail(rpc_error(outcome.error()));
     }
@@ -28,7 +28,7 @@ void load_run(Call& call, RunRequest request) {
 }
 
 void status(Call& call) {
-  call.reply(status_json(call.supervisor()));
+  call.send(status_text(call.supervisor()));
 }
 
 void list_sources(Call& call) {

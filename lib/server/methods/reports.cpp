@@ -66,12 +66,12 @@ Json equipment_json(const Scenario& scenario) {
     const auto worker = scenario.placement.find(models[index].model_id());
     const bool is_local = worker == scenario.placement.end();
     const auto* cost = is_local ? master.executive().cost(index) : nullptr;
-    list.push_back(
-        {{"id", models[index].model_id()},
-         {"period", format_seconds(models.period(index))},
-         {"worker", is_local ? Json() : Json(worker->second)},
-         {"thread", is_local ? Json(master.executive().thread_of(index)) : Json()},
-         {"cost_ns", cost != nullptr && cost->count() > 0 ? quantiles_json(*cost) : Json()}});
+    list.push_back({{"id", models[index].model_id()},
+                    {"period", format_seconds(models.period(index))},
+                    {"worker", is_local ? Json() : Json(worker->second)},
+                    {"thread", is_local ? Json(master.executive().thread_of(index)) : Json()},
+                    {"cost_ns", cost != nullptr && cost->count() > 0 ? quantiles_text(*cost).tree()
+                                                                     : Json()}});
   }
   return list;
 }

@@ -93,7 +93,8 @@ class Connection : public std::enable_shared_from_this<Connection> {
 
   /// A procedure that dies in the middle of a long wait does not keep the bench until that is over.
   void poll_hold() {
-    if (const auto hold = is_open() ? conversation_->hold() : nullptr; hold && has_hung_up()) {
+    if (const auto hold = is_open() ? conversation_->hold() : nullptr;
+        hold && !is_reading_ && has_hung_up()) {
       close();
     } else if (hold) {
       hold->poll();
@@ -110,8 +111,12 @@ class Connection : public std::enable_shared_from_this<Connection> {
       if (const auto self = weak.lock(); self && self->is_open()) {
         self->is_serving_ = false;
         self->send();
-        // By way of the loop, so that other clients get their turn.
-        asio::post(self->socket_.get_executor(), [self] { self->proceed(); });
+        // Either is by way of the loop, so that other clients get their turn.
+        if (self->input_.empty() && !self->input_has_ended_) {
+          self->proceed();
+        } else {
+          asio::post(self->socket_.get_executor(), [self] { self->proceed(); });
+        }
       }
     });
   }

@@ -19,41 +19,40 @@ Json links_json(const Live& bench) {
 
 }  // namespace
 
-Json status_json(const Supervisor& supervisor, std::optional<Progress> progress) {
+JsonText status_text(const Supervisor& supervisor, std::optional<Progress> progress) {
   const auto* run = supervisor.run();
   if (!progress) {
     progress = run != nullptr ? run->progress() : Progress();
   }
-  auto json = outcome_json(run, *progress);
-  json["state"] = "empty";
-  json["loading"] = supervisor.is_loading();
   const auto hold = supervisor.hold.lock();
-  json["held_by"] = hold ? Json(hold->name()) : Json();
-  json["waiting_on"] = nullptr;
-  json["zulu_time"] = format_date(Calendar::zulu_time());
-  if (run != nullptr) {
-    const auto& settings = run->master().simulation().settings;
-    const auto waiting_on = run->master().timeline().waiting_on();
-    json["state"] = state_name(progress->state);
-    if (!has_ended(progress->state) && !waiting_on.view().empty()) {
-      json["state"] = "waiting";
-      json["waiting_on"] = waiting_on.view();
-    }
-    json["armed"] = run->master().simulation().bench.is_armed();
-    json["links"] = links_json(run->master().live());
-    json["path"] = run->source().file.string();
-    json["set"] = run->source().overrides;
-    json["dt"] = format_seconds(settings.dt);
-    json["stop_time"] = time_json(settings.stop_time);
-    json["epoch_time"] = format_seconds(settings.calendar.epoch_time(progress->time));
-    json["mission_time"] = format_seconds(settings.calendar.mission_time(progress->time));
-    if (const auto& stall = run->stall()) {
-      json["waiting_on"] = stall->culprit;
-      json["stalled_for"] =
-          format_seconds(std::chrono::round<std::chrono::milliseconds>(stall->duration));
-    }
+  auto text = outcome_text(run, *progress);
+  text.add("loading", supervisor.is_loading())
+      .add("held_by", hold ? Json(hold->name()) : Json())
+      .add("zulu_time", format_date(Calendar::zulu_time()));
+  if (run == nullptr) {
+    text.add("state", "empty").add("waiting_on", nullptr);
+    return text;
   }
-  return json;
+  const auto& settings = run->master().simulation().settings;
+  const auto waiting_on = run->master().timeline().waiting_on();
+  const bool is_waiting = !has_ended(progress->state) && !waiting_on.view().empty();
+  text.add("state", is_waiting ? "waiting" : state_name(progress->state))
+      .add("armed", run->master().simulation().bench.is_armed())
+      .add("links", links_json(run->master().live()))
+      .add("path", run->source().file.native())
+      .add("set", run->source().overrides)
+      .add("dt", settings.dt)
+      .add("stop_time", settings.stop_time)
+      .add("epoch_time", settings.calendar.epoch_time(progress->time))
+      .add("mission_time", settings.calendar.mission_time(progress->time));
+  if (const auto& stall = run->stall()) {
+    text.add("waiting_on", stall->culprit)
+        .add("stalled_for",
+             Duration(std::chrono::round<std::chrono::milliseconds>(stall->duration)));
+  } else {
+    text.add("waiting_on", is_waiting ? Json(waiting_on.view()) : Json());
+  }
+  return text;
 }
 
 }  // namespace orrery

@@ -6,6 +6,13 @@
 #include "orrery/run/sampler.hpp"
 
 namespace orrery {
+namespace {
+
+Result<Progress> outcome_of(const Attempt<>& attempt, const Progress& progress) {
+  return attempt ? Result<Progress>(progress) : failure(std::string(attempt.error()), Blame::run);
+}
+
+}  // namespace
 
 class JobQueue::PendingJob final : public Request {
  public:
@@ -22,10 +29,8 @@ class JobQueue::PendingJob final : public Request {
 
   void conclude(SimulationMaster& master) noexcept override { progress_ = master.progress(); }
 
-  void finish() {
-    finish(attempt_ ? Result<Progress>(progress_)
-                    : failure(std::string(attempt_.error()), Blame::run));
-  }
+  [[nodiscard]] bool is_finished() const { return finished_; }
+  void finish() { finish(outcome_of(attempt_, progress_)); }
 
   void time_out(const Stall& stall, const Progress& progress) {
     if (job_.kind == releases || finished_) {
@@ -65,6 +70,24 @@ void JobQueue::submit(Job job) {
     return;
   }
   gate_.submit(jobs_.emplace_back(std::move(job)));
+}
+
+std::optional<Result<Progress>> JobQueue::try_here(const Job& job) {
+  Attempt<> attempt;
+  Progress progress;
+  const auto work = [&](SimulationMaster& master) {
+    if (!job.is_light(master)) {
+      return false;
+    }
+    attempt = job.work(master);
+    progress = master.progress();
+    return true;
+  };
+  // Jobs are finished, and so logged, in the order in which they were done.
+  if (job.is_light && std::ranges::all_of(jobs_, &PendingJob::is_finished) && gate_.borrow(work)) {
+    return outcome_of(attempt, progress);
+  }
+  return std::nullopt;
 }
 
 void JobQueue::collect() {

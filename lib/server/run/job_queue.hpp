@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <list>
+#include <optional>
 #include <vector>
 
 #include "orrery/run/stall_watch.hpp"
@@ -24,6 +25,11 @@ struct Job {
   /// Gets where the run stood when the work had been done.
   std::function<void(const Result<Progress>&)> done = [](const auto& /*outcome*/) {};
   Kind kind = Kind::changes;
+  /// Whether the work, if done now, would run no model, steer nothing and wait for nothing. If so,
+  /// and the run stands by, the I/O thread does it itself.
+  std::function<bool(const SimulationMaster&)> is_light{};
+
+  static bool always(const SimulationMaster& /*master*/) { return true; }
 };
 
 /// The jobs of one run that are under way. It belongs to the I/O thread.
@@ -36,6 +42,9 @@ class JobQueue {
   [[nodiscard]] bool empty() const { return jobs_.empty() && awaited_.empty(); }
 
   void submit(Job job);
+
+  /// Does the work of a light job on this thread, if it can. Nobody has been told of the outcome.
+  std::optional<Result<Progress>> try_here(const Job& job);
 
   /// For work on another thread, which counts as a job until finish_awaited() finds it done.
   void await(std::function<bool()> is_done, std::function<void()> then) {

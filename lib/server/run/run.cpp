@@ -9,6 +9,7 @@
 #include "orrery/realtime/priority_guard.hpp"
 #include "orrery/run/summary.hpp"
 #include "orrery/system/spare_stack.hpp"
+#include "orrery/writer/input_track.hpp"
 
 namespace orrery {
 namespace {
@@ -61,8 +62,9 @@ std::string_view state_name(RunState state) {
   return names.at(index_of(state));
 }
 
-Run::Run(RunRequest request, const Facilities& facilities, std::optional<Holdings> taken)
+Run::Run(RunRequest request, const Facilities& facilities, std::optional<Holdings> taken, Log& log)
     : facilities_(facilities),
+      log_(log),
       loader_(std::move(request), facilities, std::move(taken), loaded_),
       gate_(facilities.wake),
       thread_([this] { live(); }) {}
@@ -97,11 +99,28 @@ void Run::enter(Phase phase) {
   facilities_.wake();
 }
 
-void Run::pass_notices_to(Log& log) {
+void Run::pass_on_notices() {
   if (loaded_.scenario.master) {
-    TeeLog both(log, [this](const LogEntry& entry) { note(entry); });
+    TeeLog both(log_, [this](const LogEntry& entry) { note(entry); });
     log_notices(loaded_.scenario.master->simulation().notices, both);
   }
+}
+
+void Run::submit(Job job) {
+  if (const auto outcome = jobs_.try_here(job)) {
+    pass_on_notices();
+    job.done(*outcome);
+  } else {
+    jobs_.submit(std::move(job));
+  }
+}
+
+bool Run::is_injection_light() const {
+  // A fault that begins or ends first is told to a model or a device.
+  const auto& simulation = master().simulation();
+  const auto* inputs = journal().find<InputTrack>();
+  return !simulation.faults.has_change_by(simulation.scheduler.now()) && inputs != nullptr &&
+         inputs->has_room();
 }
 
 void Run::note(const LogEntry& entry) {
@@ -134,15 +153,15 @@ std::vector<WarningCount> Run::warnings() const {
   return all;
 }
 
-void Run::poll(MonotonicTime now, Log& log) {
+void Run::poll(MonotonicTime now) {
   // In this order: a job that has ended the run is then seen to have, and so are its notices.
   jobs_.collect();
   const bool is_ended = has_ended(master().progress().state);
-  pass_notices_to(log);
+  pass_on_notices();
   if (is_ended && !is_over_) {
     await_journal(now);
   }
-  pass_journal_warnings_to(log);
+  pass_on_journal_warnings();
   if (is_ended == is_over_) {
     jobs_.finish_collected();
   }
@@ -177,29 +196,29 @@ void Run::await_journal(MonotonicTime now) {
   }
 }
 
-void Run::pass_journal_warnings_to(Log& log) {
+void Run::pass_on_journal_warnings() {
   for (const auto& [kind, name, count, message] : journal().warnings()) {
     if (logged_warnings_.emplace(kind, name).second) {
       const LogEntry entry{Severity::warning,
                            message,
                            master().progress().time,
                            {{"ORRERY_SUBJECT", name}, {"ORRERY_WARNING", kind}}};
-      log.write(entry);
+      log_.write(entry);
       note(entry);
     }
   }
 }
 
-void Run::abandon(const std::string& reason, Log& log) {
+void Run::abandon(const std::string& reason) {
   if (!journal().is_finishing()) {
-    pass_notices_to(log);
+    pass_on_notices();
     journal().finish(end_of(abandoned_summary_json(this, RunState::failed, reason)));
   }
   if (!std::exchange(is_over_, true) &&
       !sleep_until_true([this] { return journal().is_closed(); }, abandoning_patience)) {
     journal().warn_of_unclosed_file();
   }
-  pass_journal_warnings_to(log);
+  pass_on_journal_warnings();
 }
 
 }  // namespace orrery

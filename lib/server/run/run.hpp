@@ -20,8 +20,8 @@ class Run {
  public:
   enum class Phase { loading, rejected, ready, gone };
 
-  /// The arguments are the Loader's.
-  Run(RunRequest request, const Facilities& facilities, std::optional<Holdings> taken);
+  /// The first arguments are the Loader's.
+  Run(RunRequest request, const Facilities& facilities, std::optional<Holdings> taken, Log& log);
   Run(const Run&) = delete;
   Run& operator=(const Run&) = delete;
   ~Run();
@@ -36,7 +36,7 @@ class Run {
   // Once loading is over.
 
   [[nodiscard]] const Scenario& scenario() const { return loaded_.scenario; }
-  void pass_notices_to(Log& log);
+  void pass_on_notices();
 
   // While ready.
 
@@ -63,7 +63,11 @@ class Run {
   /// The simulation's and the journal's.
   [[nodiscard]] std::vector<WarningCount> warnings() const;
 
-  void submit(Job job) { jobs_.submit(std::move(job)); }
+  /// A light job may be done, and finished, before this returns.
+  void submit(Job job);
+
+  /// For Job::is_light: whether admitting an injection now would do nothing but store it.
+  [[nodiscard]] bool is_injection_light() const;
 
   /// For work on another thread: calls `then` in the first poll() that finds it done. Until then it
   /// counts as a job.
@@ -75,19 +79,20 @@ class Run {
   void note(const LogEntry& entry);
 
   /// Passes on notices, finishes the jobs that have come back, and looks for a stall.
-  void poll(MonotonicTime now, Log& log);
+  void poll(MonotonicTime now);
 
   /// The process is about to end without the scheduler thread: closes the run file if it can.
-  void abandon(const std::string& reason, Log& log);
+  void abandon(const std::string& reason);
 
  private:
   void live();
   void enter(Phase phase);
   void finish_journal();
   void await_journal(MonotonicTime now);
-  void pass_journal_warnings_to(Log& log);
+  void pass_on_journal_warnings();
 
   const Facilities& facilities_;
+  Log& log_;
   /// Released by the scheduler thread once it has written `loaded_` and `was_granted_realtime_`.
   std::atomic<Phase> phase_{Phase::loading};
   bool was_granted_realtime_ = false;

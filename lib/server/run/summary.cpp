@@ -18,37 +18,38 @@ Json result_json(RunState state) {
   }
 }
 
-template <class T>
-Json or_null(const std::optional<T>& value) {
-  return value ? Json(*value) : Json();
-}
-
-Json timing_json(const SimulationMaster* master) {
+JsonText timing_text(const SimulationMaster* master) {
   const auto* meter = master != nullptr ? master->executive().meter() : nullptr;
-  static const CostMeter::Lateness unpaced;
-  return {{"lateness_ns", quantiles_json(meter != nullptr ? meter->lateness() : unpaced)},
-          {"work_ns", quantiles_json(meter != nullptr ? meter->frame_work() : unpaced)},
-          {"overruns", meter != nullptr ? meter->overruns() : 0},
-          {"paused", format_seconds(master != nullptr ? master->timeline().paused() : Duration())}};
+  static const auto unpaced = quantiles_text(CostMeter::Lateness());
+  JsonText text;
+  text.add("lateness_ns", meter != nullptr ? quantiles_text(meter->lateness()) : unpaced)
+      .add("work_ns", meter != nullptr ? quantiles_text(meter->frame_work()) : unpaced)
+      .add("overruns", meter != nullptr ? meter->overruns() : 0)
+      .add("paused", master != nullptr ? master->timeline().paused() : Duration());
+  return text;
 }
 
-Json recording_json(const std::optional<RecordingStatus>& recording) {
-  if (!recording) {
-    return nullptr;
-  }
+JsonText recording_text(const RecordingStatus& recording) {
   auto gaps = Json::array();
-  for (const auto& [stream, first_time, last_time, count, cause] : recording->gaps) {
+  for (const auto& [stream, first_time, last_time, count, cause] : recording.gaps) {
     gaps.push_back({{"stream", stream},
                     {"from", format_seconds(first_time)},
                     {"to", format_seconds(last_time)},
                     {"count", count},
                     {"cause", cause}});
   }
-  return {{"file", recording->file.string()},
-          {"bytes", recording->size},
-          {"closed", recording->is_closed},
-          {"error", recording->error.empty() ? Json() : Json(recording->error)},
-          {"gaps", std::move(gaps)}};
+  JsonText text;
+  text.add("file", recording.file.native())
+      .add("bytes", recording.size)
+      .add("closed", recording.is_closed)
+      .add("error", recording.error.empty() ? Json() : Json(recording.error))
+      .add("gaps", gaps);
+  return text;
+}
+
+Json reason_json(const Run* run, RunState state) {
+  const bool has_reason = run != nullptr && has_ended(state) && state != RunState::completed;
+  return has_reason ? Json(run->master().outcome().reason) : Json();
 }
 
 Json parameters_json(const Simulation& simulation) {
@@ -83,42 +84,39 @@ Json hardware_json(const Bench& bench) {
   return list;
 }
 
-Json outcome_json(const Run* run, const Progress& progress) {
-  Json json{{"result", result_json(progress.state)},
-            {"reason", nullptr},
-            {"ticks", progress.ticks},
-            {"time", format_seconds(progress.time)},
-            {"digest", fmt::format("{:016x}", progress.digest)},
-            {"realtime", false},
-            {"timing", timing_json(run != nullptr ? &run->master() : nullptr)},
-            {"hardware", Json::array()},
-            {"recording", nullptr},
-            {"warnings", Json::array()}};
+JsonText outcome_text(const Run* run, const Progress& progress) {
+  const auto recording = run != nullptr ? run->journal().status() : std::nullopt;
+  JsonText text;
+  text.add("result", result_json(progress.state))
+      .add("reason", reason_json(run, progress.state))
+      .add("ticks", progress.ticks)
+      .add("time", progress.time.time_since_epoch())
+      .add("digest", fmt::format("{:016x}", progress.digest))
+      .add("realtime", run != nullptr && run->is_realtime())
+      .add("timing", timing_text(run != nullptr ? &run->master() : nullptr))
+      .add("hardware",
+           run != nullptr ? hardware_json(run->master().simulation().bench) : Json::array())
+      .add("recording", recording ? std::optional(recording_text(*recording)) : std::nullopt)
+      .add("warnings", run != nullptr ? warnings_json(run->warnings()) : Json::array());
   if (run != nullptr) {
-    const auto& master = run->master();
-    if (has_ended(progress.state) && progress.state != RunState::completed) {
-      json["reason"] = master.outcome().reason;
-    }
-    json["name"] = run->scenario().name;
-    json["realtime"] = run->is_realtime();
-    json["cpu"] = or_null(master.live().realtime_cpu());
-    json["speed"] = or_null(master.speed());
-    json["hardware"] = hardware_json(master.simulation().bench);
-    json["warnings"] = warnings_json(run->warnings());
-    json["recording"] = recording_json(run->journal().status());
+    text.add("name", run->scenario().name)
+        .add("cpu", run->master().live().realtime_cpu())
+        .add("speed", run->master().speed());
   }
-  return json;
+  return text;
 }
 
 Json summary_json(const Run& run) {
-  auto json = outcome_json(&run, run.master().progress());
+  const auto progress = run.master().progress();
+  auto json = outcome_text(&run, progress).tree();
+  json["reason"] = reason_json(&run, progress.state);  // The run file keeps its very bytes.
   // Nothing writes to the stores of a run that has ended, so this thread may read them.
   json["parameters"] = parameters_json(run.master().simulation());
   return json;
 }
 
 Json abandoned_summary_json(const Run* run, RunState result, const std::string& reason) {
-  auto json = outcome_json(run, run != nullptr ? run->master().progress() : Progress());
+  auto json = outcome_text(run, run != nullptr ? run->master().progress() : Progress()).tree();
   json["result"] = result_json(result);
   json["reason"] = reason;
   json["parameters"] = Json::object();

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "orrery/rpc/json.hpp"
+#include "orrery/rpc/json_text.hpp"
 #include "orrery/run/run.hpp"
 
 namespace orrery {
@@ -12,17 +12,19 @@ Json summary_json(const Run& run);
 Json abandoned_summary_json(const Run* run, RunState result, const std::string& reason);
 
 /// What the status and the summary share. `run` may be null.
-Json outcome_json(const Run* run, const Progress& progress);
+JsonText outcome_text(const Run* run, const Progress& progress);
 
 Json warnings_json(const std::vector<WarningCount>& warnings);
 Json hardware_json(const Bench& bench);
 
 template <class Histogram>
-Json quantiles_json(const Histogram& histogram) {
-  return {{"p50", histogram.quantile(0.5).count()},
-          {"p99", histogram.quantile(0.99).count()},
-          {"p999", histogram.quantile(0.999).count()},
-          {"max", histogram.max().count()}};
+JsonText quantiles_text(const Histogram& histogram) {
+  JsonText text;
+  text.add("p50", histogram.quantile(0.5).count())
+      .add("p99", histogram.quantile(0.99).count())
+      .add("p999", histogram.quantile(0.999).count())
+      .add("max", histogram.max().count());
+  return text;
 }
 
 }  // namespace orrery

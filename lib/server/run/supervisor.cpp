@@ -59,7 +59,7 @@ void Supervisor::load(RunRequest request, std::function<void(const LoadOutcome&)
     } else {
       making_way_since_.reset();
       has_stopped_current_ = false;
-      candidate_ = std::make_unique<Run>(request, facilities_, taken());
+      candidate_ = std::make_unique<Run>(request, facilities_, taken(), log_);
     }
   };
   if (!current_) {
@@ -106,7 +106,7 @@ void Supervisor::shut_down(std::string reason) {
 void Supervisor::abandon() {
   if (current_) {
     const auto& stall = current_->stall();
-    current_->abandon(stall ? stall->describe() : "the run did not stop in time", log_);
+    current_->abandon(stall ? stall->describe() : "the run did not stop in time");
   }
 }
 
@@ -128,7 +128,7 @@ void Supervisor::poll(MonotonicTime now) {
 }
 
 void Supervisor::poll_current(MonotonicTime now) {
-  current_->poll(now, log_);
+  current_->poll(now);
   const bool is_over = current_->is_over();
 
   const auto& stall = current_->stall();
@@ -166,7 +166,7 @@ void Supervisor::poll_candidate(MonotonicTime now) {
     make_way(now);
     return;
   }
-  candidate_->pass_notices_to(log_);
+  candidate_->pass_on_notices();
   if (phase == Run::Phase::rejected) {
     auto failure = failure_of(candidate_->scenario());
     if (current_ && has_stopped_current_) {
