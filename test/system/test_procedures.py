@@ -420,6 +420,29 @@ class Scripts(ProcedureTest):
         }
         self.errors(self.daemon(wheel(stop_time=10)), "", mistakes)
 
+    def test_a_call_can_be_awaited_in_any_way(self) -> None:
+        body = """
+            await (async () => sim.wait(1))();
+            await Promise.all([sim.wait(1)]);
+            await new Promise((go) => sim.wait(1).then(go));
+            await sim.wait(1).finally(() => {});
+            let win;
+            const lose = async () => { await sim.wait(1); win(); await new Promise(() => {}); };
+            await Promise.race([new Promise((go) => (win = go)), lose()]);
+            sim.verify("the time", sim.time, { equals: 5 });
+        """
+        self.passes(self.daemon(wheel()), body)
+
+    def test_a_call_that_a_built_in_function_makes_has_the_line_of_that(self) -> None:
+        calls = ["['a'].forEach(sim.note)", "[1].map(sim.wait)[0]"]
+        self.errors(self.daemon(wheel()), "", dict.fromkeys(calls, "takes 1 argument"))
+
+    def test_a_call_and_its_reply_can_be_larger_than_the_socket_holds(self) -> None:
+        daemon = self.daemon(wheel())
+        done = self.passes(daemon, "sim.verify('\\u20ac'.repeat(300_000), true);")
+        self.assertEqual(done.checks("name"), [("\u20ac" * 300_000,)])
+        self.errors(daemon, "", {"sim.inject('\\u20ac'.repeat(300_000), 1)": "there is no IN port"})
+
     def test_an_exit_code_is_an_error(self) -> None:
         done = Case(self, self.daemon(wheel()), "process.exitCode = 1;").finish()
         self.assertIn("exitCode", done.events("error")[0]["message"])

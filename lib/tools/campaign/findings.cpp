@@ -43,7 +43,8 @@ void Findings::add(std::vector<std::string>& reasons, std::string reason) {
 }
 
 void Findings::read_line(std::string_view line) try {
-  add_event(without_nulls(Json::parse(without_surrogates(line))));
+  // A line that is not JSON gives a null, which is no event.
+  add_event(without_nulls(parse_request(without_surrogates(line)).map(plain).value_or(Json())));
 } catch (const Json::exception&) {
   script_broke("the procedure reported something that cannot be read: " + quoted(line));
 }

@@ -23,6 +23,9 @@ constexpr std::size_t max_script_log_mebibytes = 16;
 constexpr std::size_t max_output_in_report = 4096;
 constexpr std::size_t max_event_size = std::size_t{16} << 20U;
 
+/// Less than a script that only makes checks takes to fill half a pipe.
+constexpr auto gathering_time = 2ms;
+
 std::string environment_variable(const char* name) {
   const char* value = std::getenv(name);  // NOLINT(concurrency-mt-unsafe): nothing sets one.
   return value != nullptr ? value : "";
@@ -54,6 +57,8 @@ Result<fs::path> find_node() {
 
 /// A pipe from the script. Only this end is non-blocking.
 struct ScriptPipe {
+  static constexpr std::size_t capacity = 65'536;
+
   ScriptPipe() {
     if (std::array<int, 2> ends{}; pipe2(ends.data(), O_CLOEXEC) == 0) {
       ours = Descriptor(ends[0]);
@@ -64,7 +69,7 @@ struct ScriptPipe {
 
   /// Some of what is there now. At the end of the stream, this end closes.
   std::string read_some() {
-    std::array<char, 65'536> bytes;  // Not cleared: most reads are of a line.
+    std::array<char, capacity> bytes;  // Not cleared: most reads are short.
     const auto size = ours ? read(ours.get(), bytes.data(), bytes.size()) : -1;
     if (size == 0) {
       ours = Descriptor();
@@ -97,16 +102,27 @@ class ScriptListener {
 
   /// False if nothing came within `timeout`.
   bool listen(std::chrono::milliseconds timeout) {
-    std::array streams{pollfd{output_.ours.get(), POLLIN}, pollfd{events_.ours.get(), POLLIN}};
-    if (poll(streams.data(), streams.size(), static_cast<int>(timeout.count())) == 0) {
+    // To be woken for each event would cost the script more than its calls do.
+    if (std::exchange(is_keeping_up_, false)) {
+      await(POLLHUP, std::min(timeout, gathering_time));
+    }
+    if (!await(POLLIN, timeout)) {
       return false;
     }
-    keep_output(output_.read_some());
-    pass_on_events(events_.read_some());
+    const auto output = output_.read_some();
+    const auto events = events_.read_some();
+    keep_output(output);
+    pass_on_events(events);
+    is_keeping_up_ = output.size() + events.size() < ScriptPipe::capacity / 2;
     return true;
   }
 
  private:
+  bool await(short event, std::chrono::milliseconds timeout) {
+    std::array streams{pollfd{output_.ours.get(), event}, pollfd{events_.ours.get(), event}};
+    return poll(streams.data(), streams.size(), static_cast<int>(timeout.count())) != 0;
+  }
+
   void keep_output(const std::string& bytes) {
     auto& result = findings_.result;
     result.output += bytes;
@@ -135,6 +151,7 @@ class ScriptListener {
   ScriptPipe output_;
   ScriptPipe events_;
   std::string line_;
+  bool is_keeping_up_ = false;  ///< The last reading left room in the pipes for gathering more.
   Findings& findings_;
 };
 

@@ -11,5 +11,7 @@ export const fs = require("node:fs");
 export const { createConnection } = require("node:net");
 /** @type {typeof import("node:path")} */
 export const { dirname, resolve } = require("node:path");
+/** @type {typeof import("node:string_decoder")} */
+export const { StringDecoder } = require("node:string_decoder");
 /** @type {typeof import("node:url")} */
 export const { fileURLToPath, pathToFileURL } = require("node:url");

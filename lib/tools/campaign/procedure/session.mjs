@@ -37,25 +37,11 @@ export class CheckFailed extends Error {
 }
 
 /**
- * A promise that knows whether anyone has waited for it.
- * @extends {Promise<any>}
- */
-class WatchedPromise extends Promise {
-  isAwaited = false;
-
-  /** @type {Promise<any>["then"]} */
-  then(onFulfilled, onRejected) {
-    this.isAwaited = true;
-    return super.then(onFulfilled, onRejected);
-  }
-}
-
-/**
  * The latest call that has to be awaited.
  * @typedef {object} Operation
  * @property {string} name
- * @property {Place | null} place
- * @property {WatchedPromise} promise
+ * @property {() => Place | null} place
+ * @property {Promise<any>} [promise]
  * @property {boolean} isSettled
  */
 
@@ -65,8 +51,6 @@ export class Session {
   /** @type {string | null} */
   step = null;
   isInLockStep = true;
-  /** @type {Place | null} Of the script's latest call. */
-  lastPlace = null;
   /** @type {Record<string, number | string>} Of telemetry and the console; or why there is none. */
   subscriptions = {};
   /** How many checkpoints have been restored. Each begins another run. */
@@ -74,6 +58,8 @@ export class Session {
   /** From then on, a call can only be from something that the script did not await. */
   hasReturned = false;
 
+  /** @type {() => Place | null} */
+  #lastPlace = () => null;
   #testCase;
   #unawaited;
   #budget = {};
@@ -95,6 +81,11 @@ export class Session {
     this.#unawaited = unawaited;
     this.connection = connection;
     this.#testCase = testCase;
+  }
+
+  /** Of the script's latest call. */
+  get lastPlace() {
+    return this.#lastPlace();
   }
 
   /**
@@ -164,14 +155,16 @@ export class Session {
    * @param {(...args: any[]) => void} body It takes as many arguments as it declares.
    */
   immediate(name, body) {
-    return (/** @type {any[]} */ ...args) => {
-      const place = (this.lastPlace = callingPlace());
+    const call = (/** @type {any[]} */ ...args) => {
+      const place = callingPlace(call)() ?? placeOf(new Error());
+      this.#lastPlace = () => place;
       try {
         return this.#invoke(body, args);
       } catch (error) {
         throw this.#blame(error, name, place);
       }
     };
+    return call;
   }
 
   /**
@@ -180,27 +173,24 @@ export class Session {
    * @param {(...args: any[]) => Promise<any>} body It takes as many arguments as it declares.
    */
   operation(name, body) {
-    return (/** @type {any[]} */ ...args) => {
+    const call = (/** @type {any[]} */ ...args) => {
       this.checkNothingIsPending(`${name} was called`);
-      const place = (this.lastPlace = callingPlace());
-      const run = async () => {
+      const place = (this.#lastPlace = callingPlace(call));
+      /** @type {Operation} */
+      const operation = { name, place, isSettled: false };
+      operation.promise = this.#unawaited.exempt(async () => {
         try {
           return await this.#invoke(body, args);
         } catch (error) {
-          throw this.#blame(error, name, place);
+          throw this.#blame(error, name, place() ?? placeOf(error));
         } finally {
-          // Not at once: wrong arguments get here before `operation` has been made.
-          await null;
           operation.isSettled = true;
         }
-      };
-      const promise = new WatchedPromise((resolve, reject) =>
-        this.#unawaited.exempt(() => run().then(resolve, reject)),
-      );
-      const operation = { name, place, promise, isSettled: false };
+      });
       this.#operation = operation;
-      return promise;
+      return operation.promise;
     };
+    return call;
   }
 
   /**
@@ -226,12 +216,12 @@ export class Session {
   checkNothingIsPending(occasion) {
     const operation = this.#operation;
     this.#operation = null;
-    if (operation && !(operation.promise.isAwaited && operation.isSettled)) {
+    if (operation?.promise && !(this.#unawaited.isAwaited(operation.promise) && operation.isSettled)) {
       const error = new Misuse(
         `${operation.name} had not been awaited when ${occasion}; put await before each call, ` +
           "and make one at a time",
       );
-      this.report(error, operation.place);
+      this.report(error, operation.place());
       throw error;
     }
   }
@@ -240,8 +230,8 @@ export class Session {
    * @param {string} method
    * @param {object} params
    */
-  async request(method, params) {
-    return this.record(await this.connection.call(method, params));
+  request(method, params) {
+    return this.connection.call(method, params).then((reply) => this.record(reply));
   }
 
   /**
@@ -257,7 +247,8 @@ export class Session {
     notes.forEach((text) => this.log({ event: "note", text }));
     const { step, run } = this;
     for (const check of checks) {
-      emit({ event: "check", ...check, ...this.#located(this.lastPlace), step, run });
+      const { file, line } = this.#located(this.lastPlace);
+      emit(Object.assign(check, { event: /** @type {const} */ ("check"), file, line, step, run }));
     }
     const failure = checks.find((check) => check.raw === "FAIL");
     if (failure) {
@@ -275,7 +266,7 @@ export class Session {
    * @param {object} params
    */
   async act(text, method, params) {
-    const reply = await this.request(method, params);
+    const reply = this.record(await this.connection.call(method, params));
     this.recordAction(reply.lost ? `${text}, which is lost: ${reply.lost}` : text);
     if (reply.beyond_limits) {
       this.qualify(`${text}: ${reply.beyond_limits}`);
@@ -316,7 +307,8 @@ export class Session {
    * @param {Place | null} place
    */
   log(entry, place = this.lastPlace) {
-    emit({ ...entry, time: this.time, ...this.#located(place) });
+    const { file, line } = this.#located(place);
+    emit(Object.assign(entry, { time: this.time, file, line }));
   }
 
   /** @param {string} text */

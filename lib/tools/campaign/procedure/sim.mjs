@@ -94,24 +94,24 @@ function record(session) {
  * @returns {Operations}
  */
 function data(session) {
-  const read = async (/** @type {unknown[]} */ names, /** @type {unknown} */ options) => {
-    const entries = await session.connection.call("bench.get", {
+  const read = (/** @type {unknown[]} */ names, /** @type {unknown} */ options) =>
+    session.connection.call("bench.get", {
       names: names.map((name) => checkText(name, "a name")),
       fresh: freshness(checkOptions(options, ["fresh"]).fresh),
     });
-    return mapValues(entries, ({ value, t, type, unit, model_id }) => {
-      return { value: fromJson(value, type), t, type, unit, model_id };
-    });
-  };
+  const valueOf = (/** @type {any} */ { value, type }) => fromJson(value, type);
   return {
     async get(names, options) {
       if (!Array.isArray(names)) {
-        return (await read([names], options))[names].value;
+        return valueOf((await read([names], options))[names]);
       }
       const entries = await read(names, options);
-      return Object.fromEntries(names.map((name) => [name, entries[name].value]));
+      return Object.fromEntries(names.map((name) => [name, valueOf(entries[name])]));
     },
-    read: async (name, options) => (await read([name], options))[name],
+    async read(name, options) {
+      const { value, t, type, unit, model_id } = (await read([name], options))[name];
+      return { value: fromJson(value, type), t, type, unit, model_id };
+    },
     async peek(name) {
       const { time, ...entry } = await session.request("peek", {
         name: checkText(name, "the name"),

@@ -3,6 +3,7 @@
 import { fileURLToPath } from "./builtins.mjs";
 
 /** @typedef {import("./events.js").Place} Place */
+/** @typedef {{stack?: string}} Trace V8 spells it out only when it is read. */
 
 const OWN_FOLDER = new URL(".", import.meta.url).href;
 
@@ -32,9 +33,38 @@ export function placeOf(error) {
     : null;
 }
 
-/** Where the script has called from. */
-export function callingPlace() {
-  return placeOf(new Error());
+/**
+ * @param {Function} callee The frame below which it begins.
+ * @param {number} frames
+ */
+export function traceBelow(callee, frames) {
+  /** @type {Trace} */
+  const trace = {};
+  const limit = Error.stackTraceLimit;
+  Error.stackTraceLimit = frames;
+  Error.captureStackTrace(trace, callee);
+  Error.stackTraceLimit = limit;
+  return trace;
+}
+
+/** @type {Map<string, Place | null>} */
+const placesOfFrames = new Map();
+
+/**
+ * Where the script has called from. Each frame of a trace is dear, and so is spelling it out: this
+ * takes only the first, and gives a function that reads it.
+ * @param {Function} callee
+ * @returns {() => Place | null} Null if a built-in function has made the call.
+ */
+export function callingPlace(callee) {
+  const trace = traceBelow(callee, 1);
+  return () => {
+    const frame = String(trace.stack);
+    if (!placesOfFrames.has(frame)) {
+      placesOfFrames.set(frame, firstPlaceIn(frame));
+    }
+    return placesOfFrames.get(frame) ?? null;
+  };
 }
 
 /**

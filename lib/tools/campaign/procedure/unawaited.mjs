@@ -2,11 +2,11 @@
 // ends without a word when a promise never settles, or when a timer is unreferenced.
 
 import { require } from "./builtins.mjs";
-import { placeOf } from "./source.mjs";
+import { placeOf, traceBelow } from "./source.mjs";
 
 /** @typedef {import("./events.js").Place} Place */
 /** @typedef {{what: string, place: Place | null}} Work */
-/** @typedef {{stack?: string}} Trace V8 spells it out only when it is read. */
+/** @typedef {import("./source.mjs").Trace} Trace */
 /** @typedef {{wait: Promise<any>}} Thread An async function's latest `await`. */
 /**
  * @typedef {object} Birth The making of a promise.
@@ -33,6 +33,10 @@ const RESOURCES = new Map([
 const MACHINERY =
   /\((node:(internal\/)?(async_hooks|promise_hooks|timers|child_process)\b.*|<anonymous>)\)$/;
 
+// Marks on a promise. A WeakSet would take longer than all else that a promise of the API costs.
+const OF_API = Symbol("of the API");
+const AWAITED = Symbol("awaited");
+
 const RACE = / at \w+\.(race|any) \(<anonymous>/;
 
 /**
@@ -51,20 +55,6 @@ function framesOf({ stack }) {
 function callersOf({ trace }) {
   const [maker, ...callers] = framesOf(trace);
   return !maker || maker.endsWith("(<anonymous>)") ? null : callers.join();
-}
-
-/**
- * @param {Function} hook The frame below which it begins.
- * @param {number} frames
- */
-function traceBelow(hook, frames) {
-  /** @type {Trace} */
-  const trace = {};
-  const limit = Error.stackTraceLimit;
-  Error.stackTraceLimit = frames;
-  Error.captureStackTrace(trace, hook);
-  Error.stackTraceLimit = limit;
-  return trace;
 }
 
 /**
@@ -89,8 +79,6 @@ export class UnawaitedWork {
   #timers = new WeakMap();
   /** @type {Promise<any> | null} */
   #newest = null;
-  /** @type {WeakSet<Promise<any>>} */
-  #ofApi = new WeakSet();
   #isInApi = false;
   /** @type {Birth[]} Since a promise's job last began or ended. */
   #turn = [];
@@ -101,26 +89,35 @@ export class UnawaitedWork {
 
   /** To be made before the script is imported. */
   constructor() {
-    /** @type {(promise: Promise<any>, awaited: Promise<any> | undefined) => void} */
+    /** @type {(promise: any, awaited: any) => void} */
     const onPromise = (promise, awaited) => {
       this.#newest = awaited ? null : promise;
       if (this.#isInApi) {
-        this.#ofApi.add(promise);
-      } else {
-        this.#noteBirth(promise, awaited, traceBelow(onPromise, 5));
+        promise[OF_API] = true;
+        return;
       }
+      if (awaited?.[OF_API]) {
+        awaited[AWAITED] = true;
+      }
+      // The session knows where a call was made. So to wait for one needs a trace only if that may
+      // be a function's first `await`, or part of a race: either comes after another promise.
+      const isPlain = awaited?.[OF_API] && this.#turn.length === 0;
+      this.#noteBirth(promise, awaited, isPlain ? {} : traceBelow(onPromise, 5));
     };
     promiseHooks.createHook({
       init: onPromise,
-      before: (promise) => {
-        this.#isInApi = this.#ofApi.has(promise);
+      before: (/** @type {any} */ promise) => {
+        this.#isInApi = promise[OF_API] === true;
         this.#turn = [];
       },
       after: (promise) => {
         this.#isInApi = false;
         this.#endTurn(promise);
       },
-      settled: (promise) => {
+      settled: (/** @type {any} */ promise) => {
+        if (promise[OF_API]) {
+          return;
+        }
         this.#continuations.delete(promise);
         const made = this.#births.get(promise);
         if (made) {
@@ -153,6 +150,14 @@ export class UnawaitedWork {
     const promise = work();
     this.#isInApi = false;
     return promise;
+  }
+
+  /**
+   * Whether the script has used `await` or `then` on what exempt() has given.
+   * @param {Promise<any>} promise
+   */
+  isAwaited(promise) {
+    return AWAITED in promise;
   }
 
   /**

@@ -61,7 +61,11 @@ export function revived(json) {
  * @param {(value: any, key: string) => any} change
  */
 export function mapValues(object, change) {
-  return Object.fromEntries(Object.entries(object).map(([key, each]) => [key, change(each, key)]));
+  const changed = { ...object };
+  for (const key of Object.keys(object)) {
+    changed[key] = change(object[key], key);
+  }
+  return changed;
 }
 
 /**
