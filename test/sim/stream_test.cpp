@@ -120,6 +120,30 @@ TEST_F(Letters, TwoStreamsCannotHaveOneName) {
   EXPECT_FALSE(Stream("post", letter_codec).join(master.simulation()));
 }
 
+TEST(DroppingQueue, GivesManyRowsAtOnceAsFarAsTheyLieSideBySide) {
+  DroppingQueue<int> queue(4, 2);
+  const auto add = [&](std::initializer_list<int> numbers) {
+    for (const int number : numbers) {
+      std::ranges::fill(queue.claim(), number);
+      queue.commit();
+    }
+  };
+  const auto front = [&](std::size_t most) {
+    const auto rows = queue.front(most);
+    return std::vector(rows.begin(), rows.end());
+  };
+  add({1, 2, 3});
+  EXPECT_THAT(front(2), testing::ElementsAre(1, 1, 2, 2));
+  queue.release(2);
+  add({4});
+  queue.drop(SimTime());
+  add({5});
+  EXPECT_THAT(front(4), testing::ElementsAre(3, 3, 4, 4));
+  queue.release(2);
+  EXPECT_THAT(front(4), testing::ElementsAre(5, 5));
+  EXPECT_EQ(queue.dropped_before_front(), 1);
+}
+
 TEST(DroppingQueue, EachLossIsReportedOnceWithItsTimes) {
   DroppingQueue<int> queue(1);
   for (const auto second : {1s, 2s}) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <atomic>
 #include <cstddef>
 #include <optional>
@@ -26,7 +27,7 @@ class Ring {
     return full ? std::span<T>() : row(written);
   }
 
-  void commit() noexcept { advance(written_); }
+  void commit() noexcept { advance(written_, 1); }
 
   /// Consumer: the oldest row, or an empty span. release() frees it.
   std::span<T> front() noexcept {
@@ -34,7 +35,16 @@ class Ring {
     return read == written_.load(std::memory_order_acquire) ? std::span<T>() : row(read);
   }
 
-  void release() noexcept { advance(read_); }
+  /// Consumer: the oldest rows, as many as lie side by side, up to `most`. Taking many at once
+  /// spares the producer a cache miss for each.
+  std::span<T> front(std::size_t most) noexcept {
+    const auto read = read_.load(std::memory_order_relaxed);
+    const auto rows = std::min(
+        {most, written_.load(std::memory_order_acquire) - read, capacity_ - read % capacity_});
+    return {row(read).data(), rows * width_};
+  }
+
+  void release(std::size_t rows = 1) noexcept { advance(read_, rows); }
 
   bool push(const T& element) noexcept {
     const auto free = claim();
@@ -65,8 +75,8 @@ class Ring {
  private:
   std::span<T> row(std::size_t count) { return {&cells_[count % capacity_ * width_], width_}; }
 
-  static void advance(std::atomic<std::size_t>& count) {
-    count.store(count.load(std::memory_order_relaxed) + 1, std::memory_order_release);
+  static void advance(std::atomic<std::size_t>& count, std::size_t rows) {
+    count.store(count.load(std::memory_order_relaxed) + rows, std::memory_order_release);
   }
 
   std::size_t capacity_;

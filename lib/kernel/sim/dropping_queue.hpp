@@ -60,14 +60,17 @@ class DroppingQueue {
   /// The oldest row, or an empty span. It is good until release().
   std::span<const T> front() noexcept { return ring_.front(); }
 
-  /// How many were dropped between that row and the one before.
+  /// The oldest rows that lie side by side, up to `most`.
+  std::span<const T> front(std::size_t most) noexcept { return ring_.front(most); }
+
+  /// How many were dropped between the oldest row and the one before.
   [[nodiscard]] std::uint64_t dropped_before_front() const noexcept {
     return dropped_before_[front_];
   }
 
-  void release() noexcept {
-    front_ = next_to(front_);
-    ring_.release();
+  void release(std::size_t rows = 1) noexcept {
+    front_ = next_to(front_ + rows - 1);
+    ring_.release(rows);
   }
 
   /// What has been dropped since the last call.
