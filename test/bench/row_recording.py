@@ -9,7 +9,7 @@ from scenarios import unlike_wheel_pairs
 WHEELS = 1000
 PACED_TICKS = 1500
 FLAT_OUT_WHEELS = 100
-FLAT_OUT_TICKS = 300_000
+FLAT_OUT_TICKS = 1_000_000
 SHORT_TICKS = 1_000_000
 LONG_TICKS = 10_000_000
 STARTS = 5
@@ -51,6 +51,11 @@ def many_ticks(bench: Bench, record: Json | None) -> Difference:
     return Difference.of(lambda ticks: flat_out(bench, FLAT_OUT_WHEELS, ticks, record), 1, FLAT_OUT_TICKS)
 
 
+def wall_nanoseconds(samples: list[Difference]) -> float:
+    seconds = median(each.long.wall_seconds - each.short.wall_seconds for each in samples)
+    return seconds * 1e9 / (FLAT_OUT_TICKS - 1)
+
+
 def start_milliseconds(bench: Bench, record: Json | None) -> float:
     return 1000 * median(flat_out(bench, 10, 10, record).wall_seconds for _ in range(STARTS))
 
@@ -62,14 +67,14 @@ def measure(bench: Bench) -> list[Figure]:
         lambda: start_milliseconds(bench, WHOLE),
         lambda: start_milliseconds(bench, None),
     )
-    whole, lean, unrecorded = (
-        nanoseconds_each(samples, FLAT_OUT_TICKS - 1)
-        for samples in bench.interleave(
-            lambda: many_ticks(bench, WHOLE),
-            lambda: many_ticks(bench, LEAN),
-            lambda: many_ticks(bench, None),
-        )
+    sides = bench.interleave(
+        lambda: many_ticks(bench, WHOLE),
+        lambda: many_ticks(bench, LEAN),
+        lambda: many_ticks(bench, None),
     )
+    whole, lean, unrecorded = (nanoseconds_each(side, FLAT_OUT_TICKS - 1) for side in sides)
+    whole_wall, _, unrecorded_wall = map(wall_nanoseconds, sides)
+    size = sides[0][0].long.json()["recording"]["bytes"] / FLAT_OUT_TICKS
     long, short = (flat_out(bench, 10, ticks, WHOLE) for ticks in (LONG_TICKS, SHORT_TICKS))
     return [
         Figure(
@@ -79,13 +84,16 @@ def measure(bench: Bench) -> list[Figure]:
             limit=5,
         ),
         Figure(
-            f"A tick of {FLAT_OUT_WHEELS} wheels flat out, all recorded",
+            f"A tick of {FLAT_OUT_WHEELS} wheels flat out, all recorded: wall time",
             "ns",
-            whole,
+            whole_wall,
             "unrecorded",
-            unrecorded,
+            unrecorded_wall,
+            least_ratio=1 / 2,
         ),
+        Figure("The same in processor time, of all threads", "ns", whole, "unrecorded", unrecorded),
         Figure("The same with a lean recording", "ns", lean, "unrecorded", unrecorded),
+        Figure("Such a tick in the file, all recorded", "bytes", size),
         Figure(
             f"Peak memory when recording {LONG_TICKS:,} ticks",
             "MiB",

@@ -6,9 +6,12 @@
 
 #include "orrery/models/ideal_wheel.hpp"
 #include "orrery/realtime/realtime_tick_source.hpp"
+#include "orrery/run_file/database.hpp"
+#include "orrery/run_file/fingerprint.hpp"
 #include "orrery/run_file/run_description.hpp"
 #include "orrery/run_file/sample_cursor.hpp"
 #include "orrery/sim/software_tick_source.hpp"
+#include "orrery/writer/track_queue.hpp"
 #include "support/manual_clock.hpp"
 #include "support/temporary_folder.hpp"
 
@@ -102,6 +105,48 @@ TEST_F(RecordedWheel, APacedRunGoesOnWithoutTheJournalAndMarksExactlyWhatIsLost)
                                                    SimTime(19'999s), 20'000 - kept, "overflow")));
   EXPECT_THAT(journal->warnings(), testing::Contains(testing::FieldsAre(
                                        "recording_gap", "samples/1", 20'000 - kept, testing::_)));
+}
+
+TEST(TrackQueue, RowsThatAreTakenTogetherHaveNoGapBetweenThem) {
+  const std::vector<Word> rows{0, 9, 5, 9, 10, 9, 15, 9, 25, 9, 30, 9};
+  EXPECT_EQ(rows_without_a_gap(std::span(rows).first(8), 2, 5, 100), 4);
+  EXPECT_EQ(rows_without_a_gap(rows, 2, 5, 2), 2);
+  EXPECT_THAT(rows_without_a_gap(rows, 2, 5, 100), testing::AnyOf(1, 2, 3, 4));
+  EXPECT_EQ(rows_without_a_gap(std::span(rows).subspan(6), 2, 5, 100), 1);
+}
+
+/// As docs/replay.md has it, for the wheel's one output.
+Fingerprint fingerprint_at(std::int64_t tick) {
+  const auto word = std::bit_cast<Word>(100.0 * static_cast<double>(tick));
+  return static_cast<Fingerprint>((word ^ word >> 32U) * 0x9E37'79B9'7F4A'7C15 >> 48U);
+}
+
+class RecordedFingerprints : public RecordedWheel,
+                             public testing::WithParamInterface<std::string> {};
+INSTANTIATE_TEST_SUITE_P(Samples, RecordedFingerprints,
+                         testing::Values("period=1", "period=2", "parameters=[]"));
+
+TEST_P(RecordedFingerprints, AreTheSameWhetherTheyAreStoredOrFollowFromTheSamples) {
+  load({"record." + GetParam(), "simulation.stop_time=9"});
+  ASSERT_TRUE(scenario.master->run());
+  const auto reader = close();
+  for (std::int64_t tick = 0; tick < 9; ++tick) {
+    EXPECT_THAT(or_throw(read_fingerprints(reader, tick, SimTime(tick * 1s))),
+                testing::Contains(testing::Pair("w", fingerprint_at(tick))));
+  }
+}
+
+TEST_F(RecordedWheel, WithoutItsSamplesABlockHasTheFingerprintsOfItsFirstAndLastTicks) {
+  load({"simulation.stop_time=9"});
+  hold_the_journal();
+  ASSERT_TRUE(scenario.master->run());
+  release.set_value();
+  const auto reader = close();
+  Database(reader.path(), Database::Access::write, 1s)
+      .script("DELETE FROM blocks WHERE stream = 'samples/1'");
+  EXPECT_EQ(or_throw(read_fingerprints(reader, 0, SimTime(0s))).at("w"), fingerprint_at(0));
+  EXPECT_EQ(or_throw(read_fingerprints(reader, 8, SimTime(8s))).at("w"), fingerprint_at(8));
+  EXPECT_THAT(or_throw(read_fingerprints(reader, 4, SimTime(4s))), testing::IsEmpty());
 }
 
 TEST_F(RecordedWheel, ARunThatIsFlatOutWaitsForTheJournalAndSaysSo) {

@@ -107,6 +107,22 @@ class Content(SystemTest):
         unrecorded = self.summary(wheel(stop_time=2, commands=COMMANDS))
         self.assertEqual(unrecorded, {**summary, "recording": None})
 
+    def test_the_manual_reads_what_orrery_does_in_each_form_of_column_and_each_format(self) -> None:
+        wheels = [{"id": id, "model": "ideal_wheel"} for id in ("rw_x", "driven")]
+        wheels.append({"id": "slow", "model": "ideal_wheel", "period": 0.7})
+        sinks = [f"aocs.{id}.torque_cmd" for id in ("driven", "slow")]
+        wiring = {"connections": [{"from": SPEED, "to": sink, "convert": False} for sink in sinks]}
+        commands = [{"at": 0, "name": TORQUE, "value": 0.123}]
+        scenario = wheel(stop_time=30, equipment=wheels, wiring=wiring, commands=commands)
+        self.summary(scenario, "--record", "2.orr")
+        shutil.copy(ROOT / "test/system/fixtures/format-1.orr", self.folder / "1.orr")
+        for file in "1.orr", "2.orr":
+            run = RunFile(self, file)
+            for (name,) in run.rows("SELECT name FROM parameters WHERE type = 'float'"):
+                lines = self.orrery("export", file, "--csv=-", "--name", name).stdout.splitlines()[1:]
+                exported = [float(line.split(",")[-1]) for line in lines]
+                self.assertEqual(list(run.samples(name).values()), exported, name)
+
     def test_the_manual_names_every_table_column_and_fact(self) -> None:
         self.summary(wheel(stop_time=1), "--record", "a.orr")
         run = RunFile(self, "a.orr")

@@ -156,7 +156,7 @@ void ReplayCheck::depart(std::int64_t tick_index, std::span<const Word> written)
     error_ = recorded.error();
   }
   const bool is_known = recorded && !recorded->empty();
-  for (auto& part : fingerprinted_parts(master_)) {
+  for (auto& part : fingerprinted_parts(outputs_of(master_))) {
     if (is_known) {
       const auto then = recorded->extract(part.name);
       if (then && then.mapped() == part.fingerprint(written)) {
@@ -166,7 +166,7 @@ void ReplayCheck::depart(std::int64_t tick_index, std::span<const Word> written)
     }
     suspects_.push_back(std::move(part));
   }
-  for (const auto& [gone, fingerprint] : recorded.value_or(std::map<std::string, Fingerprint>())) {
+  for (const auto& [gone, fingerprint] : recorded.value_or(Fingerprints())) {
     departure_->models.push_back(gone);
   }
 }

@@ -2,8 +2,11 @@
 
 #include <algorithm>
 #include <cstring>
+#include <iterator>
+#include <set>
 
 #include "orrery/core/bytes.hpp"
+#include "orrery/run_file/sample_cursor.hpp"
 
 namespace orrery {
 namespace {
@@ -22,21 +25,61 @@ std::int64_t spacing_of(const Block& block) {
   return span % (block.count - 1) == 0 ? span / (block.count - 1) : 0;
 }
 
+std::size_t width_of_output(const RecordedOutput& output) {
+  return width_of(output.type == name_of(ValueType::text) ? ValueType::text : ValueType::real);
+}
+
+/// Those of the parts with these names, from their samples. Nothing if one of those is missing.
+Result<std::optional<Fingerprints>> derive_fingerprints(const RunReader& file, SimTime time,
+                                                        const std::set<std::string>& names) {
+  const auto& run = file.info();
+  std::map<std::string_view, std::size_t> by_name;
+  for (std::size_t index = 0; index < run.parameters.size(); ++index) {
+    by_name.emplace(run.parameters[index].name, index);
+  }
+  auto parts = fingerprinted_parts(run.outputs);
+  std::erase_if(parts, [&](const auto& part) { return !names.contains(part.name); });
+  std::vector<std::size_t> parameters;
+  for (const auto& part : parts) {
+    for (auto index = part.outputs.first; index < part.outputs.last; ++index) {
+      const auto found = by_name.find(run.outputs[index].name);
+      if (found == by_name.end() ||
+          width_of(run.parameters[found->second].type) != width_of_output(run.outputs[index])) {
+        return failure(file.damage("the fingerprints need samples that it does not describe"));
+      }
+      parameters.push_back(found->second);
+    }
+  }
+
+  SampleCursor samples(file, parameters, {time, time});
+  return samples.next().map([&](bool is_sampled) -> std::optional<Fingerprints> {
+    Fingerprints fingerprints;
+    std::vector<Word> written;
+    for (std::size_t item = 0; const auto& part : parts) {
+      written.resize(part.outputs.first_word);
+      for (auto index = part.outputs.first; is_sampled && index < part.outputs.last; ++index) {
+        std::ranges::copy(samples.words(item++), std::back_inserter(written));
+      }
+      if (written.size() != part.outputs.last_word) {
+        return std::nullopt;
+      }
+      fingerprints[part.name] = part.fingerprint(written);
+    }
+    return fingerprints;
+  });
+}
+
 }  // namespace
 
-std::vector<FingerprintedPart> fingerprinted_parts(const SimulationMaster& master) {
-  const auto& slots = master.simulation().parameters.slots();
+std::vector<FingerprintedPart> fingerprinted_parts(std::span<const RecordedOutput> outputs) {
   std::vector<FingerprintedPart> models;
-  for (std::size_t index = 0; index < slots.size(); ++index) {
-    const auto& slot = slots[index];
-    if (slot.offset >= master.executive().digested_words()) {
-      break;
-    }
-    if (models.empty() || models.back().name != slot.model_id) {
-      models.push_back({slot.model_id, {.first = index, .first_word = slot.offset}});
+  for (std::size_t index = 0, word = 0; index < outputs.size(); ++index) {
+    const auto& output = outputs[index];
+    if (models.empty() || models.back().name != output.model_id) {
+      models.push_back({output.model_id, {.first = index, .first_word = word}});
     }
     models.back().outputs.last = index + 1;
-    models.back().outputs.last_word = slot.offset + width_of(slot.port.type);
+    models.back().outputs.last_word = word += width_of_output(output);
   }
 
   const auto in_a_part = (models.size() + max_fingerprinted_parts - 1) / max_fingerprinted_parts;
@@ -51,13 +94,12 @@ std::vector<FingerprintedPart> fingerprinted_parts(const SimulationMaster& maste
   return parts;
 }
 
-Result<std::map<std::string, Fingerprint>> read_fingerprints(const RunReader& file,
-                                                             std::int64_t tick, SimTime time) {
+Result<Fingerprints> read_fingerprints(const RunReader& file, std::int64_t tick, SimTime time) {
   const auto block = file.blocks(std::string(fingerprint_stream), {time, time}).next();
   if (!block) {
     return failure(block.error());
   }
-  std::map<std::string, Fingerprint> fingerprints;
+  Fingerprints fingerprints;
   if (!*block || tick < (*block)->first_tick || tick > (*block)->last_tick) {
     return fingerprints;
   }
@@ -66,17 +108,35 @@ Result<std::map<std::string, Fingerprint>> read_fingerprints(const RunReader& fi
     return fingerprints;
   }
   const auto row = static_cast<std::size_t>((tick - (*block)->first_tick) / every);
-  for (ByteReader fields((*block)->data); !fields.is_at_end();) {
-    const std::string name(fields.take_text());
-    ByteReader column(
-        fields.take_bytes(static_cast<std::size_t>((*block)->count) * sizeof(Fingerprint)));
-    column.take_bytes(row * sizeof(Fingerprint));
-    fingerprints[name] = column.take<Fingerprint>();
-    if (column.failed()) {
-      return failure(file.damage("a block of fingerprints is cut"));
+  const auto count = static_cast<std::size_t>((*block)->count);
+  ByteReader fields((*block)->data);
+  for (std::string name; !fields.is_at_end() && !(name = fields.take_text()).empty();) {
+    fingerprints[name] = load<Fingerprint>(fields.take_bytes(count * sizeof(Fingerprint)),
+                                           row * sizeof(Fingerprint));
+  }
+  std::set<std::string> sampled;
+  while (!fields.is_at_end()) {
+    std::string name(fields.take_text());
+    const auto first = fields.take<Fingerprint>();
+    const auto last = fields.take<Fingerprint>();
+    if (row == 0 || row == count - 1) {
+      fingerprints[name] = row == 0 ? first : last;
+    } else {
+      sampled.insert(std::move(name));
     }
   }
-  return fingerprints;
+  if (fields.failed()) {
+    return failure(file.damage("a block of fingerprints is cut"));
+  }
+  if (sampled.empty()) {
+    return fingerprints;
+  }
+  return derive_fingerprints(file, time, sampled).map([&](std::optional<Fingerprints> derived) {
+    if (derived) {
+      derived->merge(fingerprints);
+    }
+    return derived.value_or(Fingerprints());
+  });
 }
 
 void DigestCursor::read_block() {

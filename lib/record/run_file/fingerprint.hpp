@@ -7,18 +7,19 @@
 #include <string>
 #include <vector>
 
+#include "orrery/data/parameter_store.hpp"
 #include "orrery/run_file/run_reader.hpp"
-#include "orrery/sim/simulation_master.hpp"
 
 // A tick's digest tells that two runs have come apart, and its fingerprints tell in which model.
-// Both are recorded at the same ticks, however few parameters are. docs/replay.md gives their
-// format.
+// A file has both for the same ticks, however few parameters it has. Fingerprints that follow from
+// its samples are worked out when they are read. docs/replay.md gives their format.
 namespace orrery {
 
 inline constexpr std::string_view digest_stream = "digests";
 inline constexpr std::string_view fingerprint_stream = "fingerprints";
 
 using Fingerprint = std::uint16_t;
+using Fingerprints = std::map<std::string, Fingerprint>;  ///< By part.
 
 /// The outputs of one model, or in a large scenario, of several neighbours.
 struct FingerprintedPart {
@@ -39,11 +40,10 @@ struct FingerprintedPart {
 };
 
 /// In the order of execution. There are at most 256.
-std::vector<FingerprintedPart> fingerprinted_parts(const SimulationMaster& master);
+std::vector<FingerprintedPart> fingerprinted_parts(std::span<const RecordedOutput> outputs);
 
-/// The recorded fingerprints of the tick at `time` by part; none if they are not in the file.
-Result<std::map<std::string, Fingerprint>> read_fingerprints(const RunReader& file,
-                                                             std::int64_t tick, SimTime time);
+/// The recorded fingerprints of the tick at `time`; none if they are not in the file.
+Result<Fingerprints> read_fingerprints(const RunReader& file, std::int64_t tick, SimTime time);
 
 /// Walks the recorded digests.
 class DigestCursor {

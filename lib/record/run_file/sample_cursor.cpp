@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <map>
 
-#include "orrery/run_file/sample_block.hpp"
+#include "orrery/run_file/sample_decoder.hpp"
 
 namespace orrery {
 
@@ -73,20 +73,17 @@ Result<> SampleCursor::advance(Stream& stream) const {
 }
 
 Result<> SampleCursor::load(Stream& stream, const Block& block) const {
-  const auto count = static_cast<std::size_t>(block.count);
-  const auto width = block.count > 0 ? block.data.size() / sizeof(Word) / count : 0;
   const auto most_ticks = (never - std::max(start_time_, SimTime())) / dt_;
-  const bool is_sound = *std::max_element(stream.columns.begin(), stream.columns.end()) < width &&
-                        width * count * sizeof(Word) == block.data.size() &&
-                        block.first_tick >= 0 && block.first_tick <= block.last_tick &&
-                        block.last_tick <= most_ticks &&
-                        (block.last_tick - block.first_tick) / stream.every == block.count - 1;
+  const bool is_sound = block.count > 0 && block.first_tick >= 0 &&
+                        block.first_tick <= block.last_tick && block.last_tick <= most_ticks &&
+                        (block.last_tick - block.first_tick) / stream.every == block.count - 1 &&
+                        decode_samples(block.data, stream.blocks.reader().info().format,
+                                       block.count, stream.columns, stream.rows);
   if (!is_sound) {
     return failure(stream.blocks.reader().damage("the samples at " +
                                                  format_seconds(block.first_time) +
                                                  " s do not fit the table of parameters"));
   }
-  decode_samples(block.data, count, stream.columns, stream.rows);
   stream.offset = 0;
   stream.tick = block.first_tick;
   return {};

@@ -7,7 +7,7 @@
 
 #include <xxhash.h>
 
-#include "orrery/run_file/sample_block.hpp"
+#include "orrery/run_file/sample_decoder.hpp"
 
 namespace orrery {
 
@@ -55,9 +55,11 @@ void StreamHashCursor::advance() {
       }
       return;
     }
-    const auto& bytes = (*block)->data;
-    decode_samples(bytes, bytes.size() / sizeof(StreamHash),
-                   std::array<std::size_t, width>{0, 1, 2, 3, 4}, rows_);
+    if (!decode_samples((*block)->data, blocks_.reader().info().format, (*block)->count,
+                        std::array<std::size_t, width>{0, 1, 2, 3, 4}, rows_)) {
+      error_ = blocks_.reader().damage("a block of a stream's hashes is not a table of them");
+      return;
+    }
     read_ = 0;
   }
   std::memcpy(static_cast<void*>(&next_), &rows_[read_], sizeof next_);

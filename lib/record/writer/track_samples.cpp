@@ -1,13 +1,10 @@
 #include <algorithm>
 
-#include "orrery/run_file/sample_block.hpp"
+#include "orrery/run_file/sample_encoder.hpp"
 #include "orrery/writer/track_queue.hpp"
 
 namespace orrery {
 namespace {
-
-constexpr std::size_t words_in_a_block = 128 * 1024;
-constexpr std::size_t least_rows_in_a_block = 16;
 
 std::size_t words_of(const std::vector<SampledPort>& ports) {
   std::size_t words = 0;
@@ -25,9 +22,9 @@ class SampleTrack final : public Track, public TickObserver {
         every_(every),
         ports_(std::move(ports)),
         width_(words_of(ports_)),
-        words_per_block_(std::max(words_in_a_block / width_, least_rows_in_a_block) * width_),
         queue_(journal, "samples/" + std::to_string(every),
-               rows_of_a_queue(journal.master(), every, 1 + width_), 1 + width_) {
+               rows_of_a_queue(journal, every, 1 + width_), 1 + width_),
+        block_(width_, queue_.most_rows_in_a_block()) {
     for (const auto& port : ports_) {
       add_to_stretches(*port.slot, journal.master().simulation());
     }
@@ -62,28 +59,28 @@ class SampleTrack final : public Track, public TickObserver {
   }
 
   void drain(Batch& batch) override {
-    queue_.drain(batch, [&](std::span<const Word> row) {
-      const auto tick = static_cast<std::int64_t>(row.front());
-      if (tick - every_ != last_tick_ || rows_.size() == words_per_block_) {
+    queue_.drain_in_bulk(batch, [&](std::span<const Word> rows) {
+      const auto tick = static_cast<std::int64_t>(rows.front());
+      if (tick - every_ != last_tick_ || block_.room() == 0) {
         flush(batch);
       }
-      last_tick_ = tick;
-      rows_.insert(rows_.end(), row.begin() + 1, row.end());
+      const auto count = rows_without_a_gap(rows, 1 + width_, every_, block_.room());
+      block_.add(&rows[1], count, 1 + width_);
+      last_tick_ = tick + static_cast<std::int64_t>(count - 1) * every_;
+      return count;
     });
   }
 
   void flush(Batch& batch) override {
-    if (rows_.empty()) {
+    const auto count = static_cast<std::int64_t>(block_.count());
+    if (count == 0) {
       return;
     }
-    const auto count = static_cast<std::int64_t>(rows_.size() / width_);
     const auto first_tick = last_tick_ - (count - 1) * every_;
     const auto time_of = [this](auto tick) { return settings_.start_time + tick * settings_.dt; };
-    encode_samples(rows_, width_, bytes_);
     batch.add_block(
         {queue_.stream(), first_tick, last_tick_, time_of(first_tick), time_of(last_tick_), count},
-        bytes_);
-    rows_.clear();
+        block_.finish());
   }
 
  private:
@@ -108,14 +105,12 @@ class SampleTrack final : public Track, public TickObserver {
   const std::int64_t every_;
   const std::vector<SampledPort> ports_;
   const std::size_t width_;
-  const std::size_t words_per_block_;
   std::vector<Stretch> stretches_;
   TrackQueue<Word> queue_;
 
   // The journal thread's.
-  std::vector<Word> rows_;
+  SampleEncoder block_;
   std::int64_t last_tick_ = 0;
-  std::string bytes_;
 };
 
 }  // namespace

@@ -2,7 +2,7 @@
 #include <array>
 #include <bit>
 
-#include "orrery/run_file/sample_block.hpp"
+#include "orrery/run_file/sample_encoder.hpp"
 #include "orrery/run_file/stream_cursor.hpp"
 #include "orrery/run_file/stream_hash.hpp"
 #include "orrery/sim/stream_tap.hpp"
@@ -69,31 +69,26 @@ class HashTrack final : public Track, StreamListener {
         stream_(stream),
         has_records_(has_records),
         queue_(journal, hashes_of(stream.name()),
-               rows_of_a_queue(journal.master(), 1, StreamHashCursor::width)) {
+               rows_of_a_queue(journal, 1, StreamHashCursor::width)) {
     stream.listen(*this);
   }
 
   void begin(Batch& first) override {
     first.streams.push_back({stream_.info(), has_records_});
-    keep({.tick = 0});  // So that hashes which are lost cannot pass for silence.
+    keep({.tick = 0}, first);  // So that hashes which are lost cannot pass for silence.
   }
 
   void drain(Batch& batch) override {
     // In this order, so that nothing before `newest_` is left in the queue.
     progress_ = master_.progress();
     newest_ = published_.get();
-    queue_.drain(batch, [&](std::span<const StreamHash> row) {
-      keep_if_new(row.front());
-      if (rows_.size() * sizeof(Word) >= bytes_in_a_block) {
-        add_block(batch);
-      }
-    });
+    queue_.drain(batch, [&](std::span<const StreamHash> row) { keep_if_new(row.front(), batch); });
   }
 
   void flush(Batch& batch) override {
-    keep_if_new(newest_);
+    keep_if_new(newest_, batch);
     if (has_ended(progress_.state) && last_.tick <= progress_.ticks) {
-      keep(last_.closed_after(progress_.ticks));
+      keep(last_.closed_after(progress_.ticks), batch);
     }
     add_block(batch);
   }
@@ -111,28 +106,26 @@ class HashTrack final : public Track, StreamListener {
     published_.set(hasher_.hash());
   }
 
-  void keep_if_new(const StreamHash& hash) {
+  void keep_if_new(const StreamHash& hash, Batch& batch) {
     if (hash.count > last_.count) {
-      keep(hash);
+      keep(hash, batch);
     }
   }
 
-  void keep(const StreamHash& hash) {
-    const auto words = std::bit_cast<std::array<Word, StreamHashCursor::width>>(last_ = hash);
-    rows_.insert(rows_.end(), words.begin(), words.end());
+  void keep(const StreamHash& hash, Batch& batch) {
+    if (rows_.room() == 0) {
+      add_block(batch);
+    }
+    first_tick_ = rows_.count() == 0 ? hash.tick : first_tick_;
+    rows_.add(std::bit_cast<std::array<Word, StreamHashCursor::width>>(last_ = hash).data());
   }
 
   void add_block(Batch& batch) {
-    if (rows_.empty()) {
-      return;
+    if (const auto count = static_cast<std::int64_t>(rows_.count()); count > 0) {
+      batch.add_block({queue_.stream(), first_tick_, last_.tick, time_of(first_tick_),
+                       time_of(last_.tick), count},
+                      rows_.finish());
     }
-    const auto first_tick = static_cast<std::int64_t>(rows_.front());
-    encode_samples(rows_, StreamHashCursor::width, bytes_);
-    batch.add_block(
-        {queue_.stream(), first_tick, last_.tick, time_of(first_tick), time_of(last_.tick),
-         static_cast<std::int64_t>(rows_.size() / StreamHashCursor::width)},
-        bytes_);
-    rows_.clear();
   }
 
   [[nodiscard]] SimTime time_of(std::int64_t tick) const noexcept {
@@ -151,8 +144,8 @@ class HashTrack final : public Track, StreamListener {
   Progress progress_{};
   StreamHash newest_;
   StreamHash last_;  ///< That has been kept.
-  std::vector<Word> rows_;
-  std::string bytes_;
+  SampleEncoder rows_{StreamHashCursor::width, queue_.most_rows_in_a_block()};
+  std::int64_t first_tick_ = 0;  ///< Of those rows.
 };
 
 }  // namespace
