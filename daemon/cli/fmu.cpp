@@ -147,8 +147,9 @@ int fmu_info(const Arguments& arguments, Output& output) {
     return output.fail(rpc_error(fmu.error()));
   }
   const auto plan = plan_fmu("fmu", fmu->description(), {});
+  FmuSource source(*fmu);
   const auto runs = plan.mistakes.empty()
-                        ? FmuLibrary::load(*fmu).map([](const auto& /*library*/) {})
+                        ? FmuLibrary::load(source).map([](const auto& /*library*/) {})
                         : failure(plan.mistakes.front().message);
   return output.report(fmu_json(*fmu, plan, runs), describe_fmu,
                        runs ? 0 : static_cast<int>(runs.error().blame));

@@ -79,6 +79,24 @@ TEST(FmuEquipmentTest, RefusesAWrongNameThatNoScenarioHasChecked) {
       ThrowsMessage<std::runtime_error>(HasSubstr("did you mean \"gain\"?")));
 }
 
+TEST(FmuEquipmentTest, AFileIsReadOnceUntilItsInstancesHaveStarted) {
+  const auto file = std::filesystem::path(FMU_FOLDER) / "Lag3.fmu";
+  FmuRun run("Lag3");
+  const std::weak_ptr source = or_throw(FmuSource::open(file));
+  EXPECT_FALSE(source.expired());
+  run.run_until(100ms);
+  EXPECT_TRUE(source.expired());
+}
+
+TEST(FmuEquipmentTest, AFailureIsExplainedOnWhicheverThreadStepsIt) {
+  FmuRun run("Lag3", {.start = {{"mishap", {"error"}}}});
+  or_throw(run.master.initialise());
+  std::thread([&] {
+    EXPECT_THAT([&] { run.run_until(1s); },
+                ThrowsMessage<std::runtime_error>(HasSubstr("the cell is 100% flat")));
+  }).join();
+}
+
 TEST(FmuEquipmentTest, SteppingDoesNotTouchTheHeap) {
   // On a thread of its own, since a thread stays watched.
   std::thread([] {

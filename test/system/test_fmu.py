@@ -8,7 +8,7 @@ import unittest
 import zipfile
 from unittest import mock
 
-from harness import BUILD, SANITIZED, SystemTest, values, warning_counts
+from harness import BUILD, ROOT, SANITIZED, SystemTest, values, warning_counts
 
 LAG2, LAG3, ECHO = (str(BUILD / f"test/fmi/{name}.fmu") for name in ("Lag2", "Lag3", "Echo"))
 DESCRIPTION = "modelDescription.xml"
@@ -156,6 +156,49 @@ class Running(FmuTest):
             self.assertEqual((got["a.steps_in_library"], got["b.steps_in_library"]), (10, 2))
             self.assertEqual(got["b.motto"], "from the resources")
         self.assertTrue((self.folder / "un packed {é} 5%/resources/motto.txt").exists())
+
+    def built_without_globals(self, source, *flags):
+        """The lag, with more code."""
+        self.write("more.c", "#include <stdio.h>\n#include <unistd.h>\n" + source)
+        sources = [ROOT / "test/fmi/models" / name for name in ("lag.c", "lag_fmi3.c")]
+        options = ["-DLAG_WITHOUT_GLOBALS", f"-I{ROOT}/lib/hosts/fmi/include", *flags]
+        files = contents()
+        files[library_in(files)] = self.link("built.so", *options, *sources, "more.c")
+        return self.pack(files)
+
+    def test_a_binary_is_loaded_once_only_if_it_is_seen_to_have_no_state(self):
+        tell = '__attribute__((constructor)) static void tell(void) { fputs("loaded\\n", stderr); }'
+        for copies, source, *flags in [
+            (1, ""),
+            (1, 'const char* const table[] = {"a", "b"};', "-Wl,-z,now"),
+            (3, "", "-s"),
+            (3, "static char flag; char toggle(void) { return flag = !flag; }"),
+            (3, "static char flag; char toggle(void) { return flag = !flag; }", "-Wl,-x"),
+            (3, "int count = 1;"),
+            (3, "__thread int count;"),
+            (3, '#include <dlfcn.h>\nvoid* inner(void) { return dlopen("$ORIGIN/inner.so", 2); }'),
+        ]:
+            with self.subTest(source=source, flags=flags):
+                fmu = self.built_without_globals(f"{source}\n{tell}", *flags)
+                lags = [lag(fmu, id=f"lag{u}", start={"u": u}) for u in range(3)]
+                run = self.orrery("run", self.scenario_file(scenario(*lags)), "--json")
+                self.assertEqual(run.stderr.count("loaded\n"), copies)
+                for u in range(3):
+                    x = values(run.json["parameters"])[f"lag{u}.x"]
+                    self.assertAlmostEqual(x, u * (1 - 0.9**10))
+
+    def test_an_instance_that_changes_its_packed_resources_does_not_disturb_another(self):
+        consume = """
+            FILE* __real_fopen(const char* path, const char* mode);
+            FILE* __wrap_fopen(const char* path, const char* mode) {
+              FILE* file = __real_fopen(path, mode);
+              unlink(path);
+              return file;
+            }"""
+        for state in "", "int count;":
+            fmu = self.built_without_globals(consume + state, "-Wl,--wrap=fopen")
+            got = self.results(*(lag(fmu, id=id) for id in "abc"))
+            self.assertEqual({got[f"{id}.motto"] for id in "abc"}, {"from the resources"})
 
     def test_its_floating_point_modes_do_not_reach_other_models(self):
         files = contents()

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <memory>
 #include <type_traits>
 #include <utility>
 
@@ -26,6 +27,11 @@ struct Crossing {
   using Loaded = std::conditional_t<std::same_as<Port, FixedText>, std::string, Port>;
 
   static constexpr bool is_text = std::same_as<Port, FixedText>;
+
+  /// Whether so many values lie in ports that follow each other as they do in a C array.
+  static constexpr bool is_like_ports(std::size_t count) {
+    return std::same_as<C, Port> && (sizeof(C) == sizeof(Word) || count == 1);
+  }
 
   static C number_to_fmu(Port value) noexcept {
     if constexpr (std::same_as<Port, std::int64_t>) {
@@ -97,7 +103,7 @@ class CArray {
   explicit CArray(std::size_t size) : values_(std::make_unique<T[]>(size)), size_(size) {}
 
   T& operator[](std::size_t index) noexcept { return values_[index]; }
-  [[nodiscard]] std::span<T> writable() noexcept { return {values_.get(), size_}; }
+  [[nodiscard]] T* data() noexcept { return values_.get(); }
   [[nodiscard]] std::span<const T> readable() const noexcept { return {values_.get(), size_}; }
 
  private:
@@ -123,63 +129,63 @@ CArray<typename Types::C> to_fmu(std::span<const FmiValue> values, std::size_t s
 template <class Types>
 class SendingBatch final : public FmuBatch {
  public:
-  SendingBatch(FmuInstance& instance, FmiType type, Members members)
-      : instance_(instance),
-        setter_(instance.setter(type)),
-        members_(std::move(members)),
-        values_(members_.ports.size()),
-        texts_(Types::is_text ? members_.ports.size() : 0) {}
+  SendingBatch(FmuInstance& instance, FmiType type, const Members& members,
+               std::pmr::monotonic_buffer_resource& memory)
+      : FmuBatch(instance.setter(type), members,
+                 make_array<typename Types::C>(members.ports.size(), memory).data(),
+                 Types::is_like_ports(members.ports.size()), memory),
+        texts_(Types::is_text ? make_array<Text>(members.ports.size(), memory).data() : nullptr) {}
 
-  void carry(Equipment& equipment) override {
-    for (std::size_t index = 0; index < members_.ports.size(); ++index) {
-      const auto value = equipment.read(InPort<typename Types::Port>{members_.ports[index]});
+ private:
+  using Text = std::array<char, FixedText::capacity + 1>;
+
+  void convert(Equipment& equipment) override {
+    auto* to = static_cast<typename Types::C*>(values());
+    for (std::size_t index = 0; const auto port : ports()) {
+      const auto value = equipment.read(InPort<typename Types::Port>{port});
       if constexpr (Types::is_text) {
         auto& text = texts_[index];
         text[value.view().copy(text.data(), FixedText::capacity)] = '\0';
-        values_[index] = text.data();
+        to[index++] = text.data();
       } else {
-        values_[index] = Types::number_to_fmu(value);
+        to[index++] = Types::number_to_fmu(value);
       }
     }
-    instance_.access(setter_, members_.references, values_.readable());
   }
 
- private:
-  FmuInstance& instance_;
-  FmuInstance::Accessor setter_;
-  Members members_;
-  CArray<typename Types::C> values_;
-  std::vector<std::array<char, FixedText::capacity + 1>> texts_;
+  Text* texts_;
 };
 
 template <class Types>
 class ReceivingBatch final : public FmuBatch {
  public:
-  ReceivingBatch(FmuInstance& instance, FmiType type, Members members, const NarrowPorts& narrow)
-      : instance_(instance),
-        getter_(instance.getter(type)),
-        members_(std::move(members)),
-        values_(members_.ports.size()),
+  ReceivingBatch(FmuInstance& instance, FmiType type, const Members& members,
+                 const NarrowPorts& narrow, std::pmr::monotonic_buffer_resource& memory)
+      : FmuBatch(instance.getter(type), members,
+                 make_array<typename Types::C>(members.ports.size(), memory).data(),
+                 Types::is_like_ports(members.ports.size()), memory),
         narrow_(narrow) {}
 
-  void carry(Equipment& equipment) override {
+ private:
+  void convert(Equipment& equipment) override {
     using Port = typename Types::Port;
-    instance_.access(getter_, members_.references, values_.writable());
-    for (std::size_t index = 0; index < members_.ports.size(); ++index) {
-      equipment.write(OutPort<Port>{members_.ports[index]}, Port(Types::from_fmu(values_[index])));
-      if (const auto excess = Types::excess(values_[index]); !excess.empty()) {
-        narrow_.report(equipment, members_.ports[index], excess);
+    for (const auto* from = static_cast<typename Types::C*>(values()); const auto port : ports()) {
+      const auto value = *from++;
+      equipment.write(OutPort<Port>{port}, Port(Types::from_fmu(value)));
+      if (const auto excess = Types::excess(value); !excess.empty()) {
+        narrow_.report(equipment, port, excess);
       }
     }
   }
 
- private:
-  FmuInstance& instance_;
-  FmuInstance::Accessor getter_;
-  Members members_;
-  CArray<typename Types::C> values_;
   const NarrowPorts& narrow_;
 };
+
+template <class Batch, class... Arguments>
+FmuBatch* make_batch(std::pmr::monotonic_buffer_resource& memory, Arguments&... arguments) {
+  static_assert(std::is_trivially_destructible_v<Batch>);
+  return std::pmr::polymorphic_allocator<>(&memory).new_object<Batch>(arguments..., memory);
+}
 
 }  // namespace
 
@@ -194,24 +200,47 @@ void NarrowPorts::report(const Equipment& equipment, std::uint32_t offset,
   notices_.warn(fmu_value_cut, equipment.model_id(), {.words = {excess}});
 }
 
-std::unique_ptr<FmuBatch> FmuBatch::sending(FmuInstance& instance, FmiType type, Members members) {
-  return with_crossing(instance, type, [&]<class Types>(Types) -> std::unique_ptr<FmuBatch> {
-    return std::make_unique<SendingBatch<Types>>(instance, type, std::move(members));
+FmuBatch::FmuBatch(FmuInstance::Accessor accessor, const Members& members, void* values,
+                   bool is_like_its_ports, std::pmr::monotonic_buffer_resource& memory)
+    : accessor_(accessor),
+      values_(values),
+      numbers_(make_array<std::uint32_t>(members.ports.size() + members.references.size(), memory)
+                   .data()),
+      variables_(static_cast<std::uint32_t>(members.references.size())),
+      size_(static_cast<std::uint32_t>(members.ports.size())),
+      // The ports ascend.
+      is_in_place_(is_like_its_ports && members.ports.back() - members.ports.front() == size_ - 1) {
+  std::ranges::copy(members.references, std::ranges::copy(members.ports, numbers_).out);
+}
+
+void FmuBatch::bind(Equipment& equipment) {
+  if (is_in_place_) {
+    values_ = equipment.words_of(accessor_.sets ? PortDirection::in : PortDirection::out,
+                                 ports().front());
+  }
+}
+
+FmuBatch* FmuBatch::sending(FmuInstance& instance, FmiType type, const Members& members,
+                            std::pmr::monotonic_buffer_resource& memory) {
+  return with_crossing(instance, type, [&]<class Types>(Types) {
+    return make_batch<SendingBatch<Types>>(memory, instance, type, members);
   });
 }
 
-std::unique_ptr<FmuBatch> FmuBatch::receiving(FmuInstance& instance, FmiType type, Members members,
-                                              const NarrowPorts& narrow) {
-  return with_crossing(instance, type, [&]<class Types>(Types) -> std::unique_ptr<FmuBatch> {
-    return std::make_unique<ReceivingBatch<Types>>(instance, type, std::move(members), narrow);
+FmuBatch* FmuBatch::receiving(FmuInstance& instance, FmiType type, const Members& members,
+                              const NarrowPorts& narrow,
+                              std::pmr::monotonic_buffer_resource& memory) {
+  return with_crossing(instance, type, [&]<class Types>(Types) {
+    return make_batch<ReceivingBatch<Types>>(memory, instance, type, members, narrow);
   });
 }
 
 void set_variable(FmuInstance& instance, const FmiVariable& variable,
                   std::span<const FmiValue> values) {
   with_crossing(instance, variable.type, [&]<class Types>(Types) {
-    const auto converted = to_fmu<Types>(values, values.size());
-    instance.access(instance.setter(variable.type), {&variable.reference, 1}, converted.readable());
+    auto converted = to_fmu<Types>(values, values.size());
+    instance.access(instance.setter(variable.type), {&variable.reference, 1}, converted.data(),
+                    values.size());
   });
 }
 
@@ -220,7 +249,7 @@ std::vector<FmiValue> get_variable(FmuInstance& instance, const FmiVariable& var
   std::vector<FmiValue> values;
   with_crossing(instance, variable.type, [&]<class Types>(Types) {
     auto got = to_fmu<Types>(expected, count);
-    instance.access(instance.getter(variable.type), {&variable.reference, 1}, got.writable());
+    instance.access(instance.getter(variable.type), {&variable.reference, 1}, got.data(), count);
     for (const auto value : got.readable()) {
       values.emplace_back(typename Types::Loaded(Types::from_fmu(value)));
     }

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <cstdlib>
 #include <map>
+#include <memory_resource>
 #include <mutex>
 
 #include <fmt/core.h>
@@ -37,10 +38,25 @@ SoleInstances& sole_instances() {
   return all;
 }
 
+std::pmr::memory_resource& equipment_memory() {
+  static auto& pool = *new std::pmr::synchronized_pool_resource;  // Outlives any static model.
+  return pool;
+}
+
 }  // namespace
 
+void* FmuEquipment::operator new(std::size_t size) {
+  return equipment_memory().allocate(size);
+}
+
+void FmuEquipment::operator delete(void* memory) {
+  equipment_memory().deallocate(memory, sizeof(FmuEquipment));
+}
+
 FmuEquipment::FmuEquipment(std::string model_id, FmuSettings settings)
-    : Equipment(std::move(model_id)), settings_(std::move(settings)) {
+    : Equipment(std::move(model_id)),
+      settings_(std::move(settings)),
+      source_(FmuSource::open(settings_.file)) {
   // What a worker that crashed has left behind goes when its master ends.
   [[maybe_unused]] static const int once = std::atexit(ScratchFolder::sweep);
 }
@@ -53,19 +69,20 @@ FmuEquipment::~FmuEquipment() {
 
 Result<> FmuEquipment::configure(Simulation& simulation, Ports& ports) {
   simulation_ = &simulation;
-  return FmuFile::open(settings_.file).and_then([&](const FmuFile& fmu) -> Result<> {
-    if (const auto loaded = guarded("it", Blame::input, [&] { return load(fmu, ports); });
+  const auto opened = source_;  // It outlasts unload().
+  return opened.and_then([&](const auto& source) -> Result<> {
+    if (const auto loaded = guarded("it", Blame::input, [&] { return load(*source, ports); });
         !loaded) {
       unload();
-      return failure(fmu.blame(loaded.error()));
+      return failure(source->file().blame(loaded.error()));
     }
     return {};
   });
 }
 
 // Initialisation begins here, and ends in start_from(), once the wires are known.
-Result<> FmuEquipment::load(const FmuFile& fmu, Ports& ports) {
-  const auto& model = fmu.description();
+Result<> FmuEquipment::load(FmuSource& source, Ports& ports) {
+  const auto& model = source.file().description();
   token_ = model.token;
   can_save_state_ = model.can_save_state;
   const auto& run = simulation_->settings;
@@ -76,7 +93,7 @@ Result<> FmuEquipment::load(const FmuFile& fmu, Ports& ports) {
     return failure(plan.mistakes.front().message);
   }
   const KeptFloatModes float_modes;
-  auto library = claim_process(model).and_then([&] { return FmuLibrary::load(fmu); });
+  auto library = claim_process(model).and_then([&] { return FmuLibrary::load(source); });
   if (!library) {
     return failure(library.error());
   }
@@ -129,7 +146,8 @@ Result<> FmuEquipment::start_from(const WiredPorts& wired, StartStage stage) {
       start_->show_outputs(*instance_, *this);
     } else {
       std::exchange(start_, nullptr)->exit(*instance_, *this, simulation_->notices);
-      ports_->begin(*this, wired.outputs);
+      source_ = nullptr;
+      ports_->begin(*instance_, *this, wired.outputs);
     }
   } catch (const Interruption& refusal) {
     return failure(refusal.what(), Blame::input);
@@ -142,10 +160,12 @@ void FmuEquipment::on_tick(const Tick& tick) {
     simulation_->timeline.finish();
     return;
   }
+  __builtin_prefetch(&*instance_);
+  ports_->prefetch();
   try {
-    ports_->send(*this);
+    ports_->send(*instance_, *this);
     has_ended_ = !instance_->step(tick.t, tick.dt);
-    ports_->receive(*this);
+    ports_->receive(*instance_, *this);
   } catch (const Interruption& cause) {
     throw Interruption(
         fmt::format("at {} s, {} failed: {}", format_seconds(tick.t), model_id(), cause.what()));
@@ -172,6 +192,8 @@ void FmuEquipment::unload() {
   const RunningModel running(this);
   ports_.reset();
   instance_.reset();
+  start_.reset();
+  source_ = nullptr;
 }
 
 Attempt<std::uint32_t> FmuEquipment::state_version() const noexcept {

@@ -27,22 +27,31 @@ class FmuEquipment final : public Equipment {
   void transfer(StateArchive& archive) override;
   [[nodiscard]] Attempt<std::uint32_t> state_version() const noexcept override;
 
+  // Side by side, so that a tick of many touches few pages.
+  static void* operator new(std::size_t size);
+  static void operator delete(void* memory);
+
  private:
   Result<> configure(Simulation& simulation, Ports& ports) override;
 
-  Result<> load(const FmuFile& fmu, Ports& ports);
+  Result<> load(FmuSource& source, Ports& ports);
   Result<> claim_process(const ModelDescription& model);
   void check_step(const ModelDescription& model, Duration period);
   void unload();
+
+  // First what a step touches.
+  bool has_ended_ = false;  ///< The FMU has asked for the run to end.
+  std::optional<FmuPorts> ports_;
+  std::optional<FmuInstance> instance_;
 
   FmuSettings settings_;
   Simulation* simulation_ = nullptr;
   std::string token_;
   bool can_save_state_ = false;
-  bool has_ended_ = false;           ///< The FMU has asked for the run to end.
-  std::unique_ptr<FmuStart> start_;  ///< Until it has been initialised.
-  std::optional<FmuInstance> instance_;
-  std::optional<FmuPorts> ports_;
+
+  // Until it has been initialised.
+  Result<std::shared_ptr<FmuSource>> source_;
+  std::unique_ptr<FmuStart> start_;
 };
 
 }  // namespace orrery

@@ -1,5 +1,6 @@
 #include "orrery/fmi/fmu_file.hpp"
 
+#include <algorithm>
 #include <fstream>
 #include <system_error>
 
@@ -15,6 +16,7 @@ namespace fs = std::filesystem;
 
 constexpr const char* description_name = "modelDescription.xml";
 constexpr std::string_view binaries_prefix = "binaries/";
+constexpr std::string_view resources_prefix = "resources/";
 
 #if defined(__aarch64__)
 constexpr const char* own_platform = "aarch64-linux";
@@ -28,6 +30,21 @@ Result<> check_description_size(std::uint64_t size) {
                                FmuFile::max_description_mebibytes));
   }
   return {};
+}
+
+Error cannot_copy(const fs::path& folder, const fs::filesystem_error& error) {
+  return {fmt::format("it cannot be copied into {}: {}", quoted(folder.parent_path().string()),
+                      error.code().message()),
+          Blame::host};
+}
+
+/// Links each entry of `from` that `to` lacks.
+void link_the_rest(const fs::path& from, const fs::path& to) {
+  for (const auto& entry : fs::directory_iterator(from)) {
+    if (const auto link = to / entry.path().filename(); !fs::exists(link)) {
+      fs::create_symlink(entry.path(), link);
+    }
+  }
 }
 
 }  // namespace
@@ -155,11 +172,34 @@ Result<> FmuFile::lay_out(const fs::path& folder) const {
       fs::create_symlink(fs::absolute(path_ / name), folder / name);
     }
   } catch (const fs::filesystem_error& error) {
-    return failure(fmt::format("it cannot be copied into {}: {}",
-                               quoted(folder.parent_path().string()), error.code().message()),
-                   Blame::host);
+    return failure(cannot_copy(folder, error));
   }
   return {};
+}
+
+bool FmuFile::has_packed_resources() const {
+  return archive_ && std::ranges::any_of(archive_->entries(), [](const auto& entry) {
+           return entry.first.starts_with(resources_prefix);
+         });
+}
+
+Result<> FmuFile::lay_out_again(const fs::path& first, const fs::path& folder,
+                                const std::optional<fs::path>& own_library) const {
+  try {
+    fs::create_directory(folder);
+    if (own_library) {
+      const auto platform = own_library->parent_path();
+      fs::create_directory(folder / platform.parent_path());
+      fs::copy(first / platform, folder / platform, fs::copy_options::recursive);
+      link_the_rest(first / platform.parent_path(), folder / platform.parent_path());
+    }
+    // Not from `first`, where an instance may have written.
+    return (archive_ ? archive_->unpack(folder, resources_prefix) : Result<>()).map([&] {
+      link_the_rest(first, folder);
+    });
+  } catch (const fs::filesystem_error& error) {
+    return failure(cannot_copy(folder, error));
+  }
 }
 
 Error FmuFile::blame(const Error& cause) const {

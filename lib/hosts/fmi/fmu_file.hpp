@@ -28,6 +28,15 @@ class FmuFile {
   /// Lays it out in an empty folder, with binaries that are copies.
   [[nodiscard]] Result<> lay_out(const std::filesystem::path& folder) const;
 
+  /// Whether lay_out() makes copies of resources. Those of a folder are used where they lie.
+  [[nodiscard]] bool has_packed_resources() const;
+
+  /// Lays it out once more in a new folder, as links to `first`. Only packed resources are its own,
+  /// and what lies beside `own_library`, if that is given.
+  [[nodiscard]] Result<> lay_out_again(
+      const std::filesystem::path& first, const std::filesystem::path& folder,
+      const std::optional<std::filesystem::path>& own_library) const;
+
   /// `cause`, as an error about this file.
   [[nodiscard]] Error blame(const Error& cause) const;
 

@@ -54,14 +54,14 @@ void FmuInstance::call(const char* function, Arguments... arguments) {
 FmuInstance::FmuInstance(std::unique_ptr<FmuLibrary> library, const ModelDescription& model,
                          const std::string& name, const std::vector<std::string>& log,
                          Notices& notices)
-    : library_(std::move(library)),
-      is_fmi3_(model.is_fmi3()),
+    : is_fmi3_(model.is_fmi3()),
       nanoseconds_in_unit_(nanoseconds_in(model.time_unit.value_or(1))),
-      do_step_(require(is_fmi3_ ? "fmi3DoStep" : "fmi2DoStep")),
+      log_(notices, name, model, !log.empty()),
+      library_(std::move(library)),
       name_(name),
       notices_(notices),
-      token_(model.token),
-      log_(notices, name, model, !log.empty()) {
+      token_(model.token) {
+  do_step_ = require(is_fmi3_ ? "fmi3DoStep" : "fmi2DoStep");
   constexpr bool visible = false;
   constexpr bool logging_on = true;  // Otherwise an FMU may not explain its errors.
   if (is_fmi3_) {
@@ -268,17 +268,21 @@ void* FmuInstance::require(const std::string& function) const {
   return *found;
 }
 
-std::string FmuInstance::accessor_name(std::string_view verb, FmiType type) const {
+std::string FmuInstance::accessor_name(FmiType type, bool sets) const {
   auto type_name = fmi_type_names.at(index_of(type));
   if (!is_fmi3_ && type < FmiType::boolean) {
     type_name = type == FmiType::float64 ? "Real" : "Integer";
   }
-  return fmt::format("fmi{}{}{}", is_fmi3_ ? 3 : 2, verb, type_name);
+  return fmt::format("fmi{}{}{}", is_fmi3_ ? 3 : 2, sets ? "Set" : "Get", type_name);
 }
 
-FmuInstance::Accessor FmuInstance::accessor(std::string_view verb, FmiType type) const {
-  const auto name = accessor_name(verb, type);
-  return {name, require(name)};
+FmuInstance::Accessor FmuInstance::accessor(FmiType type, bool sets) const {
+  return {require(accessor_name(type, sets)), type, sets};
+}
+
+void FmuInstance::handle(const Accessor& accessor, int status) {
+  // A warning needs no name, and the run goes on, so it must not allocate one.
+  handle(status == fmi3Warning ? "" : accessor_name(accessor.type, accessor.sets), status);
 }
 
 void FmuInstance::handle(std::string_view function, int status) {

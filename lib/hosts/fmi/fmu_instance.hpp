@@ -22,8 +22,9 @@ class FmuInstance {
  public:
   /// The function that gets, or sets, values of one type.
   struct Accessor {
-    std::string name;
-    void* function = nullptr;
+    void* function;
+    FmiType type;
+    bool sets;
   };
 
   /// What the FMU is told of the run.
@@ -58,24 +59,22 @@ class FmuInstance {
   void terminate();
 
   [[nodiscard]] bool has_getter(FmiType type) const {
-    return library_->find(accessor_name("Get", type)).has_value();
+    return library_->find(accessor_name(type, false)).has_value();
   }
-  [[nodiscard]] Accessor getter(FmiType type) const { return accessor("Get", type); }
-  [[nodiscard]] Accessor setter(FmiType type) const { return accessor("Set", type); }
+  [[nodiscard]] Accessor getter(FmiType type) const { return accessor(type, false); }
+  [[nodiscard]] Accessor setter(FmiType type) const { return accessor(type, true); }
 
-  /// `T` is the accessor's C type, and const for a setter.
-  template <class T>
-  void access(const Accessor& accessor, std::span<const std::uint32_t> references,
-              std::span<T> values) {
-    using Fmi3 = fmi3Status (*)(void*, const std::uint32_t*, std::size_t, T*, std::size_t);
-    using Fmi2 = fmi2Status (*)(void*, const std::uint32_t*, std::size_t, T*);
+  /// `values` are `count` of the accessor's C type.
+  void access(const Accessor& accessor, std::span<const std::uint32_t> references, void* values,
+              std::size_t count) {
+    using Fmi3 = fmi3Status (*)(void*, const std::uint32_t*, std::size_t, void*, std::size_t);
+    using Fmi2 = fmi2Status (*)(void*, const std::uint32_t*, std::size_t, void*);
     if (is_fmi3_) {
-      check(accessor.name,
-            reinterpret_cast<Fmi3>(accessor.function)(
-                instance_, references.data(), references.size(), values.data(), values.size()));
+      check(accessor, reinterpret_cast<Fmi3>(accessor.function)(instance_, references.data(),
+                                                                references.size(), values, count));
     } else {
-      check(accessor.name, reinterpret_cast<Fmi2>(accessor.function)(
-                               instance_, references.data(), references.size(), values.data()));
+      check(accessor, reinterpret_cast<Fmi2>(accessor.function)(instance_, references.data(),
+                                                                references.size(), values));
     }
   }
 
@@ -87,8 +86,8 @@ class FmuInstance {
   enum class Phase : std::uint8_t { starting, stepping, ended, corrupt };
 
   [[nodiscard]] void* require(const std::string& function) const;
-  [[nodiscard]] std::string accessor_name(std::string_view verb, FmiType type) const;
-  [[nodiscard]] Accessor accessor(std::string_view verb, FmiType type) const;
+  [[nodiscard]] std::string accessor_name(FmiType type, bool sets) const;
+  [[nodiscard]] Accessor accessor(FmiType type, bool sets) const;
 
   [[nodiscard]] double in_its_unit(Duration time) const {
     return static_cast<double>(time.count()) / nanoseconds_in_unit_;
@@ -99,32 +98,35 @@ class FmuInstance {
   void call(const char* function, Arguments... arguments);
 
   /// The two standards number their statuses alike.
-  void check(std::string_view function, int status) {
+  void check(const auto& function, int status) {
     if (status != fmi3OK) [[unlikely]] {
       handle(function, status);
     }
     log_.forget();
   }
+  void handle(const Accessor& accessor, int status);
   void handle(std::string_view function, int status);
   [[noreturn]] void fail(std::string_view function, std::string_view deed);
 
   bool step_fmi3(double time, double length);
   bool step_fmi2(double time, double length);
 
-  std::unique_ptr<FmuLibrary> library_;
+  // First what a step touches.
   bool is_fmi3_;
-  double nanoseconds_in_unit_;  ///< That of its time.
   Phase phase_ = Phase::starting;
+  double nanoseconds_in_unit_;  ///< That of its time.
   void* instance_ = nullptr;
-  void* do_step_;
+  void* do_step_ = nullptr;
+  FmuLog log_;
+
+  std::unique_ptr<FmuLibrary> library_;
   std::string_view name_;
   Notices& notices_;
 
-  // An FMU may keep pointers to these.
+  // An FMU may keep pointers to these, and to the log.
   std::string token_;
   std::string resources_;
   fmi2CallbackFunctions callbacks_{};
-  FmuLog log_;
 };
 
 }  // namespace orrery

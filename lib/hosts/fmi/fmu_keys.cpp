@@ -63,14 +63,16 @@ std::unique_ptr<ModelAdapter> read_fmu_equipment(const std::string& id, Mapping&
   }
 
   // A file that cannot be read is left to whoever hosts it: it may lie on a worker's machine only.
-  if (const auto fmu = FmuFile::open(*file)) {
-    const auto mistakes = plan_fmu(id, fmu->description(), settings).mistakes;
+  const auto source = FmuSource::open(*file);
+  if (source) {
+    const auto& fmu = (*source)->file();
+    const auto mistakes = plan_fmu(id, fmu.description(), settings).mistakes;
     for (const auto& [key, name, message] : mistakes) {
       nodes.at({key, name}).reject(message);
     }
     if (!mistakes.empty()) {
       file_node.accept(
-          fmu->find_library().map_error([&](const Error& cause) { return fmu->blame(cause); }));
+          fmu.find_library().map_error([&](const Error& cause) { return fmu.blame(cause); }));
       return nullptr;
     }
   }

@@ -53,16 +53,14 @@ std::vector<std::string> essential_functions(const ModelDescription& model) {
 
 }  // namespace
 
-Result<std::unique_ptr<FmuLibrary>> FmuLibrary::load(const FmuFile& fmu) {
-  const auto file = fmu.find_library();
-  auto folder = file.and_then([](const auto& /*found*/) { return ScratchFolder::create(); });
-  if (!folder) {
-    return failure(folder.error());
+Result<std::unique_ptr<FmuLibrary>> FmuLibrary::load(FmuSource& source) {
+  const auto place = source.place_an_instance();
+  if (!place) {
+    return failure(place.error());
   }
-  const auto root = folder->path();
-  auto library = std::make_unique<FmuLibrary>(std::move(*folder));
-  auto loaded = fmu.lay_out(root).and_then([&] { return library->open(root / *file); });
-  for (const auto& name : essential_functions(fmu.description())) {
+  auto library = std::make_unique<FmuLibrary>(*place);
+  auto loaded = library->open(place->library);
+  for (const auto& name : essential_functions(source.file().description())) {
     loaded = loaded.and_then([&] { return library->find(name).map([](void* /*found*/) {}); });
   }
   return loaded.map([&] {
@@ -74,6 +72,10 @@ Result<std::unique_ptr<FmuLibrary>> FmuLibrary::load(const FmuFile& fmu) {
 FmuLibrary::~FmuLibrary() {
   for (; !handles_.empty(); handles_.pop_back()) {
     dlclose(handles_.back());
+  }
+  // Left to the last of many instances, this could take long enough to pass for a hang.
+  if (std::error_code ignored; place_.others) {
+    remove_all(place_.folder, ignored);
   }
 }
 

@@ -5,18 +5,17 @@
 #include <string>
 #include <vector>
 
-#include "orrery/fmi/fmu_file.hpp"
-#include "orrery/system/scratch_folder.hpp"
+#include "orrery/fmi/fmu_source.hpp"
 
 namespace orrery {
 
-/// An FMU's code, loaded from a copy of its own, so that it shares no global variable with another.
+/// One instance's code, which shares no global variable with another's.
 class FmuLibrary {
  public:
   /// Refuses one that lacks a function which every run calls.
-  static Result<std::unique_ptr<FmuLibrary>> load(const FmuFile& fmu);
+  static Result<std::unique_ptr<FmuLibrary>> load(FmuSource& source);
 
-  explicit FmuLibrary(ScratchFolder folder) : folder_(std::move(folder)) {}
+  explicit FmuLibrary(FmuSource::Place place) : place_(std::move(place)) {}
   FmuLibrary(const FmuLibrary&) = delete;
   FmuLibrary& operator=(const FmuLibrary&) = delete;
   ~FmuLibrary();
@@ -24,7 +23,7 @@ class FmuLibrary {
   [[nodiscard]] Result<void*> find(const std::string& function) const;
 
   /// An absolute path, which need not exist.
-  [[nodiscard]] std::filesystem::path resources() const { return folder_.path() / "resources"; }
+  [[nodiscard]] std::filesystem::path resources() const { return place_.folder / "resources"; }
 
   /// Leaves the code in memory for good, as unloading would run some of it.
   void abandon() { handles_.clear(); }
@@ -32,7 +31,7 @@ class FmuLibrary {
  private:
   Result<> open(const std::filesystem::path& file, int depth = 0);
 
-  ScratchFolder folder_;
+  FmuSource::Place place_;
   std::vector<void*> handles_;  ///< The FMU's own is the last, after those that it needs.
 };
 

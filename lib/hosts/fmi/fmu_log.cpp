@@ -4,6 +4,7 @@
 #include <cstdio>
 
 #include "orrery/core/text.hpp"
+#include "orrery/sim/running_model.hpp"
 
 namespace orrery {
 namespace {
@@ -16,7 +17,7 @@ const char* fmi2_letter_of(ValueType type) {
 
 }  // namespace
 
-FmuLog::FmuLog(Notices& notices, std::string_view speaker, const ModelDescription& model,
+FmuLog::FmuLog(Notices& notices, const std::string& speaker, const ModelDescription& model,
                bool is_verbose)
     : notices_(notices), speaker_(speaker), is_verbose_(is_verbose) {
   for (const auto& variable : model.variables) {
@@ -47,11 +48,11 @@ void FmuLog::from_fmi2(void* environment, const char* /*name*/, fmi2Status statu
 
 void FmuLog::take(FmuLog* log, int status, std::string_view message) noexcept {
   message = message.substr(0, message.find_last_not_of("\r\n") + 1);
-  // Notices have one writer, and an FMU may have threads of its own.
-  const bool is_on_our_thread =
-      log != nullptr && std::this_thread::get_id() == log->scheduler_thread_;
-  if (is_on_our_thread && (log->explanation_size_ == 0 || status >= log->explanation_status_)) {
-    auto& kept = log->explanation_;
+  // An FMU may have threads of its own, and notices are not for those.
+  const bool is_on_our_thread = log != nullptr && RunningModel::id() != nullptr;
+  if (is_on_our_thread && RunningModel::id() == &log->speaker_ &&
+      (log->explanation_size_ == 0 || status >= log->explanation_status_)) {
+    auto& kept = *log->explanation_;
     log->explanation_size_ = fitted(message, kept.size()).copy(kept.data(), kept.size());
     log->explanation_status_ = std::min<int>(status, fmi3Discard);
   }
@@ -63,14 +64,14 @@ void FmuLog::take(FmuLog* log, int status, std::string_view message) noexcept {
   if (is_on_our_thread) {
     log->notices_.say(log->speaker_, message);
   } else {
-    const std::string speaker(log == nullptr ? "an FMU" : log->speaker_);
-    std::fprintf(stderr, "%s: %s\n", speaker.c_str(), printable(message).c_str());
+    std::fprintf(stderr, "%s: %s\n", log == nullptr ? "an FMU" : log->speaker_.c_str(),
+                 printable(message).c_str());
   }
 }
 
 std::string FmuLog::explanation() const {
   Text room{};
-  return printable(with_names({explanation_.data(), explanation_size_}, room));
+  return printable(with_names({explanation_->data(), explanation_size_}, room));
 }
 
 std::string_view FmuLog::with_names(std::string_view message, Text& room) const noexcept {

@@ -2,9 +2,9 @@
 
 #include <array>
 #include <map>
+#include <memory>
 #include <string>
 #include <string_view>
-#include <thread>
 
 #include <orrery/fmi2.h>
 #include <orrery/fmi3.h>
@@ -17,8 +17,9 @@ namespace orrery {
 /// Passes on what an FMU logs, and keeps the message that will explain a failure of this call.
 class FmuLog {
  public:
-  /// `speaker` lasts as long as the run. Without `is_verbose`, only warnings and errors pass.
-  FmuLog(Notices& notices, std::string_view speaker, const ModelDescription& model,
+  /// `speaker` is the id that RunningModel has in each call. Without `is_verbose`, only warnings
+  /// and errors pass.
+  FmuLog(Notices& notices, const std::string& speaker, const ModelDescription& model,
          bool is_verbose);
 
   // The callbacks. Their environment is an FmuLog.
@@ -42,14 +43,13 @@ class FmuLog {
   /// Has each reference, such as #r16#, replaced by the variable's name. It lies in `room`.
   std::string_view with_names(std::string_view message, Text& room) const noexcept;
 
+  std::size_t explanation_size_ = 0;  ///< First, as each call sets it.
   Notices& notices_;
-  std::string_view speaker_;
+  const std::string& speaker_;
   bool is_verbose_;
   std::map<std::string, std::string, std::less<>> names_;  ///< By "r16"; in FMI 3, by "16".
-  std::thread::id scheduler_thread_ = std::this_thread::get_id();
-  std::size_t explanation_size_ = 0;
   int explanation_status_ = fmi3OK;
-  Text explanation_{};
+  std::unique_ptr<Text> explanation_ = std::make_unique<Text>();  ///< Out of a step's way.
 };
 
 }  // namespace orrery

@@ -15,6 +15,17 @@ void enrol(MembersByType& batches, const FmiVariable& variable,
   members.ports.insert(members.ports.end(), offsets.begin(), offsets.end());
 }
 
+/// Returns the first of the list.
+template <class Make>
+FmuBatch* make_list(const MembersByType& batches, Make make) {
+  FmuBatch* first = nullptr;
+  for (auto** link = &first; const auto& [type, members] : batches) {
+    *link = make(type, members);
+    link = &(*link)->next;
+  }
+  return first;
+}
+
 /// Returns their offsets. Without `values`, they start at zero.
 std::vector<std::uint32_t> declare_ports(FmuPlan::Variable& variable,
                                          std::span<const FmiValue> values, Ports& ports) {
@@ -44,6 +55,8 @@ FmuPorts::FmuPorts(FmuPlan& plan, FmuInstance& instance, Ports& ports, Notices& 
   MembersByType inputs;
   MembersByType outputs;
   MembersByType fixed_outputs;
+  std::vector<std::pair<const FmiVariable*, std::vector<std::uint32_t>>> watched;
+  std::vector<std::uint32_t> watched_words;
   for (auto& variable : plan.variables) {
     if (variable.ports.empty()) {
       continue;
@@ -58,7 +71,10 @@ FmuPorts::FmuPorts(FmuPlan& plan, FmuInstance& instance, Ports& ports, Notices& 
       if (is_input && is_known && declared.type != FmiType::string) {
         enrol(inputs, declared, offsets);
       } else {
-        watch(declared, std::move(offsets), instance);
+        for (auto word = offsets.front(); word < variable.offset_of(variable.count); ++word) {
+          watched_words.push_back(word);
+        }
+        watched.emplace_back(&declared, std::move(offsets));
       }
       continue;
     }
@@ -75,37 +91,43 @@ FmuPorts::FmuPorts(FmuPlan& plan, FmuInstance& instance, Ports& ports, Notices& 
     }
   }
 
-  for (auto& [type, members] : inputs) {
-    inputs_.push_back(FmuBatch::sending(instance, type, std::move(members)));
-  }
-  for (auto& [type, members] : outputs) {
-    outputs_.push_back(FmuBatch::receiving(instance, type, std::move(members), narrow_));
-  }
-  for (auto& [type, members] : fixed_outputs) {
-    fixed_outputs_.push_back(FmuBatch::receiving(instance, type, std::move(members), narrow_));
+  const auto sending = [&](FmiType type, const FmuBatch::Members& members) {
+    return FmuBatch::sending(instance, type, members, memory_);
+  };
+  const auto receiving = [&](FmiType type, const FmuBatch::Members& members) {
+    return FmuBatch::receiving(instance, type, members, narrow_, memory_);
+  };
+  // In the order in which a step reads them, and then what it seldom does.
+  watched_words_ = make_array<std::uint32_t>(watched_words.size(), memory_);
+  std::ranges::copy(watched_words, watched_words_.begin());
+  sent_ = make_array<Word>(watched_words.size(), memory_);
+  inputs_ = make_list(inputs, sending);
+  outputs_ = make_list(outputs, receiving);
+  fixed_outputs_ = make_list(fixed_outputs, receiving);
+  for (const auto& [variable, offsets] : watched) {
+    watched_.push_back({offsets.size() * width_of(variable->port_type()),
+                        sending(variable->type, {{variable->reference}, offsets})});
   }
 }
 
-void FmuPorts::watch(const FmiVariable& variable, std::vector<std::uint32_t> offsets,
-                     FmuInstance& instance) {
-  const auto words = static_cast<std::uint32_t>(offsets.size() * width_of(variable.port_type()));
-  for (std::uint32_t word = 0; word < words; ++word) {
-    watched_words_.push_back(offsets.front() + word);
-  }
-  watched_.push_back({words, FmuBatch::sending(instance, variable.type,
-                                               {{variable.reference}, std::move(offsets)})});
-}
-
-void FmuPorts::begin(Equipment& equipment, std::vector<std::uint32_t> wired_outputs) {
+void FmuPorts::begin(FmuInstance& instance, Equipment& equipment,
+                     std::vector<std::uint32_t> wired_outputs) {
   narrow_.set_wired(std::move(wired_outputs));
-  for (const auto offset : watched_words_) {
-    sent_.push_back(word_at(offset, equipment));
+  std::ranges::transform(watched_words_, sent_.begin(),
+                         [&](auto offset) { return word_at(offset, equipment); });
+  for (auto* first : {inputs_, outputs_, fixed_outputs_}) {
+    for (auto* batch = first; batch != nullptr; batch = batch->next) {
+      batch->bind(equipment);
+    }
   }
-  carry_all(fixed_outputs_, equipment);
-  receive(equipment);
+  for (const auto& variable : watched_) {
+    variable.batch->bind(equipment);
+  }
+  receive_all(fixed_outputs_, instance, equipment);
+  receive(instance, equipment);
 }
 
-void FmuPorts::send_changes(Equipment& equipment) {
+void FmuPorts::send_changes(FmuInstance& instance, Equipment& equipment) {
   auto* sent = sent_.data();
   for (const auto* offset = watched_words_.data(); const auto& [words, batch] : watched_) {
     bool has_changed = false;
@@ -114,7 +136,7 @@ void FmuPorts::send_changes(Equipment& equipment) {
       has_changed |= std::exchange(*sent++, word) != word;
     }
     if (has_changed) {
-      batch->carry(equipment);
+      batch->send(instance, equipment);
     }
   }
 }

@@ -69,9 +69,9 @@ void ask_for_parameter(FmuInstance& instance, const FmuPlan::Variable& variable,
 
 }  // namespace
 
-FmuStart::FmuStart(ModelDescription model, const std::string& id, const FmuSettings& settings,
-                   std::uint64_t seed)
-    : model_(std::move(model)), plan_(plan_fmu(id, model_, settings, seed)) {
+FmuStart::FmuStart(const ModelDescription& model, const std::string& id,
+                   const FmuSettings& settings, std::uint64_t seed)
+    : plan_(plan_fmu(id, model, settings, seed)) {
   for (const auto& variable : plan_.variables) {
     held_.push_back(variable.start);
   }

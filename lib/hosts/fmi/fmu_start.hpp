@@ -13,7 +13,8 @@ namespace orrery {
 /// A value that the FMU refuses throws an Interruption.
 class FmuStart {
  public:
-  FmuStart(ModelDescription model, const std::string& id, const FmuSettings& settings,
+  /// `model` outlives it.
+  FmuStart(const ModelDescription& model, const std::string& id, const FmuSettings& settings,
            std::uint64_t seed);
   FmuStart(const FmuStart&) = delete;
   FmuStart& operator=(const FmuStart&) = delete;
@@ -38,7 +39,6 @@ class FmuStart {
   void exit(FmuInstance& instance, Equipment& equipment, Notices& notices);
 
  private:
-  ModelDescription model_;
   FmuPlan plan_;
   /// What the FMU has for each of the plan's variables, if that is known.
   std::vector<std::vector<FmiValue>> held_;

@@ -119,9 +119,12 @@ Result<std::string> ZipArchive::read(const std::string& name) const {
   return pour(name, append).map([&] { return std::move(content); });
 }
 
-Result<> ZipArchive::unpack(const std::filesystem::path& folder) const {
+Result<> ZipArchive::unpack(const std::filesystem::path& folder, std::string_view prefix) const {
   for (const auto& entry : entries_) {
     const auto& name = entry.first;
+    if (!name.starts_with(prefix)) {
+      continue;
+    }
     const auto unwritable = [&](const std::string& cause) {
       return failure(fmt::format("{} cannot be unpacked into {}: {}", quoted(name),
                                  quoted(folder.parent_path().string()), cause),

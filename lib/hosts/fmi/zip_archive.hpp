@@ -34,8 +34,10 @@ class ZipArchive {
   /// `name` is one of the entries.
   [[nodiscard]] Result<std::string> read(const std::string& name) const;
 
-  /// Writes only plain files and folders, so no entry can lead another out of `folder`.
-  [[nodiscard]] Result<> unpack(const std::filesystem::path& folder) const;
+  /// The entries whose names begin with `prefix`. It writes only plain files and folders, so no
+  /// entry can lead another out of `folder`.
+  [[nodiscard]] Result<> unpack(const std::filesystem::path& folder,
+                                std::string_view prefix = "") const;
 
  private:
   using Sink = std::function<Result<>(std::string_view)>;

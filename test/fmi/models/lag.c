@@ -6,8 +6,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-static int steps_in_library;
-static Lag* volatile abandoned; /* Nobody may free it, and that is not a leak. */
+#ifdef LAG_WITHOUT_GLOBALS
+#define GLOBALS (&lag->globals)
+#else
+static volatile LagGlobals globals;
+#define GLOBALS (&globals)
+#endif
 
 Lag* lag_new(Lag connection, const char* token, const char* folder) {
   char path[4096];
@@ -70,7 +74,7 @@ static int misbehave(Lag* lag) {
   }
   if (mishap == lag_fatal) {
     lag->phase = lag_corrupt;
-    abandoned = lag;
+    GLOBALS->abandoned = lag;
   } else if (mishap != lag_warning && mishap != lag_ask_to_end) {
     lag->phase = lag_ended;
   }
@@ -85,7 +89,7 @@ int lag_step(Lag* lag, double time, double step) {
   reals[lag_x] += reals[lag_slope] * step;
   reals[lag_time] = time + step;
   lag->has_news = false;
-  ++steps_in_library;
+  ++GLOBALS->steps;
   if (lag->logs_steps) {
     lag->log(lag, lag_ok, "a step");
   }
@@ -124,7 +128,7 @@ int lag_set_reals(Lag* lag, const unsigned references[], size_t count, const dou
 }
 
 int lag_get_integer(Lag* lag, unsigned reference) {
-  return reference == lag_tunings ? lag->state.tunings : steps_in_library;
+  return reference == lag_tunings ? lag->state.tunings : GLOBALS->steps;
 }
 
 LagState* lag_copy_state(const void* state) {

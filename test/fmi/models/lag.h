@@ -30,8 +30,15 @@ typedef struct {
   bool hold;
 } LagState;
 
+/* What all instances in a library share, unless it is built with LAG_WITHOUT_GLOBALS. */
+typedef struct {
+  int steps;
+  struct Lag* abandoned; /* Nobody may free it, and that is not a leak. */
+} LagGlobals;
+
 typedef struct Lag {
   LagState state;
+  LagGlobals globals;
   LagPhase phase;
   bool has_news; /* Set since the last step, so that nothing may be got. */
   bool logs_steps;
