@@ -1,4 +1,4 @@
-"""The cost of a step of a small FMU, beside a bare C loop and FMPy making the same calls.
+"""A step of a small FMU, beside a bare C loop and FMPy making the same calls; and loading many.
 
 ORRERY_FMPY_PYTHON names a Python that has FMPy. Without it, FMPy is installed in the user's cache.
 """
@@ -9,10 +9,12 @@ import shutil
 import sys
 from functools import partial
 from pathlib import Path
+from statistics import median
 
 from harness import Bench, Difference, Figure, Finished, nanoseconds_each, require_same, run
 
 SHORT, LONG, LONG_FOR_FMPY = 1000, 20_000_000, 200_000
+MANY, LOADED = 100, 1000
 
 FMPY_LOOP = """
 import sys
@@ -52,24 +54,73 @@ def without_strings(unpacked: Path, copy: Path) -> Path:
     return copy
 
 
-def measure(bench: Bench) -> list[Figure]:
+def bare_loop_of(bench: Bench, libraries: list[Path], steps: int) -> Finished:
+    resources = bench.built("bench_lag.unpacked") / "resources"
+    return run(bench.built("fmu_bare_loop"), f"{resources}/", steps, *libraries)
+
+
+def run_lags(bench: Bench, fmu: Path, count: int, steps: int, expected: float) -> Finished:
+    simulation = {"dt": "100ns", "stop_time": f"{steps * 100}ns"}
+    ids = [f"lag{index}" for index in range(count)]
+    lags = [{"id": id, "fmu": str(fmu), "start": {"u": 1}, "locals": False} for id in ids]
+    finished = bench.orrery({"simulation": simulation, "equipment": lags})
+    parameters = finished.json()["parameters"]
+    outputs = {parameters[f"{id}.x"]["value"] for id in ids}
+    require_same("Orrery's outputs and the bare loop's", outputs, {expected})
+    return finished
+
+
+def many_instances(bench: Bench, has_globals: bool) -> list[Figure]:
+    """Both sides load a copy of the library for each instance, if it has global variables."""
+    library = bench.built(f"libbench_lag{'' if has_globals else '_without_globals'}.so")
+    folder = without_strings(bench.built("bench_lag.unpacked"), bench.scratch / library.stem)
+    shutil.copy(library, next(folder.glob("binaries/*/*.so")))
+    fmu = Path(shutil.make_archive(str(folder), "zip", folder))
+    libraries = [
+        Path(shutil.copy(library, folder / f"{index}.so")) if has_globals else library
+        for index in range(MANY)
+    ]
+    long = LONG // MANY
+    bare_loop = partial(bare_loop_of, bench, libraries)
+    expected = {steps: float(bare_loop(steps).output) for steps in (1, long)}
+
+    def orrery(count: int, steps: int) -> Finished:
+        return run_lags(bench, fmu, count, steps, expected[steps])
+
+    step, calls = (
+        nanoseconds_each(side, MANY * (long - 1))
+        for side in bench.interleave(
+            lambda: Difference.of(partial(orrery, MANY), 1, long),
+            lambda: Difference.of(bare_loop, 1, long),
+        )
+    )
+    loading, loading_a_tenth = bench.interleave(
+        lambda: orrery(LOADED, 1).cpu_seconds, lambda: orrery(LOADED // 10, 1).cpu_seconds
+    )
+    kind = "with globals" if has_globals else "without globals"
+    return [
+        Figure(f"A step of one of {MANY} FMUs {kind}", "ns", step, "a bare C loop", calls),
+        Figure("The same, less that loop", "ns", step - calls, limit=None if has_globals else 30),
+        Figure(
+            f"Loading {LOADED:,} of them, one tick and the summary: processor time",
+            "s",
+            median(loading),
+            "a tenth of them, ten times",
+            10 * median(loading_a_tenth),
+            least_ratio=1 / 1.5,
+        ),
+    ]
+
+
+def one_instance(bench: Bench) -> list[Figure]:
     python = python_with_fmpy()
     unpacked = bench.built("bench_lag.unpacked")
     numeric = without_strings(unpacked, bench.scratch / "numeric_lag")
-
-    def bare_loop(steps: int) -> Finished:
-        library = bench.built("libbench_lag.so")
-        return run(bench.built("fmu_bare_loop"), library, f"{unpacked}/resources/", steps)
-
+    bare_loop = partial(bare_loop_of, bench, [bench.built("libbench_lag.so")])
     expected = {steps: float(bare_loop(steps).output) for steps in (SHORT, LONG, LONG_FOR_FMPY)}
 
     def orrery(fmu: Path, steps: int) -> Finished:
-        simulation = {"dt": "100ns", "stop_time": f"{steps * 100}ns"}
-        lag = {"id": "lag", "fmu": str(fmu), "start": {"u": 1}, "locals": False}
-        finished = bench.orrery({"simulation": simulation, "equipment": [lag]})
-        output = finished.json()["parameters"]["lag.x"]["value"]
-        require_same("Orrery's output and the bare loop's", output, expected[steps])
-        return finished
+        return run_lags(bench, fmu, 1, steps, expected[steps])
 
     def fmpy(steps: int) -> Finished:
         finished = run(python, "-c", FMPY_LOOP, unpacked, steps)
@@ -91,3 +142,7 @@ def measure(bench: Bench) -> list[Figure]:
         Figure("The same, less a bare C loop of its calls", "ns", tick - calls, limit=100),
         Figure("The same, with a string port as well", "ns", with_string - calls),
     ]
+
+
+def measure(bench: Bench) -> list[Figure]:
+    return one_instance(bench) + many_instances(bench, False) + many_instances(bench, True)
