@@ -197,6 +197,16 @@ std::string format_real(double number) {
   return {digits.begin(), std::to_chars(digits.begin(), digits.end(), number).ptr};
 }
 
+std::string some_of(const std::vector<std::string>& names) {
+  constexpr std::size_t most = 3;
+  std::string text;
+  for (std::size_t index = 0; index < std::min(names.size(), most); ++index) {
+    text += (index == 0 ? "" : ", ") + printable(names[index]);
+  }
+  return names.size() > most ? text + " and " + std::to_string(names.size() - most) + " more"
+                             : text;
+}
+
 bool matches(std::string_view pattern, std::string_view name) {
   auto star = pattern.find('*');
   if (star == std::string_view::npos) {

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "orrery/core/result.hpp"
 
@@ -39,6 +40,9 @@ Result<bool> parse_boolean(std::string_view text);
 
 /// The shortest text that reads back as the same number.
 std::string format_real(double number);
+
+/// "a, b, c and 5 more"
+std::string some_of(const std::vector<std::string>& names);
 
 /// Whether `name` fits `pattern`, in which `*` stands for any run of characters.
 bool matches(std::string_view pattern, std::string_view name);

@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include "orrery/compare/diff_pair.hpp"
+#include "orrery/core/text.hpp"
 #include "orrery/run_file/fingerprint.hpp"
 
 namespace orrery {

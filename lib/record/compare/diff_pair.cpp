@@ -33,13 +33,4 @@ TimeRange shared_part(TimeRange range, const RunInfo& a, const RunInfo& b) {
           a.end.time != b.end.time ? std::min({range.to, a.end.time, b.end.time}) : range.to};
 }
 
-std::string some_of(const std::vector<std::string>& names) {
-  constexpr std::size_t most = 3;
-  std::string text;
-  for (std::size_t index = 0; index < std::min(names.size(), most); ++index) {
-    text += (index == 0 ? "" : ", ") + printable(names[index]);
-  }
-  return names.size() > most ? fmt::format("{} and {} more", text, names.size() - most) : text;
-}
-
 }  // namespace orrery

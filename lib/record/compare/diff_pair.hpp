@@ -35,7 +35,4 @@ Result<std::vector<std::string>> possible_causes(const RunReader& a, const RunRe
 /// The stretch that both runs have. That one is longer is said elsewhere.
 TimeRange shared_part(TimeRange range, const RunInfo& a, const RunInfo& b);
 
-/// "a, b, c and 5 more"
-std::string some_of(const std::vector<std::string>& names);
-
 }  // namespace orrery
