@@ -31,8 +31,9 @@ function(orrery_add_model name first)
       add_custom_command(
         OUTPUT ${library}
         COMMAND ${CMAKE_COMMAND} -E make_directory ${modules}
-        COMMAND ${ORRERY_GFORTRAN} -shared -fPIC -O2 -ffp-contract=off -J${modules} ${arg_OPTIONS}
-                -o ${library} ${sources}
+        # A vectorised loop would call glibc's vector functions, past the portable ones.
+        COMMAND ${ORRERY_GFORTRAN} -shared -fPIC -O2 -ffp-contract=off -fno-tree-vectorize
+                -J${modules} ${arg_OPTIONS} -o ${library} ${sources}
         DEPENDS ${sources}
         VERBATIM)
       add_custom_target(${name} ALL DEPENDS ${library})

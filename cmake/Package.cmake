@@ -6,7 +6,7 @@ include(${CMAKE_CURRENT_LIST_DIR}/OrreryModels.cmake)
 # A plug-in shares C++ objects with the simulator, so it fits only the headers that it was built with.
 set(interface_headers ${PROJECT_SOURCE_DIR}/lib/hosts/smi/plugin.hpp
                       ${PROJECT_SOURCE_DIR}/lib/hosts/smi/start_parameters.hpp)
-foreach(layer base/core base/config kernel/data kernel/sim)
+foreach(layer base/core base/config base/maths kernel/data kernel/sim)
   file(GLOB headers CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/lib/${layer}/*.hpp)
   list(APPEND interface_headers ${headers})
 endforeach()

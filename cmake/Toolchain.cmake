@@ -30,6 +30,9 @@ add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-subobject-linkage>)
 add_compile_options(-fmacro-prefix-map=${PROJECT_SOURCE_DIR}/=)
 # A fused multiply-add rounds differently, so the digest would depend on the processor.
 add_compile_options(-ffp-contract=off)
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL aarch64)
+  add_compile_options(-fsigned-char) # As on x86-64, for the same reason.
+endif()
 # Lazy binding would run the dynamic linker, with its lock, inside a tick.
 add_link_options(LINKER:-z,now)
 

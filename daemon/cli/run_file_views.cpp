@@ -104,6 +104,10 @@ std::string run_file(const Json& info) {
   facts.add({"time", fmt::format("{} s to {} s, {} ticks of {} s", cell(info["start_time"]),
                                  cell(info["time"]), cell(info["ticks"]), cell(info["dt"]))});
   facts.add({"digest", cell(info["digest"])});
+  facts.add({"maths", info["maths_fingerprint"].is_null()
+                          ? cell(info["maths"])
+                          : fmt::format("{}, fingerprint {}", cell(info["maths"]),
+                                        cell(info["maths_fingerprint"]))});
   facts.add({"pace", info["speed"].is_null()
                          ? "flat out"
                          : fmt::format("speed {}, {} overruns", cell(info["speed"]),

@@ -69,8 +69,8 @@ Json info_json(const RunReader& reader) {
             {"overruns", info.end.overruns},
             {"buses", info.buses()},
             {"streams", info.block_streams}};
-  for (const auto* name :
-       {"name", "version", "created", "host", "dt", "start_time", "seed", "speed"}) {
+  for (const auto* name : {"name", "version", "created", "host", "dt", "start_time", "seed",
+                           "speed", "maths", "maths_fingerprint"}) {
     json[name] = fact(name);
   }
   for (const auto* list : {"files", "units", "parameters", "warnings", "gaps"}) {

@@ -133,7 +133,7 @@ class FilesOfFormat1(SystemTest):
         later = "--set=checkpoints=[{at: 0.7, file: later.ckpt}]"
         summary = self.summary(self.SCENARIO, restore, later, "--record=restored.orr")
         self.assertEqual(summary["digest"], digest)
-        self.assertEqual(warning_counts(summary), {("from_checkpoint", "simulation.convert"): 1})
+        self.assertEqual(warning_counts(summary), {("from_checkpoint", f"simulation.{key}"): 1 for key in ("convert", "maths")})
         self.orrery("replay", "restored.orr")
         self.assertEqual(self.summary(self.SCENARIO, "--restore=later.ckpt")["digest"], digest)
 

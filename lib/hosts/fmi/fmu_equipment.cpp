@@ -97,6 +97,7 @@ Result<> FmuEquipment::load(FmuSource& source, Ports& ports) {
   if (!library) {
     return failure(library.error());
   }
+  simulation_->maths_escapes.examine((*library)->file(), settings_.file);
   instance_.emplace(std::move(*library), model, model_id(), settings_.log, simulation_->notices);
   instance_->choose_log(model, settings_.log);
   const auto period = settings_.period.value_or(run.dt);

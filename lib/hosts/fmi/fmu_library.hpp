@@ -22,6 +22,9 @@ class FmuLibrary {
 
   [[nodiscard]] Result<void*> find(const std::string& function) const;
 
+  /// The copy of its shared library.
+  [[nodiscard]] const std::filesystem::path& file() const { return place_.library; }
+
   /// An absolute path, which need not exist.
   [[nodiscard]] std::filesystem::path resources() const { return place_.folder / "resources"; }
 

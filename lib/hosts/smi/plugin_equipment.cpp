@@ -18,6 +18,7 @@ Result<> PluginEquipment::configure(Simulation& simulation, Ports& /*ports*/) {
   start_.set_seed(model_seed(simulation.settings.seed, model_id()));
   auto attached = make_inner().and_then([&] { return inner_->attach(simulation); });
   if (attached) {
+    simulation.maths_escapes.examine(file_);
     start_.reject_the_rest();
   }
   const auto reported = start_.report(simulation.timeline.is_in_worker());

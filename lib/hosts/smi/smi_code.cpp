@@ -48,6 +48,7 @@ class NativeCode final : public SmiCode {
       }
       library_ = std::make_shared<PrivateLibrary>(std::move(*copy));
     }
+    simulation.maths_escapes.examine(file_);
     init_ = reinterpret_cast<decltype(init_)>(library_->symbol("SMIModelInit"));
     if (init_ == nullptr) {
       return failure(quoted(file_.string()) +

@@ -100,11 +100,17 @@ struct Blueprint {
   std::uint64_t seed;
   ZuluTime epoch;
   ZuluTime mission_start;
+  std::uint64_t maths;       ///< The fingerprint of portable maths, or zero for the host's.
   std::uint64_t models = 0;  ///< A hash of their ids and periods.
 
   static Blueprint of(const SimulationSettings& settings) {
-    return {settings.dt,   settings.start_time,     settings.stop_time,
-            settings.seed, settings.calendar.epoch, settings.calendar.mission_start};
+    return {settings.dt,
+            settings.start_time,
+            settings.stop_time,
+            settings.seed,
+            settings.calendar.epoch,
+            settings.calendar.mission_start,
+            settings.maths == Maths::portable ? fingerprint_of(settings.maths) : 0};
   }
 
   void add_model(std::string_view id, Duration period) {

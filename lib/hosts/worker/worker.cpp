@@ -192,7 +192,13 @@ Result<> Worker::greet(MessageReader& message) {
   if (message.get<std::uint32_t>() != worker_protocol_version) {
     return failure("master and worker are different releases of Orrery; run one on both");
   }
-  if (message.get<Blueprint>() != blueprint_) {
+  const auto masters = message.get<Blueprint>();
+  if (masters.maths != blueprint_.maths) {
+    return failure(
+        "master and worker have different maths; give both the same simulation.maths, and the "
+        "same release of SLEEF (libsleef3)");
+  }
+  if (masters != blueprint_) {
     return failure(
         "master and worker differ in dt, start_time, stop_time, seed, dates, or the worker's "
         "equipment and periods; give both the same scenario and the same --set");

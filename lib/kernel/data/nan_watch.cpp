@@ -17,6 +17,24 @@ constexpr Word carry_if_nan(Word word, Word mask) {
   return (word & mask) + (magnitude_bits - infinity);
 }
 
+bool has_nan(const Word* words, std::span<const Word> masks) noexcept {
+  Word carries = 0;
+#pragma omp simd reduction(| : carries)
+  for (std::size_t index = 0; index < masks.size(); ++index) {
+    carries |= carry_if_nan(words[index], masks[index]);
+  }
+  return carries > magnitude_bits;
+}
+
+void make_nans_alike(Word* words, std::span<const Word> masks) noexcept {
+  constexpr Word the_nan = 0x7FF8'0000'0000'0000;
+#pragma omp simd
+  for (std::size_t index = 0; index < masks.size(); ++index) {
+    const Word all_if_nan = 0 - (carry_if_nan(words[index], masks[index]) >> 63U);
+    words[index] ^= (words[index] ^ the_nan) & all_if_nan;
+  }
+}
+
 constexpr WarningKind nan_in_output{
     "nan", [](std::string_view name, const Evidence& evidence) {
       return fmt::format(
@@ -33,7 +51,8 @@ constexpr WarningKind nan_in_input{"nan", [](std::string_view name, const Eviden
 
 }  // namespace
 
-void NanWatch::seal(const WiringMap& wiring, std::size_t words) {
+void NanWatch::seal(const WiringMap& wiring, std::size_t words, bool makes_alike) {
+  makes_alike_ = makes_alike;
   masks_.assign(words, 0);
   std::unordered_map<std::string_view, std::size_t> writer_of;
   for (std::uint32_t index = 0; index < outputs_.size(); ++index) {
@@ -45,6 +64,7 @@ void NanWatch::seal(const WiringMap& wiring, std::size_t words) {
       writers_[writer].outputs.push_back(index);
     }
   }
+  floats_ = masks_;
   const auto& inputs = commands_.slots();
   for (std::uint32_t index = 0; index < inputs.size(); ++index) {
     const auto writer = writer_of.find(inputs[index].model_id);
@@ -64,13 +84,14 @@ void NanWatch::seal(const WiringMap& wiring, std::size_t words) {
 }
 
 void NanWatch::inspect(SimTime t) noexcept {
-  const auto* words = outputs_.words().data();
-  Word carries = 0;
-#pragma omp simd reduction(| : carries)
-  for (std::size_t index = 0; index < masks_.size(); ++index) {
-    carries |= carry_if_nan(words[index], masks_[index]);
+  auto* words = outputs_.words().data();
+  if (!has_nan(words, floats_)) {
+    return;
   }
-  if (carries <= magnitude_bits) {
+  if (makes_alike_) {
+    make_nans_alike(words, floats_);
+  }
+  if (!has_nan(words, masks_)) {
     return;
   }
   for (const auto& writer : writers_) {

@@ -7,14 +7,15 @@
 
 namespace orrery {
 
-/// Names the port at which a NaN arises, and none of those to which it spreads.
+/// Names the port at which a NaN arises, and none of those to which it spreads. It can also give
+/// every NaN the same bits: 0/0 is negative on x86-64, and positive on aarch64.
 class NanWatch {
  public:
-  NanWatch(const ParameterStore& parameters, const CommandStore& commands, Notices& notices)
+  NanWatch(ParameterStore& parameters, const CommandStore& commands, Notices& notices)
       : outputs_(parameters.slots()), commands_(commands), notices_(notices) {}
 
   /// Ends loading. The first `words` of the outputs are watched.
-  void seal(const WiringMap& wiring, std::size_t words);
+  void seal(const WiringMap& wiring, std::size_t words, bool makes_alike);
 
   /// For loading only: a bus copies one output to another.
   void note_copy(ParameterId copy, ParameterId original) { copies_.emplace_back(copy, original); }
@@ -34,12 +35,13 @@ class NanWatch {
   [[nodiscard]] bool is_new(std::size_t output) const noexcept;
   void trace(const Writer& writer, SimTime t) noexcept;
 
-  const SlotTable& outputs_;
+  SlotTable& outputs_;
   const CommandStore& commands_;
   Notices& notices_;
 
-  /// For each word, the bits of a float's magnitude; zero for other types, and once it was NaN.
-  std::vector<Word> masks_;
+  bool makes_alike_ = false;
+  std::vector<Word> floats_;  ///< For each word, the bits of a float's magnitude, or zero.
+  std::vector<Word> masks_;   ///< Likewise, but zero once the word has been NaN.
   std::vector<Writer> writers_;
   std::vector<std::optional<ParameterId>> source_of_input_;
   std::vector<std::optional<ParameterId>> source_of_output_;

@@ -46,6 +46,7 @@ SimulationSettings read_settings(const Node& node) {
 
   settings.seed = keys.optional("seed").integer(0).value_or(0);
   settings.converts_units = keys.optional("convert").boolean().value_or(true);
+  settings.maths = static_cast<Maths>(keys.optional("maths").choice(maths_names).value_or(0));
   settings.sync_timeout =
       keys.optional("sync_timeout").positive_time().value_or(settings.sync_timeout);
   auto& calendar = settings.calendar;
@@ -179,6 +180,7 @@ Outline read_outline(Mapping& root, const Registry& registry, bool in_private) {
         fmt::format("this Orrery reads scenarios up to version {}; upgrade it", newest_version));
   }
   Outline outline{root.optional("name").text(), read_settings(root.required("simulation"))};
+  ThreadMaths::set(outline.settings.maths);  // A model may compute as soon as it is made.
 
   Mapping bench(root.optional("bench"));
   const auto tick = bench.optional("tick").choice(names_of(registry.tick_sources));

@@ -1,2 +1,2 @@
-orrery_layer(sim PUBLIC Orrery::data Orrery::system Threads::Threads
+orrery_layer(sim PUBLIC Orrery::data Orrery::maths Orrery::system Threads::Threads
              PRIVATE fmt::fmt PkgConfig::xxhash)

@@ -78,7 +78,8 @@ Result<> Executive::seal() {
   simulation_.schedule.seal(pools.commands);
   simulation_.faults.seal(pools.faults);
   port_faults_.seal();
-  simulation_.nan_watch.seal(simulation_.wiring, digested_words());
+  simulation_.nan_watch.seal(simulation_.wiring, digested_words(),
+                             simulation_.settings.maths == Maths::portable);
   if (assignments_.empty()) {
     for (std::size_t index = 0; index < models_.size(); ++index) {
       runner_.steps().add(models_, index);

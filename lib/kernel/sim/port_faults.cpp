@@ -87,14 +87,30 @@ Result<double> read_amount(const PortDefinition& port, const FaultRequest& reque
   return amount;
 }
 
-/// An integer is rounded, and kept to what its port can hold.
+/// IEEE binary128, which is what a long double is on aarch64. On x86-64 that has 49 bits fewer.
+#if defined(__x86_64__)
+using Quad = __float128;
+#else
+using Quad = long double;
+#endif
+
+/// Rounds halves away from zero, and keeps to what the port can hold.
+template <class Wide>
+std::int64_t scale_integer(const PortDefinition& port, std::int64_t value, double factor,
+                           double offset) {
+  const auto exact = std::clamp(static_cast<Wide>(value) * factor + offset,
+                                static_cast<Wide>(port.least), static_cast<Wide>(port.most));
+  const auto whole = static_cast<std::int64_t>(exact);
+  return whole + static_cast<std::int64_t>(2 * (exact - static_cast<Wide>(whole)));
+}
+
 Word scale_and_shift(const PortDefinition& port, Word word, double factor, double offset) {
   if (port.type == ValueType::real) {
     return std::bit_cast<Word>(decode<double>(&word) * factor + offset);
   }
-  const auto exact = static_cast<long double>(decode<std::int64_t>(&word)) * factor + offset;
-  return static_cast<Word>(
-      static_cast<std::int64_t>(std::clamp<long double>(std::round(exact), port.least, port.most)));
+  const auto scale =
+      ThreadMaths::get() == Maths::host ? scale_integer<long double> : scale_integer<Quad>;
+  return static_cast<Word>(scale(port, decode<std::int64_t>(&word), factor, offset));
 }
 
 bool freezes(const FaultEffect& effect) {

@@ -25,6 +25,7 @@ Result<> check_settings(const SimulationSettings& settings) {
 Simulation::Simulation(const SimulationSettings& chosen, Timeline& access, Srdb database)
     : settings(chosen), srdb(std::move(database)), timeline(access) {
   notices.set_time(settings.start_time);
+  ThreadMaths::set(settings.maths);
 }
 
 Result<CommandId> Simulation::find_command(std::string_view name) const {

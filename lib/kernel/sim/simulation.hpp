@@ -14,6 +14,7 @@
 #include "orrery/data/excess.hpp"
 #include "orrery/data/nan_watch.hpp"
 #include "orrery/data/wiring_map.hpp"
+#include "orrery/maths/maths_escapes.hpp"
 #include "orrery/sim/bench.hpp"
 #include "orrery/sim/fault_table.hpp"
 #include "orrery/sim/intake.hpp"
@@ -43,6 +44,7 @@ struct SimulationSettings {
   Calendar calendar{};
   Pools pools{};
   bool converts_units = true;  ///< On each wire that does not say.
+  Maths maths = Maths::portable;
 
   /// Before start_time if there is no tick at all.
   [[nodiscard]] SimTime last_tick_time() const noexcept {
@@ -56,6 +58,7 @@ Result<> check_settings(const SimulationSettings& settings);
 /// All that the models of one run share. It belongs to the scheduler thread. Once loading has
 /// ended, other threads may look at names and definitions, but not at values.
 struct Simulation {
+  /// The calling thread takes on the maths of the settings.
   Simulation(const SimulationSettings& chosen, Timeline& access, Srdb database);
 
   /// What commands for a name, or for `EQUIPMENT.PORT`, go to; or why there is nothing.
@@ -89,6 +92,7 @@ struct Simulation {
   CommandStore commands{srdb, notices};
   WiringMap wiring{parameters, commands, notices};
   NanWatch nan_watch{parameters, commands, notices};
+  MathsEscapes maths_escapes{settings.maths, notices};
   CommandSchedule schedule;
   FaultTable faults;
   Routes routes;

@@ -54,6 +54,7 @@ Result<> SimulationMaster::initialise(const std::function<Result<>()>& restore) 
   if (std::exchange(is_initialised_, true)) {
     return {};
   }
+  ThreadMaths::set(simulation_.settings.maths);
   executive_.end_models();
   const auto open_inside = [&] {
     return simulation_.participants.open(Stage::processor, Stage::workers).and_then([&] {
@@ -200,6 +201,7 @@ template <class Outside>
 
 void SimulationMaster::advance() noexcept {
   ++heartbeat_;
+  ThreadMaths::set(simulation_.settings.maths);  // The thread may take turns between runs.
   if (!steering_.is_running()) {
     steering_.settle();
     if (!steering_.is_executing()) {
@@ -279,6 +281,7 @@ Attempt<Admission> SimulationMaster::admit(const Input& input) noexcept {
   if (const auto open = steering_.check_not_ended(); !open) {
     return refusal(open.error());
   }
+  ThreadMaths::set(simulation_.settings.maths);
   simulation_.notices.set_time(now());
   simulation_.faults.settle(now());
   const auto act = [&]<class Action>(const Action& action) -> Attempt<Admission> {

@@ -128,8 +128,11 @@ Result<std::string> Origin::bring_back(const StoredCheckpoint& stored, const Rep
     return fmt::format(" from its state, although {}, since a replay was refused: {}", why,
                        refusal);
   }
-  const auto note = permitted ? note_on_corrections(stored.file.info()) : std::nullopt;
-  return failure(fmt::format(" by replay ({}): {}{}", why, refusal, note ? ". " + *note : ""));
+  const auto notes = permitted
+                         ? notes_on_causes(stored.file.info(), master_.simulation().settings.maths)
+                         : std::vector<std::string>();
+  return failure(fmt::format(" by replay ({}): {}{}{}", why, refusal, notes.empty() ? "" : ". ",
+                             fmt::join(notes, " ")));
 }
 
 void Origin::describe(Checkpoint& checkpoint) const {

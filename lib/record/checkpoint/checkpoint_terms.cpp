@@ -44,6 +44,7 @@ std::vector<Term> inherited_terms(const SimulationSettings& settings) {
   return {{section, "simulation.start_time", format_seconds(settings.start_time)},
           {section, "simulation.seed", std::to_string(settings.seed)},
           {section, "simulation.convert", settings.converts_units ? "true" : "false"},
+          {section, "simulation.maths", std::string(name_of(settings.maths))},
           {section, "simulation.epoch", format_date(settings.calendar.epoch)},
           {section, "simulation.mission_start", format_date(settings.calendar.mission_start)}};
 }

@@ -36,8 +36,8 @@ struct InheritedSettings {
   std::vector<Change> changes;
 };
 
-/// The start time, the seed, the dates and `convert` in `saved`, for a scenario with these
-/// settings.
+/// The start time, the seed, the dates, `convert` and `maths` in `saved`, for a scenario with
+/// these settings.
 InheritedSettings inherited_settings(std::span<const Term> saved,
                                      const SimulationSettings& settings);
 

@@ -32,6 +32,17 @@ std::vector<std::string> files_that_differ(const RunInfo& a, const RunInfo& b) {
   return {names.begin(), names.end()};
 }
 
+/// "portable 0123456789abcdef". A file of format 1 has no fingerprint.
+std::string maths_of(const RunInfo& run) {
+  const auto fingerprint = run.fact("maths_fingerprint");
+  return printable(
+      fmt::format("{}{}{}", run.fact("maths"), fingerprint.empty() ? "" : " ", fingerprint));
+}
+
+bool have_other_maths(const RunInfo& a, const RunInfo& b) {
+  return !maths_of(a).starts_with(maths_of(b)) && !maths_of(b).starts_with(maths_of(a));
+}
+
 /// What one run was made from or attached to, which another need not have been.
 std::vector<std::string> circumstances_of(const RunInfo& run) {
   std::vector<std::string> words;
@@ -78,6 +89,10 @@ Result<std::vector<std::string>> possible_causes(const RunReader& a, const RunRe
   std::vector<std::string> sentences;
   if (const auto names = files_that_differ(a.info(), b.info()); !names.empty()) {
     sentences.push_back("the runs were made from different versions of " + some_of(names));
+  }
+  if (have_other_maths(a.info(), b.info())) {
+    sentences.push_back(fmt::format("the runs were made with different maths: {}, and {}",
+                                    maths_of(a.info()), maths_of(b.info())));
   }
   note_circumstances(a, b, sentences);
   note_circumstances(b, a, sentences);

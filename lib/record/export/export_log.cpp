@@ -76,7 +76,7 @@ class AsRunLog {
     for (const auto& assignment : info_.overrides) {
       write_fact("--set", assignment);
     }
-    for (const auto* name : {"created", "host", "version", "dt", "seed"}) {
+    for (const auto* name : {"created", "host", "version", "dt", "seed", "maths"}) {
       write_fact(name, info_.fact(name));
     }
     write_fact("speed", info_.fact("speed").empty() ? "flat out" : info_.fact("speed"));

@@ -153,8 +153,9 @@ ReplayVerdict Replay::verdict(const SimulationMaster& master) const {
     departure = check_->check_end();
   }
   auto sentences = notes(master);
-  if (auto note = departure ? note_on_corrections(info) : std::nullopt) {
-    sentences.push_back(std::move(*note));
+  if (departure) {
+    std::ranges::move(notes_on_causes(info, master.simulation().settings.maths),
+                      std::back_inserter(sentences));
   }
   return {.departure = std::move(departure),
           .ticks = ticks,

@@ -17,6 +17,31 @@ std::string describe_host() {
   return fmt::format("{} ({} {}, {})", host.nodename, host.sysname, host.release, host.machine);
 }
 
+std::string spelt_fingerprint(Maths maths) {
+  return fmt::format("{:016x}", fingerprint_of(maths));
+}
+
+std::optional<std::string> note_on_maths(const RunInfo& info, Maths maths) {
+  if (info.fact("maths") != name_of(maths)) {
+    return fmt::format("The run was made with simulation.maths: {}, and this one has {}.",
+                       printable(info.fact("maths")), name_of(maths));
+  }
+  const auto then = info.fact("maths_fingerprint");
+  if (then.empty()) {
+    return "The run was made with its host's maths, which may round differently from this host's.";
+  }
+  if (then == spelt_fingerprint(maths)) {
+    return std::nullopt;
+  }
+  return fmt::format(
+      "The {} maths round differently here: their fingerprint was {}, and is {}. {}",
+      name_of(maths), printable(then), spelt_fingerprint(maths),
+      maths == Maths::host
+          ? "Use the same C library and kind of processor, or record with simulation.maths: "
+            "portable."
+          : "Use the releases of Orrery and of SLEEF (libsleef3) that made the run.");
+}
+
 std::map<std::string, std::string> facts_of(const Scenario& scenario) {
   const auto& settings = scenario.master->simulation().settings;
   const auto speed = scenario.master->environment().tick_source().speed();
@@ -31,6 +56,8 @@ std::map<std::string, std::string> facts_of(const Scenario& scenario) {
           {"start_time", format_seconds(settings.start_time)},
           {"stop_time", settings.stop_time == never ? "" : format_seconds(settings.stop_time)},
           {"seed", std::to_string(settings.seed)},
+          {"maths", std::string(name_of(settings.maths))},
+          {"maths_fingerprint", spelt_fingerprint(settings.maths)},
           {"epoch", format_date(settings.calendar.epoch)},
           {"speed", speed ? format_real(*speed) : ""}};
 }
@@ -94,12 +121,27 @@ ScenarioSource source_of(const RunInfo& info) {
   return source;
 }
 
-std::optional<std::string> note_on_corrections(const RunInfo& info) {
-  if (info.format > 1) {
-    return std::nullopt;
+std::vector<std::string> notes_on_causes(const RunInfo& info, Maths maths) {
+  std::vector<std::string> notes;
+  if (info.format == 1) {
+    notes.emplace_back(
+        "The release of Orrery that made this file had faults that have since been corrected, and "
+        "that may be the cause; CHANGELOG.md lists them.");
   }
-  return "The release of Orrery that made this file had faults that have since been corrected, and "
-         "that may be the cause; CHANGELOG.md lists them.";
+  if (auto note = note_on_maths(info, maths)) {
+    notes.push_back(std::move(*note));
+  }
+  std::vector<std::string> escaping;
+  for (const auto& warning : info.warnings) {
+    if (warning.kind == "maths_escape") {
+      escaping.push_back(warning.name);
+    }
+  }
+  if (!escaping.empty()) {
+    notes.push_back(some_of(escaping) +
+                    " may round differently here; see the warning maths_escape.");
+  }
+  return notes;
 }
 
 Result<> check_replaces_no_source(std::string_view what, const std::filesystem::path& target,

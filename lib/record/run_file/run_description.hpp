@@ -14,8 +14,9 @@ Batch describe_run(const Scenario& scenario);
 /// relative ones start from `info.directory`.
 ScenarioSource source_of(const RunInfo& info);
 
-/// For a run that does not come out as it did: a sentence if Orrery itself may be the cause.
-std::optional<std::string> note_on_corrections(const RunInfo& info);
+/// For a run that does not come out as it did when it is made again with `maths`: a sentence for
+/// each cause that may lie in Orrery itself or in the host.
+std::vector<std::string> notes_on_causes(const RunInfo& info, Maths maths);
 
 /// Refuses a `target` that is one of `sources`, or a file in one that is a folder. `what` is to be
 /// written there: "the recording".

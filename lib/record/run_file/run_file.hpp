@@ -25,7 +25,7 @@ inline constexpr int run_file_format = 2;
 /// the run as it was made.
 inline std::map<std::string, std::string> settings_implied_by(int format) {
   if (format == 1) {
-    return {{"simulation.convert", "false"}};
+    return {{"simulation.convert", "false"}, {"simulation.maths", "host"}};
   }
   return {};
 }

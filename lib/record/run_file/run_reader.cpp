@@ -195,6 +195,9 @@ void read_tables(Database& database, RunInfo& info) {
 }
 
 void interpret_facts(RunInfo& info) {
+  if (info.format == 1) {
+    info.facts["maths"] = "host";
+  }
   info.name = info.fact("name");
   info.scenario = info.fact("scenario");
   info.directory = info.fact("directory");

@@ -43,7 +43,7 @@ Json notes_json(const Simulation& simulation) {
     }
   }
   for (const auto& warning : simulation.notices.warnings()) {
-    if (warning.kind == "unit_mismatch") {
+    if (warning.kind == "unit_mismatch" || warning.kind == "maths_escape") {
       notes.push_back(warning.message);
     }
   }

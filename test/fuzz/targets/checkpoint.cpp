@@ -34,7 +34,7 @@ Result<StoredCheckpoint> stored_with(std::string_view manifest, std::string_view
 
 Result<> restore_and_run(const StoredCheckpoint& stored) {
   static const ScenarioSource source{in_tree("test/system/fixtures/format-1-checkpoint.yaml"),
-                                     {"simulation.convert=false"}};
+                                     {"simulation.convert=false", "simulation.maths=host"}};
   const auto scenario = build_scenario(source, built_in_registry());
   require(scenario.is_sound(), "the scenario loads");
   auto& master = *scenario.master;
