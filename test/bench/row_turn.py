@@ -5,13 +5,11 @@ import json
 import math
 import socket
 import statistics
-import subprocess
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from pathlib import Path
 
-from harness import TIMEOUT_SECONDS, Bench, BenchError, Figure, Json, require_same, run
+from harness import Bench, Figure, Json, listening, require_same, run
 from scenarios import wheel_pairs
 
 TURNS = 10_000
@@ -68,24 +66,6 @@ CHECKS_OF_PROCEDURE = f"""export default async function (sim) {{
   }}
   console.log((performance.now() - began) / 1e3);
 }}"""
-
-
-@contextmanager
-def listening(bench: Bench, *command: object) -> Iterator[Path]:
-    """Runs a server whose last argument is its socket, with its log in a file."""
-    path = bench.scratch / "turn.sock"
-    log = bench.scratch / "server.log"
-    words = [str(word) for word in (*command, path)]
-    with log.open("w") as errors, subprocess.Popen(words, stderr=errors) as server:
-        try:
-            deadline = time.monotonic() + TIMEOUT_SECONDS
-            while "listening" not in log.read_text():
-                if server.poll() is not None or time.monotonic() > deadline:
-                    raise BenchError(f"{words[0]} does not listen: {log.read_text()}")
-                time.sleep(0.01)
-            yield path
-        finally:
-            server.terminate()
 
 
 def take_turns(path: Path) -> tuple[list[float], list[Json]]:

@@ -202,6 +202,26 @@ TEST(Spin, AFixedMarginDoesNotAdapt) {
   EXPECT_EQ(rig.next_spin(), 5us);
 }
 
+// Each reading of the clock stands for some of an instant's own preparations.
+TEST(Spin, AnInstantPreparesBeforeItsDeadlineAndItsFirstModelIsEnteredAtIt) {
+  Rig rig;
+  rig.clock->read_cost = 500ns;
+  rig.run_ticks(4);
+  const auto& meter = *rig.master.executive().meter();
+  EXPECT_EQ(rig.releases[3], meter.trace().recent().instants.at(3)->due);
+  EXPECT_EQ(meter.lateness().max(), 0ns);
+}
+
+TEST(Spin, PreparationsThatOutlastTheHeadStartAreLateness) {
+  Rig rig;
+  rig.clock->read_cost = 4us;
+  rig.run_ticks(4);
+  const auto& meter = *rig.master.executive().meter();
+  const auto instant = *meter.trace().recent().instants.at(3);
+  EXPECT_GT(instant.began, instant.due);
+  EXPECT_EQ(rig.releases[3], instant.began);
+}
+
 TEST(Spin, WithoutAMarginTheHostsDelayIsTheLateness) {
   Rig rig({.spin = 0us});
   rig.clock->wake_up_delay = 45us;

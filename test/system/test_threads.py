@@ -4,7 +4,7 @@ import os
 import random
 import unittest
 
-from harness import SANITIZED, SystemTest, compile_model, values, wait_until, warning_counts
+from harness import BUILD, ROOT, SANITIZED, SystemTest, compile_model, values, wait_until, warning_counts
 
 # Each waits for all the others to have begun, which they can only if they run side by side. They
 # meet in a file, so that this works between processes too.
@@ -146,6 +146,27 @@ class OneResult(SystemTest):
         for threads in (1, 2):
             restored = self.summary(scenario, "--restore", "half.ckpt", f"--set=bench.threads={threads}")
             self.assertEqual(restored["digest"], expected)
+
+    def test_the_demo_spacecraft_has_one_digest(self):
+        demo = ROOT / "config/scenarios/demo.yaml"
+        runs = [
+            self.summary(demo, "--set=simulation.stop_time=60", f"--set=bench.threads={threads}")
+            for threads in (1, 3)
+        ]
+        self.assertEqual(*map(results, runs))
+
+    def test_fmus_go_to_threads_and_keep_their_digest(self):
+        fmus = [str(BUILD / f"test/fmi/{name}.fmu") for name in ("Lag2", "Lag3")] * 2
+        equipment = [{"id": f"f{u}", "fmu": fmu, "start": {"u": u}} for u, fmu in enumerate(fmus)]
+        self.assertEqual(*(results(self.summary(rack(equipment, threads))) for threads in (1, 2)))
+        listed = self.daemon(rack(equipment)).call("equipment.list")
+        self.assertEqual([entry["thread"] for entry in listed], [0, 0, 1, 1])
+
+    def test_the_example_reaches_its_closed_form(self):
+        speeds = values(self.summary(BUILD / "examples/reentrant/reentrant.yaml")["parameters"])
+        self.assertAlmostEqual(speeds["x.speed"], 9.99)  # The command is seen from tick 1.
+        self.assertAlmostEqual(speeds["y.speed"], 10 * (1 - 0.999**999))
+        self.assertAlmostEqual(speeds["z.speed"], 4.995)
 
     def test_more_events_than_one_order_holds_reach_a_worker(self):
         source = """

@@ -27,7 +27,7 @@ constexpr auto stateful_functions =
                                      "_gfortran_irand"});
 
 bool is_stateful(std::string_view function) {
-  return std::ranges::count(stateful_functions, function) > 0 ||
+  return std::ranges::count(stateful_functions, function) > 0 || function.starts_with("Py") ||
          function.starts_with("_gfortran_random_") || function.starts_with("_gfortran_arandom_");
 }
 

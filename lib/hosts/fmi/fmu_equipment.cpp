@@ -14,6 +14,7 @@
 #include "orrery/sim/model_seed.hpp"
 #include "orrery/sim/simulation.hpp"
 #include "orrery/system/float_modes.hpp"
+#include "orrery/system/shared_state.hpp"
 
 namespace orrery {
 namespace {
@@ -97,7 +98,8 @@ Result<> FmuEquipment::load(FmuSource& source, Ports& ports) {
   if (!library) {
     return failure(library.error());
   }
-  simulation_->maths_escapes.examine((*library)->file(), settings_.file);
+  library_ = (*library)->file();
+  simulation_->maths_escapes.examine(library_, settings_.file);
   instance_.emplace(std::move(*library), model, model_id(), settings_.log, simulation_->notices);
   instance_->choose_log(model, settings_.log);
   const auto period = settings_.period.value_or(run.dt);
@@ -130,6 +132,11 @@ void FmuEquipment::check_step(const ModelDescription& model, Duration period) {
       std::abs(std::remainder(seconds, *model.internal_step)) > 1e-9 * seconds) {
     simulation_->notices.warn(fmu_step, model_id(), {.numbers = {seconds, *model.internal_step}});
   }
+}
+
+// Instances share a library only if it has no variables.
+Threading FmuEquipment::threading() const {
+  return Threading::unless(find_shared_state(library_));
 }
 
 ModelTraits FmuEquipment::traits() const {

@@ -18,6 +18,7 @@ class FmuEquipment final : public Equipment {
   ~FmuEquipment() override;
 
   [[nodiscard]] ModelTraits traits() const override;
+  [[nodiscard]] Threading threading() const override;
   Result<> start_from(const WiredPorts& wired, StartStage stage) override;
 
   void on_tick(const Tick& tick) override;
@@ -46,6 +47,7 @@ class FmuEquipment final : public Equipment {
 
   FmuSettings settings_;
   Simulation* simulation_ = nullptr;
+  std::filesystem::path library_;
   std::string token_;
   bool can_save_state_ = false;
 
