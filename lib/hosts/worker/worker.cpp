@@ -232,6 +232,7 @@ Result<> Worker::start(std::size_t model, MessageReader& message) {
   const auto stage = message.get_up_to(StartStage::last);
   const WiredPorts wired{message.offsets(), message.offsets()};
   message.get_bytes(inputs_of(model));
+  const RunningModel running(&models_[model]);
   return models_[model].start_from(wired, stage);
 }
 
