@@ -94,7 +94,7 @@ void Hold::proceed() {
   }
   call_->conversation().write_samples(Conversation::max_backlog);
   if (!body_->task.await_ready()) {
-    std::exchange(call_, nullptr)->reply(std::move(exchange_));
+    std::exchange(call_, nullptr)->reply(exchange_);
     return;
   }
   std::optional<JsonText> result;

@@ -173,7 +173,7 @@ void list_parameters(Call& call) {
       }
     }
   }
-  call.reply(std::move(list));
+  call.reply(list);
 }
 
 void list_equipment(Call& call) {

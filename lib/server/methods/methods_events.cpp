@@ -70,7 +70,7 @@ void list_services(Call& call) {
   for (const auto& name : call.simulation().services.names()) {
     list.push_back({{"name", name}});
   }
-  call.reply(std::move(list));
+  call.reply(list);
 }
 
 void call_service(Call& call) {
