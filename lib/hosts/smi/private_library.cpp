@@ -10,6 +10,7 @@
 
 #include <dlfcn.h>
 #include <fmt/core.h>
+#include <link.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -139,10 +140,13 @@ PrivateLibrary::PrivateLibrary(PrivateLibrary&& other) noexcept
 
 PrivateLibrary::~PrivateLibrary() {
   if (handle_ != nullptr) {
+    const link_map* map = nullptr;
+    void* const inside = dlinfo(handle_, RTLD_DI_LINKMAP, &map) == 0 ? map->l_ld : nullptr;
     dlclose(handle_);
     // The dynamic linker knows a library by its path. One that it cannot unload keeps its
-    // descriptor, or the next copy would get the same path and be taken for this one.
-    if (dlopen(copy_path().c_str(), RTLD_NOW | RTLD_NOLOAD) != nullptr) {
+    // descriptor, or the next copy would get the same path and be taken for this one. Asking by
+    // that path would go through all the libraries.
+    if (dl_find_object found; _dl_find_object(inside, &found) == 0) {
       copy_.release();
     }
   }
