@@ -90,7 +90,7 @@ Result<> SmiEquipment::configure(Simulation& simulation, Ports& ports) {
     return init().and_then([this] { return share_code(); });
   });
   phase_ = SmiPhase::running;
-  report();
+  raise_kept_warnings();
   auto& start = resources_.start;
   if (initialised) {
     resources_.data.declare(model_id(), ports, start);
@@ -161,7 +161,7 @@ void SmiEquipment::teardown() {
   if (!resources_.is_reentrant) {
     read_outputs();
   }
-  report();
+  raise_kept_warnings();
 }
 
 void SmiEquipment::read_outputs() noexcept {
@@ -252,11 +252,11 @@ void SmiEquipment::note_stray_call(const char* function, const void* caller) noe
     instance.stray_function_.store(function);
     instance.stray_is_own_.store(culprit != list.end() || list.size() == 1);
     instance.stray_calls_.fetch_add(1);
-    ++reports_wanted;
+    ++kept_warnings;
   }
 }
 
-void SmiEquipment::report() noexcept {
+void SmiEquipment::raise_kept_warnings() noexcept {
   if (stray_calls_.load(std::memory_order_relaxed) != 0) {
     const auto calls = stray_calls_.exchange(0);
     const auto who = stray_is_own_.load() ? std::string_view(model_id()) : "(an SMI model)";

@@ -90,7 +90,7 @@ class SmiEquipment final : public Equipment {
   [[nodiscard]] ModelTraits traits() const override;
   [[nodiscard]] Threading threading() const override;
   [[nodiscard]] StepPlan plan_step() override;
-  void report() noexcept override;
+  void raise_kept_warnings() noexcept override;
   void teardown() override;
   void transfer(StateArchive& archive) override { resources_.data.transfer(archive); }
   [[nodiscard]] Attempt<std::uint32_t> state_version() const noexcept override;

@@ -37,7 +37,7 @@ void Worker::step(Order order, MessageReader& message) {
   if (!message.rest().empty()) {
     message.get_bytes(std::as_writable_bytes(simulation_.commands.slots().words()));
   }
-  models_.take_reports();
+  models_.raise_kept_warnings();
   events_.clear();
   if (order == Order::step) {
     runner_.step(tick, first, last);

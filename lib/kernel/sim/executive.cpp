@@ -134,7 +134,7 @@ void Executive::run_tick() {
   simulation_.parameters.write_real(sim_time_, to_seconds(t.time_since_epoch()), t);
 
   port_faults_.distort_inputs(t);
-  models_.take_reports();
+  models_.raise_kept_warnings();
   const Tick tick{ticks_, t, simulation_.settings.dt};
   if (meter_) {
     meter_->begin_tick();

@@ -122,9 +122,9 @@ class ModelAdapter {
   virtual void throw_failure(const std::string& /*who*/) {}
 
   /// Raises the warnings that other threads have left with it.
-  virtual void report() noexcept {}
-  /// Any thread raises this, to have report() called in the next tick.
-  static inline constinit std::atomic<std::uint64_t> reports_wanted{0};
+  virtual void raise_kept_warnings() noexcept {}
+  /// Any thread raises this, to have raise_kept_warnings() called in the next tick.
+  static inline constinit std::atomic<std::uint64_t> kept_warnings{0};
 
   /// The run has ended, in whatever way. Called once if initialise() succeeded.
   virtual void teardown() {}

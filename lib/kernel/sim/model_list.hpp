@@ -40,11 +40,11 @@ class ModelList {
   Result<> initialise(std::size_t index);
   void publish_initial_values() noexcept;
 
-  /// Calls each model's report(), if one has asked for that.
-  void take_reports() noexcept {
-    if (const auto wanted = ModelAdapter::reports_wanted.load(); wanted != reports_taken_) {
-      reports_taken_ = wanted;
-      std::ranges::for_each(models_, &ModelAdapter::report);
+  /// Calls each model's raise_kept_warnings(), if one has asked for that.
+  void raise_kept_warnings() noexcept {
+    if (const auto wanted = ModelAdapter::kept_warnings.load(); wanted != warnings_raised_) {
+      warnings_raised_ = wanted;
+      std::ranges::for_each(models_, &ModelAdapter::raise_kept_warnings);
     }
   }
 
@@ -95,7 +95,7 @@ class ModelList {
   /// A model that failed to attach may have left services behind, so it is kept alive.
   std::vector<std::unique_ptr<ModelAdapter>> rejected_;
   std::vector<ModelAdapter*> initialised_;
-  std::uint64_t reports_taken_ = 0;
+  std::uint64_t warnings_raised_ = 0;
 };
 
 }  // namespace orrery
