@@ -1,8 +1,10 @@
-// Usage: bare_copies LIBRARY COPIES TICKS TORQUE
+// Usage: bare_copies LIBRARY COPIES TICKS TORQUE PASSES
 //
 // The least that private copies of global_wheel.c can cost. Loads them, wires them in pairs, and
-// calls each in a plain loop. Prints the final speed of each.
+// calls each in a plain loop. With 2 PASSES it does what a tick has to: all the ports are copied
+// before any event runs. Prints the final speed of each.
 
+#include <algorithm>
 #include <cstdio>
 #include <cstdlib>
 #include <filesystem>
@@ -46,7 +48,7 @@ SMIId SMIExtScheduleEvent(SMIId /*service*/, SMITime /*cycle_time*/, SMITime /*d
 }
 
 int main(int count, char** arguments) {
-  if (count != 5) {
+  if (count != 6) {
     return EXIT_FAILURE;
   }
   std::vector<Copy> copies(std::stoul(arguments[2]));
@@ -64,6 +66,7 @@ int main(int count, char** arguments) {
   // As in Orrery, a command at time 0 is first seen in the second tick, a tick publishes the speed
   // from before its event, and a wire brings that in the tick after.
   const double torque = std::stod(arguments[4]);
+  const bool is_one_pass = std::stoi(arguments[5]) == 1;
   std::vector<double> published(copies.size());
   for (long tick = 0, ticks = std::stol(arguments[3]); tick < ticks; ++tick) {
     double carried = 0;
@@ -72,7 +75,12 @@ int main(int count, char** arguments) {
       *copy.torque = index % 2 == 1 ? carried : tick > 0 ? torque : 0;
       carried = published[index];
       published[index] = *copy.speed;
-      copy.step(nullptr);
+      if (is_one_pass) {
+        copy.step(nullptr);
+      }
+    }
+    if (!is_one_pass) {
+      std::ranges::for_each(copies, [](const Copy& copy) { copy.step(nullptr); });
     }
   }
   for (const auto& copy : copies) {

@@ -26,7 +26,7 @@ def private_copies(bench: Bench, count: int) -> Figure:
     library = bench.model("global_wheel")
     ours, theirs = bench.interleave(
         lambda: orrery(bench, "global_wheel", count, 1).wall_seconds,
-        lambda: run(bench.built("bare_copies"), library, count, 1, TORQUE).wall_seconds,
+        lambda: run(bench.built("bare_copies"), library, count, 1, TORQUE, 1).wall_seconds,
     )
     work = f"Loading {count:,} C models with globals, one tick and the summary"
     return Figure(work, "s", median(ours), "dlopen alone", median(theirs))

@@ -4,6 +4,7 @@ A re-entrant one is beside the same wheel on sc_signals, and one with globals be
 """
 
 from collections.abc import Callable
+from functools import partial
 
 from harness import Bench, Difference, Figure, Finished, nanoseconds_each, require_same, run
 from scenarios import TORQUE, final_speeds, wheel_pairs
@@ -14,31 +15,31 @@ Program = Callable[[int], Finished]
 
 
 def costs(
-    bench: Bench, wheels: int, library: str | None, peer: Program, steps: int
-) -> tuple[float, float]:
-    """Of one step in Orrery and in the peer, which prints its final speeds."""
+    bench: Bench, wheels: int, library: str | None, peers: list[Program], steps: int
+) -> list[float]:
+    """Of one step in Orrery and in each of the peers, which print their final speeds."""
 
     def orrery(ticks: int) -> Finished:
         return bench.orrery(wheel_pairs(wheels, ticks, library))
 
     long_ticks = SHORT_TICKS + steps // wheels
-    ours, theirs = bench.interleave(
-        lambda: Difference.of(orrery, SHORT_TICKS, long_ticks),
-        lambda: Difference.of(peer, SHORT_TICKS, long_ticks),
+    sides = bench.interleave(
+        *(partial(Difference.of, program, SHORT_TICKS, long_ticks) for program in (orrery, *peers))
     )
-    require_same(
-        "the final speeds of Orrery and its peer",
-        final_speeds(ours[0].long, wheels, library),
-        [float(speed) for speed in theirs[0].long.output.split()],
-    )
-    return nanoseconds_each(ours, steps), nanoseconds_each(theirs, steps)
+    for theirs in sides[1:]:
+        require_same(
+            "the final speeds of Orrery and its peer",
+            final_speeds(sides[0][0].long, wheels, library),
+            [float(speed) for speed in theirs[0].long.output.split()],
+        )
+    return [nanoseconds_each(samples, steps) for samples in sides]
 
 
 def beside_systemc(bench: Bench, wheels: int, library: str | None) -> Figure:
     def systemc(ticks: int) -> Finished:
         return run(bench.built("systemc_wheels"), wheels, ticks, TORQUE)
 
-    ours, theirs = costs(bench, wheels, library, systemc, 30_000_000)
+    ours, theirs = costs(bench, wheels, library, [systemc], 30_000_000)
     kind = "re-entrant C models" if library else "built-in wheels"
     least_ratio = 3 if wheels >= 1000 else None
     return Figure(
@@ -46,15 +47,19 @@ def beside_systemc(bench: Bench, wheels: int, library: str | None) -> Figure:
     )
 
 
-def beside_a_bare_loop(bench: Bench, wheels: int) -> Figure:
+def beside_bare_loops(bench: Bench, wheels: int) -> list[Figure]:
     library = bench.model("global_wheel")
 
-    def bare(ticks: int) -> Finished:
-        return run(bench.built("bare_copies"), library, wheels, ticks, TORQUE)
+    def bare(passes: int, ticks: int) -> Finished:
+        return run(bench.built("bare_copies"), library, wheels, ticks, TORQUE, passes)
 
-    ours, theirs = costs(bench, wheels, library, bare, 20_000_000)
+    loops: list[Program] = [partial(bare, 1), partial(bare, 2)]
+    ours, one_pass, two_passes = costs(bench, wheels, library, loops, 20_000_000)
     work = f"A step of one of {wheels:,} wired C models with globals and a cyclic event"
-    return Figure(work, "ns", ours, "A bare loop", theirs, least_ratio=1 / 1.5)
+    return [
+        Figure(work, "ns", ours, "A bare loop", one_pass, least_ratio=1 / 1.5),
+        Figure("The same", "ns", ours, "Ports first, then events", two_passes),
+    ]
 
 
 def measure(bench: Bench) -> list[Figure]:
@@ -62,5 +67,5 @@ def measure(bench: Bench) -> list[Figure]:
     return [
         *(beside_systemc(bench, wheels, bench.model("wheel")) for wheels in sizes),
         beside_systemc(bench, 1000, None),
-        *(beside_a_bare_loop(bench, wheels) for wheels in sizes),
+        *(figure for wheels in sizes for figure in beside_bare_loops(bench, wheels)),
     ]
