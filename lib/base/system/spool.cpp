@@ -79,7 +79,7 @@ bool Spool::write(std::string_view bytes) noexcept {
   const auto taken = buffer_->taken.load(std::memory_order_relaxed);
   const auto place = taken % ring.size();
   const auto before_wrap = bytes.copy(&ring[place], ring.size() - place);
-  std::ranges::copy(bytes.substr(before_wrap), ring.begin());
+  bytes.copy(ring.data(), bytes.size(), before_wrap);
   buffer_->taken.store(taken + bytes.size(), std::memory_order_release);
   return true;
 }

@@ -29,7 +29,8 @@ inline std::span<const std::byte> state_piece(std::span<const std::byte> state,
   return rest.first(std::min(rest.size(), state_piece_size));
 }
 
-enum class Order : std::uint8_t {
+/// It fills a word, as a Report does, so that the values after it are copied as whole words.
+enum class Order : std::uint64_t {
   hello,  ///< version, Blueprint
   /// a model's id; any number of: key, hash of its Makeup. Done: the version of its state; a
   /// refusal, or no text; its traits.
@@ -54,7 +55,7 @@ enum class Order : std::uint8_t {
   answer,       ///< To a request.
 };
 
-enum class Report : std::uint8_t {
+enum class Report : std::uint64_t {
   done,
   failed,    ///< blame, message
   ports,     ///< any number of PortDefinition
@@ -120,7 +121,7 @@ struct Blueprint {
   bool operator==(const Blueprint&) const = default;
 };
 
-/// Builds a message in a buffer that it makes once.
+/// Builds a message in a buffer that it makes once. std::ranges::copy would go byte by byte.
 class MessageWriter {
  public:
   template <class Kind, class... Fields>
@@ -139,7 +140,7 @@ class MessageWriter {
     if (bytes.size() > buffer_.size() - size_) {
       throw Interruption("a message between master and worker is over the limit of 256 KiB");
     }
-    std::ranges::copy(bytes, buffer_.data() + size_);
+    std::copy_n(bytes.data(), bytes.size(), buffer_.data() + size_);
     size_ += bytes.size();
     return *this;
   }
@@ -216,7 +217,7 @@ class MessageReader {
   ModelTraits traits() { return {flag(), flag(), flag(), offsets(), flag()}; }
 
   void get_bytes(std::span<std::byte> into) {
-    std::ranges::copy(checked(fields_.take_bytes(into.size())), into.begin());
+    std::copy_n(checked(fields_.take_bytes(into.size())).data(), into.size(), into.data());
   }
 
   [[nodiscard]] std::span<const std::byte> rest() const { return fields_.rest(); }

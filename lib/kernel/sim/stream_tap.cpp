@@ -33,7 +33,7 @@ void QueuedRecord::put(std::span<char> row, const Stream& stream,
                        const StreamRecord& record) noexcept {
   const QueuedRecord head{&stream, record.time, record.bytes.size()};
   std::memcpy(row.data(), &head, sizeof head);
-  std::ranges::copy(record.bytes, row.subspan(sizeof head).begin());
+  record.bytes.copy(row.subspan(sizeof head).data(), record.bytes.size());
 }
 
 std::pair<const Stream*, StreamRecord> QueuedRecord::get(std::span<const char> row) noexcept {

@@ -29,9 +29,11 @@ TickHistory::Notes& TickHistory::record(std::int64_t row) noexcept {
   oldest_ = continues ? std::max(oldest_, row + 1 - std::ssize(notes_)) : row;
   newest_ = row;
   auto* words = &words_[place(row) * words_per_row_];
-  std::ranges::copy(inputs_.words(), std::ranges::copy(outputs_.words(), words).out);
+  // Not std::ranges::copy, which takes what is const one by one.
+  const auto append = [](auto from, auto* to) { return std::copy_n(from.data(), from.size(), to); };
+  append(inputs_.words(), append(outputs_.words(), words));
   auto* stamps = &stamps_[place(row) * stamps_per_row_];
-  std::ranges::copy(inputs_.stamps(), std::ranges::copy(outputs_.stamps(), stamps).out);
+  append(inputs_.stamps(), append(outputs_.stamps(), stamps));
   return notes_[place(row)];
 }
 
