@@ -6,7 +6,7 @@ import statistics
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 
-from harness import Bench, BenchError, Difference, Finished, require_same, run
+from harness import Bench, BenchError, Difference, Finished, Json, require_same, run
 from scenarios import TORQUE
 
 WHEELS = 4
@@ -30,18 +30,22 @@ def run_pair(caller: Sequence[object], answerer: Sequence[object]) -> Finished:
     return finished
 
 
+def four_wheels(ticks: int, **placement: str) -> Json:
+    wheels = [f"w{index}" for index in range(WHEELS)]
+    return {
+        "simulation": {"dt": "1ms", "stop_time": f"{ticks}ms"},
+        "equipment": [{"id": id, "model": "ideal_wheel", **placement} for id in wheels],
+        "commands": [{"at": 0, "name": f"aocs.{id}.torque_cmd", "value": TORQUE} for id in wheels],
+    }
+
+
 def run_with_worker(bench: Bench, sync: str, ticks: int) -> Finished:
     """Flat out. Four torques go to the worker in each tick, and four speeds come back."""
-    wheels = [f"w{index}" for index in range(WHEELS)]
-    scenario = {
-        "simulation": {"dt": "1ms", "stop_time": f"{ticks}ms"},
-        "bench": {
-            "sync": sync,
-            "session": f"bench-{os.getpid()}",
-            "workers": {"wheels": {"attach": True}},
-        },
-        "equipment": [{"id": id, "model": "ideal_wheel", "worker": "wheels"} for id in wheels],
-        "commands": [{"at": 0, "name": f"aocs.{id}.torque_cmd", "value": TORQUE} for id in wheels],
+    scenario = four_wheels(ticks, worker="wheels")
+    scenario["bench"] = {
+        "sync": sync,
+        "session": f"bench-{os.getpid()}",
+        "workers": {"wheels": {"attach": True}},
     }
     file = bench.scratch / "round_trip.yaml"
     file.write_text(json.dumps(scenario))
