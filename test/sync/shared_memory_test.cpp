@@ -156,7 +156,7 @@ TEST_F(SharedMemoryTest, NamesBothVersionsWhenTheyDiffer) {
   open(*master, {aocs});
   or_throw(shm::Segment::attach(session.name))->header().label.version = 99;
   EXPECT_THAT(error_of(side.join(aocs, patience)),
-              HasSubstr("version 99 of the sync protocol, and this program version 1"));
+              HasSubstr("version 99 of the sync protocol, and this program version 2"));
 }
 
 TEST_F(SharedMemoryTest, AFullFolderIsAnErrorAtOpen) {
