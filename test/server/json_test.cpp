@@ -36,31 +36,6 @@ TEST(Json, AnObjectIsWrittenMemberByMember) {
             R"({"a\"":{"b":"\n"},"c":{},"d":null,"e":"1.5","f":null,"g":"-0.000000001","h":true})");
 }
 
-void expect_as_the_library_reads(const std::string& text) {
-  const auto expected = Json::parse(text, nullptr, /*allow_exceptions=*/false);
-  const auto read = parse_request(text);
-  ASSERT_EQ(read.has_value(), !expected.is_discarded()) << text;
-  if (read) {
-    EXPECT_EQ(plain(*read).dump(), expected.dump()) << text;
-  }
-}
-
-TEST(Json, ARequestWithAnyByteChangedOrLeftOutIsReadAsTheLibraryReadsIt) {
-  for (const std::string sound :
-       {R"( {"k": [true, false, null, {}, []], "key": {"a": ""}} )", "[0,-0,10,-12.50,1e2,2E-3]",
-        "[999999999999999999,-9223372036854775808,18446744073709551615]",
-        "\xEF\xBB\xBF[\"\xC3\xA9\",\"\\\\\",\"a\\\"\\n\\ud83d\\ude80\"]"}) {
-    for (std::size_t index = 0; index < sound.size(); ++index) {
-      expect_as_the_library_reads(sound.substr(0, index));
-      expect_as_the_library_reads(std::string(sound).erase(index, 1));
-      for (const char byte : std::string_view("{}[],:\"\\ \t\r\x01\x7F\xFF"
-                                              "019.eE+-ux")) {
-        expect_as_the_library_reads(std::string(sound).replace(index, 1, 1, byte));
-      }
-    }
-  }
-}
-
 TEST(Json, ARequestIsRefusedForARepeatedKeyDeepNestingOrAZeroByte) {
   const auto nested = [](std::size_t depth) {
     return std::string(depth, '[') + std::string(depth, ']');

@@ -23,15 +23,6 @@ void make_plain(Json& json) {
   }
 }
 
-/// In the library's spelling, which unlike that of std::to_chars() keeps 2.0 a float.
-void dump_real(std::string& text, double number) {
-  std::array<char, 32> digits{"null"};
-  if (std::isfinite(number)) {
-    *nlohmann::detail::to_chars(digits.begin(), digits.end(), number) = '\0';
-  }
-  text += digits.data();
-}
-
 template <class Integer>
 void dump_integer(std::string& text, Integer number) {
   std::array<char, 20> digits{};
@@ -109,7 +100,7 @@ void dump_to(std::string& text, const Json& json) {
     json.is_number_unsigned() ? dump_integer(text, json.get<std::uint64_t>())
                               : dump_integer(text, json.get<std::int64_t>());
   } else {
-    dump_real(text, json.is_binary() ? spelt_number(json) : json.get<double>());
+    text += json.is_binary() ? Json(spelt_number(json)).dump() : json.dump();
   }
 }
 
