@@ -16,8 +16,8 @@ using Leave = Threading::Leave;
 constexpr WarningKind not_threaded{
     "not_threaded", [](std::string_view id, const Evidence& evidence) {
       return fmt::format(
-          "{} stays on the scheduler thread, as {}; give it `thread: 0` to keep it there, or "
-          "another number if it shares no state with the models of other threads",
+          "{} stays on the scheduler thread, as {}; give it `thread: 0` to agree, or give one "
+          "other number to it and to all the models that share that",
           id, evidence.words[0]);
     }};
 
@@ -26,6 +26,7 @@ struct LinkedGroup {
   std::vector<std::size_t> members{};
   bool spans_processes = false;
   bool has_step_code = false;
+  bool is_bound = false;
   std::optional<std::size_t> thread{};
 };
 
@@ -54,14 +55,13 @@ class LanePlanner {
     std::vector<Assignment> assignments(models_.size());
     for (const auto& group : groups_) {
       for (const auto index : group.members) {
-        // One that is bound may write to the stores, from which other threads copy their inputs.
-        const bool is_bound = threading_[index].leave == Leave::bound;
+        // What is bound may write to the stores, from which other threads copy their inputs.
         assignments[index] = {
             .host = traits_[index].host,
             .thread = group.thread.value_or(0) % threads_,
             .steps_alone = (group.spans_processes && group.has_step_code) ||
-                           (is_bound && has_threads && traits_[index].has_step_code),
-            .events_run_alone = group.spans_processes || is_bound};
+                           (group.is_bound && has_threads && traits_[index].has_step_code),
+            .events_run_alone = group.spans_processes || group.is_bound};
       }
     }
     return assignments;
@@ -117,6 +117,7 @@ class LanePlanner {
       auto& group = groups_[group_of_root[root]];
       group.members.push_back(index);
       group.spans_processes |= traits_[index].host != traits_[root].host;
+      group.is_bound |= threading_[index].leave == Leave::bound;
       group.has_step_code |= traits_[index].has_step_code;
     }
   }
@@ -129,8 +130,10 @@ class LanePlanner {
       const auto& [leave, reason] = threading_[index];
       const auto wish = wishes_[index].thread;
       if (wish && told && wish != wishes_[*told].thread) {
-        return refuse(index, fmt::format("it is linked by services to {}, which is on thread {}",
-                                         id(*told), *wishes_[*told].thread));
+        return refuse(
+            index,
+            fmt::format("it is linked by services to {}, which has thread {}; give both the same",
+                        id(*told), *wishes_[*told].thread));
       }
       told = wish ? index : told;
       if (traits_[index].host != nullptr) {
