@@ -41,6 +41,7 @@ int SMIModelInit(const char* instance) {
 
 # Does what `deed` says, at 0.2 s.
 DOER = """
+#include <fenv.h>
 #include <sched.h>
 #include <stdlib.h>
 #include <string.h>
@@ -52,6 +53,9 @@ static int has_answered(void* context) { return access("answer", F_OK) == 0; }
 static void act(void* context) {
   if (!strcmp(deed, "fail")) SMIFail(name);
   if (!strcmp(deed, "fail late")) { usleep(50000); SMIFail(name); }
+#ifdef ROUNDS
+  fesetround(FE_UPWARD);
+#endif
   if (!strcmp(deed, "finish")) SMIFinish();
   if (!strcmp(deed, "sleep")) usleep(300000);
   if (!strcmp(deed, "crash")) abort();
@@ -93,7 +97,8 @@ def rack(equipment, threads=2, stop_time=0.5, **bench):
 
 
 def doer(id, deed="", **place):
-    return {"id": id, "library": compile_model(DOER, "-D_GNU_SOURCE"), "start": {"deed": deed or "none"}, **place}
+    flags = ("-DROUNDS", "-lm") if deed == "round" else ()
+    return {"id": id, "library": compile_model(DOER, "-D_GNU_SOURCE", *flags), "start": {"deed": deed or "none"}, **place}
 
 
 def restless(seed):
@@ -146,6 +151,32 @@ class OneResult(SystemTest):
         for threads in (1, 2):
             restored = self.summary(scenario, "--restore", "half.ckpt", f"--set=bench.threads={threads}")
             self.assertEqual(restored["digest"], expected)
+
+    def test_a_model_that_calls_one_on_a_bus_runs_as_on_one_thread(self):
+        on_a_bus = """#include <orrery/smi_1553.h>
+        static int64_t served;
+        static void work(void* context) { ++served; }
+        static void request(void* context) { SMIScheduleImmediate(1); }
+        int SMIModelInit(const char* instance) {
+          return SMIPublishService("work", work, NULL) != 1 || SMI1553Open("platform") < 0 ||
+                 SMIPublishService("request", request, NULL) < 0 ||
+                 SMIPublishData("served", SMI_INT64, &served, 1, SMI_OUT) < 0;
+        }"""
+        library = compile_model("restless.c")
+
+        def outcome(**place):
+            equipment = [
+                {"id": "bc", "library": compile_model(on_a_bus)},
+                {"id": "app", "library": library, "start": {"mischief": 40, "partner": "bc.request"}},
+                {"id": "other", "library": library, **place},
+            ]
+            buses = [{"id": "platform", "type": "mil1553", "rt_count": 1}]
+            return results(self.summary(rack(equipment) | {"buses": buses}))
+
+        expected = outcome(thread=0)
+        self.assertGreater(expected[1]["bc.served"], 0)
+        for place in ELSEWHERE:
+            self.assertEqual(outcome(**place), expected)
 
     def test_the_demo_spacecraft_has_one_digest(self):
         demo = ROOT / "config/scenarios/demo.yaml"
@@ -209,6 +240,22 @@ class SideBySide(SystemTest):
                     run = self.orrery("run", self.scenario_file(rack(equipment)), "--json", status=1)
                     self.assertIn("at 0.2 s, a.act failed: a", run.json["reason"])
                     self.assertEqual(run.stderr.count("torn down"), 2)
+
+    def test_a_later_model_does_not_wait_for_hardware_once_the_run_has_failed(self):
+        for place in ELSEWHERE:
+            for first, second in ((place, {"thread": 0}), ({"thread": 0}, place)):
+                with self.subTest(first=first):
+                    equipment = [doer("a", "fail late", **first), doer("b", "wait", **second)]
+                    summary = self.summary(rack(equipment), status=1)
+                    self.assertIn("a.act failed", summary["reason"])
+                    self.assertEqual(summary["timing"]["paused"], "0")
+
+    def test_floating_point_modes_that_a_model_leaves_behind_are_counted(self):
+        for place in (*ELSEWHERE, {"thread": 0}):
+            with self.subTest(place=place):
+                equipment = [doer("a", thread=1), doer("b", "round", **place)]
+                counts = warning_counts(self.summary(rack(equipment)))
+                self.assertEqual(counts, {("float_modes", "(a model)"): 1})
 
     def test_a_thread_can_finish_the_run(self):
         summary = self.summary(rack([doer("a"), doer("b", "finish")]))
@@ -278,7 +325,8 @@ class Dealing(SystemTest):
         thread_local = "__thread int n; int SMIModelInit(const char* instance) { return n; }"
         needs_zlib = ("int SMIModelInit(const char* i) { return 0; }", "-Wl,--no-as-needed", "-l:libz.so.1")
         for source, reason in (
-            ((DICE,), "it calls rand()"),
+            ((DICE,), "it uses rand"),
+            (("extern int signgam; int SMIModelInit(const char* i) { return signgam; }",), "signgam"),
             ((thread_local,), "it has thread-local variables"),
             (needs_zlib, "it uses libz.so.1"),
         ):

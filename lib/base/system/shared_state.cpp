@@ -16,15 +16,29 @@ constexpr auto thread_safe_libraries = std::to_array<std::string_view>(
      "libgcc_s.so.", "libstdc++.so.", "libgfortran.so.", "libquadmath.so."});
 
 /// Each keeps state between calls, for the process or for the thread.
-constexpr auto stateful_functions =
-    std::to_array<std::string_view>({"rand",           "srand",      "random",
-                                     "srandom",        "drand48",    "lrand48",
-                                     "mrand48",        "srand48",    "strtok",
-                                     "gmtime",         "localtime",  "asctime",
-                                     "ctime",          "fesetround", "fesetenv",
-                                     "setlocale",      "uselocale",  "pthread_setspecific",
-                                     "tss_set",        "dlopen",     "_gfortran_rand",
-                                     "_gfortran_irand"});
+constexpr auto stateful_functions = std::to_array<std::string_view>({"rand",
+                                                                     "srand",
+                                                                     "random",
+                                                                     "srandom",
+                                                                     "drand48",
+                                                                     "lrand48",
+                                                                     "mrand48",
+                                                                     "srand48",
+                                                                     "strtok",
+                                                                     "signgam",
+                                                                     "gmtime",
+                                                                     "localtime",
+                                                                     "asctime",
+                                                                     "ctime",
+                                                                     "fesetround",
+                                                                     "fesetenv",
+                                                                     "setlocale",
+                                                                     "uselocale",
+                                                                     "pthread_setspecific",
+                                                                     "tss_set",
+                                                                     "dlopen",
+                                                                     "_gfortran_rand",
+                                                                     "_gfortran_irand"});
 
 bool is_stateful(std::string_view function) {
   return std::ranges::count(stateful_functions, function) > 0 || function.starts_with("Py") ||
@@ -46,7 +60,7 @@ std::string find_shared_state(const std::filesystem::path& library) {
       symbols, [](const auto& each) { return each.first == "orrery_ada_init"; });
   for (const auto& [name, symbol] : symbols) {
     if (symbol.st_shndx == SHN_UNDEF && is_stateful(name) && !(is_ada && comes_with_ada(name))) {
-      return "it calls " + name + "(), which keeps state outside the model";
+      return "it uses " + name + ", which keeps state outside the model";
     }
   }
   for (const auto& [tag, name] : elf.dynamic_texts()) {

@@ -14,7 +14,7 @@ namespace orrery {
 /// the earlier jobs first, from inside that job's call.
 class Dispatcher {
  public:
-  explicit Dispatcher(Runner& own) : own_(own) {}
+  Dispatcher(Simulation& simulation, Runner& own) : simulation_(simulation), own_(own) {}
   Dispatcher(const Dispatcher&) = delete;
   Dispatcher& operator=(const Dispatcher&) = delete;
   virtual ~Dispatcher() = default;
@@ -67,6 +67,7 @@ class Dispatcher {
     return progress;
   }
 
+  [[nodiscard]] Simulation& simulation() const noexcept { return simulation_; }
   [[nodiscard]] Runner& own() const noexcept { return own_; }
 
  private:
@@ -79,6 +80,7 @@ class Dispatcher {
     }
   }
 
+  Simulation& simulation_;
   Runner& own_;
   CostMeter* meter_ = nullptr;
   std::exception_ptr failure_;
@@ -87,6 +89,8 @@ class Dispatcher {
       end_jobs_before_own(done);
     } catch (...) {
       failure_ = std::current_exception();
+      simulation_.bench.make_safe();
+      simulation_.timeline.abandon_instant(true);
     }
   };
 };

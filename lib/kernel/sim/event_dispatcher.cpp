@@ -16,7 +16,7 @@ void EventBudget::refuse(const Simulation& simulation, ServiceId service) {
 }
 
 EventDispatcher::EventDispatcher(Simulation& simulation, Runner& own)
-    : Dispatcher(own), simulation_(simulation), scheduler_(simulation.scheduler) {}
+    : Dispatcher(simulation, own), scheduler_(simulation.scheduler) {}
 
 void EventDispatcher::add(ServiceId service, Lane* lane) {
   const std::size_t number = std::ranges::find(queues_, lane, &Queue::lane) - queues_.begin();
@@ -113,8 +113,11 @@ void EventDispatcher::take_next() {
   const bool has_events = queue != nullptr && queue->taken < queue->events.size();
   if (queue == nullptr || (has_events && queue->events[queue->taken].id != event.id)) {
     throw Interruption(fmt::format(
-        "at {} s, a model has touched the events of another thread's; keep the two on one thread",
-        format_seconds(scheduler_.now())));
+        "at {} s, an event of {} was touched by a model that has no link to it; have that model "
+        "find the service, or run with one thread and no worker",
+        format_seconds(scheduler_.now()),
+        event.service == ServiceTable::tick ? "the tick"
+                                            : *simulation().services[event.service].name));
   }
   if (!has_events) {
     *queue = {{queue->lane}, {&queue->unforeseen, 1}, 0, 1, {event}};
@@ -144,7 +147,7 @@ void EventDispatcher::take(Queue& queue) {
   if (!event.apply_effect(scheduler_)) {
     throw Interruption(fmt::format("at {} s, the event list refused what {} had asked of it",
                                    format_seconds(scheduler_.now()),
-                                   *simulation_.services[event.service].name));
+                                   *simulation().services[event.service].name));
   }
   revision_before_turn_ = scheduler_.revision();
 }

@@ -75,7 +75,6 @@ class EventDispatcher final : public Dispatcher {
   void end_turn(Queue& queue);
   void end_jobs_before_own(std::size_t done) override;
 
-  Simulation& simulation_;
   EventScheduler& scheduler_;
   std::vector<Queue> queues_{1};  ///< The first is the scheduler thread's.
   std::vector<std::uint32_t> queue_numbers_;

@@ -7,7 +7,7 @@ namespace orrery {
 
 Lanes::Lanes(Simulation& simulation, ModelList& models, std::span<const Assignment> assignments,
              Runner& own)
-    : steps_(own), events_(simulation, own) {
+    : timeline_(simulation.timeline), steps_(simulation, own), events_(simulation, own) {
   std::unordered_map<const ModelAdapter*, Lane*> lanes_of_events;
   for (std::size_t index = 0; index < models.size(); ++index) {
     const auto& assignment = assignments[index];
@@ -56,7 +56,9 @@ void Lanes::set_frame(Duration frame, CostMeter& meter, Clock& clock,
 }
 
 void Lanes::close() noexcept {
+  timeline_.abandon_instant(true);
   std::ranges::for_each(lanes_, &Lane::wind_down);
+  timeline_.abandon_instant(false);  // A teardown may wait.
   for (auto& [number, thread] : threads_) {
     thread.dismiss();
   }

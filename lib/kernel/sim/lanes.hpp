@@ -39,6 +39,7 @@ class Lanes {
   }
 
  private:
+  Timeline& timeline_;
   std::map<std::size_t, ModelThread> threads_;  ///< By their numbers.
   std::vector<Lane*> lanes_;
   StepDispatcher steps_;

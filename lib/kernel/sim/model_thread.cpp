@@ -15,7 +15,7 @@ ModelThread::ModelThread(Simulation& simulation, std::size_t number)
       title_(fmt::format("thread {}", number)),
       runner_(simulation),
       thread_(&ModelThread::serve, this) {
-  reserve_pool(held_, max_held_notices);
+  reserve_pool(held_, max_held_notices + 1);  // One may come after the last job.
 }
 
 ModelThread::~ModelThread() {
@@ -161,7 +161,7 @@ bool ModelThread::hold(const Notice& notice) noexcept {
     RunAhead::await_turn();
   }
   const bool has_turn = order_ == Order::turn || order_ == Order::pace;
-  if (!has_turn) {
+  if (!has_turn && held_.size() < held_.capacity()) {
     held_.push_back(notice);
   }
   return !has_turn;

@@ -1,8 +1,20 @@
 #include "orrery/sim/runner.hpp"
 
 #include "orrery/sim/guarded.hpp"
+#include "orrery/system/float_modes.hpp"
 
 namespace orrery {
+namespace {
+
+constexpr WarningKind float_modes_changed{
+    "float_modes", [](std::string_view /*subject*/, const Evidence& /*evidence*/) {
+      return std::string(
+          "a model has left its thread rounding otherwise, or flushing tiny numbers to zero, so "
+          "other models' results depend on where they run; have it restore the modes before it "
+          "returns");
+    }};
+
+}  // namespace
 
 void Runner::step(const Tick& tick, std::size_t first, std::size_t last) {
   const auto nothing = [](std::size_t /*position*/) { return true; };
@@ -48,6 +60,7 @@ Runner::Progress Runner::step_ahead(const Tick& tick, std::size_t first, std::si
   if (stopwatch_ != nullptr) {
     stopwatch_->after_models();
   }
+  check_float_modes();
   return {had_turn ? done_ + 1 : last - first, had_turn};
 }
 
@@ -69,6 +82,7 @@ Runner::Progress Runner::call_ahead(std::span<EarlyEvent> events, const WaitForT
   if (stopwatch_ != nullptr) {
     stopwatch_->after_services();
   }
+  check_float_modes();
   return {done_, had_turn};
 }
 
@@ -87,7 +101,15 @@ void Runner::wait_for_turn() noexcept {
   busy_with_.set(job);
 }
 
+void Runner::check_float_modes() noexcept {
+  if (!has_warned_of_modes_ && !has_default_float_modes()) [[unlikely]] {
+    has_warned_of_modes_ = true;
+    simulation_.notices.warn(float_modes_changed, "(a model)");
+  }
+}
+
 void Runner::rethrow_named(const std::string* outer) {
+  simulation_.bench.make_safe();  // The run fails whatever the earlier jobs do, however long.
   await_turn();
   const auto& who = *busy_with_.get();
   busy_with_.set(outer);

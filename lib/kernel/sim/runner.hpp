@@ -60,6 +60,7 @@ class Runner final : RunAhead {
 
  private:
   void wait_for_turn() noexcept override;
+  void check_float_modes() noexcept;
   /// The culprit is what it is busy with, which is `outer` from then on.
   [[noreturn]] void rethrow_named(const std::string* outer = nullptr);
 
@@ -69,6 +70,7 @@ class Runner final : RunAhead {
   Published<const std::string*> busy_with_;
 
   const WaitForTurn* wait_ = nullptr;
+  bool has_warned_of_modes_ = false;
   std::size_t done_ = 0;
   std::optional<std::size_t>
       first_step_;  ///< Of the jobs that are running ahead, if they are steps.

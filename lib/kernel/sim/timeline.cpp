@@ -45,7 +45,9 @@ Attempt<> Timeline::change(EventId event, ServiceId first, ServiceId last,
 
 WaitOutcome Timeline::wait_erased(const Wait& wait, ErasedPoll poll, void* context) {
   RunAhead::await_turn();
-  return wait_in_turn(wait, poll, context);
+  const bool is_for_a_model = wait.pauses_time && wait.is_input;
+  return is_abandoned_ && is_for_a_model ? WaitOutcome::cancelled
+                                         : wait_in_turn(wait, poll, context);
 }
 
 }  // namespace orrery

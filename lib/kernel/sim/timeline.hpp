@@ -35,6 +35,10 @@ class Timeline : public Hal {
   /// Changes a pending event, on the same condition.
   Attempt<> change(EventId event, ServiceId first, ServiceId last, const EventChange& change);
 
+  /// While set, a step or an event has failed, and later ones that had begun are running to their
+  /// end. Their waits for hardware are cancelled at once.
+  void abandon_instant(bool is_abandoned) noexcept { is_abandoned_ = is_abandoned; }
+
  private:
   WaitOutcome wait_erased(const Wait& wait, ErasedPoll poll, void* context) final;
 
@@ -44,6 +48,8 @@ class Timeline : public Hal {
   virtual Attempt<> change_in_turn(EventId event, ServiceId first, ServiceId last,
                                    const EventChange& change) = 0;
   virtual WaitOutcome wait_in_turn(const Wait& wait, ErasedPoll poll, void* context) = 0;
+
+  bool is_abandoned_ = false;
 };
 
 }  // namespace orrery
