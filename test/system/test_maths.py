@@ -197,6 +197,11 @@ class Recordings(MathsTest):
         self.edit("run.orr", "UPDATE facts SET value = '0' WHERE name = 'maths_fingerprint'")
         self.assertIn("SLEEF", self.replay_notes(other_model))
 
+    def test_a_file_of_format_2_that_does_not_name_its_maths_is_refused(self) -> None:
+        self.summary(scenario(c_model()), "--record=run.orr")
+        self.edit("run.orr", "DELETE FROM facts WHERE name = 'maths'")
+        self.assertIn("draft of format 2", self.orrery("info", "run.orr", status=2).stderr)
+
     def test_the_hosts_fingerprint_tells_one_processor_from_another(self) -> None:
         self.summary(scenario(c_model()), "--record=run.orr", HOST)
         replay = self.orrery("replay", "run.orr", env=OLDER_CPU, status=int(HAS_FMA))
@@ -208,9 +213,9 @@ class Recordings(MathsTest):
         static double out = -NAN;
         int SMIModelInit(const char* id) { return SMIPublishData("out", SMI_FLOAT64, &out, 1, SMI_OUT) < 0; }"""
         self.summary(scenario({"id": "m", "library": compile_model(source)}), "--record=run.orr", HOST)
-        self.edit("run.orr", "DELETE FROM overrides; DELETE FROM facts WHERE name LIKE 'maths%'")
+        self.edit("run.orr", "DELETE FROM overrides")
         self.orrery("replay", "run.orr", status=1)
-        self.edit("run.orr", "PRAGMA user_version = 1")
+        self.edit("run.orr", "DELETE FROM facts WHERE name LIKE 'maths%'; PRAGMA user_version = 1")
         self.orrery("replay", "run.orr")
 
     def test_a_restored_run_keeps_the_maths_of_its_checkpoint(self) -> None:
@@ -247,6 +252,7 @@ class Escapes(MathsTest):
                 [],
                 "the processor choose f (",
             ),
+            ('int f(void) { return __builtin_cpu_supports("fma"); }', [], "calls __builtin_cpu_supports"),
         ]:
             with self.subTest(expected):
                 library = compile_model(f"#include <math.h>\n{source}\n{INIT}", *flags, "-lm")

@@ -137,10 +137,12 @@ class EscapeSearch {
   void search_symbols(const ElfReader& elf, const std::string& who) {
     std::map<std::string_view, std::set<std::string>> calls_by_mend;
     std::set<std::string> chosen;
+    bool asks_the_processor = false;
     for (const auto table : {SHT_DYNSYM, SHT_SYMTAB}) {
       for (const auto& [name, symbol] : elf.symbols(table)) {
         const auto type = ELF64_ST_TYPE(symbol.st_info);
         const bool is_import = table == SHT_DYNSYM && symbol.st_shndx == SHN_UNDEF;
+        asks_the_processor |= name == "__cpu_model";
         if (type == STT_GNU_IFUNC && symbol.st_shndx != SHN_UNDEF) {
           chosen.insert(name);
         } else if (const auto mend =
@@ -154,6 +156,8 @@ class EscapeSearch {
     }
     if (!chosen.empty()) {
       note(who, "has the processor choose", chosen, clones);
+    } else if (asks_the_processor) {
+      note(who, "calls", {"__builtin_cpu_supports"}, clones);
     }
   }
 

@@ -363,6 +363,9 @@ Result<RunReader> RunReader::open(const fs::path& file, FileKind kind) {
     if (kind == FileKind::run && info.dt <= Duration::zero()) {
       return failure(error_about(file, "is damaged: it does not give the run's dt"));
     }
+    if (!info.fact("seed").empty() && info.fact("maths").empty()) {
+      return failure(error_about(file, "is of a draft of format 2, which no release reads"));
+    }
     RunReader reader(std::move(opened));
     return reader.check_unreplaced().map([&] { return reader; });
   } catch (const Database::Failure& cause) {
