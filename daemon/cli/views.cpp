@@ -150,8 +150,11 @@ std::string equipment(const Json& list) {
   Table table({"ORDER", "EQUIPMENT", "PERIOD", "RUNS IN", has_costs ? "COST OF A STEP" : ""});
   int order = 0;
   for (const auto& model : list) {
+    const auto thread = model["thread"].is_null() || model["thread"] == 0
+                            ? ""
+                            : ", thread " + cell(model["thread"]);
     table.add({std::to_string(++order), cell(model["id"]), seconds(model["period"]),
-               model["worker"].is_null() ? "master" : "worker " + cell(model["worker"]),
+               model["worker"].is_null() ? "master" + thread : "worker " + cell(model["worker"]),
                model["cost_ns"].is_null() ? "" : latencies(model["cost_ns"])});
   }
   return table.text();
