@@ -64,9 +64,14 @@ class FmuInstance {
   [[nodiscard]] Accessor getter(FmiType type) const { return accessor(type, false); }
   [[nodiscard]] Accessor setter(FmiType type) const { return accessor(type, true); }
 
-  /// `values` are `count` of the accessor's C type.
-  void access(const Accessor& accessor, std::span<const std::uint32_t> references, void* values,
-              std::size_t count) {
+  /// `values` are `count` of the accessor's C type. The accessors differ only in what that pointer
+  /// points to, so one call serves for all, though Clang's sanitizer tells them apart.
+#if defined(__clang__)
+  [[clang::no_sanitize("function")]]
+#endif
+  void
+  access(const Accessor& accessor, std::span<const std::uint32_t> references, void* values,
+         std::size_t count) {
     using Fmi3 = fmi3Status (*)(void*, const std::uint32_t*, std::size_t, void*, std::size_t);
     using Fmi2 = fmi2Status (*)(void*, const std::uint32_t*, std::size_t, void*);
     if (is_fmi3_) {
