@@ -38,11 +38,14 @@ constexpr auto stateful_functions = std::to_array<std::string_view>({"rand",
                                                                      "tss_set",
                                                                      "dlopen",
                                                                      "_gfortran_rand",
-                                                                     "_gfortran_irand"});
+                                                                     "_gfortran_irand",
+                                                                     "_gfortran_random_*",
+                                                                     "_gfortran_arandom_*",
+                                                                     "Py*"});
 
 bool is_stateful(std::string_view function) {
-  return std::ranges::count(stateful_functions, function) > 0 || function.starts_with("Py") ||
-         function.starts_with("_gfortran_random_") || function.starts_with("_gfortran_arandom_");
+  return std::ranges::any_of(stateful_functions,
+                             [&](auto pattern) { return matches(pattern, function); });
 }
 
 /// Every Ada model has these from GNAT's run-time library, which is linked in by whole files. It
@@ -50,8 +53,6 @@ bool is_stateful(std::string_view function) {
 bool comes_with_ada(std::string_view function) {
   return function == "gmtime" || function == "localtime";
 }
-
-}  // namespace
 
 std::string find_shared_state(const std::filesystem::path& library) {
   const ElfReader elf(library);
@@ -73,6 +74,15 @@ std::string find_shared_state(const std::filesystem::path& library) {
   return std::ranges::count(segments, PT_TLS, &Elf64_Phdr::p_type) > 0
              ? "it has thread-local variables"
              : "";
+}
+
+}  // namespace
+
+const std::string& SharedState::find_in(const std::filesystem::path& copy) {
+  if (!found_) {
+    found_ = find_shared_state(copy);
+  }
+  return *found_;
 }
 
 }  // namespace orrery

@@ -136,7 +136,7 @@ void FmuEquipment::check_step(const ModelDescription& model, Duration period) {
 
 // Instances share a library only if it has no variables.
 Threading FmuEquipment::threading() const {
-  return Threading::unless(find_shared_state(library_));
+  return Threading::unless(simulation_->shared_by<SharedState>(settings_.file).find_in(library_));
 }
 
 ModelTraits FmuEquipment::traits() const {

@@ -6,7 +6,6 @@
 #include "orrery/sim/model_seed.hpp"
 #include "orrery/smi/plugin.hpp"
 #include "orrery/system/elf_reader.hpp"
-#include "orrery/system/shared_state.hpp"
 
 namespace orrery {
 
@@ -15,6 +14,7 @@ bool PluginEquipment::is_plugin(const std::filesystem::path& library) {
 }
 
 Result<> PluginEquipment::configure(Simulation& simulation, Ports& /*ports*/) {
+  shared_state_ = &simulation.shared_by<SharedState>(file_);
   start_.set_seed(model_seed(simulation.settings.seed, model_id()));
   auto attached = make_inner().and_then([&] { return inner_->attach(simulation); });
   if (attached) {
@@ -27,7 +27,8 @@ Result<> PluginEquipment::configure(Simulation& simulation, Ports& /*ports*/) {
 
 Threading PluginEquipment::threading() const {
   const auto own = inner_->threading();
-  return own.leave == Threading::Leave::free ? Threading::unless(find_shared_state(file_)) : own;
+  return own.leave == Threading::Leave::free ? Threading::unless(shared_state_->find_in(file_))
+                                             : own;
 }
 
 Result<> PluginEquipment::make_inner() {

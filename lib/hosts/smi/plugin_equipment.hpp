@@ -6,6 +6,7 @@
 #include "orrery/sim/equipment.hpp"
 #include "orrery/smi/private_library.hpp"
 #include "orrery/smi/start_parameters.hpp"
+#include "orrery/system/shared_state.hpp"
 
 namespace orrery {
 
@@ -36,6 +37,7 @@ class PluginEquipment final : public Equipment {
 
   std::filesystem::path file_;
   StartParameters start_;
+  SharedState* shared_state_ = nullptr;
   std::optional<PrivateLibrary> library_;
   std::unique_ptr<Equipment> inner_;
 };

@@ -17,7 +17,7 @@ namespace {
 struct LibraryFile : SharedCode {
   std::shared_ptr<PrivateLibrary> reentrant_copy;
   std::size_t reentrant_instances = 0;
-  std::optional<std::string> shared_state;
+  SharedState shared_state;
   std::optional<std::string> hidden_state;
 };
 
@@ -66,11 +66,9 @@ class NativeCode final : public SmiCode {
   [[nodiscard]] bool is_shared() const override { return library_ == common_->reentrant_copy; }
 
   [[nodiscard]] std::string shared_state() const override {
-    if (!common_->shared_state) {
-      common_->shared_state = find_shared_state(file_);
-    }
-    if (!common_->shared_state->empty() || !is_shared() || common_->reentrant_instances == 1) {
-      return *common_->shared_state;
+    const auto& found = common_->shared_state.find_in(file_);
+    if (!found.empty() || !is_shared() || common_->reentrant_instances == 1) {
+      return found;
     }
     if (!common_->hidden_state) {
       common_->hidden_state = find_hidden_state(file_);

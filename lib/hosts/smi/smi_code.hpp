@@ -32,7 +32,7 @@ class SmiCode {
   /// Whether it runs in code that it, or an earlier instance, has shared.
   [[nodiscard]] virtual bool is_shared() const = 0;
 
-  /// As find_shared_state(), once loaded.
+  /// As SharedState finds it, once loaded.
   [[nodiscard]] virtual std::string shared_state() const = 0;
 
   /// Whether the machine code at `address` is this instance's. For any thread, once loaded.
