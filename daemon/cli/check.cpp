@@ -50,14 +50,11 @@ std::string describe_frames(const Json& bus) {
 
 /// An emulator that this host lacks is no mistake in the scenario, so it is a note.
 void add_emulator(Json& report, const ChildEmulator& emulator) {
-  const auto [board, image, windows, is_installed] = emulator.plan();
-  auto& json = report["emulator"] = {{"type", board.name()},
-                                     {"image", image.string()},
-                                     {"memory", board.describe_memory()},
-                                     {"registers", Json::array()}};
-  for (const auto& window : windows) {
-    json["registers"].push_back(window.describe());
-  }
+  const auto [image, memory, registers, is_installed] = emulator.plan();
+  report["emulator"] = {{"type", emulator.status().type},
+                        {"image", image.string()},
+                        {"memory", memory},
+                        {"registers", registers}};
   if (!is_installed) {
     report["notes"].push_back(is_installed.error().message);
   }
@@ -120,10 +117,10 @@ int check(const Arguments& arguments, Output& output) {
     log.write({.message = mistake.describe()});
   }
   auto report = check_json(scenario);
-  if (const auto* emulator = scenario.is_sound() ? dynamic_cast<const ChildEmulator*>(
-                                                       scenario.master->simulation().emulator)
-                                                 : nullptr) {
-    add_emulator(report, *emulator);
+  if (scenario.is_sound()) {
+    for (const auto* emulator : scenario.master->simulation().emulators) {
+      add_emulator(report, dynamic_cast<const ChildEmulator&>(*emulator));
+    }
   }
   return output.report(report, describe_check,
                        scenario.mistakes.empty() ? 0 : static_cast<int>(Blame::input));

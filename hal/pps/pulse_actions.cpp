@@ -25,7 +25,7 @@ Result<> PulseActions::add_service(std::string_view name) {
 
 Result<> PulseActions::add_interrupt(int level) {
   auto& simulation = master_.simulation();
-  if (simulation.emulator == nullptr) {
+  if (simulation.emulators.empty()) {
     return failure("there is no emulator to interrupt");
   }
   level_ = level;
@@ -68,7 +68,7 @@ bool PulseActions::admit_pulse() noexcept {
 
 void PulseActions::interrupt(void* self) {
   const auto& actions = *static_cast<PulseActions*>(self);
-  if (const auto raised = actions.master_.simulation().emulator->interrupt(actions.level_);
+  if (const auto raised = actions.master_.simulation().emulators.front()->interrupt(actions.level_);
       !raised) {
     throw Interruption(fmt::format("the PPS cannot interrupt the emulator: {}", raised.error()));
   }

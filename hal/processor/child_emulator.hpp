@@ -5,9 +5,9 @@
 #include <vector>
 
 #include "orrery/emulator/console.hpp"
+#include "orrery/emulator/emulator_faults.hpp"
 #include "orrery/emulator/emulator_process.hpp"
-#include "orrery/emulator/image.hpp"
-#include "orrery/emulator/program_exit.hpp"
+#include "orrery/emulator/joins.hpp"
 #include "orrery/sim/emulator.hpp"
 
 namespace orrery {
@@ -23,71 +23,108 @@ struct EmulatorBench {
   std::optional<int> priority{};
 };
 
+/// What a scenario says of a computer of any type.
+struct EmulatorSettings {
+  std::string id{Emulator::default_id};
+  Console::Settings console{};
+  EmulatorBench bench{};
+};
+
 /// What an emulator is going to run.
 struct EmulatorPlan {
-  Board board;
   std::filesystem::path image;
-  std::vector<AddressRange> windows;
+  std::string memory;
+  std::vector<std::string> registers;
   Result<> is_installed;  ///< On this host.
 };
 
-/// Schedules a processor that is emulated in a child process, by whichever back end.
-///
-/// An instruction belongs to the time at which it begins: it runs before the events of any later
-/// time, and after all others. That rule does not mention where the processor stops, which is why
-/// slicing, pacing and stepping change nothing.
-class ChildEmulator final : public Emulator {
+/// A computer that runs in a child process, and speaks protocol.h. This is what every type has:
+/// its time, its console, its buses, and its life from a boot to an exit or a fault.
+class ChildEmulator : public Emulator {
  public:
-  ChildEmulator(SimulationMaster& master, Board board, Image image, Console::Settings console = {},
-                EmulatorBench bench = {});
-
   /// Until open().
-  [[nodiscard]] EmulatorPlan plan() const;
+  [[nodiscard]] virtual EmulatorPlan plan() const = 0;
 
-  Result<> serve(std::uint32_t address, std::uint32_t size, RegisterWindow& window) override;
-  Result<> open() override;
+  [[nodiscard]] Joins& joins() noexcept { return joins_; }
+  [[nodiscard]] EmulatorFaults& faults() noexcept { return faults_; }
+
+  Result<> open() final;
   void close(SimTime now, Outcome& outcome) noexcept override;
-  void run_until(SimTime limit, EventScheduler& scheduler) override;
-  Attempt<> read(std::uint32_t address, std::span<std::byte> bytes) override;
-  Attempt<> write(std::uint32_t address, std::span<const std::byte> bytes) override;
-  Attempt<> interrupt(int level) override;
-  Result<> check_health() override;
+  Result<> check_health() final;
+  [[nodiscard]] EmulatorStatus status() const noexcept final;
 
-  [[nodiscard]] EmulatorStatus status() const noexcept override { return status_; }
+  [[nodiscard]] SimTime due_time() const noexcept final;
+  bool serve_report() final;
+  void run(SimTime horizon) final;
+  [[nodiscard]] Duration slice() const noexcept final;
+
+ protected:
+  enum class Boot : std::uint8_t { cold, warm };
+
+  /// `noun` is as in "the leon3 emulator". A paced run is ahead by at most `paced_slice`.
+  ChildEmulator(SimulationMaster& master, EmulatorSettings settings, std::string_view type,
+                const std::string& noun, Duration paced_slice);
+
+  /// Starts the process, and makes it ready for its first instruction.
+  virtual Result<> boot(Boot kind) = 0;
+
+  /// It is about to run for the first time since its boot.
+  virtual void prepare_to_run() noexcept {}
+
+  /// Carries out a report that not every type has. Returns the answer.
+  virtual std::uint32_t serve_own(const Message& report) = 0;
+
+  /// The processor has done all before `horizon`, and says that it stands at `time`.
+  virtual void note_stop(SimTime /*time*/, SimTime /*horizon*/) {}
+
+  /// Is shown each line of the console.
+  virtual void read_line(std::string_view /*line*/) noexcept {}
+
+  /// The program has exited. `failure` completes "the flight program ...".
+  void end_program(const std::optional<std::string>& failure);
+
+  /// `what` completes a sentence that begins with the noun.
+  void crash(std::string_view what);
+
+  /// Of the running child's memory, in pieces that fit the channel.
+  Attempt<> read_from_child(std::uint64_t address, std::span<std::byte> bytes);
+  Attempt<> write_to_child(std::uint64_t address, std::span<const std::byte> bytes);
+
+  /// They go with the next message that lets the processor run.
+  void raise_interrupts(std::uint64_t bits) noexcept { interrupts_ |= bits; }
+
+  [[nodiscard]] Simulation& simulation() const noexcept { return simulation_; }
+  [[nodiscard]] SimTime now() const noexcept { return simulation_.scheduler.now(); }
+  [[nodiscard]] const EmulatorBench& bench() const noexcept { return bench_; }
+  [[nodiscard]] EmulatorProcess& process() noexcept { return process_; }
+  [[nodiscard]] std::string_view unfinished_line() const noexcept { return console_.line(); }
+  [[nodiscard]] EmulatorStatus& counts() noexcept { return status_; }
 
  private:
-  struct Window {
-    AddressRange range;
-    RegisterWindow* registers;
-  };
+  enum class State : std::uint8_t { running, halted, in_reset, off, exited };
 
-  /// What a model wrote while loading, before there was a processor.
-  struct Patch {
-    std::uint32_t address;
-    std::vector<std::byte> bytes;
-  };
-
-  Result<> complete_loading();
-  void map(const AddressRange& range);
-  void follow_scheduler_thread() noexcept;
-  [[nodiscard]] Duration slice() const noexcept;
+  Result<> start(Boot kind);
+  void follow_faults();
+  void receive(std::uint32_t port, const Frame& frame);
   void take_console();
-  void end_program(const FatalTrap& trap);
-  void note_stop(SimTime time, SimTime limit);
-  std::uint32_t serve_access(const Message& access);
+  [[nodiscard]] SimTime time_of(const Message& message) const noexcept;
 
   SimulationMaster& master_;
   Simulation& simulation_;
-  Board board_;
   EmulatorBench bench_;
-  std::optional<Image> image_;  ///< Until the child has it.
-  std::vector<Patch> patches_;
-  std::vector<Window> windows_;
+  Duration paced_slice_;
   Console console_;
-  ProgramExit exit_;
   EmulatorProcess process_;
-  std::uint32_t interrupts_ = 0;  ///< They go with the next message that lets the processor run.
-  bool has_run_ = false;
+  Joins joins_;
+  EmulatorFaults faults_;
+
+  State state_ = State::running;
+  SimTime origin_;        ///< The child's time 0: its last boot, and later by each halt.
+  SimTime halted_since_;  ///< While it is halted.
+  Message report_{};      ///< The last. Its kind is message_stopped once it has been served.
+  std::uint32_t answer_ = 0;
+  std::uint64_t interrupts_ = 0;
+  bool has_run_ = false;  ///< Since its boot.
   EmulatorStatus status_;
 };
 

@@ -49,8 +49,10 @@ const StreamCodec console_codec{
     .longest_delay = Duration::zero()};
 
 Console::Console(Simulation& simulation, Settings settings)
-    : Stream("console", console_codec), simulation_(simulation), settings_(std::move(settings)) {
-  or_throw(join(simulation));  // A run has one emulator.
+    : Stream(settings.stream, console_codec),
+      simulation_(simulation),
+      settings_(std::move(settings)) {
+  or_throw(join(simulation));  // Emulators have different ids.
 }
 
 Result<> Console::open() {
@@ -103,17 +105,21 @@ void Console::end_line() noexcept {
     publish(now, text);
     if (settings_.is_logged) {
       simulation_.notices.set_time(now);
-      simulation_.notices.say("console", text);
+      simulation_.notices.say(name(), text);
     }
   }
   line_ = {};
 }
 
-void Console::close() noexcept {
+void Console::finish_line() noexcept {
   if (line_.view().find_first_not_of('\r') != std::string_view::npos ||
       !left_over_.view().empty()) {
     end_line();
   }
+}
+
+void Console::close() noexcept {
+  finish_line();
   if (spool_ && !spool_->close()) {
     give_up_file();
   }

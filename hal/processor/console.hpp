@@ -12,13 +12,14 @@ namespace orrery {
 /// A record is a line without its end.
 extern const StreamCodec console_codec;
 
-/// What the flight software prints: byte for byte to a file, and line by line to the stream
-/// `console` and, if wanted, to the log.
+/// What the flight software prints: byte for byte to a file, and line by line to a stream
+/// and, if wanted, to the log.
 class Console final : Stream {
  public:
   struct Settings {
     std::filesystem::path file;  ///< May be empty.
     bool is_logged = false;
+    std::string stream = "console";
   };
 
   Console(Simulation& simulation, Settings settings);
@@ -39,7 +40,10 @@ class Console final : Stream {
   /// The line is complete, or as long as one can be.
   void end_line() noexcept;
 
-  /// Passes on a line that was never ended, and completes the file.
+  /// Passes on a line that was never ended.
+  void finish_line() noexcept;
+
+  /// The same, and completes the file.
   void close() noexcept;
 
  private:

@@ -26,7 +26,8 @@ void EmulatorProcess::Unmap::operator()(Channel* channel) const noexcept {
   munmap(channel, sizeof *channel);
 }
 
-Result<> EmulatorProcess::start(std::vector<std::string> command, std::string_view image) {
+Result<> EmulatorProcess::start(std::vector<std::string> command, std::string_view image,
+                                std::span<const ChannelPort> ports) {
   const Descriptor memory(memfd_create("orrery-emulator", MFD_CLOEXEC));
   output_ = Descriptor(memfd_create("orrery-emulator-output", MFD_CLOEXEC));
   void* mapping = memory && output_ && ftruncate(memory.get(), sizeof(Channel)) == 0
@@ -38,6 +39,8 @@ Result<> EmulatorProcess::start(std::vector<std::string> command, std::string_vi
   }
   channel_.reset(static_cast<Channel*>(mapping));
   channel_->version = channel_version;
+  channel_->port_count = static_cast<std::uint32_t>(ports.size());
+  std::ranges::copy(ports, channel_->ports);
 
   static_assert(channel_descriptor == ChildProcess::Descriptors::shared_number);
   auto child = ChildProcess::start(std::move(command), image, {output_.get(), memory.get()});
@@ -87,8 +90,9 @@ Message EmulatorProcess::exchange(const Message& request) {
   }
   fail(outcome == WaitOutcome::answered
            ? describe_death()
-           : fmt::format("has not answered in {}; if it is only slow, raise bench.emulator.timeout",
-                         format_rounded(timeout_)));
+           : fmt::format(
+                 "has not answered in {}; if it is only slow, raise bench.emulator.timeout{}",
+                 format_rounded(timeout_), explain_silence()));
 }
 
 /// A child's death counts as an answer.
@@ -143,7 +147,7 @@ bool EmulatorProcess::pin(int cpu) const noexcept {
 }
 
 bool EmulatorProcess::place_on(int cpu) {
-  return pin(cpu) && canary_.emplace().start(cpu);
+  return pin(cpu) && (canary_ || canary_.emplace().start(cpu));
 }
 
 bool EmulatorProcess::follow(PriorityGuard& guard, int priority) noexcept {

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -24,8 +26,9 @@ class EmulatorProcess {
   EmulatorProcess& operator=(const EmulatorProcess&) = delete;
   ~EmulatorProcess() { kill(); }
 
-  /// Returns once the processor stands at reset.
-  Result<> start(std::vector<std::string> command, std::string_view image);
+  /// Returns once the processor stands at reset. After kill() it may be started again.
+  Result<> start(std::vector<std::string> command, std::string_view image,
+                 std::span<const ChannelPort> ports);
   void kill() noexcept;
 
   Message exchange(const Message& request);
@@ -42,9 +45,15 @@ class EmulatorProcess {
   /// To be touched only while it listens, or once it is dead.
   [[nodiscard]] Channel* channel() const noexcept { return channel_.get(); }
 
+  /// Once it has not answered in time, and before it is killed: what it is doing, or nothing.
+  std::function<std::string()> explain_silence = [] { return std::string(); };
+
+  /// Of the thread that runs the processor, or of a program's first.
+  [[nodiscard]] int thread_id() const noexcept { return thread_id_; }
+
   // These are about the thread that runs the processor. False, with errno set, if refused.
 
-  /// For loading only: gives it a CPU of its own.
+  /// Gives it a CPU of its own.
   [[nodiscard]] bool place_on(int cpu);
 
   /// It is real-time whenever the guarded thread is, and on that one's CPU unless it has its own.

@@ -19,13 +19,11 @@ namespace {
 constexpr std::int64_t max_memory_read = 65'536;
 
 Emulator& emulator_of(const Call& call) {
-  if (call.simulation().emulator == nullptr) {
-    throw RpcError{RpcCode::refused, "the scenario has no emulator"};
-  }
+  auto* emulator = value_or_refuse(find_emulator(call.simulation(), ""));
   if (call.conversation().hold()) {
     value_or_refuse(checks::check_emulator_not_replaced(call.simulation()));
   }
-  return *call.simulation().emulator;
+  return *emulator;
 }
 
 void report_emulator(Call& call) {
@@ -65,8 +63,7 @@ void read_memory(Call& call) {
   call.perform(
       [&emulator, address, bytes](SimulationMaster& /*master*/) -> Attempt<> {
         try {
-          return emulator.read(static_cast<std::uint32_t>(address),
-                               std::as_writable_bytes(std::span(*bytes)));
+          return emulator.read(address, std::as_writable_bytes(std::span(*bytes)));
         } catch (const Interruption&) {  // The emulator remembers why, and the run fails of that.
           return refusal("the emulator has failed; see the run's status");
         }

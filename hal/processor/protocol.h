@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: Apache-2.0 OR GPL-2.0-or-later */
-/* What Orrery and an emulator's process say to each other. It is C, since both back ends are.
+/* What Orrery and an emulator's process say to each other. It is C, since most back ends are.
  *
  * The child gets the image on standard input, and a Channel to map on descriptor 3. The two sides
- * take turns, so one of them always stands still. Times are nanoseconds since the processor's
+ * take turns, so one of them always stands still. Times are nanoseconds since the computer's
  * reset.
  *
  * Ordering: the whole channel belongs to the side whose turn it is. That side hands it over by
@@ -19,38 +19,60 @@
 #include <unistd.h>
 
 enum {
-  channel_version = 2,
+  channel_version = 3,
   channel_descriptor = 3,
   channel_max_windows = 16,
-  channel_data_size = 4096,
+  channel_max_ports = 32,
+  channel_data_size = 8192,
   channel_line_size = 255,
 };
 
 enum MessageKind {
   /* From Orrery. */
-  message_run = 1, /* Execute each instruction that begins before `time`. `value` answers a load. */
+  message_run = 1, /* Execute each instruction that begins before `time`. `value` is an answer. */
   message_map,     /* Report the accesses to `size` bytes at `address`. */
   message_read,    /* Copy `size` bytes at `address` to `data`. */
   message_write,   /* And the other way. */
+  message_receive, /* At `time`, `size` bytes of `data` with that bus `address` reach `port`. */
 
   /* From the child. */
-  message_ready,   /* It comes first. `value` is the id of the thread that runs the processor. */
-  message_done,    /* The answer to map, read and write. */
-  message_stopped, /* The processor stands at `time`: the limit, or the end of an instruction. */
+  message_ready, /* It comes first. `value` is the id of the thread that runs the processor. */
+  /* The answer to map, read, write and receive; `value` is 0, or an errno. After a receive, `time`
+   * is when a Linux program is due now. */
+  message_done,
+  /* It has done all that begins before the limit, and does nothing until `time`: the end of an
+   * instruction, or a program's next deadline. */
+  message_stopped,
   /* These have the time at which their instruction began. */
-  message_load,    /* From the register at `address`. */
-  message_store,   /* Of `value`, to the register at `address`. */
-  message_line,    /* The console has ended a line, or filled one. */
-  message_trapped, /* The processor is in error mode: see `trap`. */
+  message_load,       /* From the register at `address`. The answer is its value. */
+  message_store,      /* Of `value`, to the register at `address`. */
+  message_line,       /* The console has ended a line, or filled one. */
+  message_send,       /* As a receive, but of `sent`. The answer is a SendResult. */
+  message_exited,     /* The program has ended, with the status `value`. */
+  message_trapped,    /* The processor is in error mode: see `trap`. */
+  message_of_back_end /* From here on, each back end has its own. */
 };
+
+enum SendResult { send_queued, send_no_room, send_refused };
 
 struct Message {
   uint32_t kind;
-  uint32_t address;
   uint32_t size;
   uint32_t value;
+  uint32_t port; /* Its place in `ports`. */
+  uint64_t address;
   int64_t time;
-  uint32_t interrupts; /* With message_run: a bit for each level to make pending first. */
+  uint64_t interrupts; /* With message_run: a bit for each to make pending first. */
+};
+
+enum PortKind { port_uart, port_device, port_udp, port_tcp, port_can };
+
+/* Something of the computer's that the scenario joins to a bus. */
+struct ChannelPort {
+  uint32_t kind;
+  uint32_t number;      /* Of a UART, or of a UDP or TCP port. */
+  int64_t character_ns; /* On a serial line; otherwise 0. */
+  char name[64];        /* A device's path, or a CAN interface. */
 };
 
 /* No trap, but the board has halted the processor. */
@@ -65,7 +87,7 @@ struct FatalTrap {
   uint32_t g1, g2, g3; /* A system call's number and arguments. */
 };
 
-enum Side { side_child, side_parent };
+enum ChannelSide { side_child, side_parent };
 
 struct Channel {
   /* Orrery's, for the child to check. It stays first in every version. */
@@ -77,7 +99,10 @@ struct Channel {
   uint32_t console_size; /* The child appends, and Orrery empties it. */
   char console[channel_line_size];
   struct FatalTrap trap;
-  unsigned char data[channel_data_size];
+  uint32_t port_count; /* The ports are there before the child starts. */
+  struct ChannelPort ports[channel_max_ports];
+  char sent[channel_data_size]; /* Apart from `data`, as a report may wait to be served. */
+  char data[channel_data_size];
 };
 
 enum { turn_asleep = 2 };
@@ -88,14 +113,14 @@ struct Spinner {
   int last_rest;
 };
 
-static inline void channel_pass(struct Channel* channel, enum Side to) {
+static inline void channel_pass(struct Channel* channel, enum ChannelSide to) {
   __atomic_store_n(&channel->cpu, sched_getcpu(), __ATOMIC_RELAXED);
   if ((__atomic_exchange_n(&channel->turn, to, __ATOMIC_RELEASE) & turn_asleep) != 0) {
     syscall(SYS_futex, &channel->turn, FUTEX_WAKE, 1);
   }
 }
 
-static inline bool channel_is_with(const struct Channel* channel, enum Side side) {
+static inline bool channel_is_with(const struct Channel* channel, enum ChannelSide side) {
   return (__atomic_load_n(&channel->turn, __ATOMIC_ACQUIRE) & ~turn_asleep) == side;
 }
 
@@ -106,7 +131,7 @@ static inline int64_t channel_clock(void) {
 }
 
 /* Passes the turn, and spins for it to come back if that is allowed and has been paying. */
-static inline void channel_pass_and_spin(struct Channel* channel, enum Side self,
+static inline void channel_pass_and_spin(struct Channel* channel, enum ChannelSide self,
                                          struct Spinner* spinner) {
   /* On the other side's own CPU, spinning only keeps it from running. */
   const int32_t budget = channel->cpu == sched_getcpu() ? 0 : channel->spin_ns;
@@ -130,7 +155,7 @@ static inline void channel_pass_and_spin(struct Channel* channel, enum Side self
 }
 
 /* Sleeps for the turn, at most for `timeout` unless that is null. False if it has not come. */
-static inline bool channel_await(struct Channel* channel, enum Side self,
+static inline bool channel_await(struct Channel* channel, enum ChannelSide self,
                                  const struct timespec* timeout) {
   if (!channel_is_with(channel, self)) {
     const uint32_t other = self == side_child ? side_parent : side_child;

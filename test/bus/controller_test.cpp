@@ -90,6 +90,8 @@ class ScriptedProcessor final : public Emulator {
  public:
   using Step = std::function<void(RegisterWindow&)>;
 
+  explicit ScriptedProcessor(const Timeline& timeline) : timeline_(timeline) {}
+
   Result<> serve(std::uint32_t first, std::uint32_t /*size*/, RegisterWindow& served) override {
     address = first;
     window = &served;
@@ -97,23 +99,20 @@ class ScriptedProcessor final : public Emulator {
   }
   Result<> open() override { return {}; }
   void close(SimTime /*now*/, Outcome& /*outcome*/) noexcept override {}
-  void run_until(SimTime limit, EventScheduler& scheduler) override {
-    scheduler_ = &scheduler;
-    const auto next = program.begin();
-    if (next == program.end() || SimTime(next->first) >= limit) {
-      scheduler.advance_to(limit);
-      return;
-    }
-    scheduler.advance_to(SimTime(next->first));
-    next->second(*window);
-    program.erase(next);
+  [[nodiscard]] SimTime due_time() const noexcept override {
+    return program.empty() ? never : SimTime(program.begin()->first);
   }
-  Attempt<> read(std::uint32_t /*address*/, std::span<std::byte> /*bytes*/) override { return {}; }
-  Attempt<> write(std::uint32_t /*address*/, std::span<const std::byte> /*bytes*/) override {
+  bool serve_report() override {
+    program.extract(program.begin()).mapped()(*window);
+    return true;
+  }
+  void run(SimTime /*horizon*/) override {}
+  Attempt<> read(std::uint64_t /*address*/, std::span<std::byte> /*bytes*/) override { return {}; }
+  Attempt<> write(std::uint64_t /*address*/, std::span<const std::byte> /*bytes*/) override {
     return {};
   }
   Attempt<> interrupt(int level) override {
-    interrupts.emplace_back(level, scheduler_->now().time_since_epoch());
+    interrupts.emplace_back(level, timeline_.now().time_since_epoch());
     return {};
   }
 
@@ -123,15 +122,15 @@ class ScriptedProcessor final : public Emulator {
   std::vector<std::pair<int, Duration>> interrupts;
 
  private:
-  EventScheduler* scheduler_ = nullptr;
+  const Timeline& timeline_;
 };
 
 class ProcessorOnABus : public testing::Test {
  protected:
   ProcessorOnABus() {
-    auto owner = std::make_unique<ScriptedProcessor>();
+    auto owner = std::make_unique<ScriptedProcessor>(rig.master.timeline());
     cpu = owner.get();
-    rig.master.executive().use_emulator(std::move(owner));
+    rig.master.executive().add_emulator(std::move(owner));
     rig.add_bus(controlled_by(Controller::emulator));
   }
 

@@ -8,7 +8,7 @@
 #include <gmock/gmock.h>
 
 #include "orrery/emulator/back_end.hpp"
-#include "orrery/emulator/child_emulator.hpp"
+#include "orrery/emulator/processor.hpp"
 #include "orrery/sim/simulation_master.hpp"
 #include "orrery/sim/software_tick_source.hpp"
 #include "orrery/sim/stream_tap.hpp"
@@ -47,13 +47,14 @@ struct ProbeRun final : RegisterWindow {
         mailbox(static_cast<std::uint32_t>(board.ram.address + mailbox_offset)) {
     auto patient = bench;
     patient.timeout = 50s;
-    master.executive().use_emulator(std::make_unique<ChildEmulator>(
-        master, board, or_throw(Image::read(probe_for(board.type), board)), console, patient));
+    master.executive().add_emulator(
+        std::make_unique<Processor>(master, EmulatorSettings{.console = console, .bench = patient},
+                                    board, or_throw(Image::read(probe_for(board.type), board))));
     or_throw(emulator().serve(probe_window, 0x20, *this));
     EXPECT_TRUE(emulator().write(mailbox, big_endian(task)));
   }
 
-  Emulator& emulator() { return *master.simulation().emulator; }
+  Emulator& emulator() { return *master.simulation().emulators.front(); }
   SimTime now() { return master.simulation().scheduler.now(); }
   void run_to(Duration time) { or_throw(master.run(SimTime(time))); }
 

@@ -115,11 +115,11 @@ struct InterruptLog final : Emulator {
   }
   Result<> open() override { return {}; }
   void close(SimTime /*now*/, Outcome& /*outcome*/) noexcept override {}
-  void run_until(SimTime limit, EventScheduler& scheduler) override {
-    scheduler.advance_to(now = limit);
-  }
-  Attempt<> read(std::uint32_t /*address*/, std::span<std::byte> /*bytes*/) override { return {}; }
-  Attempt<> write(std::uint32_t /*address*/, std::span<const std::byte> /*bytes*/) override {
+  [[nodiscard]] SimTime due_time() const noexcept override { return now; }
+  bool serve_report() override { return false; }
+  void run(SimTime horizon) override { now = horizon; }
+  Attempt<> read(std::uint64_t /*address*/, std::span<std::byte> /*bytes*/) override { return {}; }
+  Attempt<> write(std::uint64_t /*address*/, std::span<const std::byte> /*bytes*/) override {
     return {};
   }
 
@@ -137,7 +137,7 @@ TEST(Pulses, InterruptTheEmulatorOnTheSecondOrWhenTheyCome) {
     PacedRack rack({.dt = 400ms});
     auto emulator = std::make_unique<InterruptLog>();
     const auto& taken = emulator->taken;
-    rack.master.executive().use_emulator(std::move(emulator));
+    rack.master.executive().add_emulator(std::move(emulator));
     or_throw(rack.link->actions().add_interrupt(6));
     if (has_input) {
       rack.simulate_input();

@@ -27,13 +27,15 @@ class FakeProcessor final : public Emulator {
   Result<> open() override { return {}; }
   void close(SimTime /*now*/, Outcome& /*outcome*/) noexcept override {}
 
-  void run_until(SimTime limit, EventScheduler& scheduler) override {
+  [[nodiscard]] SimTime due_time() const noexcept override { return time_; }
+  bool serve_report() override { return false; }
+  void run(SimTime horizon) override {
     window_->write(4, written);
     read_back = window_->read(4);
-    scheduler.advance_to(limit);
+    time_ = horizon;
   }
 
-  Attempt<> read(std::uint32_t address, std::span<std::byte> bytes) override {
+  Attempt<> read(std::uint64_t address, std::span<std::byte> bytes) override {
     if (is_dead) {
       throw Interruption("the processor has died");
     }
@@ -43,7 +45,7 @@ class FakeProcessor final : public Emulator {
     std::memcpy(bytes.data(), &memory.at(address - ram), bytes.size());
     return {};
   }
-  Attempt<> write(std::uint32_t address, std::span<const std::byte> bytes) override {
+  Attempt<> write(std::uint64_t address, std::span<const std::byte> bytes) override {
     if (address < ram) {
       return refusal("that is outside the memory");
     }
@@ -65,6 +67,7 @@ class FakeProcessor final : public Emulator {
 
  private:
   RegisterWindow* window_ = nullptr;
+  SimTime time_;
 };
 
 class Device : public testing::TestWithParam<const char*> {
@@ -76,7 +79,7 @@ class Device : public testing::TestWithParam<const char*> {
     }
     auto owned = std::make_unique<FakeProcessor>();
     processor = owned.get();
-    master.executive().use_emulator(std::move(owned));
+    master.executive().add_emulator(std::move(owned));
     or_throw(master.add(std::make_unique<SmiEquipment>(
         "device", file.extension() == ".jar" ? java_code(file, "Tour") : native_code(file))));
   }

@@ -85,8 +85,7 @@ Result<> Mil1553Bus::attach(Simulation& simulation) {
     frames_.build(plan_, layout_, simulation.settings.dt, flaws_);
   }
   if (const auto attached = attach_emulator(); !attached) {
-    flaws_.push_back(
-        {simulation.emulator != nullptr ? "registers" : "controller", attached.error().message});
+    flaws_.push_back({window_ ? "registers" : "controller", attached.error().message});
   }
   return flaws_.empty() ? publish_services() : failure(plan_.id + ": " + flaws_.front().message);
 }
@@ -114,7 +113,7 @@ Result<> Mil1553Bus::attach_emulator() {
   if (plan_.controller != mil1553::Controller::emulator) {
     return {};
   }
-  auto* emulator = simulation_->emulator;
+  auto* emulator = find_emulator(*simulation_, "").value_or(nullptr);
   if (emulator == nullptr) {
     return failure("the controller is the emulator, and the scenario has none");
   }

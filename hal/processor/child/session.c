@@ -25,20 +25,20 @@ static struct Message report(struct Message message) {
        message = exchange((struct Message){.kind = message_done})) {
     switch (message.kind) {
       case message_map:
-        machine_map(message.address, message.size);
+        machine_map((uint32_t)message.address, message.size);
         break;
       case message_read:
-        machine_read(message.address, channel->data, message.size);
+        machine_read((uint32_t)message.address, (unsigned char*)channel->data, message.size);
         break;
       case message_write:
-        machine_write(message.address, channel->data, message.size);
+        machine_write((uint32_t)message.address, (unsigned char*)channel->data, message.size);
         break;
       default:
         session_fail("message %u is unknown", message.kind);
     }
   }
-  for (uint32_t levels = message.interrupts; levels != 0; levels &= levels - 1) {
-    machine_interrupt(__builtin_ctz(levels));
+  for (uint64_t levels = message.interrupts; levels != 0; levels &= levels - 1) {
+    machine_interrupt(__builtin_ctzll(levels));
   }
   machine_set_limit(message.time);
   return message;

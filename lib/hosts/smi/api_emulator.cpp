@@ -54,7 +54,7 @@ SMIError refuse_without_emulator(const SmiCall& call) {
 
 template <class Use>
 int use_emulator(const SmiCall& call, orrery::SmiBytes bytes, Use use) {
-  auto* emulator = call.model.simulation().emulator;
+  auto* emulator = find_emulator(call.model.simulation(), "").value_or(nullptr);
   if (emulator == nullptr) {
     return refuse_without_emulator(call);
   }
@@ -93,7 +93,7 @@ int SMIWriteMemory(uint32_t address, const void* bytes, size_t size) {
 int SMIServeRegisters(uint32_t address, uint32_t size, SMIRegisterRead read, SMIRegisterWrite write,
                       void* context) {
   return smi_call<int>(__func__, SmiPhase::loading, [&](const SmiCall& call) -> int {
-    auto* emulator = call.model.simulation().emulator;
+    auto* emulator = find_emulator(call.model.simulation(), "").value_or(nullptr);
     if (emulator == nullptr) {
       return refuse_without_emulator(call);
     }

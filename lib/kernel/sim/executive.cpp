@@ -51,12 +51,6 @@ void Executive::delegate_to(std::unique_ptr<Delegate> delegate) {
   simulation_.participants.add(Stage::workers, *delegate_);
 }
 
-void Executive::use_emulator(std::unique_ptr<Emulator> emulator) {
-  emulator_ = std::move(emulator);
-  simulation_.emulator = emulator_.get();
-  simulation_.participants.add(Stage::processor, *emulator_);
-}
-
 Result<> Executive::open() {
   if (const auto failed = delegate_ && assignments_.empty() ? use_threads(1) : std::nullopt) {
     return failure(failed->cause);

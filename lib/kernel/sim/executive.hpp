@@ -8,7 +8,7 @@
 #include "orrery/core/published.hpp"
 #include "orrery/sim/cost_meter.hpp"
 #include "orrery/sim/delegate.hpp"
-#include "orrery/sim/emulator.hpp"
+#include "orrery/sim/emulator_scheduler.hpp"
 #include "orrery/sim/lanes.hpp"
 #include "orrery/sim/master_timeline.hpp"
 #include "orrery/sim/model_list.hpp"
@@ -32,7 +32,7 @@ class Executive final : public Participant {
   /// After that: decides where each model runs, if that is not to be on one thread.
   std::optional<LanePlanFailure> use_threads(std::size_t count);
   void delegate_to(std::unique_ptr<Delegate> delegate);
-  void use_emulator(std::unique_ptr<Emulator> emulator);
+  void add_emulator(std::unique_ptr<Emulator> emulator) { emulators_.add(std::move(emulator)); }
 
   /// Starts the models from their inputs.
   Result<> open() override;
@@ -100,6 +100,10 @@ class Executive final : public Participant {
 
   [[nodiscard]] SimTime now() const noexcept { return simulation_.scheduler.now(); }
 
+  template <class Outside>
+  void run_events(Outside& environment);
+  template <class Outside>
+  void run_emulators(Outside& environment, SimTime limit);
   void run_tick();
 
   void charge(std::string_view work) noexcept {
@@ -111,7 +115,7 @@ class Executive final : public Participant {
   Simulation& simulation_;
   const MasterTimeline& timeline_;
   std::unique_ptr<Delegate> delegate_;
-  std::unique_ptr<Emulator> emulator_;
+  EmulatorScheduler emulators_{simulation_, timeline_};
   ModelList models_{simulation_};
   PortFaults port_faults_{simulation_};
   std::vector<ThreadWish> wishes_;
@@ -140,6 +144,19 @@ template <class Outside>
       (scheduler.next_time() != now() || scheduler.next_due().service != ServiceTable::tick)) {
     meter_->await_deadline();
   }
+  run_events(environment);
+  const auto next = environment.next_input(std::min(scheduler.next_time(), limit));
+  if (emulators_.empty() || timeline_.is_finishing()) {
+    scheduler.advance_to(next);
+  } else {
+    run_emulators(environment, next);
+  }
+  is_in_instant_ = false;
+}
+
+template <class Outside>
+[[gnu::always_inline]] inline void Executive::run_events(Outside& environment) {
+  auto& scheduler = simulation_.scheduler;
   for (EventBudget budget(simulation_); scheduler.next_time() == now();) {
     if (lanes_ && lanes_->events().run(budget)) {
       continue;
@@ -157,14 +174,15 @@ template <class Outside>
       }
     }
   }
-  const auto next = environment.next_input(std::min(scheduler.next_time(), limit));
-  if (emulator_ && !timeline_.is_finishing()) {
-    emulator_->run_until(next, scheduler);
+}
+
+template <class Outside>
+[[gnu::noinline]] void Executive::run_emulators(Outside& environment, SimTime limit) {
+  for (emulators_.begin_gap(limit); !emulators_.run_gap();) {
     charge("(emulator)");
-  } else {
-    scheduler.advance_to(next);
+    run_events(environment);
   }
-  is_in_instant_ = false;
+  charge("(emulator)");
 }
 
 }  // namespace orrery

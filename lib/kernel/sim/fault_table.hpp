@@ -94,6 +94,7 @@ class FaultTable {
     return next_change_ <= time && next_change_ != never;
   }
 
+  [[nodiscard]] SimTime next_change() const noexcept { return next_change_; }
   [[nodiscard]] std::span<const Fault> faults() const noexcept { return faults_; }
   [[nodiscard]] std::size_t capacity() const noexcept { return capacity_; }
 

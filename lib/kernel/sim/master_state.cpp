@@ -125,7 +125,7 @@ void MasterState::for_each_part(Master& master, Visit visit) {
       archive(stop_time);
     });
   }
-  if (master.executive_.emulator_) {
+  if (!master.simulation_.emulators.empty()) {
     visit("(emulator)", refusal("the state of an emulated processor cannot be saved"),
           [](auto& /*self*/, StateArchive& /*archive*/) {});
   }

@@ -106,7 +106,7 @@ struct Simulation {
   // The master owns these, and a worker's models have none.
   std::vector<Bus*> buses;
   std::vector<Stream*> streams;
-  Emulator* emulator = nullptr;
+  std::vector<Emulator*> emulators;
 };
 
 }  // namespace orrery

@@ -19,7 +19,7 @@ std::string first_part(std::string_view name) {
 
 SignalFlow::SignalFlow(const SimulationMaster& master)
     : simulation_(master.simulation()),
-      has_unknown_ways_(simulation_.emulator != nullptr || master.live().has_links() ||
+      has_unknown_ways_(!simulation_.emulators.empty() || master.live().has_links() ||
                         !simulation_.buses.empty()) {
   add({{simulation_.settings.dt}});
   const auto& models = master.executive().models();

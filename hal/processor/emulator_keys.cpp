@@ -1,0 +1,142 @@
+#include "orrery/emulator/emulator_keys.hpp"
+
+#include <fmt/format.h>
+
+#include "orrery/core/text.hpp"
+#include "orrery/emulator/board.hpp"
+#include "orrery/sim/simulation_master.hpp"
+
+namespace orrery {
+namespace {
+
+constexpr std::size_t max_emulators = 16;
+
+/// The key that names a port, for each PortKind.
+constexpr std::array<std::string_view, 5> port_keys{"uart", "device", "udp", "tcp", "can"};
+
+std::optional<int> read_int(const Node& node, int least, int most) {
+  const auto number = node.integer(least, most);
+  return number ? std::optional(static_cast<int>(*number)) : std::nullopt;
+}
+
+std::filesystem::path read_console_file(const Node& node, const std::filesystem::path& image) {
+  auto file = node.file().value_or("");
+  if (file.empty()) {
+    return file;
+  }
+  std::error_code ignored;
+  const auto name = quoted(file.filename().string());
+  if (is_directory(file, ignored)) {
+    node.reject("that is a folder; name a file in it");
+  } else if (file.has_parent_path() && !is_directory(file.parent_path(), ignored)) {
+    node.reject("there is no folder " + printable(file.parent_path().string()));
+  } else if (equivalent(file, image, ignored) || equivalent(file, node.place().file, ignored)) {
+    node.reject("the console would overwrite " + name + ", which the run needs");
+  }
+  return file;
+}
+
+EmulatorSettings read_bench(const Node& bench) {
+  Mapping keys(bench);
+  return {.console = {.is_logged = keys.optional("log_console").boolean().value_or(false)},
+          .bench = {.program = keys.optional("program").file().value_or(""),
+                    .slice = keys.optional("slice").positive_time(),
+                    .timeout = keys.optional("timeout").positive_time(),
+                    .cpu = read_int(keys.optional("cpu"), 0, CPU_SETSIZE - 1),
+                    .priority = read_int(keys.optional("priority"), 1, 99)}};
+}
+
+void read_emulator(Mapping& keys, EmulatorSettings settings, Assembly& assembly) {
+  std::vector type_names(board_names.begin(), board_names.end());
+  type_names.emplace_back("linux");
+  const auto type = keys.required("type").choice(type_names);
+  const auto image_node = keys.required("image");
+  const auto image = image_node.ingredient();
+  auto& simulation = assembly.master.simulation();
+  auto& recordings = assembly.plans.recordings;
+  if (const auto node = keys.optional("console"); node && !simulation.environment().is_recorded()) {
+    settings.console.file = read_console_file(node, image.value_or(""));
+    if (std::ranges::count(recordings, settings.console.file) > 0) {
+      node.reject("another computer has that console; give each its own");
+    }
+    recordings.push_back(settings.console.file);
+  }
+  if (!type) {
+    keys.ignore_rest();
+    return;
+  }
+  EmulatorKeys own{keys, assembly, *type, image_node, image, std::move(settings)};
+  auto emulator = *type < board_names.size() ? read_processor(own) : read_linux_program(own);
+  assembly.after_wiring.emplace_back(
+      [&simulation, &faults = emulator->faults()] { simulation.faults.add_site(faults); });
+  assembly.master.executive().add_emulator(std::move(emulator));
+}
+
+std::optional<ChannelPort> read_port(PortKind kind, const Node& node) {
+  ChannelPort port{.kind = kind};
+  if (kind != port_device && kind != port_can) {
+    const auto number = read_int(node, kind == port_uart ? 0 : 1, UINT16_MAX);
+    port.number = number.value_or(0);
+    return number ? std::optional(port) : std::nullopt;
+  }
+  const auto name = node.text();
+  const std::size_t longest = kind == port_can ? 15 : sizeof port.name - 1;
+  if (name && (name->empty() || name->size() > longest)) {
+    node.reject(fmt::format("expected 1 to {} characters", longest));
+  } else if (name && kind == port_device && !name->starts_with("/dev/")) {
+    node.reject("expected the path that the program opens, such as /dev/ttyS1");
+  } else if (name) {
+    name->copy(port.name, longest);
+    return port;
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+void read_join(Mapping& item, std::span<const PortKind> kinds, ChildEmulator& emulator,
+               Assembly& assembly) {
+  const auto bus = item.required("bus").text();
+  std::vector<std::string_view> names;
+  std::optional<ChannelPort> port;
+  int given = 0;
+  for (const auto kind : kinds) {
+    if (const auto node = item.optional(names.emplace_back(port_keys.at(kind)))) {
+      port = read_port(kind, node);
+      ++given;
+    }
+  }
+  if (given != 1) {
+    item.node().reject(fmt::format("expected one of the keys {}", fmt::join(names, ", ")));
+  } else if (port && bus) {
+    assembly.after_equipment.emplace_back([&emulator, node = item.node(), port, bus] {
+      node.accept(emulator.joins().add(*port, *bus));
+    });
+  }
+}
+
+void read_emulators(const Node& node, const Node& bench, Assembly& assembly) {
+  const auto common = read_bench(bench);
+  const auto items = node.is_list() ? node.items() : node ? std::vector{node} : std::vector<Node>();
+  if (items.size() > max_emulators) {
+    node.reject(fmt::format("a scenario has at most {} computers", max_emulators));
+    return;
+  }
+  std::unordered_set<std::string> ids;
+  for (const auto& item : items) {
+    Mapping keys(item);
+    keys.optional("description");
+    auto settings = common;
+    const auto id_node = node.is_list() ? keys.required("id") : keys.optional("id");
+    settings.id = id_node.text().value_or(settings.id);
+    if (!id_node.accept(check_model_id(settings.id, ids))) {
+      keys.ignore_rest();
+      continue;
+    }
+    ids.insert(settings.id);
+    settings.console.stream += items.size() > 1 ? '/' + settings.id : "";
+    read_emulator(keys, std::move(settings), assembly);
+  }
+}
+
+}  // namespace orrery

@@ -1,0 +1,123 @@
+#include "orrery/emulator/joins.hpp"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "orrery/network/frame_queue.hpp"
+
+namespace orrery {
+namespace {
+
+constexpr WarningKind emulator_overrun{
+    "emulator_overrun", [](std::string_view port, const Evidence& evidence) {
+      return fmt::format("{} has lost what came to {}: its flight software does not read as fast",
+                         evidence.words[0], port);
+    }};
+
+constexpr WarningKind emulator_unsent{
+    "bus_unsent", [](std::string_view port, const Evidence& evidence) {
+      return fmt::format("{} bytes from {} were not sent: {}", evidence.integers[0], port,
+                         evidence.words[0]);
+    }};
+
+std::string name_of(const ChannelPort& port) {
+  switch (port.kind) {
+    case port_uart:
+      return fmt::format("UART {}", port.number);
+    case port_udp:
+      return fmt::format("UDP port {}", port.number);
+    case port_tcp:
+      return fmt::format("TCP port {}", port.number);
+    default:
+      return port.name;
+  }
+}
+
+Result<> check_type(const ChannelPort& port, const Network& network) {
+  const auto type = network.kind().codec.name;
+  const std::string_view wanted = port.kind == port_udp   ? "datagram"
+                                  : port.kind == port_can ? "can"
+                                  : port.kind == port_tcp ? "serial or datagram"
+                                                          : "serial";
+  if (wanted.find(type) == std::string_view::npos) {
+    return failure(fmt::format("{} needs a bus of type {}, and {} is of type {}", name_of(port),
+                               wanted, network.model_id(), type));
+  }
+  return {};
+}
+
+bool has_address(const ChannelPort& port, const Network& network) {
+  return (port.kind == port_udp || port.kind == port_tcp) && network.kind().has_frames;
+}
+
+}  // namespace
+
+Result<> Joins::add(ChannelPort port, std::string_view bus) {
+  if (ports_.size() == channel_max_ports) {
+    return failure(fmt::format("a computer has at most {} joins", ports_.size()));
+  }
+  if (std::ranges::count(ports_, name_of(port), name_of) > 0) {
+    return failure(name_of(port) + " is joined already");
+  }
+  const auto found = Network::find(simulation_, bus);
+  if (const auto fits = found.and_then([&](auto* one) { return check_type(port, *one); }); !fits) {
+    return fits;
+  }
+  auto* network = *found;
+  const auto other = std::ranges::find(joins_, network, &Join::network);
+  if (other != joins_.end()) {
+    const auto& first = ports_[other - joins_.begin()];
+    if (!has_address(port, *network) || first.number == port.number) {
+      return failure(fmt::format("{} is on {} already", name_of(first), bus));
+    }
+  }
+  const auto end =
+      other != joins_.end()
+          ? other->end
+          : network->add_end({.name = id_,
+                              .receive = [this, network](auto& frame) { hear(*network, frame); },
+                              .is_model = true});
+  return end.map([&](EndId id) {
+    port.character_ns = network->kind().has_frames ? 0 : network->line_time(0, 1).count();
+    ports_.push_back(port);
+    joins_.push_back(
+        {network, id, simulation_.notices.keep(fmt::format("{} on {}", name_of(port), bus))});
+  });
+}
+
+void Joins::hear(const Network& network, const Frame& frame) {
+  for (std::uint32_t index = 0; index < ports_.size(); ++index) {
+    const auto& port = ports_[index];
+    if (joins_[index].network == &network &&
+        (!has_address(port, network) || port.number == frame.address)) {
+      receive_(index, frame);
+    }
+  }
+}
+
+SendResult Joins::send(std::uint32_t port, std::uint32_t address, std::string_view bytes) noexcept {
+  if (port >= joins_.size()) {
+    return send_refused;
+  }
+  const auto& [network, end, name] = joins_[port];
+  const auto sent = network->send(
+      {.address = network->kind().has_frames ? address : 0, .bytes = bytes, .sender = end});
+  if (sent) {
+    return send_queued;
+  }
+  const bool is_full = sent.error() == bus_queue_full;
+  const bool is_tried_again =
+      is_full && (ports_[port].kind == port_tcp || ports_[port].kind == port_device);
+  if (!is_tried_again) {
+    simulation_.notices.warn(emulator_unsent, name,
+                             {.words = {sent.error()}, .integers = {std::ssize(bytes)}});
+  }
+  return is_full ? send_no_room : send_refused;
+}
+
+void Joins::warn_of_overrun(std::uint32_t port) noexcept {
+  simulation_.notices.warn(emulator_overrun, joins_[port].name, {.words = {id_}});
+}
+
+}  // namespace orrery

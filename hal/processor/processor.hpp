@@ -1,0 +1,58 @@
+#pragma once
+
+#include "orrery/emulator/child_emulator.hpp"
+#include "orrery/emulator/image.hpp"
+#include "orrery/emulator/program_exit.hpp"
+
+namespace orrery {
+
+/// A board whose processor is emulated instruction by instruction, by whichever back end.
+class Processor final : public ChildEmulator {
+ public:
+  /// Less than a character at 115200 baud, or a CAN frame at 1 Mbit/s with its data.
+  static constexpr Duration default_quantum = std::chrono::microseconds(50);
+
+  Processor(SimulationMaster& master, EmulatorSettings settings, Board board, Image image,
+            Duration quantum = default_quantum);
+
+  [[nodiscard]] EmulatorPlan plan() const override;
+  [[nodiscard]] Duration quantum() const noexcept override { return quantum_; }
+
+  Result<> serve(std::uint32_t address, std::uint32_t size, RegisterWindow& window) override;
+  Attempt<> read(std::uint64_t address, std::span<std::byte> bytes) override;
+  Attempt<> write(std::uint64_t address, std::span<const std::byte> bytes) override;
+  Attempt<> interrupt(int level) override;
+
+ private:
+  struct Window {
+    AddressRange range;
+    RegisterWindow* registers;
+  };
+
+  /// What a model wrote while loading, before there was a processor. Each boot has it.
+  struct Patch {
+    std::uint64_t address;
+    std::vector<std::byte> bytes;
+  };
+
+  Result<> boot(Boot kind) override;
+  void prepare_to_run() noexcept override;
+  std::uint32_t serve_own(const Message& report) override;
+  void note_stop(SimTime time, SimTime horizon) override;
+  void read_line(std::string_view line) noexcept override { exit_.read(line); }
+
+  Result<> complete_boot();
+  void map(const AddressRange& range);
+  void end_by_trap(const FatalTrap& trap);
+  std::uint32_t serve_access(const Message& access);
+
+  Board board_;
+  Image image_;
+  Duration quantum_;
+  bool has_booted_ = false;
+  std::vector<Patch> patches_;
+  std::vector<Window> windows_;
+  ProgramExit exit_;
+};
+
+}  // namespace orrery
