@@ -1,4 +1,5 @@
-orrery_layer(emulator PUBLIC Orrery::network Orrery::realtime Orrery::sim Orrery::system PRIVATE Orrery::methods fmt::fmt)
+orrery_layer(emulator PUBLIC Orrery::debug Orrery::network Orrery::realtime Orrery::sim Orrery::system
+             PRIVATE Orrery::methods fmt::fmt)
 install(FILES protocol.h DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/orrery/emulator)
 
 # The back ends run in processes of their own, among code that is not ours to sanitise. Orrery finds

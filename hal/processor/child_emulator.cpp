@@ -57,7 +57,7 @@ Result<> ChildEmulator::start(Boot kind) {
   origin_ = now();
   report_ = {.kind = message_stopped};
   has_run_ = false;
-  return boot(kind);
+  return boot(kind).map([this] { symbols_.follow(process_.thread_id()); });
 }
 
 void ChildEmulator::close(SimTime /*now*/, Outcome& /*outcome*/) noexcept {

@@ -4,6 +4,7 @@
 #include <optional>
 #include <vector>
 
+#include "orrery/debug/program_symbols.hpp"
 #include "orrery/emulator/console.hpp"
 #include "orrery/emulator/emulator_faults.hpp"
 #include "orrery/emulator/emulator_process.hpp"
@@ -47,6 +48,9 @@ class ChildEmulator : public Emulator {
 
   [[nodiscard]] Joins& joins() noexcept { return joins_; }
   [[nodiscard]] EmulatorFaults& faults() noexcept { return faults_; }
+
+  /// Finds variables by name, and names code. Each type gives it its image while loading.
+  [[nodiscard]] ProgramSymbols& symbols() noexcept { return symbols_; }
 
   Result<> open() final;
   void close(SimTime now, Outcome& outcome) noexcept override;
@@ -117,6 +121,7 @@ class ChildEmulator : public Emulator {
   EmulatorProcess process_;
   Joins joins_;
   EmulatorFaults faults_;
+  ProgramSymbols symbols_;
 
   State state_ = State::running;
   SimTime origin_;        ///< The child's time 0: its last boot, and later by each halt.

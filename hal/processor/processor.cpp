@@ -38,7 +38,9 @@ Processor::Processor(SimulationMaster& master, EmulatorSettings settings, Board 
                     fmt::format("the {} emulator", board.name()), processor_slice),
       board_(std::move(board)),
       image_(std::move(image)),
-      quantum_(quantum) {}
+      quantum_(quantum) {
+  symbols().set_image(image_.file(), image_.bytes());
+}
 
 EmulatorPlan Processor::plan() const {
   std::vector<std::string> ranges(windows_.size());
