@@ -21,7 +21,7 @@ constexpr WarningKind emulator_unsent{
                          evidence.words[0]);
     }};
 
-std::string name_of(const ChannelPort& port) {
+std::string port_name(const ChannelPort& port) {
   switch (port.kind) {
     case port_uart:
       return fmt::format("UART {}", port.number);
@@ -41,7 +41,7 @@ Result<> check_type(const ChannelPort& port, const Network& network) {
                                   : port.kind == port_tcp ? "serial or datagram"
                                                           : "serial";
   if (wanted.find(type) == std::string_view::npos) {
-    return failure(fmt::format("{} needs a bus of type {}, and {} is of type {}", name_of(port),
+    return failure(fmt::format("{} needs a bus of type {}, and {} is of type {}", port_name(port),
                                wanted, network.model_id(), type));
   }
   return {};
@@ -57,8 +57,8 @@ Result<> Joins::add(ChannelPort port, std::string_view bus) {
   if (ports_.size() == channel_max_ports) {
     return failure(fmt::format("a computer has at most {} joins", ports_.size()));
   }
-  if (std::ranges::count(ports_, name_of(port), name_of) > 0) {
-    return failure(name_of(port) + " is joined already");
+  if (std::ranges::count(ports_, port_name(port), port_name) > 0) {
+    return failure(port_name(port) + " is joined already");
   }
   const auto found = Network::find(simulation_, bus);
   if (const auto fits = found.and_then([&](auto* one) { return check_type(port, *one); }); !fits) {
@@ -69,7 +69,7 @@ Result<> Joins::add(ChannelPort port, std::string_view bus) {
   if (other != joins_.end()) {
     const auto& first = ports_[other - joins_.begin()];
     if (!has_address(port, *network) || first.number == port.number) {
-      return failure(fmt::format("{} is on {} already", name_of(first), bus));
+      return failure(fmt::format("{} is on {} already", port_name(first), bus));
     }
   }
   const auto end =
@@ -82,7 +82,7 @@ Result<> Joins::add(ChannelPort port, std::string_view bus) {
     port.character_ns = network->kind().has_frames ? 0 : network->line_time(0, 1).count();
     ports_.push_back(port);
     joins_.push_back(
-        {network, id, simulation_.notices.keep(fmt::format("{} on {}", name_of(port), bus))});
+        {network, id, simulation_.notices.keep(fmt::format("{} on {}", port_name(port), bus))});
   });
 }
 
