@@ -5,7 +5,7 @@
 
 namespace orrery {
 
-/// Reads `bench.ground`. With or without it, it has the OBC's names checked.
+/// Reads `ground` and `bench.ground`. With or without them, it has the OBC's names checked.
 void read_ground(const Node& node, const Node& bench, Assembly& assembly);
 
 }  // namespace orrery

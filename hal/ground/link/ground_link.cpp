@@ -41,7 +41,7 @@ Result<> GroundLink::open() {
       .and_then(
           [this] { return open_downlink().map_error(at_key("telemetry", addresses_.telemetry)); })
       .map([this] {
-        ttc_.downlink().add(telemetry_);
+        radio_->start_downlink([this](pus::Bytes packet) { send(packet); });
         is_open_.set(true);
       });
 }
@@ -98,25 +98,26 @@ void GroundLink::receive() noexcept {
                                         {.numbers = {static_cast<double>(size)}});
     } else {
       master_.simulation().intake.count_ground_command();
-      master_.admit({ttc_.uplink(pus::Bytes(buffer).first(size)), SourceId(link_name)});
+      master_.admit({radio_->uplink(pus::Bytes(buffer).first(size)), SourceId(link_name)});
     }
   }
 }
 
 void GroundLink::after_tick(SimTime /*t*/) noexcept {
-  while (const auto delivery = telemetry_.take()) {
-    const auto bytes = delivery->item.packet.bytes();
-    if (sendto(downlink_.get(), bytes.data(), bytes.size(), 0, destination_.get(),
-               destination_.size) < 0) {
-      master_.simulation().notices.warn(telemetry_unsent, link_name,
-                                        {.numbers = {static_cast<double>(errno)}});
-    }
+  radio_->after_tick();
+}
+
+void GroundLink::send(pus::Bytes packet) noexcept {
+  if (sendto(downlink_.get(), packet.data(), packet.size(), 0, destination_.get(),
+             destination_.size) < 0) {
+    master_.simulation().notices.warn(telemetry_unsent, link_name,
+                                      {.numbers = {static_cast<double>(errno)}});
   }
 }
 
 void GroundLink::close(SimTime /*now*/, Outcome& /*outcome*/) noexcept {
   is_open_.set(false);
-  ttc_.downlink().remove(telemetry_);
+  radio_->stop_downlink();
   uplink_ = {};
   downlink_ = {};
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "orrery/obc/ttc_equipment.hpp"
+#include "orrery/ground/radio.hpp"
 #include "orrery/sim/simulation_master.hpp"
 #include "orrery/system/address.hpp"
 
@@ -16,8 +16,8 @@ class GroundLink final : public Link {
     Address telemetry{"127.0.0.1", 10015};     ///< Where it sends.
   };
 
-  GroundLink(SimulationMaster& master, TtcEquipment& ttc, Addresses addresses)
-      : master_(master), ttc_(ttc), addresses_(std::move(addresses)) {}
+  GroundLink(SimulationMaster& master, std::shared_ptr<Radio> radio, Addresses addresses)
+      : master_(master), radio_(std::move(radio)), addresses_(std::move(addresses)) {}
 
   Result<> open() override;
   [[nodiscard]] Result<> check_open() const override;
@@ -32,15 +32,14 @@ class GroundLink final : public Link {
   Result<> open_uplink();
   Result<> open_downlink();
   void receive() noexcept;
+  void send(pus::Bytes packet) noexcept;
 
   SimulationMaster& master_;
-  TtcEquipment& ttc_;
+  std::shared_ptr<Radio> radio_;
   Addresses addresses_;
   Descriptor uplink_;
   Descriptor downlink_;
   SocketAddress destination_;
-  /// Emptied at each tick, so it holds all that the TTC can pass.
-  Tap<obc::Report> telemetry_{obc::Outbox::capacity};
   Published<bool> is_open_;
   Published<Duration::rep> last_heard_;  ///< On the monotonic clock; zero for never.
 };

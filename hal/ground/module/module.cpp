@@ -7,7 +7,7 @@
 namespace orrery {
 
 void ground_module(Registry& registry) {
-  registry.parts.push_back({.name = "ground", .read = read_ground, .is_compared = false});
+  registry.parts.push_back({.name = "ground", .read = read_ground});
   registry.codecs.push_back(&telemetry_codec);
   registry.methods.push_back(packet_methods);
 }
