@@ -3,6 +3,7 @@
 #include "orrery/config/documents.hpp"
 #include "orrery/core/text.hpp"
 #include "orrery/icd/unit.hpp"
+#include "orrery/sim/emulator.hpp"
 #include "orrery/sim/model_list.hpp"
 
 namespace orrery {
@@ -24,9 +25,13 @@ class DescribedUnits final : public Station {
     const auto host = host_key_.text().value_or("");
     const bool is_a_model = host_key_ && host != "none";
     if (is_a_model && !network_.find_end(host)) {
-      host_key_.reject_unless_mistaken("no model " + quoted(host) +
-                                       " has attached to this bus; name one that calls "
-                                       "SMIBusAttach, or write none");
+      host_key_.reject_unless_mistaken(
+          "no model " + quoted(host) +
+          " has attached to this bus; name one that calls SMIBusAttach, or a computer that has "
+          "the bus in its `io`, or write none");
+    }
+    if (!host_key_ && !network_.kind().has_frames) {
+      check_has_no_other_host();
     }
     host_ = join(is_a_model ? host : "host", Side::host, host_key_,
                  [this](const Frame& frame) { hear_from_units(frame); });
@@ -82,6 +87,20 @@ class DescribedUnits final : public Station {
   }
 
  private:
+  /// Orrery's requests would go on the line among the flight software's.
+  void check_has_no_other_host() const {
+    for (const auto* computer : network_.simulation().emulators) {
+      const auto& id = computer->id();
+      if (network_.find_end(id) && std::ranges::count(units_, id, &Unit::id) == 0) {
+        return units_.front().node().reject_unless_mistaken(
+            "the computer " + id +
+            " is on this line, and Orrery would play the host beside it; "
+            "give the bus `host: " +
+            id + "`");
+      }
+    }
+  }
+
   /// On two wires, the host keeps silent while it awaits any reply.
   [[nodiscard]] bool takes_turns() const noexcept {
     return network_.kind().is_shared && !network_.kind().has_frames;

@@ -49,7 +49,7 @@ const StreamCodec console_codec{
     .longest_delay = Duration::zero()};
 
 Console::Console(Simulation& simulation, Settings settings)
-    : Stream(settings.stream, console_codec),
+    : Stream(settings.stream, console_codec, settings.computer),
       simulation_(simulation),
       settings_(std::move(settings)) {
   or_throw(join(simulation));  // Emulators have different ids.

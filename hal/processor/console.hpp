@@ -20,6 +20,7 @@ class Console final : Stream {
     std::filesystem::path file;  ///< May be empty.
     bool is_logged = false;
     std::string stream = "console";
+    std::string computer{};
   };
 
   Console(Simulation& simulation, Settings settings);

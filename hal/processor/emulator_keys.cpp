@@ -134,6 +134,7 @@ void read_emulators(const Node& node, const Node& bench, Assembly& assembly) {
       continue;
     }
     ids.insert(settings.id);
+    settings.console.computer = settings.id;
     settings.console.stream += items.size() > 1 ? '/' + settings.id : "";
     read_emulator(keys, std::move(settings), assembly);
   }

@@ -21,7 +21,7 @@ constexpr std::int64_t max_memory_read = 65'536;
 Emulator& emulator_of(const Call& call) {
   auto* emulator = value_or_refuse(find_emulator(call.simulation(), ""));
   if (call.conversation().hold()) {
-    value_or_refuse(checks::check_emulator_not_replaced(call.simulation()));
+    value_or_refuse(checks::check_emulator_not_replaced(call.simulation(), emulator->id()));
   }
   return *emulator;
 }

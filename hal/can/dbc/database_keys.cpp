@@ -90,8 +90,12 @@ void read_database(BusKeys& keys, Network& network) {
   }
   warn_of_flaws(database->flaws(), network.simulation().notices);
   const auto all = nodes_of(*database);
-  dbc::DatabaseStation::Keys chosen{file, all, read_played_nodes(nodes, all),
-                                    read_bound_ports(ports, *database), keys.assembly};
+  dbc::DatabaseStation::Keys chosen{file,
+                                    all,
+                                    read_played_nodes(nodes, all),
+                                    static_cast<bool>(nodes),
+                                    read_bound_ports(ports, *database),
+                                    keys.assembly};
   network.add_station(
       std::make_unique<dbc::DatabaseStation>(std::move(*database), std::move(chosen), network));
 }

@@ -1,9 +1,10 @@
 #include "orrery/dbc/database_station.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "orrery/can_protocol/can_frame.hpp"
 #include "orrery/core/text.hpp"
+#include "orrery/sim/emulator.hpp"
 
 namespace orrery::dbc {
 namespace {
@@ -30,7 +31,22 @@ PlannedFrame plan_of(const dbc::Message& message) {
 DatabaseStation::DatabaseStation(Database database, Keys keys, Network& network)
     : database_(std::move(database)), network_(network), keys_(std::move(keys)) {}
 
+/// Orrery's frames would go on the bus beside the flight software's, with the same ids.
+void DatabaseStation::check_computers_are_nodes() const {
+  for (const auto* computer : network_.simulation().emulators) {
+    if (const auto& id = computer->id(); network_.find_end(id) && !keys_->nodes.contains(id)) {
+      keys_->database.reject_unless_mistaken(fmt::format(
+          "Orrery would play every node, also that of the computer {}; give the computer its "
+          "node's name as its id, or list the other nodes in `nodes`: {}",
+          id, fmt::join(keys_->nodes, ", ")));
+    }
+  }
+}
+
 void DatabaseStation::add_ends() {
+  if (!keys_->are_played_listed) {
+    check_computers_are_nodes();
+  }
   // It hears all nodes, so the ports show Orrery's own frames too.
   keys_->database.accept(
       network_.add_end({.name = "database",
@@ -38,7 +54,9 @@ void DatabaseStation::add_ends() {
                         .is_monitor = true}));
   for (const auto& name : keys_->nodes) {
     if (const auto own = network_.find_end(name); own && network_.end(*own).is_model) {
-      network_.end_to_change(*own).is_real_by_default = true;
+      // Flight software is what drives the real nodes.
+      network_.end_to_change(*own).is_real_by_default =
+          std::ranges::count(network_.simulation().emulators, name, &Emulator::id) == 0;
       continue;
     }
     const auto id =

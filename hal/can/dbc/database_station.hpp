@@ -16,6 +16,7 @@ class DatabaseStation final : public Station {
     Node database;
     std::set<std::string> nodes;
     std::set<std::string> played;
+    bool are_played_listed;
     std::map<std::string, Node> ports;  ///< By `MESSAGE.SIGNAL`.
     const Assembly& assembly;
   };
@@ -57,6 +58,7 @@ class DatabaseStation final : public Station {
   /// Nothing unless this station is to send it.
   [[nodiscard]] std::optional<EndId> sender_of(const Message& message) const;
   [[nodiscard]] Duration longest_transit() const;
+  void check_computers_are_nodes() const;
   void bind_ports();
   [[nodiscard]] std::optional<EndId> receiver_of(const Signal& signal,
                                                  const Binding& binding) const;

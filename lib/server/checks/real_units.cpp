@@ -119,8 +119,9 @@ Result<> check_reaches_unit(const Simulation& simulation, const decltype(Input::
   if (const auto* injection = std::get_if<FaultInjection>(&action)) {
     const std::string target(injection->fault.target.view());
     const auto probe = Probe::find(simulation, target);
-    return units.check_model(probe ? probe->slot->model_id : target.substr(0, target.find('.')),
-                             quoted(target));
+    return units.check_model(
+        probe ? probe->slot->model_id : target.substr(0, target.find_first_of(".@")),
+        quoted(target));
   }
   if (const auto* call = std::get_if<ServiceCall>(&action)) {
     return check_service(call->service);
@@ -137,15 +138,17 @@ Result<> check_not_replaced(const Simulation& simulation, const std::string& mod
   return RealUnits(simulation).check_model(model_id, what);
 }
 
-Result<> check_emulator_not_replaced(const Simulation& simulation) {
+Result<> check_emulator_not_replaced(const Simulation& simulation, const std::string& id) {
   const RealUnits units(simulation);
-  if (units.of_emulator.empty()) {
+  const auto end = units.of_model.find(id);
+  const auto& real = end != units.of_model.end() ? end->second : units.of_emulator;
+  if (real.empty()) {
     return {};
   }
   return failure(
       fmt::format("on this bench the real {} has taken the place of the emulator; only "
                   "what goes over the bus comes from it",
-                  units.of_emulator));
+                  real));
 }
 
 }  // namespace orrery::checks

@@ -21,6 +21,6 @@ Result<> check_not_replaced(const Simulation& simulation, const std::string& mod
                             std::string_view what);
 
 /// Refuses the emulated processor, if a real controller has taken its place.
-Result<> check_emulator_not_replaced(const Simulation& simulation);
+Result<> check_emulator_not_replaced(const Simulation& simulation, const std::string& id);
 
 }  // namespace orrery::checks

@@ -3,6 +3,7 @@
 #include <set>
 
 #include "orrery/sim/bus.hpp"
+#include "orrery/sim/emulator.hpp"
 
 namespace orrery::checks {
 namespace {
@@ -10,9 +11,18 @@ namespace {
 /// How often a controller is taken to send each message, if its rate is not known.
 constexpr Duration unknown_cycle = std::chrono::seconds(1);
 
-/// Of `EQUIPMENT.PORT`, `INSTANCE.service` or `BUS.rtN`.
+/// Nobody knows what flight software passes on, so a way through it counts as this much longer. It
+/// is taken only where there is no other.
+constexpr Duration detour_through_software = std::chrono::hours(24);
+
+/// Of `EQUIPMENT.PORT`, `INSTANCE.service`, `BUS.rtN` or `COMPUTER@ADDRESS`.
 std::string first_part(std::string_view name) {
-  return std::string(name.substr(0, name.find('.')));
+  return std::string(name.substr(0, name.find_first_of(".@")));
+}
+
+/// Otherwise Orrery makes it, from a port.
+bool is_made_by_its_sender(const Routes::Message& message) {
+  return !message.source && !message.relay;
 }
 
 }  // namespace
@@ -25,6 +35,10 @@ SignalFlow::SignalFlow(const SimulationMaster& master)
   const auto& models = master.executive().models();
   for (std::size_t index = 0; index < models.size(); ++index) {
     models_[models[index].model_id()] = add({{.period = models.period(index), .is_step = true}});
+  }
+  for (const auto* emulator : simulation_.emulators) {
+    emulators_[emulator->id()] =
+        add({.leg = {simulation_.settings.dt, Duration(1)}, .is_flight_software = true});
   }
   for (const auto& bus : simulation_.routes.buses) {
     add_bus(bus);
@@ -109,10 +123,11 @@ void SignalFlow::add_bus(const Routes::Bus& bus) {
       }
     }
     for (const auto input : declared.destinations) {
-      // What a real terminal has taken is written nowhere. A bus with relays of its own gives it to
-      // the unit's model too.
-      auto leg = declared.real_receiver.empty() || declared.relay ? message_to(input, &declared)
-                                                                  : Leg{cycle};
+      // What a real terminal has taken is written nowhere. A bus with relays or listeners of its
+      // own gives it to the unit's model too.
+      const bool is_written =
+          declared.real_receiver.empty() || declared.relay || !bus.listeners.empty();
+      auto leg = is_written ? message_to(input, &declared) : Leg{cycle};
       leg.slack += std::max(declared.cycle.value_or(cycle) - leg.period, Duration());
       const auto message = received_[input] = add({leg, {}, traffic, sender});
       relayed_.emplace(simulation_.commands.entrance(input), message);
@@ -121,6 +136,25 @@ void SignalFlow::add_bus(const Routes::Bus& bus) {
       connect(sent, receiver);
       if (sender) {
         connect(*sender, message);
+      }
+    }
+  }
+  for (const auto& listener : bus.listeners) {
+    if (const auto computer = emulators_.find(listener); computer != emulators_.end()) {
+      add_flight_software(bus, computer->second);
+    }
+  }
+}
+
+/// It may read any message of its bus, and send any that Orrery does not make.
+void SignalFlow::add_flight_software(const Routes::Bus& bus, Node computer) {
+  for (const auto& declared : bus.messages) {
+    const auto copy = copies_.at(declared.copy.value());
+    connect(copy, computer);
+    if (is_made_by_its_sender(declared)) {
+      connect(computer, copy);
+      for (const auto input : declared.destinations) {
+        connect(computer, received_.at(input));
       }
     }
   }
@@ -159,7 +193,7 @@ SignalFlow::Node SignalFlow::owner(const Slot& slot) const {
 }
 
 SignalFlow::Node SignalFlow::named(const std::string& model_id) const {
-  for (const auto* nodes : {&traffic_, &models_}) {
+  for (const auto* nodes : {&traffic_, &models_, &emulators_}) {
     if (const auto found = nodes->find(model_id); found != nodes->end()) {
       return found->second;
     }
@@ -260,7 +294,9 @@ SignalFlow::Ways SignalFlow::find_ways_to(Node goal) const {
     const auto [longest, node, next] = frontier.extract(frontier.begin()).value();
     if (ways.try_emplace(node, next).second) {
       for (const auto source : writers_[node].sources) {
-        frontier.emplace(longest + writers_[source].leg.period, source, node);
+        const auto& writer = writers_[source];
+        const auto length = writer.is_flight_software ? detour_through_software : writer.leg.period;
+        frontier.emplace(longest + length, source, node);
       }
     }
   }

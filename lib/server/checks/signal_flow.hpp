@@ -10,7 +10,7 @@
 namespace orrery::checks {
 
 /// Who passes values to whom in a run, and how long that takes. A node is something that writes
-/// values: a model, or a mapped message. It belongs to the I/O thread.
+/// values: a model, a flight computer, or a mapped message. It belongs to the I/O thread.
 class SignalFlow {
  public:
   using Node = std::size_t;
@@ -26,7 +26,7 @@ class SignalFlow {
   /// Where an action enters.
   [[nodiscard]] std::vector<Node> entrances(const decltype(Input::action)& action) const;
 
-  /// A model, or all the traffic of a bus.
+  /// A model, a flight computer, or all the traffic of a bus.
   [[nodiscard]] Node named(const std::string& model_id) const;
 
   /// Nothing for an IN port that only commands write.
@@ -59,6 +59,7 @@ class SignalFlow {
     std::optional<Node> traffic{};  ///< That of a message's bus.
     std::optional<Node> sender{};   ///< The model whose output a message carries.
     bool holds = false;             ///< Its value is good until the next.
+    bool is_flight_software = false;
   };
 
   /// For each node that has a way to some goal, the next one on it.
@@ -66,6 +67,7 @@ class SignalFlow {
 
   Node add(Writer writer);
   void add_bus(const Routes::Bus& bus);
+  void add_flight_software(const Routes::Bus& bus, Node computer);
   void add_computer(const Routes::Computer& declared);
   void connect(Node from, Node to);
   [[nodiscard]] Node owner(const Slot& slot) const;
@@ -81,6 +83,7 @@ class SignalFlow {
   std::optional<Node> requests_;
   std::optional<Node> relay_;
   std::unordered_map<std::string, Node> models_;
+  std::unordered_map<std::string, Node> emulators_;
   std::unordered_map<std::string, Node> traffic_;  ///< By bus.
   std::unordered_map<std::string, Node> sent_;     ///< Where a client's bytes enter each bus.
   std::unordered_map<ParameterId, Node> copies_;   ///< The message that brings each.

@@ -5,6 +5,7 @@
 #include "orrery/checks/real_units.hpp"
 #include "orrery/methods/conversation.hpp"
 #include "orrery/rpc/stream_json.hpp"
+#include "orrery/sim/emulator.hpp"
 
 namespace orrery {
 namespace {
@@ -15,9 +16,11 @@ std::vector<StreamTap::Source> filtered(const Call& call, const std::vector<Stre
   for (auto* stream : streams) {
     if (call.conversation().hold()) {
       const auto& sender = stream->sender();
-      value_or_refuse(sender.empty() ? checks::check_emulator_not_replaced(call.simulation())
-                                     : checks::check_not_replaced(call.simulation(), sender,
-                                                                  "the " + stream->name()));
+      const bool is_console =
+          std::ranges::count(call.simulation().emulators, sender, &Emulator::id) > 0;
+      value_or_refuse(is_console ? checks::check_emulator_not_replaced(call.simulation(), sender)
+                                 : checks::check_not_replaced(call.simulation(), sender,
+                                                              "the " + stream->name()));
     }
     // A tap that had a stream twice would be given each record twice.
     if (std::ranges::count(sources, stream, &StreamTap::Source::stream) == 0) {
