@@ -42,7 +42,8 @@ ChildEmulator::ChildEmulator(SimulationMaster& master, EmulatorSettings settings
       console_(simulation_, std::move(settings.console)),
       process_(with_id(noun, id()), simulation_.timeline,
                bench_.timeout.value_or(simulation_.settings.sync_timeout)),
-      joins_(simulation_, id(), std::bind_front(&ChildEmulator::receive, this)),
+      joins_(simulation_, id(), std::bind_front(&ChildEmulator::is_running, this),
+             std::bind_front(&ChildEmulator::receive, this)),
       faults_(simulation_, id()),
       origin_(simulation_.settings.start_time),
       status_{.type = type, .processor_time = origin_} {}
@@ -57,6 +58,7 @@ Result<> ChildEmulator::start(Boot kind) {
   origin_ = now();
   report_ = {.kind = message_stopped};
   has_run_ = false;
+  joins_.reset();
   return boot(kind).map([this] { symbols_.follow(process_.thread_id()); });
 }
 
@@ -160,14 +162,14 @@ void ChildEmulator::take_console() {
   }
 }
 
-/// A computer that does not run hears nothing.
-void ChildEmulator::receive(std::uint32_t port, const Frame& frame) {
+bool ChildEmulator::is_running() {
   if (faults_.have_changed()) {
     follow_faults();
   }
-  if (state_ != State::running) {
-    return;
-  }
+  return state_ == State::running;
+}
+
+void ChildEmulator::receive(std::uint32_t port, const Frame& frame) {
   const auto size = frame.bytes.copy(process_.channel()->data, channel_data_size);
   const auto done = process_.exchange({.kind = message_receive,
                                        .size = static_cast<std::uint32_t>(size),

@@ -109,6 +109,7 @@ class ChildEmulator : public Emulator {
 
   Result<> start(Boot kind);
   void follow_faults();
+  bool is_running();
   void receive(std::uint32_t port, const Frame& frame);
   void take_console();
   [[nodiscard]] SimTime time_of(const Message& message) const noexcept;

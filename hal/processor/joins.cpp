@@ -86,11 +86,41 @@ Result<> Joins::add(ChannelPort port, std::string_view bus) {
   });
 }
 
+Result<> Joins::add_controller(Emulator& computer, std::uint32_t address,
+                               std::optional<int> interrupt, std::string_view bus) {
+  const auto network = Network::find(simulation_, bus);
+  if (!network) {
+    return failure(network.error());
+  }
+  if (!(*network)->kind().has_frames) {
+    return failure(
+        fmt::format("{} is a serial line, which has no frames; join it to a `uart`", bus));
+  }
+  const auto name =
+      simulation_.notices.keep(fmt::format("the frame controller at {:#010x} on {}", address, bus));
+  const auto hear = [this, name, index = controllers_.size()](const Frame& frame) {
+    if (is_running_() && !controllers_[index]->receive(frame)) {
+      simulation_.notices.warn(emulator_overrun, name, {.words = {id_}});
+    }
+  };
+  return (*network)
+      ->add_end({.name = id_, .receive = hear, .is_model = true})
+      .and_then([&](EndId end) {
+        controllers_.push_back(
+            std::make_unique<FrameController>(**network, end, computer, interrupt));
+        return computer.serve(address, FrameController::size, *controllers_.back());
+      });
+}
+
+void Joins::reset() noexcept {
+  std::ranges::for_each(controllers_, &FrameController::reset);
+}
+
 void Joins::hear(const Network& network, const Frame& frame) {
   for (std::uint32_t index = 0; index < ports_.size(); ++index) {
     const auto& port = ports_[index];
     if (joins_[index].network == &network &&
-        (!has_address(port, network) || port.number == frame.address)) {
+        (!has_address(port, network) || port.number == frame.address) && is_running_()) {
       receive_(index, frame);
     }
   }

@@ -1,25 +1,37 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 #include <span>
 #include <vector>
 
+#include "orrery/emulator/frame_controller.hpp"
 #include "orrery/emulator/protocol.h"
 #include "orrery/network/network.hpp"
 
 namespace orrery {
 
-/// A computer's ports, each with the bus that the scenario joins it to. On a bus, the computer is
-/// one end, which has its id.
+/// A computer's ports and frame controllers, each with the bus that the scenario joins it to. On a
+/// bus, the computer is one end, which has its id.
 class Joins {
  public:
   using Receive = std::function<void(std::uint32_t port, const Frame& frame)>;
 
-  Joins(Simulation& simulation, std::string id, Receive receive)
-      : simulation_(simulation), id_(std::move(id)), receive_(std::move(receive)) {}
+  /// Nothing is received unless `is_running` says so.
+  Joins(Simulation& simulation, std::string id, std::function<bool()> is_running, Receive receive)
+      : simulation_(simulation),
+        id_(std::move(id)),
+        is_running_(std::move(is_running)),
+        receive_(std::move(receive)) {}
 
-  /// For loading only, before the bus is added.
+  // For loading only, before the bus is added.
+
   Result<> add(ChannelPort port, std::string_view bus);
+  Result<> add_controller(Emulator& computer, std::uint32_t address, std::optional<int> interrupt,
+                          std::string_view bus);
+
+  /// The computer boots.
+  void reset() noexcept;
 
   [[nodiscard]] std::span<const ChannelPort> ports() const noexcept { return ports_; }
 
@@ -42,9 +54,11 @@ class Joins {
 
   Simulation& simulation_;
   std::string id_;
+  std::function<bool()> is_running_;
   Receive receive_;
   std::vector<ChannelPort> ports_;
   std::vector<Join> joins_;  ///< For each port.
+  std::vector<std::unique_ptr<FrameController>> controllers_;
 };
 
 }  // namespace orrery

@@ -38,6 +38,18 @@ Board read_board(BoardType type, Mapping& keys) {
   return board;
 }
 
+/// Reads an item of `io` that has the key `registers`.
+void read_frame_controller(Mapping& item, Processor& processor, Assembly& assembly) {
+  const auto address = item.required("registers").integer(0, UINT32_MAX);
+  const std::optional<int> interrupt = item.optional("interrupt").integer(1, 15);
+  if (const auto bus = item.required("bus").text(); bus && address) {
+    assembly.after_equipment.emplace_back([=, &processor, node = item.node()] {
+      node.accept(processor.joins().add_controller(processor, static_cast<std::uint32_t>(*address),
+                                                   interrupt, *bus));
+    });
+  }
+}
+
 }  // namespace
 
 std::unique_ptr<ChildEmulator> read_processor(EmulatorKeys& keys) {
@@ -49,7 +61,11 @@ std::unique_ptr<ChildEmulator> read_processor(EmulatorKeys& keys) {
       keys.keys.optional("quantum").positive_time().value_or(Processor::default_quantum));
   for (const auto& item : keys.keys.optional("io").items()) {
     Mapping entry(item);
-    read_join(entry, std::array{port_uart}, *processor, keys.assembly);
+    if (entry.optional("registers")) {
+      read_frame_controller(entry, *processor, keys.assembly);
+    } else {
+      read_join(entry, std::array{port_uart}, *processor, keys.assembly);
+    }
   }
   return processor;
 }
