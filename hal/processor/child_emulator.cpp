@@ -224,6 +224,10 @@ void ChildEmulator::end_program(const std::optional<std::string>& failure) {
 }
 
 void ChildEmulator::crash(std::string_view what) {
+  give_up(what);
+}
+
+void ChildEmulator::give_up(std::string_view what) {
   simulation_.scheduler.advance_to(now() + 1ns);
   process_.fail(what);
 }

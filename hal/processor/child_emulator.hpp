@@ -90,6 +90,9 @@ class ChildEmulator : public Emulator {
   /// `what` completes a sentence that begins with the noun.
   void crash(std::string_view what);
 
+  /// Likewise, for what is no fault of the flight software's, and so always fails the run.
+  [[noreturn]] void give_up(std::string_view what);
+
   /// Of the running child's memory, in pieces that fit the channel.
   Attempt<> read_from_child(std::uint64_t address, std::span<std::byte> bytes);
   Attempt<> write_to_child(std::uint64_t address, std::span<const std::byte> bytes);

@@ -11,9 +11,6 @@ namespace {
 
 constexpr std::size_t max_emulators = 16;
 
-/// The key that names a port, for each PortKind.
-constexpr std::array<std::string_view, 5> port_keys{"uart", "device", "udp", "tcp", "can"};
-
 std::optional<int> read_int(const Node& node, int least, int most) {
   const auto number = node.integer(least, most);
   return number ? std::optional(static_cast<int>(*number)) : std::nullopt;

@@ -15,6 +15,13 @@ namespace {
 
 constexpr std::uint64_t linker_page_size = 0x1'0000;
 
+auto cut_short(std::size_t size, std::uint64_t needed) {
+  return failure(
+      fmt::format("is cut short: it has {} bytes, and needs {}; copy it again", size, needed));
+}
+
+}  // namespace
+
 std::string machine_name(std::uint32_t machine) {
   switch (machine) {
     case EM_386:
@@ -37,13 +44,6 @@ std::string machine_name(std::uint32_t machine) {
       return fmt::format("machine {}", machine);
   }
 }
-
-auto cut_short(std::size_t size, std::uint64_t needed) {
-  return failure(
-      fmt::format("is cut short: it has {} bytes, and needs {}; copy it again", size, needed));
-}
-
-}  // namespace
 
 Result<Image> Image::read(const std::filesystem::path& file, const Board& board) {
   const auto name = '"' + printable(file.string()) + "\" ";

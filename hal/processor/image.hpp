@@ -41,6 +41,9 @@ class Image {
   std::vector<Segment> segments_;
 };
 
+/// Of an ELF header's e_machine: "ARM".
+std::string machine_name(std::uint32_t machine);
+
 /// Of `from`, which lies at `from_address`, copies what `to` overlaps.
 void copy_overlap(std::uint64_t from_address, std::span<const std::byte> from,
                   std::uint64_t to_address, std::span<std::byte> to);

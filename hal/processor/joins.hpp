@@ -11,6 +11,9 @@
 
 namespace orrery {
 
+/// The key that names a port, for each PortKind.
+inline constexpr std::array<std::string_view, 5> port_keys{"uart", "device", "udp", "tcp", "can"};
+
 /// A computer's ports and frame controllers, each with the bus that the scenario joins it to. On a
 /// bus, the computer is one end, which has its id.
 class Joins {

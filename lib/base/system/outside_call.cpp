@@ -61,10 +61,27 @@ class Caller {
 
   Target of_call(const seccomp_data& call) {
     const auto target = look_at(call.nr, call.args);
+    if (target && is_isolated()) {
+      return {};
+    }
     return is_unreadable_ ? FixedText("the files of a process that may not be inspected") : target;
   }
 
  private:
+  /// A flight program has namespaces of its own, where a path or an address is not the host's.
+  [[nodiscard]] bool is_isolated() const {
+    return std::ranges::all_of(std::array{"net", "mnt"}, [this](const char* kind) {
+      const auto namespace_of = [kind](pid_t thread) {
+        std::array<char, 64> path{};
+        std::snprintf(path.data(), path.size(), "/proc/%d/ns/%s", thread, kind);
+        struct stat file {};
+        return stat(path.data(), &file) == 0 ? file.st_ino : 0;
+      };
+      const auto its = namespace_of(thread_);
+      return its != 0 && its != namespace_of(getpid());
+    });
+  }
+
   Target look_at(int number, std::span<const __u64, 6> argument) {
     switch (number) {
       case SCMP_SYS(open):

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "orrery/core/result.hpp"
+
+namespace orrery {
+
+/// A Linux program with all that it is started with. Paths are canonical.
+struct LinuxImage {
+  static constexpr std::uintmax_t max_folder_size = std::uintmax_t{512} << 20U;
+  static constexpr std::size_t max_folder_entries = 20'000;
+
+  /// Refuses a file that the runtime cannot be loaded into, or whose libraries are not all there.
+  /// None of its code is run. `folder` and `environment` are set.
+  Result<> choose_file(const std::filesystem::path& given);
+
+  Result<> choose_folder(const std::filesystem::path& given);
+
+  std::filesystem::path file;
+  std::filesystem::path folder;  ///< May be empty.
+  std::vector<std::string> arguments;
+  std::map<std::string, std::string> environment;
+  std::set<std::filesystem::path> needed;  ///< What has to be shown of the host, for those files.
+};
+
+}  // namespace orrery
