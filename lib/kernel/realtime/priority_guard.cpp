@@ -1,5 +1,6 @@
 #include "orrery/realtime/priority_guard.hpp"
 
+#include <algorithm>
 #include <cerrno>
 #include <tuple>
 #include <utility>
@@ -71,16 +72,22 @@ PriorityGuard* PriorityGuard::of_this_thread() noexcept {
 
 bool PriorityGuard::lead(const Follower& follower) noexcept {
   is_busy_ = true;
-  const bool is_granted = schedule(follower.thread, follower.priority);
-  follower_ = is_granted ? std::optional(follower) : std::nullopt;
+  auto* place = std::ranges::find(followers_, false, &std::optional<Follower>::has_value);
+  errno = place == followers_.end() ? EAGAIN : errno;
+  const bool is_granted = place != followers_.end() && schedule(follower.thread, follower.priority);
+  if (is_granted) {
+    *place = follower;
+  }
   is_busy_ = false;
   return is_granted;
 }
 
 void PriorityGuard::dismiss(pid_t follower) noexcept {
   is_busy_ = true;
-  if (follower_ && follower_->thread == follower) {
-    follower_.reset();
+  for (auto& place : followers_) {
+    if (place && place->thread == follower) {
+      place.reset();
+    }
   }
   is_busy_ = false;
 }
@@ -107,25 +114,26 @@ void PriorityGuard::look() noexcept {
     return;
   }
   const auto before = std::exchange(usage_, clock_.usage().value_or(usage_));
-  const bool own_cpu_is_shared = canary_.has_run();
-  const bool other_cpu_is_shared =
-      !follower_ || follower_->canary == nullptr || follower_->canary->has_run();
+  bool cpus_are_shared = canary_.has_run();
+  for (const auto& follower : followers_) {
+    cpus_are_shared &= !follower || follower->canary == nullptr || follower->canary->has_run();
+  }
   rule_.set_frame(frame_);
   const bool is_allowed =
       rule_.allows_priority({.length = now - std::exchange(looked_at_, now),
                              .cpu_time = usage_.cpu_time - before.cpu_time,
                              .has_slept = usage_.blocks != before.blocks,
-                             .others_have_run = own_cpu_is_shared && other_cpu_is_shared});
+                             .others_have_run = cpus_are_shared});
   if (std::exchange(has_priority_, is_allowed) == is_allowed) {
     return;
   }
   demotions_ += is_allowed ? 0 : 1;
-  // In this order the follower is never above the thread that guards it.
+  // In this order a follower is never above the thread that guards it.
   if (is_allowed && !schedule(0, priority_)) {
     return;
   }
-  if (follower_) {
-    std::ignore = schedule(follower_->thread, follower_->priority);
+  for (const auto& follower : followers_) {
+    std::ignore = follower && schedule(follower->thread, follower->priority);
   }
   if (!is_allowed) {
     std::ignore = schedule(0, priority_);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <atomic>
 #include <csignal>
 #include <cstdint>
@@ -30,6 +31,8 @@ class PriorityGuard {
   static constexpr std::string_view demotion_cause =
       "it left a CPU no time for other programs, so it gave up SCHED_FIFO until it rested again; "
       "a model is stuck, or the work does not fit in a frame";
+
+  static constexpr std::size_t max_followers = 8;
 
   /// A thread of another process that works by turns with the guarded one, at a lower priority.
   struct Follower {
@@ -63,7 +66,7 @@ class PriorityGuard {
   /// Before that thread ends, as its id may then be given to another.
   void dismiss(pid_t follower) noexcept;
 
-  /// To be called while waiting for the follower, whose processor time does not drive the timer.
+  /// To be called while waiting for a follower, whose processor time does not drive the timer.
   void look_if_due() noexcept;
 
   /// Warns of the demotions since the last call.
@@ -97,7 +100,7 @@ class PriorityGuard {
   MonotonicTime looked_at_;
   ThreadUsage usage_{};
   bool has_priority_ = true;
-  std::optional<Follower> follower_;
+  std::array<std::optional<Follower>, max_followers> followers_;
 };
 
 }  // namespace orrery
