@@ -2,6 +2,9 @@
 
 #include <algorithm>
 
+#include <fmt/core.h>
+
+#include "orrery/sim/guarded.hpp"
 #include "orrery/sim/simulation.hpp"
 
 namespace orrery {
@@ -9,6 +12,9 @@ namespace {
 
 /// Each report takes a round trip, so a gap with many would be long on the wall clock.
 constexpr int reports_per_gap = 256;
+
+/// A gap ends after those, so all further ones are of one time.
+constexpr int max_reports_at_one_time = 200'000;
 
 constexpr Duration least_step{1};
 
@@ -27,9 +33,11 @@ void EmulatorScheduler::add(std::unique_ptr<Emulator> emulator) {
 
 /// While all sleep, time goes straight to the first that wakes. A paced run then waits there.
 void EmulatorScheduler::begin_gap(SimTime limit) noexcept {
-  const auto& first = first_due();
-  const auto slice_end = after(simulation_.scheduler.now(), first.slice());
-  gap_end_ = std::min(limit, std::max(slice_end, first.due_time()));
+  gap_end_ = limit;
+  for (const auto& emulator : emulators_) {
+    const auto slice_end = after(simulation_.scheduler.now(), emulator->slice());
+    gap_end_ = std::min(gap_end_, std::max(slice_end, emulator->due_time()));
+  }
   reports_ = 0;
 }
 
@@ -51,7 +59,13 @@ bool EmulatorScheduler::run_gap() {
       first.run(horizon_of(first));
       continue;
     }
-    gap_end_ = ++reports_ < reports_per_gap ? gap_end_ : due + least_step;
+    if (++reports_ > max_reports_at_one_time) {
+      throw Interruption(fmt::format(
+          "at {} s, the flight software of {} has printed or sent {} times while no time passed; it "
+          "has to wait for something in its loop",
+          format_seconds(due), first.id(), max_reports_at_one_time));
+    }
+    gap_end_ = reports_ < reports_per_gap ? gap_end_ : due + least_step;
     if (scheduler.next_time() == due) {
       return false;
     }
