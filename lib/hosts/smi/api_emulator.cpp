@@ -1,4 +1,6 @@
-// The SMI functions for the emulated processor.
+// The SMI functions for the flight computers.
+
+#include <algorithm>
 
 #include "orrery/sim/emulator.hpp"
 #include "orrery/sim/run_ahead.hpp"
@@ -45,16 +47,25 @@ class ModelRegisters final : public orrery::RegisterWindow {
   void* context_;
 };
 
+/// Null if there is none, or if there are several and the model has not chosen.
+Emulator* emulator_of(const SmiCall& call) {
+  const auto& all = call.model.simulation().emulators;
+  return all.size() == 1 ? all.front() : call.model.resources().emulator;
+}
+
 SMIError refuse_without_emulator(const SmiCall& call) {
+  const auto& simulation = call.model.simulation();
   return call.refuse(SMI_ERROR_ABSENT,
-                     call.model.simulation().timeline.is_in_worker()
+                     simulation.timeline.is_in_worker()
                          ? "a model in a worker cannot reach the emulator; keep it in the master"
-                         : "the scenario has no emulator");
+                     : simulation.emulators.empty()
+                         ? "the scenario has no emulator"
+                         : "the scenario has several emulators; choose one with SMIUseEmulator");
 }
 
 template <class Use>
 int use_emulator(const SmiCall& call, orrery::SmiBytes bytes, Use use) {
-  auto* emulator = find_emulator(call.model.simulation(), "").value_or(nullptr);
+  auto* emulator = emulator_of(call);
   if (emulator == nullptr) {
     return refuse_without_emulator(call);
   }
@@ -64,6 +75,26 @@ int use_emulator(const SmiCall& call, orrery::SmiBytes bytes, Use use) {
 }
 
 }  // namespace
+
+int SMIUseEmulator(const char* id) {
+  return smi_call<int>(__func__, emulator_phases, [&](const SmiCall& call) -> int {
+    const auto& simulation = call.model.simulation();
+    if (id == nullptr || *id == '\0') {
+      return call.refuse(SMI_ERROR_ARGUMENT, "the id is empty, or a null pointer");
+    }
+    const auto found = std::ranges::find(simulation.emulators, std::string_view(id), &Emulator::id);
+    if (found != simulation.emulators.end()) {
+      call.model.resources().emulator = *found;
+      return 0;
+    }
+    if (simulation.emulators.empty()) {
+      return refuse_without_emulator(call);
+    }
+    return call.model.phase() == SmiPhase::loading
+               ? call.refuse_with(SMI_ERROR_ABSENT, find_emulator(simulation, id).error().message)
+               : call.refuse(SMI_ERROR_ABSENT, "no emulator has that id");
+  });
+}
 
 int SMIRaiseInterrupt(int level) {
   return smi_call<int>(__func__, emulator_phases, [&](const SmiCall& call) {
@@ -93,7 +124,7 @@ int SMIWriteMemory(uint32_t address, const void* bytes, size_t size) {
 int SMIServeRegisters(uint32_t address, uint32_t size, SMIRegisterRead read, SMIRegisterWrite write,
                       void* context) {
   return smi_call<int>(__func__, SmiPhase::loading, [&](const SmiCall& call) -> int {
-    auto* emulator = find_emulator(call.model.simulation(), "").value_or(nullptr);
+    auto* emulator = emulator_of(call);
     if (emulator == nullptr) {
       return refuse_without_emulator(call);
     }

@@ -70,6 +70,7 @@ class SmiEquipment final : public Equipment {
     std::vector<TeardownHook> teardown_hooks{};
     SMIStep step = nullptr;
     void* step_context = nullptr;
+    Emulator* emulator = nullptr;  ///< If it has chosen one.
     std::vector<std::unique_ptr<RegisterWindow>> windows{};
     std::vector<std::unique_ptr<ModelDevice>> devices{};
     bool is_state_published = false;

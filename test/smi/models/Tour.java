@@ -63,6 +63,7 @@ public class Tour implements Smi.Registers {
         mark.after(SECOND.negated());
         break;
       case "device":
+        smi.useEmulator("emulator");
         smi.writeMemory(0x40000002, smi.readMemory(0x40000000, 2).array());
         smi.raiseInterrupt(5);
         smi.finish();

@@ -51,6 +51,7 @@ package body Tour is
       elsif Act = "device" then
          Read_Memory (16#4000_0000#, Data);
          Write_Memory (16#4000_0002#, Data);
+         Use_Emulator ("emulator");
          Raise_Interrupt (5);
          Finish_Run;
       else

@@ -44,6 +44,7 @@ class Tour {
       std::array<std::byte, 2> bytes{};
       smi::read_memory(0x4000'0000, bytes);
       smi::write_memory(0x4000'0002, bytes);
+      smi::use_emulator("emulator");
       smi::raise_interrupt(5);
       smi::finish();
       return;

@@ -44,6 +44,7 @@ contains
     case ("device")
       call smi_read_memory(int(z'40000000', c_int32_t), bytes)
       call smi_write_memory(int(z'40000002', c_int32_t), bytes)
+      call smi_use_emulator("emulator")
       call smi_raise_interrupt(5)
       call smi_finish()
     case default

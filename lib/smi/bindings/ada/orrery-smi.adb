@@ -352,6 +352,11 @@ package body Orrery.SMI is
 
    --  The emulated processor
 
+   procedure Use_Emulator (Id : String) is
+   begin
+      Check (C.Use_Emulator (Id & NUL));
+   end Use_Emulator;
+
    procedure Raise_Interrupt (Level : Interrupt_Level) is
    begin
       Check (C.Raise_Interrupt (int (Level)));

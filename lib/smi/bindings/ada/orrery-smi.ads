@@ -121,7 +121,10 @@ package Orrery.SMI is
    subtype Word is Interfaces.Unsigned_32;
    subtype Bytes is System.Storage_Elements.Storage_Array;
 
-   type Interrupt_Level is range 1 .. 15;
+   --  If the scenario has several: chooses the one for the calls below.
+   procedure Use_Emulator (Id : String);
+
+   type Interrupt_Level is range 0 .. 63;
    procedure Raise_Interrupt (Level : Interrupt_Level);
 
    procedure Read_Memory (Address : Word; Data : out Bytes);

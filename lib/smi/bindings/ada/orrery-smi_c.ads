@@ -67,6 +67,8 @@ private package Orrery.SMI_C is
      with Import, Convention => C, External_Name => "SMILog";
    function HAL_Wait (What : String; Poll, Context : Address; Timeout : Duration) return int
      with Import, Convention => C, External_Name => "SMIHalWait";
+   function Use_Emulator (Name : String) return int
+     with Import, Convention => C, External_Name => "SMIUseEmulator";
    function Raise_Interrupt (Level : int) return int
      with Import, Convention => C, External_Name => "SMIRaiseInterrupt";
    function Read_Memory (First : unsigned; Data : Address; Size : size_t) return int

@@ -106,7 +106,7 @@ module orrery_smi
             smi_epoch_time, smi_mission_time, smi_zulu_time, smi_log, smi_fail, smi_last_error, &
             smi_hal_wait, smi_raise_interrupt, smi_read_memory, smi_write_memory, &
             smi_serve_registers, smi_finish, smi_declare_state_published, smi_seed, &
-            smi_on_step, smi_declare_reentrant
+            smi_on_step, smi_declare_reentrant, smi_use_emulator
 
 contains
 
@@ -509,6 +509,12 @@ contains
   end function
 
   ! The emulated processor. An address is its 32 bits, as in int(z'80000500', c_int32_t).
+
+  subroutine smi_use_emulator(id, stat)
+    character(*), intent(in) :: id
+    integer, intent(out), optional :: stat
+    call check(SMIUseEmulator(to_c(id)), stat)
+  end subroutine
 
   subroutine smi_raise_interrupt(level, stat)
     integer, intent(in) :: level

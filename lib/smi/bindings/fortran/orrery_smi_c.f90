@@ -156,6 +156,10 @@ module orrery_smi_c
       type(c_ptr), value :: context
       integer(c_int64_t), value :: timeout
     end function
+    integer(c_int) function SMIUseEmulator(id) bind(c, name="SMIUseEmulator")
+      import
+      character(kind=c_char), intent(in) :: id(*)
+    end function
     integer(c_int) function SMIRaiseInterrupt(level) bind(c, name="SMIRaiseInterrupt")
       import
       integer(c_int), value :: level

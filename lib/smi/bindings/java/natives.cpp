@@ -358,6 +358,7 @@ bool register_natives(JNIEnv* env) {
       method("declareDevice", "([BLorrery/smi/Device;Z)J", declare_device),
       method("deviceRead", "(JI[B)J", device_read),
       method("deviceWrite", "(JI[B)J", with_bytes<SMIDeviceWrite>),
+      method("useEmulator", "([B)I", with_text<SMIUseEmulator>),
       method("raiseInterrupt", "(I)I", Plain<SMIRaiseInterrupt>::call),
       method("readMemory", "(I[B)I", read_memory),
       method("writeMemory", "(I[B)I", write_memory),

@@ -215,7 +215,11 @@ int64_t SMIDeviceWrite(SMIId device, uint32_t address, const void* bytes, size_t
 
 /* ---- The emulated processor ---- */
 
-/* Makes an interrupt of that level, from 1 to 15, pending. */
+/* Chooses the flight computer for this instance's calls from now on: those below, and
+ * SMIServeRegisters. A scenario with only one needs no choice. */
+int SMIUseEmulator(const char* id);
+
+/* Makes the interrupt of that number pending. On a SPARC it is a level from 1 to 15. */
 int SMIRaiseInterrupt(int level);
 
 /* Bytes are copied as they are, in the processor's byte order. */

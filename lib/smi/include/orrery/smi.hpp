@@ -381,6 +381,10 @@ class Device {
 
 // The emulated processor.
 
+inline void use_emulator(const std::string& id) {
+  detail::checked(SMIUseEmulator(id.c_str()));
+}
+
 inline void raise_interrupt(int level) {
   detail::checked(SMIRaiseInterrupt(level));
 }

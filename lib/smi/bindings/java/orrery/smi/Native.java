@@ -83,6 +83,7 @@ final class Native {
   static native long declareDevice(byte[] name, Device device, boolean hasOutputs);
   static native long deviceRead(long device, int address, byte[] bytes);
   static native long deviceWrite(long device, int address, byte[] bytes);
+  static native int useEmulator(byte[] id);
   static native int raiseInterrupt(int level);
   static native int readMemory(int address, byte[] bytes);
   static native int writeMemory(int address, byte[] bytes);

@@ -243,6 +243,11 @@ public final class Smi {
 
   // The emulated processor. An address is its 32 bits, as in 0x80000500.
 
+  /** If the scenario has several: chooses the one for the calls below. */
+  public void useEmulator(String id) {
+    Native.check(Native.useEmulator(Native.encode(id)));
+  }
+
   public void raiseInterrupt(int level) {
     Native.check(Native.raiseInterrupt(level));
   }
