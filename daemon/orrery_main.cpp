@@ -54,7 +54,7 @@ std::vector<Subcommand> all_commands() {
 const std::map<std::string, std::string> families{
     {"bus", "Watch a bus, send on it, read a recording, test a card"},
     {"checkpoint", "Save a run, and go back to where it was"},
-    {"emulator", "Look into the emulated processor"},
+    {"emulator", "Look into the flight computers"},
     {"fmu", "Look into a supplier's FMU"},
     {"packet", "Send telecommands, and watch telemetry"}};
 

@@ -50,21 +50,32 @@ std::string describe_frames(const Json& bus) {
 
 /// An emulator that this host lacks is no mistake in the scenario, so it is a note.
 void add_emulator(Json& report, const ChildEmulator& emulator) {
-  const auto [image, memory, registers, is_installed] = emulator.plan();
-  report["emulator"] = {{"type", emulator.status().type},
-                        {"image", image.string()},
-                        {"memory", memory},
-                        {"registers", registers}};
-  if (!is_installed) {
-    report["notes"].push_back(is_installed.error().message);
+  const auto plan = emulator.plan();
+  report["emulators"].push_back({{"id", emulator.id()},
+                                 {"type", emulator.status().type},
+                                 {"image", plan.image.string()},
+                                 {"memory", plan.memory.empty() ? Json() : Json(plan.memory)},
+                                 {"registers", plan.registers},
+                                 {"joins", emulator.joins().names()}});
+  if (!plan.is_installed) {
+    report["notes"].push_back(plan.is_installed.error().message);
   }
 }
 
-std::string describe_processor(const Json& emulator) {
-  const auto registers = emulator["registers"].get<std::vector<std::string>>();
-  return fmt::format("emulator: the {} runs {}\n  {}{}{}\n", view::cell(emulator["type"]),
-                     printable(view::cell(emulator["image"])), view::cell(emulator["memory"]),
-                     registers.empty() ? "" : "; registers at ", fmt::join(registers, ", "));
+std::string describe_emulator(const Json& emulator) {
+  auto text = fmt::format("{}: {} runs {}\n", view::cell(emulator["id"]),
+                          emulator["memory"].is_null() ? view::cell(emulator["type"])
+                                                       : "the " + view::cell(emulator["type"]),
+                          printable(view::cell(emulator["image"])));
+  if (!emulator["memory"].is_null()) {
+    const auto registers = emulator["registers"].get<std::vector<std::string>>();
+    text += fmt::format("  {}{}{}\n", view::cell(emulator["memory"]),
+                        registers.empty() ? "" : "; registers at ", fmt::join(registers, ", "));
+  }
+  for (const auto& join : emulator["joins"]) {
+    text += "  " + printable(view::cell(join)) + '\n';
+  }
+  return text;
 }
 
 std::string describe_check(const Json& report) {
@@ -87,8 +98,8 @@ std::string describe_check(const Json& report) {
   for (const auto& bus : report["buses"]) {
     text += bus["frames"].empty() ? "" : '\n' + describe_frames(bus);
   }
-  if (report.contains("emulator")) {
-    text += '\n' + describe_processor(report["emulator"]);
+  for (const auto& emulator : report["emulators"]) {
+    text += '\n' + describe_emulator(emulator);
   }
   for (const auto& device : report["hardware"]) {
     text += "\nreal hardware: " + printable(view::cell(device["name"])) +
@@ -118,8 +129,12 @@ int check(const Arguments& arguments, Output& output) {
   }
   auto report = check_json(scenario);
   if (scenario.is_sound()) {
+    report["emulators"] = Json::array();
     for (const auto* emulator : scenario.master->simulation().emulators) {
       add_emulator(report, dynamic_cast<const ChildEmulator&>(*emulator));
+    }
+    if (report["emulators"].size() == 1) {
+      report["emulator"] = report["emulators"][0];
     }
   }
   return output.report(report, describe_check,

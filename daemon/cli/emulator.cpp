@@ -1,4 +1,4 @@
-// The commands for the emulated processor.
+// The commands for the flight computers.
 
 #include <fmt/core.h>
 
@@ -9,9 +9,23 @@
 namespace orrery {
 namespace {
 
+constexpr Argument emulator_argument{"--emulator", Argument::Count::optional,
+                                     "Which computer, if there are several", "ID"};
+
+std::string describe_emulators(const Json& statuses) {
+  Table table({"ID", "TYPE", "STATE", "TIME"});
+  for (const auto& status : statuses) {
+    table.add({view::cell(status["id"]), view::cell(status["type"]), view::cell(status["state"]),
+               view::cell(status["processor_time"])});
+  }
+  return statuses.empty() ? "the scenario has no emulator\n" : table.text();
+}
+
 std::string describe_emulator(const Json& status) {
   Table table;
+  table.add({"id", view::cell(status["id"])});
   table.add({"type", view::cell(status["type"])});
+  table.add({"state", view::cell(status["state"])});
   table.add({"processor time", view::cell(status["processor_time"]) + " s"});
   table.add({"stops", view::cell(status["stops"])});
   table.add({"register accesses", view::cell(status["accesses"])});
@@ -38,20 +52,24 @@ std::string describe_memory(const Json& memory) {
     }
     text += '\n';
   }
-  return text;
+  return memory["state"] == "running"
+             ? text
+             : text + "(the computer's state is: " + view::cell(memory["state"]) + ")\n";
 }
 
 }  // namespace
 
 std::vector<Subcommand> emulator_commands() {
   return {
-      verb("emulator status", "Show how closely the processor follows simulation time", {},
+      verb("emulator list", "List the flight computers and their states", {},
+           call_and_view("emulator.list", describe_emulators)),
+      verb("emulator status", "Show how closely a computer follows simulation time", {emulator_argument},
            call_and_view("emulator.status", describe_emulator)),
       verb("emulator console", "Print what the flight software prints, line by line",
-           {count_argument}, print_console),
-      verb("emulator read", "Print the processor's memory",
+           {count_argument, emulator_argument}, print_console),
+      verb("emulator read", "Print a computer's memory",
            {{"ADDRESS", Argument::Count::one, "Such as 0x40000000"},
-            {"SIZE", Argument::Count::optional, "In bytes; 4 by default"}},
+            {"SIZE", Argument::Count::optional, "In bytes; 4 by default"}, emulator_argument},
            call_and_view("emulator.read", describe_memory)),
   };
 }

@@ -124,8 +124,12 @@ void read_pulse_actions(const Node& node, const Assembly& assembly, PulseActions
     }
   }
   const auto interrupt = keys.optional("interrupt");
-  if (const auto level = interrupt.integer(1, 15)) {
-    interrupt.accept(actions.add_interrupt(static_cast<int>(*level)));
+  for (const auto& [emulator, number] : interrupt.is_mapping()
+                                            ? Mapping(interrupt).entries()
+                                            : std::vector{std::pair(std::string(), interrupt)}) {
+    if (const auto level = number.integer(0, 63)) {
+      number.accept(actions.add_interrupt(static_cast<int>(*level), emulator));
+    }
   }
 }
 

@@ -23,12 +23,20 @@ Result<> PulseActions::add_service(std::string_view name) {
   });
 }
 
-Result<> PulseActions::add_interrupt(int level) {
+Result<> PulseActions::add_interrupt(int level, std::string_view emulator) {
   auto& simulation = master_.simulation();
   if (simulation.emulators.empty()) {
     return failure("there is no emulator to interrupt");
   }
-  level_ = level;
+  const auto found = find_emulator(simulation, emulator);
+  if (!found) {
+    return failure(fmt::format("{}, as in {{{}: {}}}", found.error().message,
+                               simulation.emulators.front()->id(), level));
+  }
+  interrupts_.emplace_back(*found, level);
+  if (interrupts_.size() > 1) {
+    return {};
+  }
   return simulation.services.publish("pps.interrupt", interrupt, this).map([this](ServiceId id) {
     services_.push_back(id);
   });
@@ -67,10 +75,11 @@ bool PulseActions::admit_pulse() noexcept {
 }
 
 void PulseActions::interrupt(void* self) {
-  const auto& actions = *static_cast<PulseActions*>(self);
-  if (const auto raised = actions.master_.simulation().emulators.front()->interrupt(actions.level_);
-      !raised) {
-    throw Interruption(fmt::format("the PPS cannot interrupt the emulator: {}", raised.error()));
+  for (const auto& [emulator, level] : static_cast<PulseActions*>(self)->interrupts_) {
+    if (const auto raised = emulator->interrupt(level); !raised) {
+      throw Interruption(
+          fmt::format("the PPS cannot interrupt {}: {}", emulator->id(), raised.error()));
+    }
   }
 }
 

@@ -7,7 +7,7 @@
 
 namespace orrery {
 
-/// What each pulse does. Interrupting the emulator is a service like the others.
+/// What each pulse does. Interrupting the emulators is a service like the others.
 class PulseActions {
  public:
   explicit PulseActions(SimulationMaster& master);
@@ -17,7 +17,8 @@ class PulseActions {
   // For loading only. They act in the order in which they are added.
 
   Result<> add_service(std::string_view name);
-  Result<> add_interrupt(int level);
+  /// An empty id means the only emulator.
+  Result<> add_interrupt(int level, std::string_view emulator = {});
 
   /// Makes them events at each whole simulated second.
   Result<> schedule();
@@ -32,7 +33,7 @@ class PulseActions {
   SimulationMaster& master_;
   std::vector<ServiceId> services_;
   std::vector<EventId> events_;
-  int level_ = 0;
+  std::vector<std::pair<Emulator*, int>> interrupts_;
 };
 
 }  // namespace orrery

@@ -6,6 +6,7 @@
 
 #include <fmt/core.h>
 
+#include "orrery/emulator/pause.hpp"
 #include "orrery/sim/guarded.hpp"
 #include "orrery/sim/simulation_master.hpp"
 
@@ -20,8 +21,35 @@ constexpr Duration longest_slice = 50ms;
 /// never spins, so that its two sides together can take no more than one core.
 constexpr Duration flat_out_spin = 300us;
 
-constexpr std::array<std::string_view, 5> state_names{"running", "halted", "in reset", "off",
-                                                      "exited"};
+/// A boot takes far more wall time than simulation time, so a loop of crashes would seem to hang.
+constexpr int max_early_crashes = 5;
+constexpr Duration early_life = 1s;
+
+struct StateWords {
+  std::string_view name;
+  std::string_view sentence;
+};
+
+constexpr std::array<StateWords, 6> state_words{{{"running", ""},
+                                                 {"halted", "the computer is halted"},
+                                                 {"in reset", "the computer is in reset"},
+                                                 {"off", "the computer is off"},
+                                                 {"exited", "the flight program has exited"},
+                                                 {"crashed", "the flight program has crashed"}}};
+
+constexpr WarningKind emulator_crashed{
+    "emulator_crashed", [](std::string_view /*id*/, const Evidence& evidence) {
+      return fmt::format("at {} s, {}", format_seconds(Duration(evidence.integers[0])),
+                         evidence.words[0]);
+    }};
+
+constexpr WarningKind emulator_crash_loop{
+    "emulator_crash_loop", [](std::string_view id, const Evidence& /*unused*/) {
+      return fmt::format(
+          "{} has crashed {} times in a row within {} of its boot, so on_crash "
+          "resets it no more",
+          id, max_early_crashes, format_rounded(early_life));
+    }};
 
 constexpr std::string_view not_listening = "the emulator is no longer running";
 constexpr std::string_view not_mapped = "that is outside the program's memory";
@@ -39,12 +67,13 @@ ChildEmulator::ChildEmulator(SimulationMaster& master, EmulatorSettings settings
       simulation_(master.simulation()),
       bench_(std::move(settings.bench)),
       paced_slice_(paced_slice),
+      on_crash_(settings.on_crash),
       console_(simulation_, std::move(settings.console)),
       process_(with_id(noun, id()), simulation_.timeline,
                bench_.timeout.value_or(simulation_.settings.sync_timeout)),
-      joins_(simulation_, id(), std::bind_front(&ChildEmulator::is_running, this),
+      joins_(simulation_, id(), [this] { return state_ == State::running; },
              std::bind_front(&ChildEmulator::receive, this)),
-      faults_(simulation_, id()),
+      faults_(simulation_, *this),
       origin_(simulation_.settings.start_time),
       status_{.type = type, .processor_time = origin_} {}
 
@@ -54,7 +83,6 @@ Result<> ChildEmulator::open() {
 }
 
 Result<> ChildEmulator::start(Boot kind) {
-  state_ = State::running;
   origin_ = now();
   report_ = {.kind = message_stopped};
   has_run_ = false;
@@ -77,8 +105,12 @@ Result<> ChildEmulator::check_health() {
 
 EmulatorStatus ChildEmulator::status() const noexcept {
   auto status = status_;
-  status.state = state_names.at(index_of(state_));
+  status.state = state_words.at(index_of(state_)).name;
   return status;
+}
+
+std::string_view ChildEmulator::why_not_running() const noexcept {
+  return state_words.at(index_of(state_)).sentence;
 }
 
 Duration ChildEmulator::slice() const noexcept {
@@ -151,6 +183,9 @@ bool ChildEmulator::serve_report() {
     default:
       answer_ = serve_own(report);
   }
+  if (state_ == State::in_reset) {
+    restart();
+  }
   return true;
 }
 
@@ -160,13 +195,6 @@ void ChildEmulator::take_console() {
     channel->console_size = 0;
     console_.append({channel->console, size});
   }
-}
-
-bool ChildEmulator::is_running() {
-  if (faults_.have_changed()) {
-    follow_faults();
-  }
-  return state_ == State::running;
 }
 
 void ChildEmulator::receive(std::uint32_t port, const Frame& frame) {
@@ -184,46 +212,79 @@ void ChildEmulator::receive(std::uint32_t port, const Frame& frame) {
   }
 }
 
-void ChildEmulator::follow_faults() {
-  const auto change = faults_.take_change();
-  if (change.is_off || change.is_reset) {
-    process_.kill();
-    console_.finish_line();
-    state_ = change.is_off || state_ == State::off ? State::off : State::in_reset;
-  }
-  if (!change.is_off && (state_ == State::off || state_ == State::in_reset)) {
-    interrupts_ = 0;
+/// Out of a reset the boot is warm, and after a loss of power it is cold.
+void ChildEmulator::restart() {
+  pause_for(simulation_.timeline, process_.name(), [this] {
     if (const auto started = start(state_ == State::off ? Boot::cold : Boot::warm); !started) {
-      throw Interruption(started.error().message, Blame::host);
+      throw Interruption(fmt::format("at {} s, {}", format_seconds(now()), started.error().message),
+                         Blame::host);
     }
+  });
+  interrupts_ = 0;
+  enter(State::running);
+}
+
+void ChildEmulator::enter(State state) {
+  if (std::exchange(state_, state) == state) {
+    return;
   }
-  if (change.is_halted && state_ == State::running) {
-    state_ = State::halted;
+  if (state == State::off || state == State::in_reset || state == State::crashed) {
+    console_.finish_line();
+  }
+  if (state == State::off) {
+    pause_for(simulation_.timeline, process_.name(), [this] { process_.kill(); });
+  }
+  console_.note_running(state == State::running);
+  simulation_.notices.say(
+      id(), state == State::exited ? "the flight program exited with status 0" : status().state);
+}
+
+void ChildEmulator::follow_faults() {
+  const auto pulsed = faults_.pulsed();
+  const auto held = faults_.held();
+  if (pulsed.is_off || pulsed.is_reset) {
+    early_crashes_ = 0;
+    enter(pulsed.is_off || state_ == State::off ? State::off : State::in_reset);
+  }
+  if (!held.is_off && !held.is_reset && (state_ == State::off || state_ == State::in_reset)) {
+    restart();
+  }
+  if (held.is_halted && state_ == State::running) {
     halted_since_ = now();
-  } else if (!change.is_halted && state_ == State::halted) {
-    state_ = State::running;
+    enter(State::halted);
+  } else if (!held.is_halted && state_ == State::halted) {
     origin_ += now() - halted_since_;
+    enter(State::running);
   }
+  faults_.complete();
 }
 
 // A run ends just after the last instruction began, so that a replay up to its end includes that.
 
 void ChildEmulator::end_program(const std::optional<std::string>& failure) {
   if (failure) {
+    const auto cause = with_id("the flight program", id()) + ' ' + *failure;
+    if (on_crash_ != OnCrash::fail) {
+      return outlive_crash(cause);
+    }
     simulation_.scheduler.advance_to(now() + 1ns);
-    throw Interruption(fmt::format("at {} s, {} {}", format_seconds(now()),
-                                   with_id("the flight program", id()), *failure));
+    throw Interruption(fmt::format("at {} s, {}", format_seconds(now()), cause));
   }
-  state_ = State::exited;
-  simulation_.notices.say(id(), "the flight program exited with status 0");
-  if (std::ranges::all_of(simulation_.emulators, [this](const Emulator* other) {
-        return other->status().state == status().state;
-      })) {
+  const auto has_exited = [this](const Emulator* other) {
+    return other == this || other->status().state == state_words[index_of(State::exited)].name;
+  };
+  if (std::ranges::all_of(simulation_.emulators, has_exited)) {
     simulation_.timeline.finish();
+  } else {
+    console_.finish_line();
   }
+  enter(State::exited);
 }
 
 void ChildEmulator::crash(std::string_view what) {
+  if (on_crash_ != OnCrash::fail) {
+    return outlive_crash(fmt::format("{} {}", process_.name(), what));
+  }
   give_up(what);
 }
 
@@ -232,9 +293,22 @@ void ChildEmulator::give_up(std::string_view what) {
   process_.fail(what);
 }
 
+void ChildEmulator::outlive_crash(const std::string& cause) {
+  auto& notices = simulation_.notices;
+  notices.warn(emulator_crashed, id(),
+               {.words = {notices.keep(cause)}, .integers = {now().time_since_epoch().count()}});
+  early_crashes_ = now() - origin_ < early_life ? early_crashes_ + 1 : 0;
+  enter(State::crashed);
+  if (on_crash_ == OnCrash::reset && early_crashes_ >= max_early_crashes) {
+    notices.warn(emulator_crash_loop, id());
+  } else if (on_crash_ == OnCrash::reset) {
+    enter(State::in_reset);
+  }
+}
+
 Attempt<> ChildEmulator::read_from_child(std::uint64_t address, std::span<std::byte> bytes) {
   if (!process_.is_listening()) {
-    return refusal(not_listening);
+    return refusal(state_ == State::off ? why_not_running() : not_listening);
   }
   for (std::uint32_t size = 0; !bytes.empty(); bytes = bytes.subspan(size), address += size) {
     size = static_cast<std::uint32_t>(std::min<std::size_t>(bytes.size(), channel_data_size));
@@ -248,7 +322,7 @@ Attempt<> ChildEmulator::read_from_child(std::uint64_t address, std::span<std::b
 
 Attempt<> ChildEmulator::write_to_child(std::uint64_t address, std::span<const std::byte> bytes) {
   if (!process_.is_listening()) {
-    return refusal(not_listening);
+    return refusal(state_ == State::off ? why_not_running() : not_listening);
   }
   for (std::uint32_t size = 0; !bytes.empty(); bytes = bytes.subspan(size), address += size) {
     size = static_cast<std::uint32_t>(std::min<std::size_t>(bytes.size(), channel_data_size));

@@ -24,11 +24,15 @@ struct EmulatorBench {
   std::optional<int> priority{};
 };
 
+/// What becomes of a computer whose program crashes, or exits with a failure.
+enum class OnCrash : std::uint8_t { fail, halt, reset };
+
 /// What a scenario says of a computer of any type.
 struct EmulatorSettings {
   std::string id{Emulator::default_id};
   Console::Settings console{};
   EmulatorBench bench{};
+  OnCrash on_crash = OnCrash::fail;
 };
 
 /// What an emulator is going to run.
@@ -43,9 +47,27 @@ struct EmulatorPlan {
 /// its time, its console, its buses, and its life from a boot to an exit or a fault.
 class ChildEmulator : public Emulator {
  public:
+  enum class State : std::uint8_t { running, halted, in_reset, off, exited, crashed };
+
   /// Until open().
   [[nodiscard]] virtual EmulatorPlan plan() const = 0;
 
+  /// Refuses a place that write() will never reach. For any thread.
+  [[nodiscard]] virtual Attempt<> check_writable(std::uint64_t /*address*/,
+                                                 std::size_t /*size*/) const {
+    return {};
+  }
+
+  /// For any thread.
+  [[nodiscard]] std::string_view type() const noexcept { return status_.type; }
+
+  [[nodiscard]] State state() const noexcept { return state_; }
+
+  /// "the computer is off"; or nothing.
+  [[nodiscard]] std::string_view why_not_running() const noexcept;
+
+  [[nodiscard]] const std::string& console_stream() const noexcept { return console_.name(); }
+  [[nodiscard]] const Joins& joins() const noexcept { return joins_; }
   [[nodiscard]] Joins& joins() noexcept { return joins_; }
   [[nodiscard]] EmulatorFaults& faults() noexcept { return faults_; }
 
@@ -69,7 +91,8 @@ class ChildEmulator : public Emulator {
   ChildEmulator(SimulationMaster& master, EmulatorSettings settings, std::string_view type,
                 const std::string& noun, Duration paced_slice);
 
-  /// Starts the process, and makes it ready for its first instruction.
+  /// Starts the process, and makes it ready for its first instruction. At a warm boot the last one
+  /// is still there, until the new one is started.
   virtual Result<> boot(Boot kind) = 0;
 
   /// It is about to run for the first time since its boot.
@@ -83,6 +106,8 @@ class ChildEmulator : public Emulator {
 
   /// Is shown each line of the console.
   virtual void read_line(std::string_view /*line*/) noexcept {}
+
+  // These two throw if the run fails of it. Otherwise the report has been served.
 
   /// The program has exited. `failure` completes "the flight program ...".
   void end_program(const std::optional<std::string>& failure);
@@ -108,11 +133,11 @@ class ChildEmulator : public Emulator {
   [[nodiscard]] EmulatorStatus& counts() noexcept { return status_; }
 
  private:
-  enum class State : std::uint8_t { running, halted, in_reset, off, exited };
-
   Result<> start(Boot kind);
+  void restart();
+  void enter(State state);
   void follow_faults();
-  bool is_running();
+  void outlive_crash(const std::string& cause);
   void receive(std::uint32_t port, const Frame& frame);
   void take_console();
   [[nodiscard]] SimTime time_of(const Message& message) const noexcept;
@@ -121,6 +146,7 @@ class ChildEmulator : public Emulator {
   Simulation& simulation_;
   EmulatorBench bench_;
   Duration paced_slice_;
+  OnCrash on_crash_;
   Console console_;
   EmulatorProcess process_;
   Joins joins_;
@@ -133,7 +159,8 @@ class ChildEmulator : public Emulator {
   Message report_{};      ///< The last. Its kind is message_stopped once it has been served.
   std::uint32_t answer_ = 0;
   std::uint64_t interrupts_ = 0;
-  bool has_run_ = false;  ///< Since its boot.
+  bool has_run_ = false;   ///< Since its boot.
+  int early_crashes_ = 0;  ///< In a row, each soon after a boot.
   EmulatorStatus status_;
 };
 

@@ -52,6 +52,7 @@ Console::Console(Simulation& simulation, Settings settings)
     : Stream(settings.stream, console_codec, settings.computer),
       simulation_(simulation),
       settings_(std::move(settings)) {
+  stopped_at_.set(never);
   or_throw(join(simulation));  // Emulators have different ids.
 }
 
@@ -124,6 +125,20 @@ void Console::close() noexcept {
     give_up_file();
   }
   spool_.reset();
+}
+
+void Console::note_running(bool is_running) noexcept {
+  stopped_at_.set(is_running ? never : std::min(stopped_at_.get(), simulation_.scheduler.now()));
+}
+
+/// A program that runs may well have nothing to say.
+std::string Console::why_dead(const StreamFilter& /*filter*/, SimTime since,
+                              bool /*has_traffic*/) const {
+  const auto stopped_at = stopped_at_.get();
+  return stopped_at > since ? ""
+                            : "the computer has not been running since " +
+                                  format_seconds(stopped_at) +
+                                  " s; to check that it prints nothing at all, use the pattern {}";
 }
 
 void Console::give_up_file() noexcept {

@@ -25,6 +25,8 @@ class Console final : Stream {
 
   Console(Simulation& simulation, Settings settings);
 
+  using Stream::name;
+
   /// Leaves the file alone.
   Result<> open();
 
@@ -47,12 +49,12 @@ class Console final : Stream {
   /// The same, and completes the file.
   void close() noexcept;
 
+  /// The computer has begun or ceased to run.
+  void note_running(bool is_running) noexcept;
+
  private:
-  /// A program may well have nothing to say.
-  [[nodiscard]] std::string why_dead(const StreamFilter& /*filter*/, SimTime /*since*/,
-                                     bool /*has_traffic*/) const override {
-    return {};
-  }
+  [[nodiscard]] std::string why_dead(const StreamFilter& filter, SimTime since,
+                                     bool has_traffic) const override;
 
   void give_up_file() noexcept;
 
@@ -60,6 +62,7 @@ class Console final : Stream {
   Settings settings_;
   std::optional<Spool> spool_;
   bool has_lost_file_ = false;
+  Published<SimTime> stopped_at_;  ///< `never` while the computer runs.
   FixedText line_;
   BasicFixedText<3> left_over_;  ///< Of a character at which a long line was cut.
   bool continues_line_ = false;

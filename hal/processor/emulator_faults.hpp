@@ -4,33 +4,51 @@
 
 namespace orrery {
 
-/// The faults of one computer. It only says what is to happen, as a boot takes a while and may
-/// fail.
+class ChildEmulator;
+
+/// The faults of one computer. A boot takes a while and may fail, so they act at the computer's
+/// next turn: after the events of their time, and before its instructions of that time.
 class EmulatorFaults final : public FaultSite {
  public:
-  struct Change {
+  /// What faults do to the computer for as long as they last.
+  struct Lines {
     bool is_off = false;
+    bool is_reset = false;
     bool is_halted = false;
-    bool is_reset = false;  ///< A reset has begun since the last change was taken.
   };
 
-  EmulatorFaults(const Simulation& simulation, std::string id)
-      : table_(simulation.faults), id_(std::move(id)) {}
+  EmulatorFaults(Simulation& simulation, ChildEmulator& emulator)
+      : simulation_(simulation), emulator_(emulator) {}
 
   [[nodiscard]] bool have_changed() const noexcept { return have_changed_; }
-  Change take_change() noexcept;
 
-  [[nodiscard]] bool has_target(std::string_view target) const override { return target == id_; }
-  [[nodiscard]] std::vector<std::string> targets() const override { return {id_}; }
+  /// Each line that has been active since complete(), however briefly.
+  [[nodiscard]] Lines pulsed() const noexcept { return pulsed_; }
+
+  /// Those that stay active.
+  [[nodiscard]] Lines held() const noexcept;
+
+  /// The computer has followed the lines. This flips bits, warns of each fault that could not act,
+  /// and ends those that act once.
+  void complete();
+
+  [[nodiscard]] bool has_target(std::string_view target) const override;
+  [[nodiscard]] std::vector<std::string> targets() const override;
   [[nodiscard]] Result<FaultEffect> resolve(const FaultRequest& request) const override;
   void adopt(SimTime time, std::span<const FaultEffect> in_force) noexcept override;
 
  private:
-  const FaultTable& table_;
-  std::string id_;
-  Change change_;
+  [[nodiscard]] bool is_in_force_here(const Fault& fault) const noexcept;
+  [[nodiscard]] Result<FaultEffect> resolve_flip(std::string_view place,
+                                                 std::string_view value) const;
+  [[nodiscard]] Result<FaultEffect> locate(std::string_view place, std::string_view value) const;
+  Attempt<> act(const Fault& fault);
+  Attempt<> flip(const Fault& fault);
+
+  Simulation& simulation_;
+  ChildEmulator& emulator_;
+  Lines pulsed_;
   bool have_changed_ = false;
-  std::pair<SimTime, FaultId> last_begun_{SimTime::min(), {}};
 };
 
 }  // namespace orrery

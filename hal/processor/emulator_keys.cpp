@@ -9,7 +9,11 @@
 namespace orrery {
 namespace {
 
-constexpr std::size_t max_emulators = 16;
+/// A procedure listens to each console, and needs subscriptions for other streams too.
+constexpr std::size_t max_emulators = 8;
+static_assert(max_emulators <= PriorityGuard::max_followers);
+
+constexpr std::array<std::string_view, 3> on_crash_names{"fail", "halt", "reset"};
 
 std::optional<int> read_int(const Node& node, int least, int most) {
   const auto number = node.integer(least, most);
@@ -33,17 +37,39 @@ std::filesystem::path read_console_file(const Node& node, const std::filesystem:
   return file;
 }
 
-EmulatorSettings read_bench(const Node& bench) {
-  Mapping keys(bench);
-  return {.console = {.is_logged = keys.optional("log_console").boolean().value_or(false)},
-          .bench = {.program = keys.optional("program").file().value_or(""),
-                    .slice = keys.optional("slice").positive_time(),
-                    .timeout = keys.optional("timeout").positive_time(),
-                    .cpu = read_int(keys.optional("cpu"), 0, CPU_SETSIZE - 1),
-                    .priority = read_int(keys.optional("priority"), 1, 99)}};
+/// What `keys` leave out stays as it is in `settings`.
+EmulatorSettings read_bench(Mapping& keys, EmulatorSettings settings) {
+  const auto take = [](auto& setting, const auto& given) {
+    if (given) {
+      setting = *given;
+    }
+  };
+  take(settings.console.is_logged, keys.optional("log_console").boolean());
+  take(settings.bench.program, keys.optional("program").file());
+  take(settings.bench.slice, keys.optional("slice").positive_time());
+  take(settings.bench.timeout, keys.optional("timeout").positive_time());
+  take(settings.bench.cpu, read_int(keys.optional("cpu"), 0, CPU_SETSIZE - 1));
+  take(settings.bench.priority, read_int(keys.optional("priority"), 1, 99));
+  return settings;
 }
 
-void read_emulator(Mapping& keys, EmulatorSettings settings, Assembly& assembly) {
+/// A fault could mean either. A scenario may do that with the default id, which then takes none.
+void offer_faults(ChildEmulator& emulator, const Node& id_node, SimulationMaster& master) {
+  auto& simulation = master.simulation();
+  const auto& id = emulator.id();
+  const auto& models = master.executive().models();
+  bool is_taken = simulation.parameters.find(id) || simulation.commands.find(id);
+  for (std::size_t index = 0; index < models.size(); ++index) {
+    is_taken = is_taken || models[index].model_id() == id;
+  }
+  if (!is_taken) {
+    simulation.faults.add_site(emulator.faults());
+  } else if (id_node) {
+    id_node.reject(quoted(id) + " is also the name of equipment, a bus or a port; choose another");
+  }
+}
+
+void read_emulator(Mapping& keys, const Node& id_node, EmulatorSettings settings, Assembly& assembly) {
   std::vector type_names(board_names.begin(), board_names.end());
   type_names.emplace_back("linux");
   const auto type = keys.required("type").choice(type_names);
@@ -53,11 +79,17 @@ void read_emulator(Mapping& keys, EmulatorSettings settings, Assembly& assembly)
   auto& recordings = assembly.plans.recordings;
   if (const auto node = keys.optional("console"); node && !simulation.environment().is_recorded()) {
     settings.console.file = read_console_file(node, image.value_or(""));
-    if (std::ranges::count(recordings, settings.console.file) > 0) {
-      node.reject("another computer has that console; give each its own");
+    const auto is_same = [&](const std::filesystem::path& other) {
+      return other.lexically_normal() == settings.console.file.lexically_normal();
+    };
+    if (std::error_code ignored; std::ranges::any_of(recordings, is_same) &&
+                                 !is_other(settings.console.file, ignored)) {
+      node.reject("the run writes that file already; give each computer its own");
     }
     recordings.push_back(settings.console.file);
   }
+  settings.on_crash =
+      static_cast<OnCrash>(keys.optional("on_crash").choice(on_crash_names).value_or(0));
   if (!type) {
     keys.ignore_rest();
     return;
@@ -65,7 +97,7 @@ void read_emulator(Mapping& keys, EmulatorSettings settings, Assembly& assembly)
   EmulatorKeys own{keys, assembly, *type, image_node, image, std::move(settings)};
   auto emulator = *type < board_names.size() ? read_processor(own) : read_linux_program(own);
   assembly.after_wiring.emplace_back(
-      [&simulation, &faults = emulator->faults()] { simulation.faults.add_site(faults); });
+      std::bind_front(offer_faults, std::ref(*emulator), id_node, std::ref(assembly.master)));
   assembly.master.executive().add_emulator(std::move(emulator));
 }
 
@@ -113,27 +145,32 @@ void read_join(Mapping& item, std::span<const PortKind> kinds, ChildEmulator& em
 }
 
 void read_emulators(const Node& node, const Node& bench, Assembly& assembly) {
-  const auto common = read_bench(bench);
+  Mapping bench_keys(bench);
+  const auto common = read_bench(bench_keys, {});
+  Mapping benches(bench_keys.optional("computers"));
   const auto items = node.is_list() ? node.items() : node ? std::vector{node} : std::vector<Node>();
   if (items.size() > max_emulators) {
     node.reject(fmt::format("a scenario has at most {} computers", max_emulators));
+    benches.ignore_rest();
     return;
   }
   std::unordered_set<std::string> ids;
   for (const auto& item : items) {
     Mapping keys(item);
     keys.optional("description");
-    auto settings = common;
     const auto id_node = node.is_list() ? keys.required("id") : keys.optional("id");
-    settings.id = id_node.text().value_or(settings.id);
-    if (!id_node.accept(check_model_id(settings.id, ids))) {
+    const auto id = id_node.text().value_or(common.id);
+    if (!id_node.accept(check_model_id(id, ids))) {
       keys.ignore_rest();
+      benches.ignore_rest();
       continue;
     }
-    ids.insert(settings.id);
-    settings.console.computer = settings.id;
-    settings.console.stream += items.size() > 1 ? '/' + settings.id : "";
-    read_emulator(keys, std::move(settings), assembly);
+    ids.insert(id);
+    Mapping own_bench(benches.optional(id));
+    auto settings = read_bench(own_bench, common);
+    settings.id = settings.console.computer = id;
+    settings.console.stream += items.size() > 1 ? '/' + id : "";
+    read_emulator(keys, id_node, std::move(settings), assembly);
   }
 }
 

@@ -28,6 +28,7 @@ void EmulatorProcess::Unmap::operator()(Channel* channel) const noexcept {
 
 Result<> EmulatorProcess::start(std::vector<std::string> command, std::string_view image,
                                 std::span<const ChannelPort> ports) {
+  kill();
   const Descriptor memory(memfd_create("orrery-emulator", MFD_CLOEXEC));
   output_ = Descriptor(memfd_create("orrery-emulator-output", MFD_CLOEXEC));
   void* mapping = memory && output_ && ftruncate(memory.get(), sizeof(Channel)) == 0
@@ -52,10 +53,13 @@ Result<> EmulatorProcess::start(std::vector<std::string> command, std::string_vi
   const auto timeout = std::max(timeout_, least_start_timeout);
   const auto outcome = await_turn(timeout);
   if (!channel_is_with(channel_.get(), side_parent)) {
-    auto cause = outcome == WaitOutcome::answered ? describe_death()
-                 : outcome == WaitOutcome::timed_out
-                     ? "has not answered in " + format_rounded(timeout)
-                     : "was stopped";
+    if (outcome == WaitOutcome::cancelled) {
+      kill();
+      throw Cancellation(name_ + " did not start: it was stopped", Blame::host);
+    }
+    const auto cause = outcome == WaitOutcome::answered
+                           ? describe_death()
+                           : "has not answered in " + format_rounded(timeout);
     kill();
     return failure(name_ + " did not start: it " + cause, Blame::host);
   }

@@ -26,7 +26,9 @@ class EmulatorProcess {
   EmulatorProcess& operator=(const EmulatorProcess&) = delete;
   ~EmulatorProcess() { kill(); }
 
-  /// Returns once the processor stands at reset. After kill() it may be started again.
+  [[nodiscard]] const std::string& name() const noexcept { return name_; }
+
+  /// Returns once the processor stands at reset. An earlier process is killed.
   Result<> start(std::vector<std::string> command, std::string_view image,
                  std::span<const ChannelPort> ports);
   void kill() noexcept;

@@ -161,7 +161,16 @@ Result<> Image::check_fit(const Board& board, std::uint64_t entry) const {
 
 void Image::copy_out(std::uint32_t address, std::span<std::byte> bytes) const {
   std::ranges::fill(bytes, std::byte());
+  load_over(address, bytes);
+}
+
+void Image::load_over(std::uint64_t address, std::span<std::byte> bytes) const {
   for (const auto& [range, in_file] : segments_) {
+    if (range.overlaps({address, bytes.size()})) {
+      const auto first = std::max(range.address, address);
+      const auto end = std::min(range.end(), address + bytes.size());
+      std::ranges::fill(bytes.subspan(first - address, end - first), std::byte());
+    }
     if (in_file.size > 0) {
       copy_overlap(range.address,
                    std::as_bytes(std::span(bytes_)).subspan(in_file.address, in_file.size), address,

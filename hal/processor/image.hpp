@@ -27,6 +27,9 @@ class Image {
   /// What memory holds once the program has been loaded.
   void copy_out(std::uint32_t address, std::span<std::byte> bytes) const;
 
+  /// The same, but `bytes` stay as they are outside the segments.
+  void load_over(std::uint64_t address, std::span<std::byte> bytes) const;
+
  private:
   struct Segment {
     AddressRange range;

@@ -83,6 +83,7 @@ Result<> Joins::add(ChannelPort port, std::string_view bus) {
     ports_.push_back(port);
     joins_.push_back(
         {network, id, simulation_.notices.keep(fmt::format("{} on {}", port_name(port), bus))});
+    names_.push_back(joins_.back().name);
   });
 }
 
@@ -106,6 +107,7 @@ Result<> Joins::add_controller(Emulator& computer, std::uint32_t address,
   return (*network)
       ->add_end({.name = id_, .receive = hear, .is_model = true})
       .and_then([&](EndId end) {
+        names_.push_back(name);
         controllers_.push_back(
             std::make_unique<FrameController>(**network, end, computer, interrupt));
         return computer.serve(address, FrameController::size, *controllers_.back());

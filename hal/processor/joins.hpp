@@ -41,6 +41,9 @@ class Joins {
   /// "UDP port 1234 on lan"
   [[nodiscard]] std::string_view describe(std::uint32_t port) const { return joins_.at(port).name; }
 
+  /// The same of each port and frame controller.
+  [[nodiscard]] std::span<const std::string_view> names() const noexcept { return names_; }
+
   SendResult send(std::uint32_t port, std::uint32_t address, std::string_view bytes) noexcept;
 
   /// The computer had no room for what the port has received.
@@ -61,6 +64,7 @@ class Joins {
   Receive receive_;
   std::vector<ChannelPort> ports_;
   std::vector<Join> joins_;  ///< For each port.
+  std::vector<std::string_view> names_;
   std::vector<std::unique_ptr<FrameController>> controllers_;
 };
 

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <cstring>
 #include <system_error>
+#include <utility>
 
 #include <fmt/core.h>
 
@@ -88,16 +90,33 @@ void Processor::map(const AddressRange& range) {
                       .address = range.address});
 }
 
-Result<> Processor::boot(Boot /*kind*/) {
+/// The pages that are not blank, with the image loaded over them.
+std::vector<Processor::Patch> Processor::save_ram() {
+  static constexpr std::array<std::byte, channel_data_size> blank{};
+  std::vector<Patch> pages;
+  auto page = blank;
+  for (auto address = board_.ram.address; address < board_.ram.end(); address += page.size()) {
+    const auto bytes = std::span(page).first(std::min(page.size(), board_.ram.end() - address));
+    if (read_from_child(address, bytes) &&
+        std::memcmp(bytes.data(), blank.data(), bytes.size()) != 0) {
+      image_.load_over(address, bytes);
+      pages.push_back({address, {bytes.begin(), bytes.end()}});
+    }
+  }
+  return pages;
+}
+
+Result<> Processor::boot(Boot kind) {
+  const auto saved_ram = kind == Boot::warm ? save_ram() : std::vector<Patch>();
   exit_ = {};
   return back_end_command(board_, bench().program)
       .and_then([&](auto command) {
         return process().start(std::move(command), image_.bytes(), joins().ports());
       })
-      .and_then([this] { return complete_boot(); });
+      .and_then([&] { return complete_boot(saved_ram); });
 }
 
-Result<> Processor::complete_boot() {
+Result<> Processor::complete_boot(const std::vector<Patch>& saved_ram) {
   has_booted_ = true;
   if (const auto cpu = bench().cpu; cpu && !process().place_on(*cpu)) {
     return failure(fmt::format("the emulator cannot run on CPU {}, which does not exist or is not "
@@ -108,8 +127,10 @@ Result<> Processor::complete_boot() {
   for (const auto& window : windows_) {
     map(window.range);
   }
-  for (const auto& patch : patches_) {
-    write_to_child(patch.address, patch.bytes);
+  for (const auto* patches : {&saved_ram, &std::as_const(patches_)}) {
+    for (const auto& patch : *patches) {
+      write_to_child(patch.address, patch.bytes);
+    }
   }
   return {};
 }
@@ -182,10 +203,17 @@ Attempt<> Processor::read(std::uint64_t address, std::span<std::byte> bytes) {
   return {};
 }
 
-Attempt<> Processor::write(std::uint64_t address, std::span<const std::byte> bytes) {
-  if ((address | bytes.size()) > UINT32_MAX || !board_.ram.holds({address, bytes.size()})) {
+Attempt<> Processor::check_writable(std::uint64_t address, std::size_t size) const {
+  if ((address | size) > UINT32_MAX || !board_.ram.holds({address, size})) {
     return refusal(board_.rom.holds({address, 1}) ? "that is in the processor's ROM"
                                                   : outside_memory);
+  }
+  return {};
+}
+
+Attempt<> Processor::write(std::uint64_t address, std::span<const std::byte> bytes) {
+  if (const auto allowed = check_writable(address, bytes.size()); !allowed) {
+    return allowed;
   }
   if (has_booted_) {
     return write_to_child(address, bytes);

@@ -22,6 +22,7 @@ class Processor final : public ChildEmulator {
   Attempt<> read(std::uint64_t address, std::span<std::byte> bytes) override;
   Attempt<> write(std::uint64_t address, std::span<const std::byte> bytes) override;
   Attempt<> interrupt(int level) override;
+  [[nodiscard]] Attempt<> check_writable(std::uint64_t address, std::size_t size) const override;
 
  private:
   struct Window {
@@ -29,7 +30,7 @@ class Processor final : public ChildEmulator {
     RegisterWindow* registers;
   };
 
-  /// What a model wrote while loading, before there was a processor. Each boot has it.
+  /// What memory holds at a boot, beside the image.
   struct Patch {
     std::uint64_t address;
     std::vector<std::byte> bytes;
@@ -41,7 +42,8 @@ class Processor final : public ChildEmulator {
   void note_stop(SimTime time, SimTime horizon) override;
   void read_line(std::string_view line) noexcept override { exit_.read(line); }
 
-  Result<> complete_boot();
+  std::vector<Patch> save_ram();
+  Result<> complete_boot(const std::vector<Patch>& saved_ram);
   void map(const AddressRange& range);
   void end_by_trap(const FatalTrap& trap);
   std::uint32_t serve_access(const Message& access);
@@ -50,7 +52,7 @@ class Processor final : public ChildEmulator {
   Image image_;
   Duration quantum_;
   bool has_booted_ = false;
-  std::vector<Patch> patches_;
+  std::vector<Patch> patches_;  ///< What models wrote while loading. Each boot has it.
   std::vector<Window> windows_;
   ProgramExit exit_;
 };

@@ -17,7 +17,7 @@ COMMANDS = {
 }
 READS = {
     *("status", "get", "parameters.list", "equipment.list", "events.list", "faults.list"),
-    *("emulator.status", "subscribe", "streams.list", "streams.subscribe"),
+    *("emulator.list", "subscribe", "streams.list", "streams.subscribe"),
 }
 
 

@@ -250,7 +250,7 @@ class Page(SystemTest):
     def test_it_shows_what_the_flight_software_prints(self):
         self.watch(wheel(emulator={"type": "erc32", "image": str(FLIGHT_SOFTWARE)}))
         self.keys("r", TAB * 3, ENTER, "3")
-        self.see(PANEL, r"Processor .* erc32 0.1 s")
+        self.see(PANEL, r"Flight computers .* emulator erc32 running 0.1 s")
         self.keys("5")
         self.see(PANEL, "console ERC32 flight software is up")
 

@@ -27,6 +27,7 @@ LIMITS = {
     "Faults in the file": ("lib/kernel/scenario", "max_faults"),
     "Checkpoints in the file": ("lib/record/checkpoint", "max_checkpoints"),
     "Buses": ("lib/kernel/scenario", "max_buses"),
+    "Flight computers": ("hal/processor", "max_emulators"),
     "Mappings of a bus": ("hal/mil1553/bus", "max_mappings"),
     "Messages in its frames": ("hal/mil1553/bus", "max_messages"),
     "Threads": ("lib/kernel/scenario", "max_threads"),

@@ -149,7 +149,8 @@ class OnEachBoard:
         self.assertEqual(daemon.call("emulator.read", address=self.ram + 17, size=1)["data"], "d0")
         for params, cause in [
             ({"address": self.ram - 1}, "outside the processor's memory"),
-            ({"address": 1 << 32}, "0xffffffff"),
+            ({"address": 1 << 32}, "outside the processor's memory"),
+            ({"address": -1}, "expected a number from 0"),
             ({"address": self.ram, "size": 65537}, "limit"),
         ]:
             self.assertIn(cause, self.refusal(daemon, "emulator.read", **params).message)

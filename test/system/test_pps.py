@@ -130,7 +130,7 @@ class RefusalTest(SystemTest):
             'did you mean "probe.count"': {"services": "probe.cuont"},
             "is listed twice": {"services": ["probe.count"] * 2},
             "pps.interrupt: there is no emulator": {"interrupt": 6},
-            "15": {"interrupt": 16},
+            "63": {"interrupt": 64},
         }
         cases = {text: counting("1", **bench) for text, bench in benches.items()}
         cases |= {text: counting("1") | {"pps": pps} for text, pps in actions.items()}

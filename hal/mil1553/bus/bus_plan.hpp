@@ -94,6 +94,7 @@ struct BusPlan {
   Controller controller = Controller::schedule;
   FramePlan frames{};
   std::uint32_t registers = 0x8000'0500;  ///< Where an emulated controller finds its window.
+  std::string emulator{};                 ///< Which that is. Empty for the only one.
   Timing timing{};
   Line line = Line::a;
   std::uint8_t retries = 1;

@@ -13,8 +13,10 @@ void Mil1553Bus::declare_routes(Routes& routes) const {
   Routes::Bus bus{.id = id,
                   .period = simulation_->settings.dt,
                   .counter = outputs.find(id + ".messages"),
-                  .real_controller = has_real_controller() ? "controller of " + id : "",
-                  .is_controlled_by_emulator = plan_.controller == mil1553::Controller::emulator};
+                  .real_controller = has_real_controller() ? "controller of " + id : ""};
+  if (has_real_controller() && window_) {
+    bus.replaced[plan_.emulator] = bus.real_controller;
+  }
   const auto& frames = frames_.loads();
   if (std::ranges::any_of(frames, [](const FrameLoad& frame) { return frame.messages > 0; })) {
     bus.period = frames.front().length;

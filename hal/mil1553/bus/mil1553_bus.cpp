@@ -113,12 +113,16 @@ Result<> Mil1553Bus::attach_emulator() {
   if (plan_.controller != mil1553::Controller::emulator) {
     return {};
   }
-  auto* emulator = find_emulator(*simulation_, "").value_or(nullptr);
-  if (emulator == nullptr) {
+  if (simulation_->emulators.empty()) {
     return failure("the controller is the emulator, and the scenario has none");
   }
-  window_ = std::make_unique<mil1553::ControllerWindow>(*this, *emulator);
-  return emulator->serve(plan_.registers, mil1553::ControllerWindow::size, *window_);
+  const auto emulator = find_emulator(*simulation_, plan_.emulator);
+  if (!emulator) {
+    return failure(emulator.error().message + " in this bus's key emulator");
+  }
+  plan_.emulator = (*emulator)->id();
+  window_ = std::make_unique<mil1553::ControllerWindow>(*this, **emulator);
+  return (*emulator)->serve(plan_.registers, mil1553::ControllerWindow::size, *window_);
 }
 
 Result<> Mil1553Bus::publish_services() {

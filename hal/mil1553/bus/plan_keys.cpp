@@ -114,6 +114,12 @@ BusPlan PlanKeys::read(Mapping& keys, std::string id) {
       registers.reject("only a bus whose controller is the emulator has registers");
     }
   }
+  if (const auto emulator = keys.optional("emulator")) {
+    plan.emulator = emulator.text().value_or("");
+    if (plan.controller != Controller::emulator) {
+      emulator.reject("this names the computer of controller: emulator, so give that too");
+    }
+  }
   plan.terminals = terminals ? *terminals : terminals_named_in(plan);
   return plan;
 }

@@ -44,9 +44,6 @@ struct RealUnits {
 
   void add_controller(const Routes::Bus& bus, const std::optional<Routes::Computer>& computer) {
     of_bus[bus.id] = bus.real_controller;
-    if (bus.is_controlled_by_emulator) {
-      of_emulator = bus.real_controller;
-    }
     if (computer && computer->bus == bus.id) {
       of_model[computer->id] = bus.real_controller;
       if (!computer->relay.empty()) {
@@ -86,7 +83,6 @@ struct RealUnits {
   std::map<std::string, std::string> of_bus;
   std::map<InputId, std::string> of_relay;
   std::map<const Slot*, ParameterId> copy_of;  ///< What a real unit sends in place of that output.
-  std::string of_emulator;
 };
 
 }  // namespace
@@ -136,19 +132,6 @@ Result<> check_reaches_unit(const Simulation& simulation, const decltype(Input::
 Result<> check_not_replaced(const Simulation& simulation, const std::string& model_id,
                             std::string_view what) {
   return RealUnits(simulation).check_model(model_id, what);
-}
-
-Result<> check_emulator_not_replaced(const Simulation& simulation, const std::string& id) {
-  const RealUnits units(simulation);
-  const auto end = units.of_model.find(id);
-  const auto& real = end != units.of_model.end() ? end->second : units.of_emulator;
-  if (real.empty()) {
-    return {};
-  }
-  return failure(
-      fmt::format("on this bench the real {} has taken the place of the emulator; only "
-                  "what goes over the bus comes from it",
-                  real));
 }
 
 }  // namespace orrery::checks

@@ -16,11 +16,8 @@ Result<Probe> find_in_unit_under_test(const Simulation& simulation, const std::s
 /// Refuses an action that would reach only a model that has made way.
 Result<> check_reaches_unit(const Simulation& simulation, const decltype(Input::action)& action);
 
-/// Refuses a model that has made way. `what` is the part of it that is asked for.
+/// Refuses a model or computer that has made way. `what` is the part of it that is asked for.
 Result<> check_not_replaced(const Simulation& simulation, const std::string& model_id,
                             std::string_view what);
-
-/// Refuses the emulated processor, if a real controller has taken its place.
-Result<> check_emulator_not_replaced(const Simulation& simulation, const std::string& id);
 
 }  // namespace orrery::checks

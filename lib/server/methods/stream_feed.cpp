@@ -5,7 +5,6 @@
 #include "orrery/checks/real_units.hpp"
 #include "orrery/methods/conversation.hpp"
 #include "orrery/rpc/stream_json.hpp"
-#include "orrery/sim/emulator.hpp"
 
 namespace orrery {
 namespace {
@@ -15,12 +14,8 @@ std::vector<StreamTap::Source> filtered(const Call& call, const std::vector<Stre
   std::vector<StreamTap::Source> sources;
   for (auto* stream : streams) {
     if (call.conversation().hold()) {
-      const auto& sender = stream->sender();
-      const bool is_console =
-          std::ranges::count(call.simulation().emulators, sender, &Emulator::id) > 0;
-      value_or_refuse(is_console ? checks::check_emulator_not_replaced(call.simulation(), sender)
-                                 : checks::check_not_replaced(call.simulation(), sender,
-                                                              "the " + stream->name()));
+      value_or_refuse(
+          checks::check_not_replaced(call.simulation(), stream->sender(), "the " + stream->name()));
     }
     // A tap that had a stream twice would be given each record twice.
     if (std::ranges::count(sources, stream, &StreamTap::Source::stream) == 0) {

@@ -33,6 +33,10 @@ void record_status(const Json& status, Findings& findings) {
     result.warnings.push_back(
         {warning.at("kind"), warning.at("name"), warning.at("count"), warning.at("message")});
   }
+  if (idle_faults_in(status) > findings.earlier_idle_faults) {
+    findings.evidence_is_lost(
+        "a fault did nothing, so the case has not met it; see the warning fault_without_effect");
+  }
   result.time = status.at("time");
   result.digest = status.at("digest");
   if (status.value("result", "") == "failed") {
@@ -41,6 +45,14 @@ void record_status(const Json& status, Findings& findings) {
 }
 
 }  // namespace
+
+std::uint64_t idle_faults_in(const Json& status) {
+  std::uint64_t count = 0;
+  for (const auto& warning : status.value("warnings", Json::array())) {
+    count += warning.at("kind") == "fault_without_effect" ? warning.value("count", 0U) : 0;
+  }
+  return count;
+}
 
 Result<Connection> Connection::open(const std::filesystem::path& socket) {
   return Client::connect(socket).map([](Client client) { return Connection(std::move(client)); });

@@ -31,4 +31,7 @@ class Connection {
   bool is_given_up_ = false;
 };
 
+/// How many faults of the run could not act.
+std::uint64_t idle_faults_in(const Json& status);
+
 }  // namespace orrery::campaign

@@ -41,6 +41,7 @@ class Findings {
   CaseResult result;
 
   bool is_recorded = false;  ///< Whether the case should have a run file.
+  std::uint64_t earlier_idle_faults = 0;  ///< Of a run that the case has joined.
 
   // What the case was made from.
   Json daemon_sources;  ///< The reply to `sources`, or null.

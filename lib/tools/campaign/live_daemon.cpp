@@ -185,6 +185,7 @@ Result<fs::path> LiveDaemon::begin(const Case& test, const fs::path& folder,
   }
   if (joins_) {
     findings.result.bench.joined_at = status->value("time", "");
+    findings.earlier_idle_faults = idle_faults_in(*status);
   }
   if (const auto armed = options_.arms ? connection_->call("arm", deadline) : Answer(); !armed) {
     return failure("the bench could not be armed: " + armed.error().message);

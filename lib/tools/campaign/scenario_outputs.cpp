@@ -18,7 +18,11 @@ Node value_at(const Node& node, std::string_view key) {
 }
 
 std::vector<Node> output_keys(const Node& root) {
-  std::vector<Node> keys{value_at(value_at(root, "emulator"), "console")};
+  std::vector<Node> keys;
+  const auto emulators = value_at(root, "emulator");
+  for (const auto& emulator : emulators.is_list() ? emulators.items() : std::vector{emulators}) {
+    keys.push_back(value_at(emulator, "console"));
+  }
   for (const auto& [id, bus] : Mapping(value_at(value_at(root, "bench"), "buses")).entries()) {
     keys.push_back(value_at(bus, "record"));
   }

@@ -37,7 +37,7 @@ const AllowedMethod& allowed_method(const std::string& method) {
       {"events.list", {reads}},
       {"faults.list", {reads}},
       {"streams.list", {reads}},
-      {"emulator.status", {reads}},
+      {"emulator.list", {reads}},
       {"subscribe", {subscribes}},
       {"streams.subscribe", {subscribes}},
       {"start", {changes}},

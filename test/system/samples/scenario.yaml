@@ -4,7 +4,7 @@ simulation: {dt: 0.1, pools: {}}
 bench:
   realtime: {}
   dds: {}
-  emulator: {}
+  emulator: {computers: {a: {}}}
   ground: {}
   workers: {aocs: {}}
   buses: {platform: {card: {type: aim}, timing: wait}, can0: {}}
@@ -73,6 +73,8 @@ peers:
     byte_order: big
     send: [{port: aocs.rw_x.speed, type: float64}, {counter: uint8}, {padding: 1}]
 pps: {}
-emulator: {type: leon3, image: flight.elf}
+emulator:
+  - {id: a, type: leon3, image: flight.elf, io: [{uart: 0, bus: line}, {registers: 0x80000600, bus: can0}]}
+  - {id: b, type: linux, image: flight, io: [{can: can0, bus: can0}]}
 record: {parameters: [{name: "*"}]}
 checkpoints: [{at: 1, file: early.ckpt}]

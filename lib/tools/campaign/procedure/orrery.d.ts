@@ -131,8 +131,19 @@ export interface Watch<Item> extends Stream<Item> {
 
 export interface BusWatch extends Watch<BusMessage> {}
 
+export interface Computer {
+  /** What the flight software prints. A string matches a line that has it anywhere. */
+  readonly console: Stream<ConsoleLine, string | RegExp | Pattern<ConsoleLine>>;
+  /** Its memory at present, as a Buffer. If it is not running, that needs `fresh: false`. */
+  readMemory(
+    address: number | bigint,
+    size: number,
+    options?: { fresh?: boolean },
+  ): Promise<Uint8Array & Record<`read${string}`, (offset?: number) => any>>;
+}
+
 /** Await each call before making the next. A check that fails throws, and fails the case. */
-export interface Sim {
+export interface Sim extends Computer {
   /** The cursor, in seconds of simulation time. */
   readonly time: number;
   /** Whether the run is paced, and so goes on by itself. */
@@ -179,7 +190,7 @@ export interface Sim {
   /** Checks a value of the script's own; without a condition, that it is `true`. */
   verify(label: string, value: Value, condition?: Condition): void;
 
-  /** Begins a fault on a port, `BUS.rtN` or `BUS`, and gives its id. It ends with the case. */
+  /** Begins a fault on a port, a bus, a terminal or a computer, and gives its id. It ends with the case. */
   fault(
     target: string,
     kind: "stuck" | "bias" | "scale" | "noise" | "fail" | "silent" | "no_response" | (string & {}),
@@ -233,13 +244,8 @@ export interface Sim {
     where?: Record<string, Value | Value[]>,
   ): Promise<Watch<Item> & OverLink<Item>>;
 
-  /** What the flight software prints. A string matches a line that has it anywhere. */
-  readonly console: Stream<ConsoleLine, string | RegExp | Pattern<ConsoleLine>>;
-  /** The emulated processor's memory at present, as a Buffer. */
-  readMemory(
-    address: number,
-    size: number,
-  ): Promise<Uint8Array & Record<`read${string}`, (offset?: number) => any>>;
+  /** One of several flight computers. With only one, `sim` itself has its calls. */
+  emulator(id: string): Computer;
 
   readonly checkpoint: {
     /** Saves the run in the case's folder, and gives the file's path. */

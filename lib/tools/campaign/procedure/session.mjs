@@ -53,6 +53,8 @@ export class Session {
   isInLockStep = true;
   /** @type {Record<string, number | string>} Of telemetry and the console; or why there is none. */
   subscriptions = {};
+  /** @type {Map<string, number | string>} The same for the console of each computer, by its id. */
+  consoles = new Map();
   /** How many checkpoints have been restored. Each begins another run. */
   run = 0;
   /** From then on, a call can only be from something that the script did not await. */
@@ -116,11 +118,17 @@ export class Session {
         (reply) => reply.subscription,
         (error) => error.message, // Whatever needs the stream says so.
       );
-    const [telemetry, console] = await Promise.all([
+    const [telemetry, console, emulators] = await Promise.all([
       subscribe("packets.subscribe", { lost: true }),
       subscribe("emulator.console"),
+      this.connection.call("emulator.list"),
     ]);
     this.subscriptions = { telemetry, console };
+    this.consoles.clear();
+    for (const { id } of emulators) {
+      const isOnly = emulators.length === 1;
+      this.consoles.set(id, isOnly ? console : await subscribe("emulator.console", { emulator: id }));
+    }
     for (const text of hold.injected) {
       this.qualify(text, null);
     }

@@ -1,6 +1,6 @@
 // The object that a procedure is given. orrery.d.ts describes it.
 
-import { Misuse, checkOptions, checkText, timeText } from "./arguments.mjs";
+import { Misuse, checkOptions, checkText, timeText, unknown } from "./arguments.mjs";
 import { dirname, resolve } from "./builtins.mjs";
 import { expectParameters, freshness, verifyValue } from "./expect.mjs";
 import { streamChecks } from "./stream.mjs";
@@ -34,7 +34,10 @@ export function makeSim(session, testCase, inputs) {
     },
     ...record(session),
     ...wrap(session, "sim", { ...data(session), ...stimuli(session), ...packets(session) }),
-    ...wrap(session, "sim", watches(session)),
+    ...wrap(session, "sim", { ...watches(session), ...memory(session, {}) }),
+    emulator: session.immediate("sim.emulator", (/** @type {unknown} */ id) =>
+      computer(session, checkText(id, "the id")),
+    ),
     telemetry: session.sealed(wrap(session, "sim.telemetry", ofTelemetry)),
     console: session.sealed(wrap(session, "sim.console", ofConsole)),
     checkpoint: session.sealed(
@@ -138,13 +141,43 @@ function data(session) {
       await session.act("catch up with the run", "bench.catch_up", {});
     },
     expect: (subject, options) => expectParameters(session, subject, options),
-    async readMemory(address, size) {
-      const params = optionTexts({ address, size }, ["address", "size"]);
+  };
+}
+
+/**
+ * @param {Session} session
+ * @param {{emulator?: string}} which Nothing for the only computer.
+ * @returns {Operations}
+ */
+function memory(session, which) {
+  return {
+    async readMemory(address, size, options) {
+      const params = {
+        ...optionTexts({ address, size }, ["address", "size"]),
+        ...optionTexts(options, ["fresh"]),
+        ...which,
+      };
       const { time, data } = await session.request("emulator.read", params);
       await session.request("bench.note_reading", { name: "the memory", time });
       return Buffer.from(data, "hex");
     },
   };
+}
+
+/**
+ * One of several flight computers.
+ * @param {Session} session
+ * @param {string} id
+ */
+function computer(session, id) {
+  if (!session.consoles.has(id)) {
+    throw unknown("emulator", id, [...session.consoles.keys()]);
+  }
+  const ofConsole = streamChecks(session, `console/${id}`, () => session.consoles.get(id) ?? "");
+  return session.sealed({
+    ...wrap(session, "emulator", memory(session, { emulator: id })),
+    console: session.sealed(wrap(session, "emulator.console", ofConsole)),
+  });
 }
 
 /**

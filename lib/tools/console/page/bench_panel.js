@@ -1,13 +1,13 @@
-// What the run is tied to: the PPS, peers, real devices, workers and the emulated processor; and
+// What the run is tied to: the PPS, peers, real devices, workers and the flight computers; and
 // what its models cost.
 
 import { make } from "./dom.js";
 import { formatCount, formatDuration, formatNanoseconds, formatValue } from "./format.js";
-import { call, callError } from "./rpc.js";
+import { call } from "./rpc.js";
 import { session, want } from "./session.js";
 import { Table } from "./table.js";
 
-/** @import { Equipment, Panel } from "./types.js" */
+/** @import { Computer, Equipment, Panel } from "./types.js" */
 
 const PPS = ["state", "offset", "drift", "pulses", "missed", "rejected", "sent"];
 
@@ -68,17 +68,20 @@ function showWorkers(table) {
 }
 
 /** @param {Table} table */
-async function showProcessor(table) {
-  // It is refused if the scenario has none.
-  const status = await call("emulator.status").catch((error) => callError(error) && null);
-  table.show(status ? [status] : [], ({ type, processor_time, stops, accesses }) => ({
+async function showComputers(table) {
+  /** @type {Computer[]} */
+  const computers = session.status.dt ? await call("emulator.list") : [];
+  table.show(computers, ({ id, type, state, processor_time, stops, accesses, ...rest }) => ({
     cells: [
+      id,
       type,
+      state,
       `${processor_time} s`,
       formatCount(stops),
       formatCount(accesses),
-      formatNanoseconds(status.worst_overshoot_ns),
+      formatNanoseconds(rest.worst_overshoot_ns),
     ],
+    tone: state === "running" ? "" : "caution",
   }));
 }
 
@@ -97,12 +100,12 @@ export function benchPanel() {
   const peers = new Table(["Id", "Timing", "Link", "Latest data"], "Peers");
   const devices = new Table(["Device", "Outputs"], "Real devices");
   const workers = new Table(["Name", "Models>", ""], "Workers");
-  const processor = new Table(
-    ["Type", "Time>", "Stops>", "Register accesses>", "Worst overshoot"],
-    "Processor",
+  const computers = new Table(
+    ["Id", "Type", "State", "Time>", "Stops>", "Register accesses>", "Worst overshoot"],
+    "Flight computers",
   );
   const models = new Table(["Id", "Period>", "Median cost>", "p99>", "Max>", "Worker"], "Models");
-  const tables = [pps, peers, devices, workers, processor, models];
+  const tables = [pps, peers, devices, workers, computers, models];
   const element = make("div", {}, ...tables.map((table) => table.element));
   want(() => (element.hidden ? [] : PPS.map((field) => `pps.${field}`)));
   let listedAt = -Infinity;
@@ -116,7 +119,7 @@ export function benchPanel() {
       listedAt = performance.now();
       models.show(session.status.dt ? await call("equipment.list") : [], describeModel);
     }
-    await showProcessor(processor);
+    await showComputers(computers);
   }
 
   return { title: "Bench", element, refresh };

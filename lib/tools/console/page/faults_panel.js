@@ -3,11 +3,12 @@
 import { callWithinLimits, command } from "./command.js";
 import { isUnderWay, onCommand } from "./controls.js";
 import { find, make } from "./dom.js";
+import { call, callError } from "./rpc.js";
 import { on, session } from "./session.js";
 import { Table } from "./table.js";
 import { showPanel } from "./tabs.js";
 
-/** @import { Fault, Panel } from "./types.js" */
+/** @import { Computer, Fault, Panel } from "./types.js" */
 
 const MAX_SUGGESTIONS = 40;
 
@@ -23,10 +24,13 @@ export function prepareFault(name) {
 }
 
 /** A terminal is known by its parameter BUS.rtN.healthy. */
-function suggestTargets() {
+async function suggestTargets() {
+  /** @type {Computer[]} */
+  const computers = await call("emulator.list").catch((error) => callError(error) && []);
   const names = [...session.parameters.keys()];
   const terminals = names.flatMap((name) => /^.+\.rt\d+(?=\.healthy$)/.exec(name) ?? []);
-  const fitting = [...terminals, ...names].filter((name) => name.includes(target.value));
+  const all = [...computers.map(({ id }) => id), ...terminals, ...names];
+  const fitting = all.filter((name) => name.includes(target.value));
   const options = fitting.slice(0, MAX_SUGGESTIONS).map((value) => make("option", { value }));
   find("#targets").replaceChildren(...options);
 }

@@ -75,6 +75,16 @@ export interface Equipment {
   cost_ns: Quantiles | null;
 }
 
+export interface Computer {
+  id: string;
+  type: string;
+  state: string;
+  processor_time: string;
+  stops: number;
+  accesses: number;
+  worst_overshoot_ns: number;
+}
+
 export interface Fault {
   id: number;
   target: string;
