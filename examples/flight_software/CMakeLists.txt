@@ -1,35 +1,68 @@
 find_program(ORRERY_SPARC_CC sparc64-linux-gnu-gcc DOC "Compiles the examples' flight software")
-if(NOT ORRERY_SPARC_CC)
-  message(STATUS "No flight software examples: gcc-sparc64-linux-gnu is not installed")
+find_program(ORRERY_ARM_CC arm-none-eabi-gcc DOC "Compiles it for the Cortex-M3")
+find_program(ORRERY_RISCV_CC riscv64-unknown-elf-gcc DOC "Compiles it for the RISC-V")
+
+set(boards)
+if(ORRERY_SPARC_CC)
+  list(APPEND boards leon3 erc32)
+endif()
+if(ORRERY_ARM_CC)
+  list(APPEND boards cortex-m3)
+endif()
+if(ORRERY_RISCV_CC)
+  list(APPEND boards riscv32)
+endif()
+set(ORRERY_FLIGHT_BOARDS ${boards} CACHE INTERNAL "The boards that have a compiler")
+if(NOT boards)
+  message(STATUS "No flight software examples: no cross compiler is installed")
   return()
 endif()
 
-# orrery_flight_program(NAME SOURCE [FLAG...])
+# orrery_flight_program(NAME SOURCE... [BOARDS BOARD...] [FLAGS FLAG...] [DEPENDS HEADER...])
 #
-# The target NAME builds NAME-leon3.elf and NAME-erc32.elf in the current binary folder.
-function(orrery_flight_program name source)
+# The target NAME builds NAME-BOARD.elf in the current binary folder, for each board that has a
+# compiler.
+function(orrery_flight_program name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "BOARDS;FLAGS;DEPENDS")
   set(here ${CMAKE_CURRENT_FUNCTION_LIST_DIR})
-  cmake_path(ABSOLUTE_PATH source)
-  set(leon3_flags -mcpu=leon3 -Wl,--defsym=ram_start=0x40000000)
-  set(erc32_flags -mcpu=cypress -Wl,--defsym=ram_start=0x02000000)
-  foreach(board leon3 erc32)
-    set(sources ${here}/start.S ${here}/${board}.c ${here}/runtime.c ${source})
+  list(TRANSFORM arg_UNPARSED_ARGUMENTS PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/ REGEX "^[^/]")
+  file(GLOB shared ${here}/*.h ${here}/*.ld ${here}/*.S)
+
+  set(sparc ${ORRERY_SPARC_CC} -m32 -msoft-float -fno-pic -no-pie -T ${here}/program.ld
+            ${here}/start.S)
+  set(leon3 ${sparc} -mcpu=leon3 -Wl,--defsym=ram_start=0x40000000)
+  set(erc32 ${sparc} -mcpu=cypress -Wl,--defsym=ram_start=0x02000000)
+  set(cortex-m3 ${ORRERY_ARM_CC} -mcpu=cortex-m3 -T ${here}/cortex-m3.ld)
+  set(riscv32 ${ORRERY_RISCV_CC} -march=rv32imac -misa-spec=2.2 -mabi=ilp32 -T ${here}/riscv32.ld)
+  set(cortex-m3_libraries -lgcc)
+  set(riscv32_libraries -lgcc)
+
+  set(images)
+  foreach(board ${ORRERY_FLIGHT_BOARDS})
+    if(arg_BOARDS AND NOT board IN_LIST arg_BOARDS)
+      continue()
+    endif()
+    set(sources ${here}/${board}.c ${here}/runtime.c ${arg_UNPARSED_ARGUMENTS})
     add_custom_command(
       OUTPUT ${name}-${board}.elf
-      COMMAND ${ORRERY_SPARC_CC} -m32 ${${board}_flags} -O2 -Wall -Wextra -I ${here} ${ARGN}
-              -msoft-float -ffreestanding -fno-pic -no-pie -nostdlib -static -T ${here}/program.ld
-              -Wl,--build-id=none,-z,noexecstack,--no-warn-rwx-segments
-              -o ${name}-${board}.elf ${sources}
-      DEPENDS ${sources} ${here}/board.h ${here}/runtime.h ${here}/program.ld
+      COMMAND ${${board}} -O2 -g -Wall -Wextra -I ${here} ${arg_FLAGS} -ffreestanding -nostdlib
+              -static -Wl,--build-id=none,-z,noexecstack,--no-warn-rwx-segments
+              -o ${name}-${board}.elf ${sources} ${${board}_libraries}
+      DEPENDS ${sources} ${shared} ${arg_DEPENDS}
       VERBATIM)
+    list(APPEND images ${name}-${board}.elf)
   endforeach()
-  add_custom_target(${name} ALL DEPENDS ${name}-leon3.elf ${name}-erc32.elf)
+  add_custom_target(${name} ALL DEPENDS ${images})
 endfunction()
 
 orrery_flight_program(pps_clock pps_clock.c)
 orrery_flight_program(wheel_control wheel_control.c)
 
-foreach(board leon3 erc32)
+foreach(board ${boards})
+  set(bus_window 0x80000500)
+  if(board STREQUAL riscv32)
+    set(bus_window 0x40000500)
+  endif()
   configure_file(wheel.yaml.in wheel-${board}.yaml @ONLY)
   foreach(file wheel-${board}.yaml wheel_control-${board}.elf pps_clock-${board}.elf)
     install(FILES ${CMAKE_CURRENT_BINARY_DIR}/${file}

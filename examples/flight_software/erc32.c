@@ -10,10 +10,10 @@
 #define TICK_COUNTER REGISTER(0x01F80088)
 #define TICK_SCALER REGISTER(0x01F8008C)
 #define TIMER_CONTROL REGISTER(0x01F80098)
-#define UART_DATA REGISTER(0x01F800E0)
-#define UART_STATUS REGISTER(0x01F800E8)
+#define UART_DATA(uart) REGISTER(0x01F800E0 + 4 * (uart))
+#define UART_STATUS(uart) (REGISTER(0x01F800E8) >> 16 * (uart))
 
-enum { uart_has_room = 1 << 2 };
+enum { uart_has_data = 1, uart_has_room = 1 << 2, first_uart_level = 4 };
 
 /* TIMER_CONTROL has these bits for the general-purpose timer, and again for the clock. */
 enum { timer_restart = 1, timer_load = 2, timer_enable = 4, clock_shift = 8 };
@@ -26,12 +26,6 @@ void board_start(void) {
   TICK_SCALER = CLOCK_SCALER;
   CLOCK_COUNTER = UINT32_MAX;
   TIMER_CONTROL = (timer_runs | timer_load) << clock_shift;
-}
-
-void board_put(char character) {
-  while ((UART_STATUS & uart_has_room) == 0) {
-  }
-  UART_DATA = (unsigned char)character;
 }
 
 uint32_t board_microseconds(void) {
@@ -50,4 +44,20 @@ void board_unmask(unsigned level) {
 
 void board_power_down(void) {
   POWER_DOWN = 0;
+}
+
+/* The interrupt also comes when the transmitter has room again. */
+unsigned board_uart_open(unsigned uart) {
+  board_unmask(first_uart_level + uart);
+  return first_uart_level + uart;
+}
+
+void board_uart_put(unsigned uart, uint8_t character) {
+  while ((UART_STATUS(uart) & uart_has_room) == 0) {
+  }
+  UART_DATA(uart) = character;
+}
+
+int board_uart_get(unsigned uart) {
+  return (UART_STATUS(uart) & uart_has_data) != 0 ? (int)(UART_DATA(uart) & 0xFF) : -1;
 }

@@ -1,25 +1,42 @@
 #include "runtime.h"
 
-enum { highest_level = 15, microseconds_per_second = 1000000 };
+#include <stddef.h>
 
-/* These two are start.S's. */
-volatile uint32_t interrupt_counts[highest_level + 1];
-void set_priority(unsigned level);
+enum { microseconds_per_second = 1000000 };
+
+volatile uint32_t interrupt_counts[board_level_count];
+
+/* The compiler calls these two for large structures. They are weak, so a program may have its own.
+ */
+
+__attribute__((weak)) void* memcpy(void* to, const void* from, size_t size) {
+  for (size_t index = 0; index < size; ++index) {
+    ((volatile char*)to)[index] = ((const char*)from)[index];
+  }
+  return to;
+}
+
+__attribute__((weak)) void* memset(void* to, int byte, size_t size) {
+  for (size_t index = 0; index < size; ++index) {
+    ((volatile char*)to)[index] = (char)byte;
+  }
+  return to;
+}
 
 unsigned await_interrupt(uint32_t levels) {
-  static uint32_t returned[highest_level + 1];
+  static uint32_t returned[board_level_count];
   for (;;) {
     /* Held back, an interrupt cannot slip in between the look and the sleep. */
-    set_priority(highest_level);
-    for (unsigned level = highest_level; level > 0; --level) {
+    board_hold_interrupts(true);
+    for (unsigned level = board_level_count; level-- > 0;) {
       if ((levels >> level & 1) != 0 && returned[level] != interrupt_counts[level]) {
         ++returned[level];
-        set_priority(0);
+        board_hold_interrupts(false);
         return level;
       }
     }
     board_power_down();
-    set_priority(0);
+    board_hold_interrupts(false);
   }
 }
 

@@ -1,5 +1,5 @@
-/* All the operating system that these programs have. There is no libgcc, and the ERC32 has no
- * instructions to multiply or divide, so they do neither. */
+/* All the operating system that these programs have. On SPARC there is no libgcc, and the ERC32
+ * has no instructions to multiply or divide, so they do neither. */
 #pragma once
 
 #include "board.h"

@@ -103,12 +103,13 @@ interrupt:
         jmp %l1
          rett %l2
 
-/* void set_priority(unsigned level): holds back the interrupts up to that level. */
-        .global set_priority
-set_priority:
+/* void board_hold_interrupts(bool are_held): sets the processor's priority to 15, or to 0. */
+        .global board_hold_interrupts
+board_hold_interrupts:
         rd %psr, %o1
         andn %o1, 0xF00, %o1
-        sll %o0, 8, %o0
+        neg %o0
+        and %o0, 0xF00, %o0
         wr %o1, %o0, %psr
         settle
         retl

@@ -5,11 +5,16 @@
 
 #include "runtime.h"
 
-/* The bus controller's register window. */
-#define BUS_COMMAND REGISTER(0x80000504)
-#define BUS_CONTROL REGISTER(0x8000050C)
-#define BUS_STATE REGISTER(0x80000510)
-#define BUS_DATA REGISTER(0x80000580)
+/* The bus controller's register window. The RISC-V has its RAM at the usual place. */
+#ifdef __riscv
+#define BUS_WINDOW 0x40000500
+#else
+#define BUS_WINDOW 0x80000500
+#endif
+#define BUS_COMMAND REGISTER(BUS_WINDOW + 0x04)
+#define BUS_CONTROL REGISTER(BUS_WINDOW + 0x0C)
+#define BUS_STATE REGISTER(BUS_WINDOW + 0x10)
+#define BUS_DATA REGISTER(BUS_WINDOW + 0x80)
 
 enum { bus_start = 1, bus_level_shift = 8, bus_failed = 1 << 2, bus_level = 11 };
 

@@ -1,4 +1,4 @@
-if(NOT TARGET pps_clock)
+if(NOT leon3 IN_LIST ORRERY_FLIGHT_BOARDS)
   return()
 endif()
 

@@ -19,7 +19,8 @@ endfunction()
 
 function(orrery_back_end target)
   orrery_libexec(${target})
-  target_sources(${target} PRIVATE ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/child/session.c)
+  target_sources(${target} PRIVATE ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/child/session.c
+                                   ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/child/uart.c)
   target_compile_definitions(${target} PRIVATE _GNU_SOURCE)
   target_compile_options(${target} PRIVATE -O2)
   set_target_properties(${target} PROPERTIES UNITY_BUILD OFF C_VISIBILITY_PRESET hidden)

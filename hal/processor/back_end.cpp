@@ -41,33 +41,59 @@ std::string option_value(const std::string& text) {
   return value;
 }
 
+struct QemuMachine {
+  std::string_view program;
+  std::string_view package;
+  std::vector<std::string> options;
+};
+
+QemuMachine qemu_machine(const Board& board) {
+  const auto ram = fmt::format("{}M", board.ram.size >> 20U);
+  switch (board.architecture) {
+    case Architecture::arm:
+      return {"qemu-system-arm", "qemu-system-arm", {"-M", "mps2-an385"}};
+    case Architecture::riscv:
+      return {
+          "qemu-system-riscv32", "qemu-system-misc", {"-M", "virt", "-m", ram, "-bios", "none"}};
+    case Architecture::sparc:
+      break;
+  }
+  // Without -bios, it would boot a u-boot.bin that happened to lie in the working directory.
+  return {"qemu-system-sparc",
+          "qemu-system-sparc",
+          {"-M", "leon3_generic", "-m", ram, "-bios", "/dev/null"}};
+}
+
 Result<std::vector<std::string>> qemu_command(const Board& board,
                                               const std::filesystem::path& chosen) {
-  const auto program = chosen.empty() ? search_path("qemu-system-sparc") : chosen;
+  const auto machine = qemu_machine(board);
+  const auto program = chosen.empty() ? search_path(machine.program) : chosen;
   if (!is_program(program)) {
     return failure(
-        fmt::format("the leon3 emulator needs {}; install the package qemu-system-sparc",
-                    chosen.empty() ? "qemu-system-sparc, which is not on the PATH"
-                                   : printable(chosen.string()) + ", which is not a program"),
+        fmt::format("the {} emulator needs {}; install the package {}", board.name(),
+                    chosen.empty() ? std::string(machine.program) + ", which is not on the PATH"
+                                   : printable(chosen.string()) + ", which is not a program",
+                    machine.package),
         Blame::host);
   }
-  const auto plugin = own_back_end("orrery-leon3.so");
+  const auto plugin = own_back_end("orrery-qemu.so");
   if (access(plugin.c_str(), R_OK) != 0) {
     return failure(printable(plugin.string()) + " is missing; build or install Orrery again",
                    Blame::host);
   }
   // clang-format off
-  return std::vector<std::string>{
+  std::vector<std::string> command{
       program, "-no-user-config", "-nodefaults", "-display", "none",
-      "-M", "leon3_generic",
-      "-m", fmt::format("{}M", board.ram.size >> 20U),
       "-accel", "tcg,tb-size=64",
       "-icount", fmt::format("shift={},sleep=off", board.instruction_shift),
+      // Neither the host's date nor its randomness reaches the program.
+      "-rtc", "base=2000-01-01T00:00:00,clock=vm",
+      "-seed", "1",
       "-plugin", "file=" + option_value(plugin),
-      // Otherwise it would boot a u-boot.bin that happened to lie in the working directory.
-      "-bios", "/dev/null",
       "-kernel", "/dev/stdin"};
   // clang-format on
+  command.insert(command.end(), machine.options.begin(), machine.options.end());
+  return command;
 }
 
 Result<std::vector<std::string>> sis_command(const Board& board,
@@ -86,8 +112,8 @@ Result<std::vector<std::string>> sis_command(const Board& board,
 
 Result<std::vector<std::string>> back_end_command(const Board& board,
                                                   const std::filesystem::path& program) {
-  return board.type == BoardType::leon3 ? qemu_command(board, program)
-                                        : sis_command(board, program);
+  return board.type == BoardType::erc32 ? sis_command(board, program)
+                                        : qemu_command(board, program);
 }
 
 }  // namespace orrery

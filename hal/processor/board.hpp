@@ -26,9 +26,12 @@ struct AddressRange {
   [[nodiscard]] std::string describe() const;
 };
 
-enum class BoardType { leon3, erc32 };
+enum class BoardType { leon3, erc32, cortex_m3, riscv32 };
 
-inline constexpr std::array<std::string_view, 2> board_names{"leon3", "erc32"};
+inline constexpr std::array<std::string_view, 4> board_names{"leon3", "erc32", "cortex-m3",
+                                                             "riscv32"};
+
+enum class Architecture { sparc, arm, riscv };
 
 /// A processor with its memory: all of an emulator that decides what a program does on it.
 struct Board {
@@ -43,19 +46,29 @@ struct Board {
   [[nodiscard]] std::string_view name() const noexcept {
     return board_names[static_cast<std::size_t>(type)];
   }
+  [[nodiscard]] bool is_big_endian() const noexcept { return architecture == Architecture::sparc; }
+  [[nodiscard]] bool has_ram_at(const AddressRange& range) const noexcept;
   [[nodiscard]] bool has_memory_at(const AddressRange& range) const noexcept {
-    return ram.holds(range) || rom.holds(range);
+    return has_ram_at(range) || (rom.size > 0 && rom.holds(range));
   }
+
+  /// The part of the RAM in which the board describes itself to the program. It may be empty.
+  [[nodiscard]] AddressRange device_tree() const noexcept;
 
   /// "RAM at 0x02000000-0x023fffff and ROM at 0x00000000-0x000fffff"
   [[nodiscard]] std::string describe_memory() const;
 
   BoardType type;
-  AddressRange rom;
+  Architecture architecture;
+  AddressRange rom;  ///< It may be empty.
   AddressRange ram;
+  std::vector<AddressRange> more_ram{};
+  int first_interrupt;
+  int last_interrupt;
+  int uart_count;
   /// Where no register window may lie.
   std::vector<Area> reserved;
-  int instruction_shift = 5;  ///< On the LEON3, each instruction takes 2^this nanoseconds.
+  int instruction_shift = 5;  ///< In QEMU, each instruction takes 2^this nanoseconds.
   int megahertz = 10;         ///< Of the ERC32.
 };
 

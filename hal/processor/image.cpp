@@ -1,9 +1,12 @@
 #include "orrery/emulator/image.hpp"
 
 #include <algorithm>
+#include <array>
+#include <bit>
 #include <cstddef>
 #include <fstream>
 
+#include <endian.h>
 #include <fmt/core.h>
 
 #include "orrery/core/text.hpp"
@@ -14,6 +17,44 @@ namespace orrery {
 namespace {
 
 constexpr std::uint64_t linker_page_size = 0x1'0000;
+
+/// What the header of a program for an architecture says.
+struct Target {
+  std::uint32_t machine;
+  std::string_view name;
+  std::uint32_t instruction_alignment;
+};
+
+Target target_of(const Board& board) {
+  constexpr std::array<Target, 3> targets{
+      {{EM_SPARC, "SPARC", 4}, {EM_ARM, "ARM", 2}, {EM_RISCV, "RISC-V", 2}}};
+  return targets.at(static_cast<std::size_t>(board.architecture));
+}
+
+Result<> check_header(const Elf64_Ehdr& header, const Board& board) {
+  const auto target = target_of(board);
+  const bool is_wide = header.e_machine == EM_RISCV && header.e_ident[EI_CLASS] == ELFCLASS64;
+  if ((header.e_machine != target.machine && header.e_machine != EM_NONE) || is_wide) {
+    return failure(fmt::format("is built for {}{}, and the {} is a 32-bit {}",
+                               is_wide ? "64-bit " : "", machine_name(header.e_machine),
+                               board.name(), target.name));
+  }
+  if (header.e_machine != target.machine || header.e_ident[EI_CLASS] != ELFCLASS32 ||
+      header.e_ident[EI_DATA] != (board.is_big_endian() ? ELFDATA2MSB : ELFDATA2LSB)) {
+    return failure(
+        fmt::format("is damaged: its header is not that of a 32-bit, {}-endian {} program",
+                    board.is_big_endian() ? "big" : "little", target.name));
+  }
+  if (header.e_type != ET_EXEC) {
+    return failure("is an object file or a library, not a program; link it with -static -no-pie");
+  }
+  if (header.e_machine == EM_ARM && (header.e_flags & EF_ARM_ABI_FLOAT_HARD) != 0) {
+    return failure(
+        "is built for an FPU, and the cortex-m3 has none; build it with -mcpu=cortex-m3 "
+        "-mfloat-abi=soft");
+  }
+  return {};
+}
 
 auto cut_short(std::size_t size, std::uint64_t needed) {
   return failure(
@@ -36,6 +77,8 @@ std::string machine_name(std::uint32_t machine) {
       return "PowerPC";
     case EM_RISCV:
       return "RISC-V";
+    case EM_SPARC:
+      return "SPARC";
     case EM_SPARC32PLUS:
       return "SPARC V8+";
     case EM_SPARCV9:
@@ -83,19 +126,10 @@ Result<Image> Image::parse(std::string bytes, const Board& board) {
   }
   const ElfReader elf{std::span(image.bytes_)};
   const auto header = elf.header();
-  if (header.e_machine != EM_SPARC && header.e_machine != EM_NONE) {
-    return failure(fmt::format("is built for {}, and the {} is a 32-bit SPARC",
-                               machine_name(header.e_machine), board.name()));
-  }
-  if (header.e_machine != EM_SPARC || header.e_ident[EI_CLASS] != ELFCLASS32 ||
-      header.e_ident[EI_DATA] != ELFDATA2MSB) {
-    return failure("is damaged: its header is not that of a 32-bit, big-endian SPARC program");
-  }
-  if (header.e_type != ET_EXEC) {
-    return failure("is an object file or a library, not a program; link it with -static -no-pie");
-  }
-  return image.read_segments(elf)
-      .and_then([&] { return image.check_fit(board, header.e_entry); })
+  return check_header(header, board)
+      .and_then([&] { return image.read_segments(elf); })
+      .and_then([&] { return image.check_fit(board); })
+      .and_then([&] { return image.check_entry(board, header.e_entry); })
       .map([&] { return std::move(image); });
 }
 
@@ -132,7 +166,7 @@ Result<> Image::read_segments(const ElfReader& elf) {
   return segments_.empty() ? failure("has nothing to load") : Result<>();
 }
 
-Result<> Image::check_fit(const Board& board, std::uint64_t entry) const {
+Result<> Image::check_fit(const Board& board) const {
   const auto stray_on = [this](const Board& candidate) {
     return std::ranges::find_if(segments_, [&](const Segment& segment) {
       // A linker may put the file's headers in the page before the program, where no memory is.
@@ -147,13 +181,36 @@ Result<> Image::check_fit(const Board& board, std::uint64_t entry) const {
   if (const auto stray = stray_on(board); stray != segments_.end()) {
     const auto other =
         Board::standard(board.type == BoardType::leon3 ? BoardType::erc32 : BoardType::leon3);
-    return failure(fmt::format("loads at {}, and the {} has {}{}", stray->range.describe(),
-                               board.name(), board.describe_memory(),
-                               stray_on(other) == segments_.end()
-                                   ? fmt::format("; it would fit the {}", other.name())
-                                   : ""));
+    return failure(
+        fmt::format("loads at {}, and the {} has {}{}", stray->range.describe(), board.name(),
+                    board.describe_memory(),
+                    other.architecture == board.architecture && stray_on(other) == segments_.end()
+                        ? fmt::format("; it would fit the {}", other.name())
+                        : ""));
   }
-  if (entry % 4 != 0 || !board.has_memory_at({entry, 4})) {
+  const auto tree = board.device_tree();
+  if (std::ranges::any_of(segments_, [&](auto& segment) { return segment.range.overlaps(tree); })) {
+    return failure(
+        fmt::format("loads over the device tree, at {}; raise ram_mib", tree.describe()));
+  }
+  return {};
+}
+
+Result<> Image::check_entry(const Board& board, std::uint64_t entry) const {
+  if (board.architecture == Architecture::arm) {
+    // A Cortex-M starts where its vector table says, in Thumb state.
+    std::array<std::byte, 4> vector{};
+    copy_out(4, vector);
+    entry = le32toh(std::bit_cast<std::uint32_t>(vector));
+    if (entry % 2 == 0) {
+      return failure(fmt::format(
+          "has no vector table at address 0: the reset vector there is {:#010x}, and not the odd "
+          "address of Thumb code; see examples/flight_software/cortex-m3.ld",
+          entry));
+    }
+    --entry;
+  }
+  if (entry % target_of(board).instruction_alignment != 0 || !board.has_memory_at({entry, 4})) {
     return failure(fmt::format("has its entry at {:#010x}, where no instruction can be", entry));
   }
   return {};

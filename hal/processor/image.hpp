@@ -11,7 +11,7 @@ namespace orrery {
 
 class ElfReader;
 
-/// A program for a board: a SPARC ELF executable that has been checked against the board's memory.
+/// A program for a board: an ELF executable that has been checked against the board's memory.
 class Image {
  public:
   static constexpr std::size_t max_size = std::size_t{256} << 20U;
@@ -37,7 +37,8 @@ class Image {
   };
 
   Result<> read_segments(const ElfReader& elf);
-  [[nodiscard]] Result<> check_fit(const Board& board, std::uint64_t entry) const;
+  [[nodiscard]] Result<> check_fit(const Board& board) const;
+  [[nodiscard]] Result<> check_entry(const Board& board, std::uint64_t entry) const;
 
   std::filesystem::path file_;
   std::string bytes_;

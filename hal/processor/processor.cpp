@@ -20,6 +20,10 @@ constexpr Duration processor_slice = std::chrono::milliseconds(1);
 /// Far longer than any instruction takes.
 constexpr Duration max_overshoot = std::chrono::milliseconds(1);
 
+/// A reset takes far longer on the host than this, so a run of nothing else would seem to hang.
+constexpr Duration quick_reset = std::chrono::milliseconds(1);
+constexpr int max_quick_resets = 100;
+
 constexpr std::string_view outside_memory = "that is outside the processor's memory";
 
 constexpr WarningKind emulator_not_realtime{
@@ -32,6 +36,25 @@ constexpr WarningKind emulator_not_realtime{
               : std::generic_category().message(static_cast<int>(evidence.numbers[0])));
     }};
 
+constexpr WarningKind emulator_reset{"emulator_reset",
+                                     [](std::string_view id, const Evidence& evidence) {
+                                       return fmt::format("{} was reset {}", id, evidence.words[0]);
+                                     }};
+
+constexpr WarningKind uart_full{
+    "uart_full", [](std::string_view port, const Evidence& evidence) {
+      return fmt::format(
+          "{} wrote to {} while that had no room, and the character is lost; its flight software "
+          "has to look at the UART's status first",
+          evidence.words[0], port);
+    }};
+
+constexpr WarningKind uart_off{
+    "uart_off", [](std::string_view port, const Evidence& evidence) {
+      return fmt::format("{} has lost what came to {}: its flight software has the receiver off",
+                         evidence.words[0], port);
+    }};
+
 }  // namespace
 
 Processor::Processor(SimulationMaster& master, EmulatorSettings settings, Board board, Image image,
@@ -40,7 +63,9 @@ Processor::Processor(SimulationMaster& master, EmulatorSettings settings, Board 
                     fmt::format("the {} emulator", board.name()), processor_slice),
       board_(std::move(board)),
       image_(std::move(image)),
-      quantum_(quantum) {
+      quantum_(quantum),
+      no_such_interrupt_(fmt::format("an interrupt of the {} lies between {} and {}", board_.name(),
+                                     board_.first_interrupt, board_.last_interrupt)) {
   symbols().set_image(image_.file(), image_.bytes());
 }
 
@@ -95,12 +120,16 @@ std::vector<Processor::Patch> Processor::save_ram() {
   static constexpr std::array<std::byte, channel_data_size> blank{};
   std::vector<Patch> pages;
   auto page = blank;
-  for (auto address = board_.ram.address; address < board_.ram.end(); address += page.size()) {
-    const auto bytes = std::span(page).first(std::min(page.size(), board_.ram.end() - address));
-    if (read_from_child(address, bytes) &&
-        std::memcmp(bytes.data(), blank.data(), bytes.size()) != 0) {
-      image_.load_over(address, bytes);
-      pages.push_back({address, {bytes.begin(), bytes.end()}});
+  auto ranges = board_.more_ram;
+  ranges.push_back(board_.ram);
+  for (const auto& ram : ranges) {
+    for (auto address = ram.address; address < ram.end(); address += page.size()) {
+      const auto bytes = std::span(page).first(std::min(page.size(), ram.end() - address));
+      if (read_from_child(address, bytes) &&
+          std::memcmp(bytes.data(), blank.data(), bytes.size()) != 0) {
+        image_.load_over(address, bytes);
+        pages.push_back({address, {bytes.begin(), bytes.end()}});
+      }
     }
   }
   return pages;
@@ -127,12 +156,15 @@ Result<> Processor::complete_boot(const std::vector<Patch>& saved_ram) {
   for (const auto& window : windows_) {
     map(window.range);
   }
-  for (const auto* patches : {&saved_ram, &std::as_const(patches_)}) {
-    for (const auto& patch : *patches) {
-      write_to_child(patch.address, patch.bytes);
-    }
-  }
+  apply(saved_ram);
+  apply(patches_);
   return {};
+}
+
+void Processor::apply(const std::vector<Patch>& patches) {
+  for (const auto& patch : patches) {
+    write_to_child(patch.address, patch.bytes);
+  }
 }
 
 /// The two take turns, so the processor can have the scheduler thread's own CPU. It gets a lower
@@ -149,19 +181,52 @@ void Processor::prepare_to_run() noexcept {
 }
 
 std::uint32_t Processor::serve_own(const Message& report) {
-  if (report.kind != message_trapped) {
-    return serve_access(report);
+  switch (report.kind) {
+    case message_trapped:
+      end_by_trap(process().channel()->trap);
+      return 0;
+    case message_finished:
+      exit_.read(unfinished_line());
+      end_program(exit_.failure(report.value));
+      return 0;
+    case message_reset:
+      note_reset(report.value == reset_by_watchdog ? "by its watchdog"
+                                                   : "at its program's request");
+      return 0;
+    case message_lost:
+      note_loss(report.port, static_cast<Loss>(report.value));
+      return 0;
+    default:
+      return serve_access(report);
   }
-  end_by_trap(process().channel()->trap);
-  return 0;
 }
 
 void Processor::end_by_trap(const FatalTrap& trap) {
-  if (ProgramExit::is_exit(trap)) {
+  if (board_.architecture == Architecture::sparc && ProgramExit::is_exit(trap)) {
     exit_.read(unfinished_line());
     end_program(exit_.failure(trap));
   } else {
-    crash(describe_trap(trap));
+    crash(describe_trap(trap, board_.architecture));
+  }
+}
+
+/// The board has loaded its image again, and the rest of its RAM is as it was.
+void Processor::note_reset(std::string_view cause) {
+  simulation().notices.warn(emulator_reset, id(), {.words = {cause}});
+  quick_resets_ = now() - std::exchange(last_reset_, now()) < quick_reset ? quick_resets_ + 1 : 0;
+  if (quick_resets_ == max_quick_resets) {
+    crash(fmt::format("does nothing but reset: {} times in a row, {}", quick_resets_, cause));
+  }
+  joins().reset();
+  apply(patches_);
+}
+
+void Processor::note_loss(std::uint32_t port, Loss loss) {
+  if (loss == loss_overrun) {
+    joins().warn_of_overrun(port);
+  } else {
+    simulation().notices.warn(loss == loss_unsent ? uart_full : uart_off, joins().describe(port),
+                              {.words = {id()}});
   }
 }
 
@@ -204,7 +269,7 @@ Attempt<> Processor::read(std::uint64_t address, std::span<std::byte> bytes) {
 }
 
 Attempt<> Processor::check_writable(std::uint64_t address, std::size_t size) const {
-  if ((address | size) > UINT32_MAX || !board_.ram.holds({address, size})) {
+  if ((address | size) > UINT32_MAX || !board_.has_ram_at({address, size})) {
     return refusal(board_.rom.holds({address, 1}) ? "that is in the processor's ROM"
                                                   : outside_memory);
   }
@@ -223,8 +288,8 @@ Attempt<> Processor::write(std::uint64_t address, std::span<const std::byte> byt
 }
 
 Attempt<> Processor::interrupt(int level) {
-  if (level < 1 || level > 15) {
-    return refusal("an interrupt's level lies between 1 and 15");
+  if (level < board_.first_interrupt || level > board_.last_interrupt) {
+    return refusal(no_such_interrupt_);
   }
   raise_interrupts(std::uint64_t{1} << level);
   return {};

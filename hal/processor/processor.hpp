@@ -44,17 +44,23 @@ class Processor final : public ChildEmulator {
 
   std::vector<Patch> save_ram();
   Result<> complete_boot(const std::vector<Patch>& saved_ram);
+  void apply(const std::vector<Patch>& patches);
   void map(const AddressRange& range);
   void end_by_trap(const FatalTrap& trap);
+  void note_reset(std::string_view cause);
+  void note_loss(std::uint32_t port, Loss loss);
   std::uint32_t serve_access(const Message& access);
 
   Board board_;
   Image image_;
   Duration quantum_;
+  std::string no_such_interrupt_;
   bool has_booted_ = false;
   std::vector<Patch> patches_;  ///< What models wrote while loading. Each boot has it.
   std::vector<Window> windows_;
   ProgramExit exit_;
+  SimTime last_reset_;
+  int quick_resets_ = 0;  ///< In a row.
 };
 
 }  // namespace orrery

@@ -1,6 +1,9 @@
 // The scenario's keys for an emulated processor.
 
+#include <algorithm>
 #include <bit>
+
+#include <fmt/format.h>
 
 #include "orrery/emulator/emulator_keys.hpp"
 #include "orrery/emulator/processor.hpp"
@@ -9,25 +12,33 @@ namespace orrery {
 namespace {
 
 constexpr Duration max_instruction_time{1024};  // QEMU's limit.
+constexpr int least_virt_mib = 4;               // The device tree takes from the last two.
 
-/// The value of a key that only one type of board has.
-Node key_of(BoardType owner, std::string_view key, Mapping& keys, const Board& board) {
+/// The value of a key that not every board has.
+Node key_of(std::initializer_list<BoardType> owners, std::string_view key, Mapping& keys,
+            const Board& board) {
   auto node = keys.optional(key);
-  if (node && board.type != owner) {
-    node.reject("only the " + std::string(Board::standard(owner).name()) + " has this setting");
+  if (node && std::ranges::count(owners, board.type) == 0) {
+    std::vector<std::string_view> names;
+    for (const auto owner : owners) {
+      names.push_back(Board::standard(owner).name());
+    }
+    node.reject(fmt::format("this setting is for only the {}", fmt::join(names, " and the ")));
   }
   return node;
 }
 
 Board read_board(BoardType type, Mapping& keys) {
+  using enum BoardType;
   auto board = Board::standard(type);
-  const auto clock = key_of(BoardType::erc32, "clock_mhz", keys, board);
+  const auto clock = key_of({erc32}, "clock_mhz", keys, board);
   board.megahertz = static_cast<int>(clock.integer(1, 256).value_or(board.megahertz));
 
-  if (const auto ram = key_of(BoardType::leon3, "ram_mib", keys, board).integer(1, 1024)) {
-    board.ram.size = *ram << 20U;
+  const auto ram = key_of({leon3, riscv32}, "ram_mib", keys, board);
+  if (const auto mib = ram.integer(type == riscv32 ? least_virt_mib : 1, 1024)) {
+    board.ram.size = *mib << 20U;
   }
-  const auto instruction = key_of(BoardType::leon3, "instruction_time", keys, board);
+  const auto instruction = key_of({leon3, cortex_m3, riscv32}, "instruction_time", keys, board);
   if (const auto time = instruction.positive_time()) {
     const auto nanoseconds = static_cast<std::uint64_t>(time->count());
     if (!std::has_single_bit(nanoseconds) || *time > max_instruction_time) {
@@ -39,14 +50,24 @@ Board read_board(BoardType type, Mapping& keys) {
 }
 
 /// Reads an item of `io` that has the key `registers`.
-void read_frame_controller(Mapping& item, Processor& processor, Assembly& assembly) {
+void read_frame_controller(Mapping& item, const Board& board, Processor& processor,
+                           Assembly& assembly) {
   const auto address = item.required("registers").integer(0, UINT32_MAX);
-  const std::optional<int> interrupt = item.optional("interrupt").integer(1, 15);
+  const std::optional<int> interrupt =
+      item.optional("interrupt").integer(board.first_interrupt, board.last_interrupt);
   if (const auto bus = item.required("bus").text(); bus && address) {
     assembly.after_equipment.emplace_back([=, &processor, node = item.node()] {
       node.accept(processor.joins().add_controller(processor, static_cast<std::uint32_t>(*address),
                                                    interrupt, *bus));
     });
+  }
+}
+
+void check_uart(const Node& node, const Board& board) {
+  if (const auto number = node.integer(0, UINT16_MAX); number && *number >= board.uart_count) {
+    node.reject(board.uart_count == 1
+                    ? fmt::format("the {} has only UART 0", board.name())
+                    : fmt::format("the {} has UARTs 0 to {}", board.name(), board.uart_count - 1));
   }
 }
 
@@ -56,14 +77,14 @@ std::unique_ptr<ChildEmulator> read_processor(EmulatorKeys& keys) {
   auto board = read_board(static_cast<BoardType>(keys.type), keys.keys);
   auto image = keys.image ? keys.image_node.accept(Image::read(*keys.image, board)) : std::nullopt;
   auto processor = std::make_unique<Processor>(
-      keys.assembly.master, std::move(keys.settings), std::move(board),
-      std::move(image).value_or(Image()),
+      keys.assembly.master, std::move(keys.settings), board, std::move(image).value_or(Image()),
       keys.keys.optional("quantum").positive_time().value_or(Processor::default_quantum));
   for (const auto& item : keys.keys.optional("io").items()) {
     Mapping entry(item);
     if (entry.optional("registers")) {
-      read_frame_controller(entry, *processor, keys.assembly);
+      read_frame_controller(entry, board, *processor, keys.assembly);
     } else {
+      check_uart(entry.optional("uart"), board);
       read_join(entry, std::array{port_uart}, *processor, keys.assembly);
     }
   }

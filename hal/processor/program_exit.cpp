@@ -80,9 +80,7 @@ bool began_with_ta_0(const FatalTrap& trap) {
   return trap.type == first_software_trap;
 }
 
-}  // namespace
-
-std::string describe_trap(const FatalTrap& trap) {
+std::string describe_error_mode(const FatalTrap& trap) {
   if (trap.type == trap_halted_by_board) {
     return fmt::format("was halted by the MEC at pc {:#010x}, for a reserved bit in a register",
                        trap.pc);
@@ -99,6 +97,94 @@ std::string describe_trap(const FatalTrap& trap) {
     text += fmt::format(", in the handler of {} at pc {:#010x}", first, trap.saved_pc);
   }
   return text + remark;
+}
+
+/// By the bits of the CFSR, in the ARMv7-M manual.
+std::string fault_names(const FatalTrap& trap) {
+  constexpr std::array<std::pair<unsigned, std::string_view>, 14> names{
+      {{0, "instruction access violation"},
+       {1, "data access violation"},
+       {3, "access violation in unstacking"},
+       {4, "access violation in stacking"},
+       {8, "instruction bus error"},
+       {9, "data bus error"},
+       {11, "bus error in unstacking"},
+       {12, "bus error in stacking"},
+       {16, "undefined instruction"},
+       {17, "not in Thumb state"},
+       {18, "invalid exception return"},
+       {19, "no coprocessor"},
+       {24, "unaligned access"},
+       {25, "division by zero"}}};
+  constexpr std::uint32_t has_address = 1U << 7U | 1U << 15U;
+  std::string text;
+  for (const auto& [bit, name] : names) {
+    if ((trap.type >> bit & 1U) != 0) {
+      text += (text.empty() ? "" : ", ") + std::string(name);
+    }
+  }
+  if ((trap.type & has_address) != 0) {
+    text += fmt::format(", address {:#010x}", trap.address);
+  }
+  return text.empty() ? "a fault" : "a fault (" + text + ')';
+}
+
+std::string describe_lock_up(const FatalTrap& trap) {
+  constexpr std::uint32_t first_interrupt = 16;
+  auto text = fmt::format("locked up: {} at pc {:#010x}", fault_names(trap), trap.saved_pc);
+  if (trap.exception >= first_interrupt) {
+    text += fmt::format(" in the handler of interrupt {}", trap.exception - first_interrupt);
+  } else if (trap.exception != 0) {
+    text += fmt::format(" in the handler of exception {}", trap.exception);
+  }
+  if (trap.tbr == UINT32_MAX) {
+    return text + ", where no fault can be taken";
+  }
+  return text + (trap.pc == trap.tbr
+                     ? fmt::format(", which has no handler at {:#010x}", trap.tbr)
+                     : fmt::format(", and another in its handler, at pc {:#010x}", trap.pc));
+}
+
+/// By the table of mcause, in RISC-V's privileged specification.
+std::string describe_unhandled_trap(const FatalTrap& trap) {
+  struct Cause {
+    std::string_view name;
+    bool has_address = false;
+  };
+  constexpr std::array<Cause, 16> causes{{{"instruction address misaligned"},
+                                          {"instruction access fault"},
+                                          {"illegal instruction"},
+                                          {"breakpoint"},
+                                          {"load address misaligned", true},
+                                          {"load access fault", true},
+                                          {"store address misaligned", true},
+                                          {"store access fault", true},
+                                          {"ecall from user mode"},
+                                          {"ecall from supervisor mode"},
+                                          {"ecall from a guest"},
+                                          {"ecall from machine mode"},
+                                          {"instruction page fault"},
+                                          {"load page fault", true},
+                                          {"reserved"},
+                                          {"store page fault", true}}};
+  constexpr std::uint32_t interrupt_bit = 1U << 31U;
+  auto name = fmt::format("{} {}", trap.type < interrupt_bit ? "exception" : "interrupt",
+                          trap.type % interrupt_bit);
+  if (trap.type < causes.size()) {
+    const auto& cause = causes.at(trap.type);
+    name += fmt::format(" ({}{})", cause.name,
+                        cause.has_address ? fmt::format(", address {:#010x}", trap.address) : "");
+  }
+  return fmt::format("cannot go on: {} at pc {:#010x}, which has no handler at {:#010x}", name,
+                     trap.saved_pc, trap.tbr);
+}
+
+}  // namespace
+
+std::string describe_trap(const FatalTrap& trap, Architecture architecture) {
+  return architecture == Architecture::sparc ? describe_error_mode(trap)
+         : architecture == Architecture::arm ? describe_lock_up(trap)
+                                             : describe_unhandled_trap(trap);
 }
 
 bool ProgramExit::is_exit(const FatalTrap& trap) {
@@ -123,8 +209,12 @@ std::optional<std::string> ProgramExit::failure(const FatalTrap& trap) const {
         source < fatal_sources.size() ? fmt::format(" ({})", fatal_sources.at(source)) : "", code,
         code);
   }
-  if (code != 0) {
-    return fmt::format("exited with status {}", static_cast<std::int32_t>(code));
+  return failure(code);
+}
+
+std::optional<std::string> ProgramExit::failure(std::uint32_t status) const {
+  if (status != 0) {
+    return fmt::format("exited with status {}", static_cast<std::int32_t>(status));
   }
   if (is_in_test_) {
     return "exited without printing \"*** END OF TEST\", so its RTEMS test has failed; see its "

@@ -4,17 +4,19 @@
 #include <string>
 #include <string_view>
 
+#include "orrery/emulator/board.hpp"
+
 struct FatalTrap;
 
 namespace orrery {
 
 /// Completes "the processor ...".
-std::string describe_trap(const FatalTrap& trap);
+std::string describe_trap(const FatalTrap& trap, Architecture architecture);
 
-/// Tells how a flight program has ended, by the conventions of RTEMS on SPARC.
+/// Tells how a flight program has ended, by the conventions of RTEMS.
 class ProgramExit {
  public:
-  /// Whether it is the system call that ends a program: `ta 0`, with 1 in %g1.
+  /// Whether it is the SPARC's system call that ends a program: `ta 0`, with 1 in %g1.
   [[nodiscard]] static bool is_exit(const FatalTrap& trap);
 
   /// Is shown each line of the console.
@@ -22,6 +24,7 @@ class ProgramExit {
 
   /// For an exit: nothing if it is a success, or what completes "the flight program ...".
   [[nodiscard]] std::optional<std::string> failure(const FatalTrap& trap) const;
+  [[nodiscard]] std::optional<std::string> failure(std::uint32_t status) const;
 
  private:
   bool is_in_test_ = false;

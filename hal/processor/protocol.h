@@ -49,9 +49,16 @@ enum MessageKind {
   message_line,       /* The console has ended a line, or filled one. */
   message_send,       /* As a receive, but of `sent`. The answer is a SendResult. */
   message_exited,     /* The program has ended, with the status `value`. */
-  message_trapped,    /* The processor is in error mode: see `trap`. */
+  message_trapped,    /* The processor cannot go on: see `trap`. */
+  message_finished,   /* A board's program has exited, with the status `value`. */
+  message_reset,      /* The board has reset itself, for the ResetCause `value`. */
+  message_lost,       /* The UART at `port` has lost a character, by the Loss `value`. */
   message_of_back_end /* From here on, each back end has its own. */
 };
+
+enum ResetCause { reset_by_program, reset_by_watchdog };
+
+enum Loss { loss_overrun, loss_receiver_off, loss_unsent };
 
 enum SendResult { send_queued, send_no_room, send_refused };
 
@@ -78,13 +85,16 @@ struct ChannelPort {
 /* No trap, but the board has halted the processor. */
 enum { trap_halted_by_board = 257 };
 
-/* A trap that came while traps were disabled. */
+/* A SPARC's trap that came while traps were disabled, a Cortex-M's lock-up, or a RISC-V's trap in
+ * the first instruction of its handler. */
 struct FatalTrap {
-  uint32_t type;
+  uint32_t type; /* Cortex-M: the CFSR. RISC-V: the cause of the trap before. */
   uint32_t pc;
-  uint32_t tbr;        /* It holds the type of the last trap that was taken. */
-  uint32_t saved_pc;   /* %l1: in a handler, where that one was taken. */
-  uint32_t g1, g2, g3; /* A system call's number and arguments. */
+  uint32_t tbr;        /* The handler of the trap before. A SPARC's holds that one's type. */
+  uint32_t saved_pc;   /* Where that one was taken. */
+  uint32_t g1, g2, g3; /* SPARC: a system call's number and arguments. */
+  uint32_t address;    /* Of an access that failed. */
+  uint32_t exception;  /* Cortex-M: whose handler `saved_pc` is in, or 0. */
 };
 
 enum ChannelSide { side_child, side_parent };

@@ -1,18 +1,12 @@
 // What every back end has to do, tried on the real ones.
 
 #include <fstream>
-#include <functional>
-#include <iomanip>
 #include <sstream>
 
-#include <gmock/gmock.h>
+#include <fmt/core.h>
 
-#include "orrery/emulator/back_end.hpp"
-#include "orrery/emulator/processor.hpp"
-#include "orrery/sim/simulation_master.hpp"
-#include "orrery/sim/software_tick_source.hpp"
+#include "emulator/probe_run.hpp"
 #include "orrery/sim/stream_tap.hpp"
-#include "probe.h"
 #include "support/temporary_folder.hpp"
 
 namespace orrery {
@@ -23,86 +17,7 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::Pair;
 
-std::filesystem::path probe_for(BoardType type) {
-  return PROBE_FOLDER "/emulator_probe-" + std::string(Board::standard(type).name()) + ".elf";
-}
-
-std::array<std::byte, 4> big_endian(std::uint32_t word) {
-  return {std::byte(word >> 24U), std::byte(word >> 16U), std::byte(word >> 8U), std::byte(word)};
-}
-
-/// The probe on one board, with a register window that takes notes.
-struct ProbeRun final : RegisterWindow {
-  struct Store {
-    SimTime time;
-    std::uint32_t offset;
-    std::uint32_t value;
-
-    bool operator==(const Store&) const = default;
-  };
-
-  ProbeRun(const Board& board, Task task, const EmulatorBench& bench = {},
-           const SimulationSettings& settings = {.dt = 1s}, const Console::Settings& console = {})
-      : master(settings, std::make_unique<SoftwareTickSource>()),
-        mailbox(static_cast<std::uint32_t>(board.ram.address + mailbox_offset)) {
-    auto patient = bench;
-    patient.timeout = 50s;
-    master.executive().add_emulator(
-        std::make_unique<Processor>(master, EmulatorSettings{.console = console, .bench = patient},
-                                    board, or_throw(Image::read(probe_for(board.type), board))));
-    or_throw(emulator().serve(probe_window, 0x20, *this));
-    EXPECT_TRUE(emulator().write(mailbox, big_endian(task)));
-  }
-
-  Emulator& emulator() { return *master.simulation().emulators.front(); }
-  SimTime now() { return master.simulation().scheduler.now(); }
-  void run_to(Duration time) { or_throw(master.run(SimTime(time))); }
-
-  /// Makes a service of `action`, which may be done once.
-  ServiceId service(std::function<void()> action) {
-    action_ = std::move(action);
-    return *master.simulation().services.publish(
-        "test.service", [](void* self) { static_cast<ProbeRun*>(self)->action_(); }, this);
-  }
-
-  void pulse_every(Duration cycle) {
-    const auto pulse = service([this] { emulator().interrupt(probe_level); });
-    EXPECT_TRUE(master.simulation().timeline.schedule(pulse, cycle, cycle));
-  }
-
-  std::uint32_t read(std::uint32_t offset) override { return 0x1122'3300 + offset; }
-  void write(std::uint32_t offset, std::uint32_t value) override {
-    stores.push_back({now(), offset, value});
-    on_store();
-  }
-
-  SimulationMaster master;
-  std::uint32_t mailbox;
-  std::vector<Store> stores;
-  std::function<void()> on_store = [] {};
-
- private:
-  std::function<void()> action_;
-};
-
-class Conformance : public testing::TestWithParam<BoardType> {
- protected:
-  void SetUp() override {
-    if (const auto command = back_end_command(board); !command) {
-      GTEST_SKIP() << command.error().message;
-    }
-    if (!exists(probe_for(board.type))) {
-      GTEST_SKIP() << "gcc-sparc64-linux-gnu is not installed";
-    }
-  }
-
-  /// The probe's slowest: the ERC32 takes five cycles for a store that follows a load.
-  [[nodiscard]] Duration longest_instruction() const {
-    return board.type == BoardType::leon3 ? 32ns : 500ns;
-  }
-
-  Board board = Board::standard(GetParam());
-};
+class Conformance : public ProbeTest {};
 
 TEST_P(Conformance, ABusyProcessorStopsWithinOneInstructionOfEachEvent) {
   ProbeRun run(board, task_churn);
@@ -145,6 +60,34 @@ TEST_P(Conformance, SlicingAndSteppingChangeNothing) {
   EXPECT_EQ(stores_with(1s, 17'001ns), whole);
 }
 
+TEST_P(Conformance, NoTickOfTheBoardsTimerIsLostAsleepOrBusyWithAnySlice) {
+  for (const auto& [is_busy, ticks] : {std::pair(false, 2999U), {true, 99U}}) {
+    for (const Duration slice : {50'000us, 1000us, 337us}) {
+      ProbeRun run(board, task_count_ticks, {.slice = slice});
+      run.post(1, is_busy ? 1 : 0);
+      run.pulse_every(ticks * 1ms + 500us);
+      run.run_to((ticks + 1) * 1ms);
+      EXPECT_THAT(run.values(), ElementsAre(ticks));
+    }
+  }
+}
+
+TEST_P(Conformance, EachInterruptComesOnceAndUnderItsOwnNumber) {
+  ProbeRun run(board, task_count_interrupts);
+  std::vector<std::uint32_t> raised;
+  for (int level = 1; level <= std::min(board.last_interrupt - 1, 30); ++level) {
+    run.run_to(level * 1ms);
+    EXPECT_TRUE(run.emulator().interrupt(level));
+    raised.push_back(level);
+  }
+  run.run_to(40ms);
+  EXPECT_TRUE(run.emulator().interrupt(2));
+  EXPECT_TRUE(run.emulator().interrupt(5));
+  run.run_to(50ms);
+  raised.insert(raised.end(), {5, 2});
+  EXPECT_EQ(run.values(), raised);
+}
+
 TEST_P(Conformance, AStartTimeOnlyShiftsTheRun) {
   ProbeRun early(board, task_churn);
   ProbeRun late(board, task_churn, {}, {.dt = 1s, .start_time = SimTime(1000h + 1ns)});
@@ -178,9 +121,11 @@ TEST_P(Conformance, AWindowServesAccessesOfEveryWidth) {
   for (const auto& store : run.stores) {
     seen.emplace_back(store.offset, store.value);
   }
-  EXPECT_THAT(
-      seen, ElementsAre(Pair(4, 0x1122'3309), Pair(4, 0x22), Pair(4, 0x3308), Pair(12, 0x5A5A'5A5A),
-                        Pair(12, 0x1234'1234), Pair(16, 0x1122'3308), Pair(20, 0x1122'330C)));
+  const bool is_big = board.is_big_endian();
+  EXPECT_THAT(seen,
+              ElementsAre(Pair(4, 0x1122'3309), Pair(4, is_big ? 0x22 : 0x33),
+                          Pair(4, is_big ? 0x3308 : 0x1122), Pair(12, 0x5A5A'5A5A),
+                          Pair(12, 0x1234'1234), Pair(16, 0x1122'3308), Pair(20, 0x1122'330C)));
 }
 
 TEST_P(Conformance, AnAccessCanScheduleAnEventBeforeTheNext) {
@@ -202,9 +147,9 @@ TEST_P(Conformance, AnAccessCanUseMemoryAndRaiseAnInterrupt) {
   ProbeRun run(board, task_stamp_pulses);
   run.on_store = [&] {
     std::array<std::byte, 4> bytes{};
-    EXPECT_TRUE(run.emulator().write(run.mailbox + 4, big_endian(7)));
+    EXPECT_TRUE(run.emulator().write(run.mailbox + 4, in_order_of(board, 7)));
     EXPECT_TRUE(run.emulator().read(run.mailbox + 4, bytes));
-    EXPECT_EQ(bytes, big_endian(7));
+    EXPECT_EQ(bytes, in_order_of(board, 7));
     if (run.stores.size() < 3) {
       run.emulator().interrupt(probe_level);
     }
@@ -225,12 +170,12 @@ TEST_P(Conformance, AProgramThatPollsAWindowEndsItsSliceEarly) {
 TEST_P(Conformance, MemoryIsSharedInTheProcessorsByteOrder) {
   ProbeRun run(board, task_echo_memory);
   run.run_to(1ms);
-  EXPECT_TRUE(run.emulator().write(run.mailbox + 4, big_endian(0x0102'03FF)));
+  EXPECT_TRUE(run.emulator().write(run.mailbox + 4, in_order_of(board, 0x0102'03FF)));
   EXPECT_TRUE(run.emulator().interrupt(probe_level));
   run.run_to(2ms);
   std::array<std::byte, 4> answer{};
   EXPECT_TRUE(run.emulator().read(run.mailbox + 8, answer));
-  EXPECT_EQ(answer, big_endian(0x0102'0400));
+  EXPECT_EQ(answer, in_order_of(board, 0x0102'0400));
 }
 
 TEST_P(Conformance, ALongUnalignedBlockReachesTheEndOfMemory) {
@@ -248,9 +193,11 @@ TEST_P(Conformance, ALongUnalignedBlockReachesTheEndOfMemory) {
   EXPECT_THAT(run.emulator().write(address + 1, written).error(), HasSubstr("outside"));
   EXPECT_THAT(run.emulator().read(0xFFFF'FFFF, read).error(), HasSubstr("outside"));
   EXPECT_THAT(run.emulator().read(probe_window, read).error(), HasSubstr("outside"));
-  EXPECT_THAT(run.emulator().write(0, written).error(), HasSubstr("ROM"));
-  EXPECT_FALSE(run.emulator().interrupt(0));
-  EXPECT_FALSE(run.emulator().interrupt(16));
+  if (board.rom.size > 0) {
+    EXPECT_THAT(run.emulator().write(board.rom.address, written).error(), HasSubstr("ROM"));
+  }
+  EXPECT_FALSE(run.emulator().interrupt(board.first_interrupt - 1));
+  EXPECT_FALSE(run.emulator().interrupt(board.last_interrupt + 1));
   run.run_to(2ms);
 }
 
@@ -262,7 +209,7 @@ TEST_P(Conformance, MemoryReadsTheSameWhileLoadingAsAfterIt) {
   EXPECT_TRUE(run.emulator().read(ram, before));
   or_throw(run.master.initialise());
   EXPECT_TRUE(run.emulator().read(ram, after));
-  EXPECT_EQ(before[mailbox_offset + 3], std::byte(task_exit));
+  EXPECT_EQ(before[mailbox_offset + (board.is_big_endian() ? 3 : 0)], std::byte(task_exit));
   EXPECT_TRUE(before == after);
 }
 
@@ -273,12 +220,12 @@ TEST_P(Conformance, AWindowNeedsAPlaceOfItsOwn) {
   };
   EXPECT_THAT(refusal_at(board.ram.address, 4), HasSubstr("has the RAM"));
   EXPECT_THAT(refusal_at(probe_window + 0x1C, 8), HasSubstr("overlaps another"));
-  EXPECT_THAT(refusal_at(0x3000'0002, 4), HasSubstr("aligned"));
-  EXPECT_THAT(refusal_at(0x3000'0000, 0), HasSubstr("aligned"));
+  EXPECT_THAT(refusal_at(0x3100'0002, 4), HasSubstr("aligned"));
+  EXPECT_THAT(refusal_at(0x3100'0000, 0), HasSubstr("aligned"));
   for (std::uint32_t index = 1; index < 16; ++index) {
-    EXPECT_TRUE(run.emulator().serve(0x8000'0400 + 0x100 * index, 0x100, run));
+    EXPECT_TRUE(run.emulator().serve(0x3200'0400 + 0x100 * index, 0x100, run));
   }
-  EXPECT_THAT(refusal_at(0x3000'0000, 4), HasSubstr("at most 16"));
+  EXPECT_THAT(refusal_at(0x3100'0000, 4), HasSubstr("at most 16"));
   EXPECT_TRUE(run.master.initialise());
 }
 
@@ -311,10 +258,12 @@ TEST_P(Conformance, ATrapFailsTheRunWithItsTypeAndPlace) {
   StreamTap tap({{or_throw(find_stream(simulation, "console"))}}, simulation.notices);
   EXPECT_TRUE(tap.attach());
   const auto reason = run.master.run(SimTime(1s)).error().message;
-  std::ostringstream place;
-  place << std::hex << std::setfill('0') << std::setw(8) << run.mailbox + 16;
-  EXPECT_THAT(reason, HasSubstr("trap 0x02 (illegal instruction) at pc 0x" + place.str()));
-  EXPECT_THAT(reason, testing::StartsWith("at 0.0000"));
+  constexpr std::array causes{"trap 0x02 (illegal instruction)", "a fault (undefined instruction)",
+                              "exception 2 (illegal instruction)"};
+  EXPECT_THAT(reason, HasSubstr(fmt::format("{} at pc {:#010x}",
+                                            causes.at(static_cast<std::size_t>(board.architecture)),
+                                            run.mailbox + 16)));
+  EXPECT_THAT(reason, testing::StartsWith("at 0.000"));
   EXPECT_EQ(tap.next()->record.bytes, "last words");
   std::array<std::byte, 4> bytes{};
   EXPECT_THAT(run.emulator().read(run.mailbox, bytes).error(), HasSubstr("no longer running"));
@@ -334,7 +283,9 @@ TEST_P(Conformance, AProgramThatReturnsZeroCompletesTheRunAtOneTimeHoweverItIsSl
   }
 }
 
-TEST_P(Conformance, AProgramCannotReachBeyondItsBoard) {
+class Sparc : public ProbeTest {};
+
+TEST_P(Sparc, AProgramCannotReachBeyondItsBoard) {
   ProbeRun run(board, task_stretch_sis);
   run.run_to(1s);
   ASSERT_EQ(run.stores.size(), 1);
@@ -343,10 +294,12 @@ TEST_P(Conformance, AProgramCannotReachBeyondItsBoard) {
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(Boards, Conformance, testing::Values(BoardType::leon3, BoardType::erc32),
-                         [](const auto& each) {
-                           return std::string(Board::standard(each.param).name());
-                         });
+INSTANTIATE_TEST_SUITE_P(Boards, Sparc, testing::Values(BoardType::leon3, BoardType::erc32),
+                         board_test_name);
+INSTANTIATE_TEST_SUITE_P(Boards, Conformance,
+                         testing::Values(BoardType::leon3, BoardType::erc32, BoardType::cortex_m3,
+                                         BoardType::riscv32),
+                         board_test_name);
 
 }  // namespace
 }  // namespace orrery

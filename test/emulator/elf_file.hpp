@@ -2,6 +2,8 @@
 
 #include <string>
 
+#include <elf.h>
+
 #include "orrery/emulator/image.hpp"
 
 namespace orrery {
@@ -13,6 +15,7 @@ struct ElfFile {
     machine = 18,
     entry = 24,
     table = 28,
+    flags = 36,
     entry_size = 42,
     entries = 44,
     segment_type = 52,
@@ -20,19 +23,22 @@ struct ElfFile {
     segment_address = 64,
     size_in_file = 68,
     size_in_memory = 72,
+    second_word = 88,
   };
 
-  ElfFile() {
+  explicit ElfFile(std::uint32_t built_for = EM_SPARC, std::uint32_t address = 0x4000'0000) {
+    bytes[EI_DATA] = built_for == EM_SPARC ? ELFDATA2MSB : ELFDATA2LSB;
     bytes.resize(84);
     bytes += "code";
-    set(type, 2, 2).set(machine, 2, 2).set(entry, 0x4000'0000).set(table, 52);
+    set(type, 2, 2).set(machine, built_for, 2).set(entry, address).set(table, 52);
     set(entry_size, 32, 2).set(entries, 1, 2).set(segment_type, 1).set(segment_offset, 84);
-    set(segment_address, 0x4000'0000).set(size_in_file, 4).set(size_in_memory, 8);
+    set(segment_address, address).set(size_in_file, 4).set(size_in_memory, 8);
   }
 
   ElfFile& set(Field field, std::uint32_t value, std::size_t size = 4) {
-    for (; size > 0; value >>= 8U) {
-      bytes[field + --size] = static_cast<char>(value);
+    for (std::size_t place = 0; place < size; ++place, value >>= 8U) {
+      bytes[field + (bytes[EI_DATA] == ELFDATA2MSB ? size - 1 - place : place)] =
+          static_cast<char>(value);
     }
     return *this;
   }

@@ -38,6 +38,33 @@ TEST(Image, IsRefusedByCause) {
   EXPECT_THAT(ElfFile().refusal(BoardType::erc32), HasSubstr("it would fit the leon3"));
 }
 
+TEST(Image, ForACortexM3NeedsAVectorTableAndNoFpu) {
+  using enum ElfFile::Field;
+  const auto program = [](std::uint32_t reset_vector) {
+    ElfFile file(EM_ARM, 0);
+    file.bytes.resize(92);
+    return file.set(size_in_file, 8).set(second_word, reset_vector);
+  };
+  const auto board = BoardType::cortex_m3;
+  EXPECT_EQ(program(0x101).refusal(board), "");
+  EXPECT_THAT(program(0x100).refusal(board), HasSubstr("no vector table at address 0"));
+  EXPECT_THAT(program(0x0800'0101).refusal(board), HasSubstr("entry at 0x08000100"));
+  EXPECT_THAT(program(0x101).set(segment_address, 0x0800'0000).refusal(board),
+              HasSubstr("loads at 0x08000000-0x08000007, and the cortex-m3 has RAM at"));
+  EXPECT_THAT(program(0x101).set(flags, 0x400).refusal(board), HasSubstr("-mfloat-abi=soft"));
+  EXPECT_THAT(ElfFile().refusal(board),
+              HasSubstr("built for SPARC, and the cortex-m3 is a 32-bit ARM"));
+}
+
+TEST(Image, ForARiscVHas32BitsAndKeepsOffTheDeviceTree) {
+  const auto board = BoardType::riscv32;
+  EXPECT_EQ(ElfFile(EM_RISCV, 0x8000'0002).refusal(board), "");
+  EXPECT_THAT(ElfFile(EM_RISCV, 0x87E0'0000).refusal(board), HasSubstr("device tree"));
+  ElfFile wide(EM_RISCV, 0x8000'0000);
+  wide.bytes[EI_CLASS] = ELFCLASS64;
+  EXPECT_THAT(wide.refusal(board), HasSubstr("built for 64-bit RISC-V"));
+}
+
 TEST(Image, IsRefusedWhereverItIsCut) {
   ElfFile file;
   while (file.bytes.size() > 4) {

@@ -4,12 +4,14 @@
 
 #include "runtime.h"
 
-extern uint32_t trap_table[];
-extern volatile uint32_t interrupt_counts[];
-void set_priority(unsigned level);
-
-#define MAILBOX(index) REGISTER((uintptr_t)trap_table + mailbox_offset + 4 * (index))
+#define MAILBOX(index) REGISTER(RAM + mailbox_offset + 4 * (index))
 #define WINDOW(index) REGISTER(probe_window + 4 * (index))
+
+#ifdef __sparc__
+#include "probe_sparc.h"
+#else
+#include "probe_semihosted.h"
+#endif
 
 static void stamp_pulses(void) {
   for (;;) {
@@ -25,22 +27,40 @@ __attribute__((noinline)) static uint32_t descend(uint32_t depth, uint32_t state
 
 /* Everything whose timing could depend on where the processor is stopped. */
 static void churn(void) {
-  trap_table[4 * 0x81] = 0x81C48000;     /* jmp %l2 */
-  trap_table[4 * 0x81 + 1] = 0x81CCA004; /* rett %l2 + 4 */
+  allow_system_calls();
   board_start_ticking(130);
   for (uint32_t state = 1;;) {
     state = descend(state & 15, state + board_microseconds() + interrupt_counts[probe_level]);
-    __asm__ volatile("btst 1, %0; tne 1; nop; nop; nop; nop; nop" : : "r"(state) : "cc");
+    call_system_if_odd(state);
     if ((state & 0x30) == 0) {
-      set_priority(15);
+      board_hold_interrupts(true);
       board_power_down();
       /* With an interrupt pending, these return at once. */
       for (int count = 0; count < 20; ++count) {
         board_power_down();
       }
-      set_priority(0);
+      board_hold_interrupts(false);
       WINDOW(0) = state ^ interrupt_counts[board_tick_level];
     }
+  }
+}
+
+/* Asleep, unless the mailbox says to spin. A pulse asks for the count. */
+static void count_ticks(void) {
+  board_start_ticking(probe_tick_microseconds);
+  while (MAILBOX(1) != 0 && interrupt_counts[probe_level] == 0) {
+  }
+  await_interrupt(1U << probe_level);
+  WINDOW(0) = interrupt_counts[board_tick_level];
+}
+
+/* Gives the number of each that comes. */
+static void count_interrupts(void) {
+  for (unsigned level = 1; level < board_level_count - 1; ++level) {
+    board_unmask(level);
+  }
+  for (;;) {
+    WINDOW(0) = await_interrupt(UINT32_MAX);
   }
 }
 
@@ -50,7 +70,7 @@ static void use_registers(void) {
   WINDOW(1) = *(volatile uint16_t*)(probe_window + 10);
   *(volatile uint8_t*)(probe_window + 13) = 0x5A;
   *(volatile uint16_t*)(probe_window + 14) = 0x1234;
-  __asm__ volatile("ldd [%0], %%o4; std %%o4, [%0 + 8]" : : "r"(probe_window + 8) : "o4", "o5");
+  copy_double_word(probe_window + 8);
 }
 
 static void echo_memory(void) {
@@ -70,18 +90,6 @@ static void print_awkwardly(void) {
   print("\nunfinished");
 }
 
-/* What SIS does not check: the length of a file's name, and the size of its ROM. */
-static void stretch_sis(void) {
-  trap_table[4 * 0x09] = 0x81C48000;
-  trap_table[4 * 0x09 + 1] = 0x81CCA004;
-  for (int count = 0; count < 100000; ++count) {
-    REGISTER(0x01F800F0) = 'x';
-  }
-  REGISTER(0x01F80010) |= 7 << 18;
-  (void)REGISTER(0x00FFFFFC);
-  WINDOW(0) = REGISTER(0x01F800A4); /* The address of the last access that failed. */
-}
-
 int main(void) {
   board_unmask(probe_level);
   switch (MAILBOX(0)) {
@@ -90,6 +98,12 @@ int main(void) {
       break;
     case task_churn:
       churn();
+      break;
+    case task_count_ticks:
+      count_ticks();
+      break;
+    case task_count_interrupts:
+      count_interrupts();
       break;
     case task_use_registers:
       use_registers();
@@ -106,13 +120,12 @@ int main(void) {
       }
     case task_go_astray:
       print("last words");
-      ((void (*)(void)) & MAILBOX(4))();
+      go_astray((uintptr_t)&MAILBOX(4));
       break;
     case task_exit:
       return 0;
-    case task_stretch_sis:
-      stretch_sis();
-      break;
+    default:
+      do_own_task(MAILBOX(0));
   }
   return (int)await_interrupt(0);
 }

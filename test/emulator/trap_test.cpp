@@ -7,13 +7,15 @@ namespace orrery {
 namespace {
 
 TEST(Trap, AnEmptyEntryOfTheTableIsNotBlamedForTheTrapThatLedThere) {
-  EXPECT_EQ(describe_trap({.type = 2, .pc = 0x70, .tbr = 0x70, .saved_pc = 0x0200'0028}),
+  EXPECT_EQ(describe_trap({.type = 2, .pc = 0x70, .tbr = 0x70, .saved_pc = 0x0200'0028},
+                          Architecture::sparc),
             "entered error mode: trap 0x07 (memory address not aligned) at pc 0x02000028, which "
             "has no handler at 0x00000070");
 }
 
 TEST(Trap, AProgramWithoutATableIsToldHowToExit) {
-  EXPECT_EQ(describe_trap({.type = 2, .pc = 0x800, .tbr = 0x800, .saved_pc = 0x0200'0028}),
+  EXPECT_EQ(describe_trap({.type = 2, .pc = 0x800, .tbr = 0x800, .saved_pc = 0x0200'0028},
+                          Architecture::sparc),
             "entered error mode: trap 0x80 (ta 0) at pc 0x02000028, which has no handler at "
             "0x00000800; to exit, a program gives ta 0 with %g1 = 1, %g2 = 5 and its status in "
             "%g3");

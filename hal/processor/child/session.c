@@ -2,13 +2,18 @@
 
 #include "session.h"
 
+#include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <sys/mman.h>
 
+#include "uart.h"
+
 static struct Channel* channel;
 static struct Spinner spinner;
 static uint32_t line_length;
+static int64_t limit;     /* Orrery's. The machine also stops for the UARTs. */
+static int64_t last_time; /* Of the last report. */
 
 static struct Message exchange(struct Message message) {
   channel->message = message;
@@ -19,29 +24,65 @@ static struct Message exchange(struct Message message) {
   return channel->message;
 }
 
+static void set_machine_limit(void) {
+  const int64_t uart_time = uarts_next_time();
+  machine_set_limit(uart_time < limit ? uart_time : limit);
+}
+
+/* Returns the answer. */
+static struct Message serve(struct Message request) {
+  struct Message done = {.kind = message_done};
+  switch (request.kind) {
+    case message_map:
+      machine_map((uint32_t)request.address, request.size);
+      break;
+    case message_read:
+      machine_read((uint32_t)request.address, (unsigned char*)channel->data, request.size);
+      break;
+    case message_write:
+      machine_write((uint32_t)request.address, (unsigned char*)channel->data, request.size);
+      break;
+    case message_receive:
+      if (!uart_hear(&uarts[channel->ports[request.port].number], request.time, channel->data,
+                     request.size)) {
+        done.value = ENOBUFS;
+      }
+      break;
+    default:
+      session_fail("message %u is unknown", request.kind);
+  }
+  return done;
+}
+
 /* Serves Orrery until it lets the processor run again, and returns that message. */
 static struct Message report(struct Message message) {
-  for (message = exchange(message); message.kind != message_run;
-       message = exchange((struct Message){.kind = message_done})) {
-    switch (message.kind) {
-      case message_map:
-        machine_map((uint32_t)message.address, message.size);
-        break;
-      case message_read:
-        machine_read((uint32_t)message.address, (unsigned char*)channel->data, message.size);
-        break;
-      case message_write:
-        machine_write((uint32_t)message.address, (unsigned char*)channel->data, message.size);
-        break;
-      default:
-        session_fail("message %u is unknown", message.kind);
-    }
+  last_time = message.time;
+  message = exchange(message);
+  while (message.kind != message_run) {
+    message = exchange(serve(message));
   }
   for (uint64_t levels = message.interrupts; levels != 0; levels &= levels - 1) {
     machine_interrupt(__builtin_ctzll(levels));
   }
-  machine_set_limit(message.time);
+  limit = message.time;
+  set_machine_limit();
   return message;
+}
+
+/* Between two instructions: lets Orrery serve all that comes up to `time`. */
+static void reach(int64_t time) {
+  while (time >= limit) {
+    report((struct Message){.kind = message_stopped, .time = time});
+  }
+}
+
+/* A trap may come at the end of an instruction, or before QEMU has counted it. */
+static _Noreturn void report_end(struct Message message) {
+  message.time = message.time > last_time ? message.time : last_time;
+  reach(message.time);
+  for (;;) {
+    report(message);
+  }
 }
 
 void session_begin(void) {
@@ -53,11 +94,18 @@ void session_begin(void) {
     session_fail("it speaks version %d of the protocol, and Orrery version %u; install both anew",
                  channel_version, channel->version);
   }
+  for (uint32_t index = 0; index < channel->port_count; ++index) {
+    struct Uart* const uart = &uarts[channel->ports[index].number];
+    uart->port = index;
+    uart->character_ns = channel->ports[index].character_ns;
+  }
   report((struct Message){.kind = message_ready, .value = (uint32_t)gettid()});
 }
 
 void session_stopped(int64_t time) {
-  report((struct Message){.kind = message_stopped, .time = time});
+  reach(time);
+  uarts_advance(time);
+  set_machine_limit();
 }
 
 uint32_t session_load(int64_t time, uint32_t address) {
@@ -84,11 +132,27 @@ void session_print(int64_t time, char character) {
   }
 }
 
+void session_send(int64_t time, uint32_t port, unsigned char character) {
+  channel->sent[0] = (char)character;
+  report((struct Message){.kind = message_send, .size = 1, .port = port, .time = time});
+}
+
+void session_lost(int64_t time, uint32_t port, enum Loss loss) {
+  report((struct Message){.kind = message_lost, .value = loss, .port = port, .time = time});
+}
+
+void session_reset(int64_t time, enum ResetCause cause) {
+  reach(time);
+  report((struct Message){.kind = message_reset, .value = cause, .time = time});
+}
+
+void session_exited(int64_t time, uint32_t status) {
+  report_end((struct Message){.kind = message_finished, .value = status, .time = time});
+}
+
 void session_trapped(int64_t time, struct FatalTrap trap) {
   channel->trap = trap;
-  for (;;) {
-    report((struct Message){.kind = message_trapped, .time = time});
-  }
+  report_end((struct Message){.kind = message_trapped, .time = time});
 }
 
 void session_fail(const char* format, ...) {

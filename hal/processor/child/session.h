@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 
-/* The child's side of the protocol, which both back ends share. */
+/* The child's side of the protocol, which the processors' back ends share. */
 #pragma once
 
 #include "../protocol.h"
@@ -23,6 +23,10 @@ uint32_t session_load(int64_t time, uint32_t address);
 /* `size` is 1, 2 or 4 bytes. */
 void session_store(int64_t time, uint32_t address, uint32_t size, uint32_t value);
 void session_print(int64_t time, char character);
+void session_send(int64_t time, uint32_t port, unsigned char character);
+void session_lost(int64_t time, uint32_t port, enum Loss loss);
+void session_reset(int64_t time, enum ResetCause cause);
+_Noreturn void session_exited(int64_t time, uint32_t status);
 _Noreturn void session_trapped(int64_t time, struct FatalTrap trap);
 
 /* Ends the process. Orrery shows the words to the user. */

@@ -1,4 +1,8 @@
 # It needs nothing of QEMU's to be built.
-add_library(orrery-leon3 MODULE internals.c plugin.c refunds.c)
-target_link_libraries(orrery-leon3 PRIVATE ${CMAKE_DL_LIBS})
-orrery_back_end(orrery-leon3)
+add_library(
+  orrery-qemu MODULE
+  apbuart.c cmsdk_uart.c ns16550.c
+  cortex_m3.c leon3.c riscv32.c
+  internals.c plugin.c refunds.c semihosting.c)
+target_link_libraries(orrery-qemu PRIVATE ${CMAKE_DL_LIBS})
+orrery_back_end(orrery-qemu)

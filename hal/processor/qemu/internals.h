@@ -11,10 +11,6 @@
 
 enum { qemu_clock_realtime, qemu_clock_virtual };
 
-/* gdb's numbers. */
-enum { register_g1 = 1, register_g2, register_g3 };
-enum { register_l1 = 17, register_psr = 65, register_tbr = 67, register_pc = 68 };
-
 /* Room for a QEMUTimer, a Notifier or a MemoryRegion, each of which is much smaller. */
 struct Opaque {
   _Alignas(16) void* words[128];
@@ -38,6 +34,11 @@ struct Version {
 
 #define QEMU_FUNCTIONS(X)                                                                         \
   X(void, aio_bh_schedule_oneshot_full, (void*, void (*)(void*), void*, const char*))             \
+  X(int, address_space_rw, (void*, uint64_t, uint32_t, void*, uint64_t, bool))                    \
+  X(void, async_run_on_cpu, (void*, void (*)(void*, uintptr_t), uintptr_t))                       \
+  X(void*, cpu_get_address_space, (void*, int))                                                   \
+  X(int, cpu_memory_rw_debug, (void*, uint64_t, void*, size_t, bool))                             \
+  X(void, cpu_resume, (void*))                                                                    \
   X(void, cpu_physical_memory_rw, (uint64_t, void*, uint64_t, bool))                              \
   X(void**, cpus_get_accel, (void))                                                               \
   X(struct ByteArray*, g_byte_array_new, (void))                                                  \
@@ -45,12 +46,17 @@ struct Version {
   X(void, icount_start_warp_timer, (void))                                                        \
   X(int64_t, icount_to_ns, (int64_t))                                                             \
   X(void, memory_region_add_subregion_overlap, (void*, uint64_t, struct Opaque*, int))            \
+  X(int, memory_region_dispatch_read, (void*, uint64_t, uint64_t*, int, uint32_t))                \
+  X(int, memory_region_dispatch_write, (void*, uint64_t, uint64_t, int, uint32_t))                \
   X(void, memory_region_init_io,                                                                  \
     (struct Opaque*, void*, const struct MemoryRegionOps*, void*, const char*, uint64_t))         \
   X(void**, object_get_class, (void*))                                                            \
   X(void*, object_resolve_path_type, (const char*, const char*, bool*))                           \
+  X(void, qdev_connect_gpio_out_named, (void*, const char*, int, void*))                          \
+  X(void*, qdev_get_gpio_in_named, (void*, const char*, int))                                     \
   X(void*, qdev_get_gpio_in, (void*, int))                                                        \
   X(void, qemu_add_machine_init_done_notifier, (struct Opaque*))                                  \
+  X(void*, qemu_allocate_irq, (void (*)(void*, int, int), void*, int))                            \
   X(void, qemu_clock_enable, (int, bool))                                                         \
   X(int64_t, qemu_clock_get_ns, (int))                                                            \
   X(void*, qemu_get_aio_context, (void))                                                          \
@@ -64,11 +70,12 @@ struct Version {
   X(void, qemu_plugin_register_vcpu_tb_trans_cb, (uint64_t, void (*)(uint64_t, void*)))           \
   X(void*, qemu_plugin_tb_get_insn, (const void*, size_t))                                        \
   X(size_t, qemu_plugin_tb_n_insns, (const void*))                                                \
+  X(int, qemu_reset_requested_get, (void))                                                        \
   X(void, qemu_set_irq, (void*, int))                                                             \
+  X(void, qemu_system_reset, (int))                                                               \
+  X(void, qemu_system_reset_request, (int))                                                       \
   X(struct Version**, qmp_query_version, (void*))                                                 \
-  X(void, sparc_cpu_do_interrupt, (void*))                                                        \
-  X(int, sparc_cpu_gdb_read_register, (void*, struct ByteArray*, int))                            \
-  X(int, sparc_cpu_gdb_write_register, (void*, void*, int))                                       \
+  X(void*, sysbus_mmio_get_region, (void*, int))                                                  \
   X(void, timer_init_full, (struct Opaque*, void*, int, int, int, void (*)(void*), void*))        \
   X(void, timer_mod_ns, (struct Opaque*, int64_t))
 
@@ -80,14 +87,46 @@ extern struct Qemu { QEMU_FUNCTIONS(QEMU_POINTER) } qemu;
 /* Fills `qemu` in. Like those below, it ends the process if this QEMU is not as expected. */
 void find_internals(void);
 
-/* `hook` is called in place of sparc_cpu_do_interrupt(), for every trap but an interrupt. */
-void hook_traps(void (*hook)(void* cpu));
+void* find_function(const char* name);
+
+/* The board's only device of that type. */
+void* find_device(const char* type);
+
+/* Members of the processor's CPUState. */
+extern struct ProcessorState {
+  void* registers;
+  /* How many instructions may still run. A block takes all of its own from this as it begins. */
+  uint16_t* budget;
+  const int32_t* is_halted;
+  const int32_t* exception; /* QEMU's number for the trap that is about to be taken. */
+} processor_state;
+
+/* Fills that in, while the processor stands at reset. */
+void find_processor_state(void);
+
+/* `on_trap` is called in place of take_trap(); but for an interrupt, only on a Cortex-M. `on_leave`
+ * is called when the processor leaves off executing, before its instructions are counted. */
+void hook_processor(void (*on_trap)(void* cpu), void (*on_leave)(void* cpu));
+void take_trap(void);
 
 /* While the processor is powered down, `hook` says whether QEMU is to count it as idle. */
 void hook_idleness(bool (*hook)(void* cpu));
 
-/* How many instructions may still run. A block takes all of its own from this as it begins. */
-uint16_t* find_instruction_budget(void);
+/* The processor's thread calls `work` once no instruction and no timer is under way. */
+void after_instruction(void (*work)(void* cpu, uintptr_t argument), uintptr_t argument);
 
+int64_t now(void);
+
+/* By GDB's numbers, of the 32-bit core registers. */
 uint32_t read_register(int number);
 void write_register(int number, uint32_t value);
+
+/* From the processor's byte order to the host's, or back. */
+uint32_t reorder(uint32_t word);
+
+/* At a physical address, as the processor sees it. */
+uint32_t read_word(uint32_t address);
+void write_word(uint32_t address, uint32_t value);
+
+/* At an address of the program's; 0 if there is none. */
+uint32_t read_program_word(uint32_t address);

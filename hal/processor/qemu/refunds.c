@@ -2,28 +2,25 @@
 
 #include "refunds.h"
 
-#include <endian.h>
 #include <string.h>
 
-#include "internals.h"
-
-/* Bits 31-30 and 24-19 of an instruction say what it is, and 29-25 are a register or a condition.
- */
-static const uint32_t power_down_mask = 0xFFF80000;
-static const uint32_t power_down_code = 0xA7800000; /* wr ..., %asr19 */
-static const uint32_t trap_mask = 0xC1F80000;
-static const uint32_t trap_code = 0x81D00000; /* Ticc */
+#include "board.h"
 
 enum { rest_bits = 16 };
 
-static uint16_t* budget;
+/* How many instructions follow the last power-down in its block. */
+static uint16_t after_power_down;
 
 /* Of the last conditional trap: its address, above how many instructions follow it in its block. */
 static uintptr_t last_trap;
 
+static bool is_one_of(struct Instructions instructions, uint32_t code) {
+  return instructions.mask != 0 && (reorder(code) & instructions.mask) == instructions.code;
+}
+
 static void before_power_down(unsigned cpu, void* rest) {
   (void)cpu;
-  *budget += (uint16_t)(uintptr_t)rest;
+  after_power_down = (uint16_t)(uintptr_t)rest;
 }
 
 static void before_trap(unsigned cpu, void* trap) {
@@ -42,9 +39,9 @@ static void on_translation(uint64_t plugin_id, void* block) {
     if (qemu.qemu_plugin_insn_size(instruction) == sizeof code) {
       memcpy(&code, qemu.qemu_plugin_insn_data(instruction), sizeof code);
     }
-    if ((be32toh(code) & power_down_mask) == power_down_code) {
+    if (is_one_of(board->power_down, code)) {
       qemu.qemu_plugin_register_vcpu_insn_exec_cb(instruction, before_power_down, 0, (void*)rest);
-    } else if ((be32toh(code) & trap_mask) == trap_code) {
+    } else if (is_one_of(board->conditional_trap, code)) {
       const uintptr_t trap = qemu.qemu_plugin_insn_vaddr(instruction) << rest_bits | rest;
       qemu.qemu_plugin_register_vcpu_insn_exec_cb(instruction, before_trap, 0, (void*)trap);
     }
@@ -53,13 +50,20 @@ static void on_translation(uint64_t plugin_id, void* block) {
 /* NOLINTEND(performance-no-int-to-ptr) */
 
 void watch_for_refunds(uint64_t plugin_id) {
-  budget = find_instruction_budget();
   qemu.qemu_plugin_register_vcpu_tb_trans_cb(plugin_id, on_translation);
 }
 
+void refund_power_down(void* cpu) {
+  (void)cpu;
+  if (*processor_state.is_halted != 0) {
+    *processor_state.budget += after_power_down;
+  }
+  after_power_down = 0;
+}
+
 void refund_trap(void) {
-  if (last_trap != 0 && last_trap >> rest_bits == read_register(register_pc)) {
-    *budget += (uint16_t)last_trap;
+  if (last_trap != 0 && last_trap >> rest_bits == read_register(board->pc)) {
+    *processor_state.budget += (uint16_t)last_trap;
   }
   last_trap = 0;
 }

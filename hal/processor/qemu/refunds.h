@@ -10,5 +10,8 @@
 /* Once the machine has been made. */
 void watch_for_refunds(uint64_t plugin_id);
 
+/* The processor has left off executing, perhaps to power down. */
+void refund_power_down(void* cpu);
+
 /* A trap is about to be taken. */
 void refund_trap(void);

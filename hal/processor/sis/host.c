@@ -21,6 +21,7 @@
 #include <stdlib.h>
 
 #include "../child/session.h"
+#include "../child/uart.h"
 
 /* What SIS expects of the program around it. */
 struct pstate sregs;
@@ -145,7 +146,63 @@ static void execute_instruction(void) {
   advance_to(ebase.simtime + sregs.icnt + sregs.hold + sregs.fhold);
 }
 
+/* The MEC's two UARTs. SIS checks the accesses, but its own know no line time. */
+
+enum { mec_uart_count = 2, mec_uart_level = 4, mec_uart_error_level = 7, mec_uart_b_shift = 16 };
+
+static bool has_overrun[mec_uart_count];
+
+static void on_uart_event(struct Uart* uart, enum UartEvent event) {
+  if (event == uart_overrun) {
+    has_overrun[uart - uarts] = true;
+    mec_irq(mec_uart_error_level);
+  }
+  mec_irq(mec_uart_level + (int)(uart - uarts));
+}
+
+static void clear_uart(int number) {
+  has_overrun[number] = false;
+  uarts[number].unread = 0;
+}
+
+static uint32_t uart_status(int number) {
+  const struct Uart* const uart = &uarts[number];
+  return (uart->unread > 0 ? UARTA_DR : 0) | (uart->unsent == 0 ? UARTA_SRE : 0) |
+         (uart_has_room(uart) ? UARTA_HRE : 0) | (has_overrun[number] ? UARTA_OR : 0);
+}
+
+static bool is_uart_register(uint32_t address) {
+  return address >= MEC_START + MEC_UARTA && address <= MEC_START + MEC_UART_CTRL;
+}
+
+static uint32_t load_uart(uint32_t offset) {
+  if (offset == MEC_UART_CTRL) {
+    return uart_status(0) | uart_status(1) << mec_uart_b_shift;
+  }
+  const int number = offset == MEC_UARTB;
+  const uint32_t status = uart_status(number) & ~(uint32_t)UARTA_OR;
+  return status << 8 | uart_take(&uarts[number]);
+}
+
+static void store_uart(uint32_t offset, uint32_t value) {
+  if (offset != MEC_UART_CTRL) {
+    uart_transmit(&uarts[offset == MEC_UARTB], nanoseconds_now(), (unsigned char)value);
+    return;
+  }
+  for (int number = 0; number < mec_uart_count; ++number) {
+    if ((value >> number * mec_uart_b_shift & UARTA_CLR) != 0) {
+      clear_uart(number);
+    }
+  }
+}
+
 static void reset_board(void) {
+  for (int number = 0; number < mec_uart_count; ++number) {
+    uarts[number].notify = on_uart_event;
+    uarts[number].depth = 1;
+    uarts[number].overwrites = uarts[number].is_receiving = true;
+    clear_uart(number);
+  }
   for (struct Timer* timer = timers; timer != timers_end; ++timer) {
     timer->due = never;
   }
@@ -157,7 +214,7 @@ static void reset_board(void) {
 
 /* What SIS calls. */
 
-/* Its only other event polls for UART input, of which there is none. */
+/* Its only other event polls for input to its own UARTs. */
 void event(void (*cfunc)(int32_t), int32_t arg, uint64_t delta) {
   (void)arg;
   for (struct Timer* timer = timers; timer != timers_end; ++timer) {
@@ -216,7 +273,14 @@ int memory_read(int32_t asi, uint32_t address, void* data, int32_t size_log2, in
     memcpy(data, &value, sizeof value);
     return 0;
   }
-  return is_loader_register(address) || board_read(asi, address, data, size_log2, waits);
+  if (is_loader_register(address) || board_read(asi, address, data, size_log2, waits)) {
+    return 1;
+  }
+  if (is_uart_register(address) && address % 4 == 0) {
+    const uint32_t value = load_uart(address - MEC_START);
+    memcpy(data, &value, sizeof value);
+  }
+  return 0;
 }
 
 int memory_write(int32_t asi, uint32_t address, uint32_t* data, int32_t size_log2, int32_t* waits) {
@@ -228,11 +292,15 @@ int memory_write(int32_t asi, uint32_t address, uint32_t* data, int32_t size_log
     }
     return 0;
   }
+  const uint32_t was_pending = mec_ipr;
   if (is_loader_register(address) || board_write(asi, address, data, size_log2, waits)) {
     return 1;
   }
-  if (address == MEC_START + MEC_UARTA) {
-    session_print(nanoseconds_now(), (char)*data);
+  if (is_uart_register(address)) {
+    /* SIS's own UART has said at once that it is ready again. */
+    mec_ipr &= was_pending | ~(3U << mec_uart_level);
+    chk_irq();
+    store_uart(address - MEC_START, *data);
   } else if (address == MEC_START + MEC_MEMCFG && mem_romsz > ROM_SZ) {
     mem_romsz = ROM_SZ; /* SIS would read past the end of its own. */
   }

@@ -21,13 +21,16 @@ bool fits_board(std::string_view bytes, BoardType type) {
 }
 
 bool read_image(std::string_view bytes) {
-  return fits_board(bytes, BoardType::erc32) || fits_board(bytes, BoardType::leon3);
+  return fits_board(bytes, BoardType::erc32) || fits_board(bytes, BoardType::leon3) ||
+         fits_board(bytes, BoardType::cortex_m3) || fits_board(bytes, BoardType::riscv32);
 }
 
 }  // namespace
 
 Target elf_target() {
-  return {"elf", read_image, [] { return Inputs{ElfFile().bytes}; }};
+  return {"elf", read_image, [] {
+            return Inputs{ElfFile().bytes, ElfFile(EM_RISCV, 0x8000'0000).bytes};
+          }};
 }
 
 }  // namespace orrery::fuzz
