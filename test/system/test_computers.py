@@ -6,6 +6,7 @@ import re
 import shutil
 import subprocess
 import tempfile
+import unittest
 from decimal import Decimal
 from pathlib import Path
 
@@ -47,6 +48,59 @@ int main(void) {
 """
 CRASH_ONCE, CRASH_ALWAYS, EXIT, EXIT_WITH_3 = range(4)
 
+# The same on Linux. The count of its boots is in shared memory, and another is in a file.
+LINUX_COUNTER = """
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+volatile unsigned ticks, fate;
+extern volatile unsigned bonus;
+
+static long count_in(const char* path) {
+  const int file = open(path, O_WRONLY | O_CREAT | O_APPEND, 0666);
+  return write(file, "x", 1) * lseek(file, 0, SEEK_END);
+}
+
+int main(int count, char** words) {
+  const long boots = count_in("/dev/shm/boots"), all_boots = count_in("boots");
+  for (;; ++ticks) {
+    printf("boot %ld tick %u of %ld\\n", boots, ticks + bonus, all_boots);
+    fflush(stdout);
+    if (count > 1) { abort(); }
+    usleep(100000);
+    if (fate & 1) { *(volatile int*)8 = 0; }
+    if (fate & 4) { return 0; }
+    if (fate & 8) { return 3; }
+  }
+}
+"""
+
+# With an argument it is the prime, which sends a byte every 100 ms. The other waits for those.
+REDUNDANT = """
+#include <fcntl.h>
+#include <poll.h>
+#include <stdio.h>
+#include <termios.h>
+#include <unistd.h>
+
+int main(int count, char** words) {
+  struct pollfd line = {open("/dev/ttyS1", O_RDWR), POLLIN};
+  struct termios settings;
+  tcgetattr(line.fd, &settings);
+  cfmakeraw(&settings);
+  tcsetattr(line.fd, TCSANOW, &settings);
+  for (char beat; count == 1 && poll(&line, 1, 250) == 1 && read(line.fd, &beat, 1) == 1;) {
+  }
+  puts("in charge");
+  fflush(stdout);
+  while (write(line.fd, "x", 1) == 1) {
+    usleep(100000);
+  }
+}
+"""
+
 CHOOSER = """
 static int64_t unchosen, unknown;
 int SMIModelInit(const char* instance) {
@@ -79,16 +133,33 @@ def programs() -> tempfile.TemporaryDirectory[str]:
     return folder
 
 
+@functools.cache
+def linux_programs() -> tempfile.TemporaryDirectory[str]:
+    folder = tempfile.TemporaryDirectory(prefix="orrery-flight-")
+    for name, source, flags in [
+        ("libbonus.so", "unsigned bonus;", ["-shared"]),
+        ("counter", LINUX_COUNTER, ["-L.", "-lbonus", f"-Wl,-rpath,{folder.name}"]),
+        ("redundant", REDUNDANT, []),
+    ]:
+        command = ["cc", "-g", "-fPIC", "-o", name, "-xc", "-", *flags]
+        subprocess.run(command, input=source, text=True, cwd=folder.name, check=True)
+    return folder
+
+
+def program(name: str, image: str = "counter", **keys: Json) -> Json:
+    return {"id": name, "type": "linux", "image": f"{linux_programs().name}/{image}", **keys}
+
+
 def computer(name: str, board: str = "erc32", **keys: Json) -> Json:
+    """It has a wide quantum, as these processors do not talk to each other."""
     image = str(Path(programs().name, board))
     small = {"ram_mib": 4} if board == "leon3" else {}
-    return {"id": name, "type": board, "image": image, "console": f"{name}.txt", **small, **keys}
+    return {"id": name, "type": board, "image": image, "console": f"{name}.txt", "quantum": "10ms", **small, **keys}
 
 
 def scenario(*computers: Json, stop: Json = "0.45", **sections: Json) -> Json:
-    """A wide quantum, as these computers do not talk to each other."""
     simulation = {"dt": "0.1", "stop_time": stop}
-    return {"simulation": simulation, "emulator": [{"quantum": "10ms"} | each for each in computers], **sections}
+    return {"simulation": simulation, "emulator": computers, **sections}
 
 
 def pair(**sections: Json) -> Json:
@@ -280,6 +351,58 @@ class Crashes(ComputersTest):
         summary = self.summary(pair(faults=[doom("0.05", EXIT, "a"), doom("0.25", EXIT, "b")]))
         self.assertEqual(summary["result"], "completed")
         self.assertAlmostEqual(float(summary["time"]), 0.3, delta=0.005)
+
+
+@unittest.skipUnless((BUILD / "libexec/orrery/orrery-linux").exists(), "Linux programs need x86-64")
+class LinuxPrograms(ComputersTest):
+    def test_files_outlast_a_loss_of_power_and_shared_memory_only_a_reset(self) -> None:
+        faults = [fault("0.15", "reset"), fault("0.2", "halt", duration="0.03"), fault("0.32", "power_off", duration="0.21")]
+        self.recorded(scenario(program("a", console="a.txt"), computer("b", "leon3"), stop="0.7", faults=faults))
+        warm = [("0.15", 2, 0), ("0.28", 2, 1)]
+        cold = [("0.53", 1, 0), ("0.63", 1, 1)]
+        self.assertEqual(self.lines(), [("0.00", 1, 0), ("0.10", 1, 1), *warm, *cold])
+        self.assertEqual(re.findall(r"of (\d)", (self.folder / "a.txt").read_text()), list("112233"))
+        self.orrery("replay", "run.orr", "--set=bench.emulator.slice=777us")
+
+    def test_a_bit_is_flipped_in_the_program_or_a_library_also_after_a_boot(self) -> None:
+        faults = [
+            fault("0.05", "flip_bit", "a@ticks", value=9),
+            fault("0.15", "reset"),
+            fault("0.2", "flip_bit", "a@libbonus.so:bonus", value=4),
+            fault("0.21", "flip_bit", "a@libbonus.so:malus", value=4),
+            fault("0.22", "flip_bit", "a@0x1000", value=4),
+        ]
+        summary = self.recorded(scenario(program("a"), faults=faults, stop="0.3"))
+        self.assertEqual([tick for _, _, tick in self.lines("")], [0, 513, 0, 17])
+        self.assertEqual(warning_counts(summary), {("fault_without_effect", "a"): 2})
+        self.assertIn("malus", summary["warnings"][0]["message"])
+        self.orrery("replay", "run.orr")
+
+    def test_a_crash_and_a_failure_are_outlived_and_a_loop_in_no_time_ends(self) -> None:
+        faults = [fault("0.05", "flip_bit", "a@fate", value=CRASH_ONCE), fault("0.25", "flip_bit", "a@fate", value=EXIT_WITH_3)]
+        both = scenario(program("a", on_crash="reset"), program("b", on_crash="reset", args=["abort"]), faults=faults, stop="0.35")
+        summary = self.recorded(both)
+        expected = {("emulator_crashed", "a"): 2, ("emulator_crashed", "b"): 5, ("emulator_crash_loop", "b"): 1}
+        self.assertEqual(warning_counts(summary), expected)
+        self.assertEqual(self.lines(), [("0.00", 1, 0), ("0.10", 2, 0), ("0.20", 2, 1), ("0.30", 3, 0)])
+        self.assertRegex(summary["warnings"][-1]["message"], "SIGSEGV.*main")
+        self.orrery("replay", "run.orr")
+
+    def test_the_spare_of_a_pair_takes_over_when_the_prime_loses_its_power(self) -> None:
+        io = [{"device": "/dev/ttyS1", "bus": "cross"}]
+        both = scenario(program("a", "redundant", io=io, args=["prime"]), program("b", "redundant", io=io), stop=5)
+        both["buses"] = [{"id": "cross", "type": "serial", "baud": 115200}]
+        self.assertEqual([each["memory"] for each in self.check(both)["emulators"]], [None, None])
+        case = self.verdict(
+            both,
+            """const spare = sim.emulator("b").console;
+            await spare.expectNone("in charge", { during: 1.1 });
+            await sim.fault("a", "power_off");
+            const line = await spare.expect("in charge", { within: 1 });
+            // The last byte left at 1 s, and took 87 us.
+            sim.verify("time", Number(line.time), { near: 1.25, tolerance: 0.001 });""",
+        )
+        self.assertEqual(case["verdict"], "PASS", case["why"])
 
 
 class Choosing(ComputersTest):
