@@ -1,5 +1,9 @@
 #include "orrery/realtime/doctor.hpp"
 
+#include <sched.h>
+#include <sys/mount.h>
+#include <unistd.h>
+
 #include "daemon/cli/output.hpp"
 #include "daemon/cli/subcommand.hpp"
 #include "daemon/cli/table.hpp"
@@ -7,6 +11,7 @@
 #include "orrery/core/handle.hpp"
 #include "orrery/core/text.hpp"
 #include "orrery/rpc/rpc_error.hpp"
+#include "orrery/system/child_process.hpp"
 
 namespace orrery {
 namespace {
@@ -29,6 +34,26 @@ Result<DoctorOptions> read_options(const Arguments& arguments) {
     options.request.cpu = static_cast<int>(cpu);
   }
   return options;
+}
+
+/// Some hosts allow the namespace and then deny what it is for, so this mounts in it too.
+Finding try_user_namespaces() {
+  auto child = ChildProcess::copy([] {
+    if (unshare(CLONE_NEWUSER | CLONE_NEWNS | CLONE_NEWNET | CLONE_NEWIPC) != 0 ||
+        mount(nullptr, "/", nullptr, MS_REC | MS_PRIVATE, nullptr) != 0) {
+      _exit(1);
+    }
+  });
+  if (child && child->fate(10s) && child->has_succeeded()) {
+    return {.check = "namespaces", .grade = Grade::ok, .found = "user namespaces are allowed"};
+  }
+  return {.check = "namespaces",
+          .grade = Grade::warning,
+          .found = "user namespaces are denied, so no flight program of type linux can run",
+          .fix =
+              "sysctl user.max_user_namespaces=10000; on Debian also "
+              "kernel.unprivileged_userns_clone=1, and on Ubuntu "
+              "kernel.apparmor_restrict_unprivileged_userns=0. A container has to allow them too."};
 }
 
 Json report_json(const HostReport& report) {
@@ -68,7 +93,10 @@ std::string describe(const Json& report) {
 }
 
 int doctor(const Arguments& arguments, Output& output) {
-  const auto report = examine_host(value_or_refuse(read_options(arguments)));
+  const auto options = value_or_refuse(read_options(arguments));
+  auto namespaces = try_user_namespaces();  // While this process has only one thread.
+  auto report = examine_host(options);
+  report.findings.push_back(std::move(namespaces));
   return output.report(report_json(report), describe,
                        report.fit() ? 0 : static_cast<int>(Blame::host));
 }

@@ -120,6 +120,7 @@ def add_checks(root: Root) -> None:
     include = root.folder / "usr/local/include"
     stall = HERE.parent / "system/models/stall.c"
     tool("cc", "-shared", "-fPIC", "-I", include, "-o", checks / "libstall.so", stall)
+    tool("cc", "-o", checks / "boot_counter", checks / "boot_counter.c")
 
 
 def make_image(image: Path, kit: Kit, build: Path) -> None:

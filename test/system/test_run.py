@@ -253,6 +253,17 @@ class Host(SystemTest):
         for finding in report["findings"]:
             self.assertTrue(finding["grade"] == "ok" or finding["fix"], finding)
 
+    def test_the_doctor_agrees_with_unshare_about_user_namespaces(self) -> None:
+        # A user who has no id in a namespace may not make another inside it.
+        for prefix in [], ["unshare", "--user"]:
+            is_allowed = self.execute(*prefix, "unshare", "-rmni", "true", status=None).wait() == 0
+            report = self.orrery("doctor", "--json", "--duration=10ms", prefix=prefix, status=None).json
+            (finding,) = [each for each in report["findings"] if each["check"] == "namespaces"]
+            self.assertEqual(finding["grade"], "ok" if is_allowed else "warning")
+            if not is_allowed:
+                self.assertIn("max_user_namespaces", finding["fix"])
+                break
+
 
 class Examples(SystemTest):
     def test_two_wheels_spin_up_as_commanded(self) -> None:

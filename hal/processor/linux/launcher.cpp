@@ -220,14 +220,17 @@ void build_computer(const Options& options, const fs::path& image) {
 
 /// Files outlast a loss of power, and shared memory only a reset.
 void return_to_computer(const Options& options) {
-  std::vector<int> namespaces;
-  for (const char* option : {"--user", "--mnt", "--ipc"}) {
+  // Each is entered by its type, as a service's sandbox forbids "any".
+  std::vector<std::pair<int, int>> namespaces;
+  for (const auto& [option, type] :
+       {std::pair("--user", CLONE_NEWUSER), {"--mnt", CLONE_NEWNS}, {"--ipc", CLONE_NEWIPC}}) {
     for (const auto& file : options.at(option)) {
-      check(namespaces.emplace_back(open(file.c_str(), O_RDONLY | O_CLOEXEC)), "open " + file);
+      namespaces.emplace_back(open(file.c_str(), O_RDONLY | O_CLOEXEC), type);
+      check(namespaces.back().first, "open " + file);
     }
   }
-  for (const int one : namespaces) {
-    check(setns(one, 0), "return to the namespaces of the last boot");
+  for (const auto& [descriptor, type] : namespaces) {
+    check(setns(descriptor, type), "return to the namespaces of the last boot");
   }
   const bool has_lost_power = options.at("--ipc").empty();
   check(unshare(CLONE_NEWNET | (has_lost_power ? CLONE_NEWIPC : 0)), "make a network namespace");

@@ -39,6 +39,21 @@ class Sandbox(ServiceCheck):
             summary = json.loads(run(ORRERY, "bus", "summary", str(recording), "--json"))
             self.assertGreater(summary["messages"], 0, board)
 
+    def test_a_Linux_flight_program_runs_and_boots_again(self) -> None:
+        console = self.service.state_folder / "console.txt"
+        program = Path(__file__).with_name("boot_counter")
+        self.service.load(
+            simulation={"dt": 0.1, "stop_time": 1},
+            emulator={"type": "linux", "image": str(program), "console": str(console)},
+            faults=[
+                {"at": 0.3, "target": "emulator", "kind": "reset"},
+                {"at": 0.6, "duration": 0.1, "target": "emulator", "kind": "power_off"},
+            ],
+        )
+        self.service.call("start")
+        self.service.wait_for_state("finished")
+        self.assertEqual(console.read_text(encoding="utf-8"), "boot 1\nboot 2\nboot 3\n")
+
     def test_it_writes_only_to_its_state_folder(self) -> None:
         run("busybox", "mkdir", "-p", "-m", "777", "/srv")
         allowed, forbidden = self.service.state_folder / "written", Path("/srv/written")
