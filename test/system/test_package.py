@@ -52,6 +52,12 @@ class InstalledTest(SystemTest):
         for page in "", "main.js", "dygraph.js":
             self.assertEqual(console.request(console.root + page)[0].status, 200, page)
 
+        if (BUILD / "libexec/orrery/orrery-linux").exists() and can_hide:
+            said = self.folder / "echo.txt"
+            program = {"type": "linux", "image": "/bin/echo", "args": ["hello"], "console": str(said)}
+            self.execute(*orrery, "run", self.scenario_file({"simulation": {"dt": 1}, "emulator": program}))
+            self.assertEqual(said.read_text(encoding="utf-8"), "hello\n")
+
         has_board = {
             "leon3": shutil.which("qemu-system-sparc"),
             "erc32": (BUILD / "libexec/orrery/orrery-erc32").exists(),
