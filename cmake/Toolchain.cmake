@@ -44,5 +44,10 @@ if(ORRERY_SANITIZE)
   add_compile_definitions(ORRERY_SANITIZED)
   if(ORRERY_SANITIZE STREQUAL thread)
     add_compile_definitions(ORRERY_TSAN)
+  elseif(ORRERY_SANITIZE MATCHES "^address,undefined" AND CMAKE_CXX_COMPILER_ID STREQUAL Clang)
+    # Nearly every line checks a pointer, and the texts for those reports would be most of what a
+    # program loads at its start. So these checks trap. Nothing looks for a use after return anyway.
+    set(lean -fsanitize-trap=null,alignment -fsanitize-address-use-after-return=never)
+    add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:${lean}>")
   endif()
 endif()

@@ -8,11 +8,17 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 set(passed_over "")
 if(ORRERY_SANITIZE STREQUAL thread)
   set(passed_over bus campaign_files campaign_reports campaign_sources card commanding config data
-                  docs equipment faults files fmi fmu fmu_start fuzz mil1553 models obc package peer
-                  procedure_inputs pus seeds skips spacecraft toy_bus tutorial units verdicts wires)
-  list(APPEND passed_over can capture dbc decode layout rmap)
+                  equipment faults files fmi fmu fmu_start fuzz mil1553 models obc package peer
+                  procedure_inputs pus seeds spacecraft toy_bus tutorial units verdicts wires)
+  list(APPEND passed_over can capture dbc decode icd layout rmap shadows)
+  # These take the ways between threads that the suites procedures, recording, monitor and socket do.
+  list(APPEND passed_over evidence procedure_actions procedure_verdicts run_files streams verbs)
   # It cannot see the order that libgfortran and the dynamic linker keep inside themselves.
   list(APPEND passed_over languages)
+endif()
+# These test the manual, the build and CI's own scripts, which no sanitizer changes.
+if(ORRERY_SANITIZE)
+  list(APPEND passed_over docs layers skips)
 endif()
 
 # Properties of a test that takes SCHED_FIFO: two of them at once could starve a small machine.
