@@ -71,8 +71,9 @@ ChildEmulator::ChildEmulator(SimulationMaster& master, EmulatorSettings settings
       console_(simulation_, std::move(settings.console)),
       process_(with_id(noun, id()), simulation_.timeline,
                bench_.timeout.value_or(simulation_.settings.sync_timeout)),
-      joins_(simulation_, id(), [this] { return state_ == State::running; },
-             std::bind_front(&ChildEmulator::receive, this)),
+      joins_(
+          simulation_, id(), [this] { return state_ == State::running; },
+          std::bind_front(&ChildEmulator::receive, this)),
       faults_(simulation_, *this),
       origin_(simulation_.settings.start_time),
       status_{.type = type, .processor_time = origin_} {}
@@ -111,6 +112,10 @@ EmulatorStatus ChildEmulator::status() const noexcept {
 
 std::string_view ChildEmulator::why_not_running() const noexcept {
   return state_words.at(index_of(state_)).sentence;
+}
+
+bool ChildEmulator::is_paced() const noexcept {
+  return master_.speed().has_value();
 }
 
 Duration ChildEmulator::slice() const noexcept {

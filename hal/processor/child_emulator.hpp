@@ -127,6 +127,7 @@ class ChildEmulator : public Emulator {
 
   [[nodiscard]] Simulation& simulation() const noexcept { return simulation_; }
   [[nodiscard]] SimTime now() const noexcept { return simulation_.scheduler.now(); }
+  [[nodiscard]] bool is_paced() const noexcept;
   [[nodiscard]] const EmulatorBench& bench() const noexcept { return bench_; }
   [[nodiscard]] EmulatorProcess& process() noexcept { return process_; }
   [[nodiscard]] std::string_view unfinished_line() const noexcept { return console_.line(); }

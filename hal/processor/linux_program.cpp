@@ -128,6 +128,9 @@ Result<std::vector<std::string>> LinuxProgram::command(Boot kind) {
   for (const auto& [name, value] : image_.environment) {
     add("set", name + '=' + value);
   }
+  if (is_paced()) {
+    add("paced", "yes");
+  }
   if (bench().cpu) {
     add("cpu", std::to_string(*bench().cpu));
   }

@@ -99,6 +99,21 @@ def compile_model(source: str, *flags: str, language: str = "c") -> str:
     return str(library)
 
 
+@functools.cache
+def compile_program(source: str, *flags: str) -> str:
+    """Builds a Linux program from C text, or from a file named in programs/. Returns its path."""
+    folder = Path(tempfile.mkdtemp(dir=_library_folder().name))
+    if source.endswith((".c", ".cpp")):
+        file = Path(__file__).parent / "programs" / source
+    else:
+        file = folder / "flight.c"
+        file.write_text(source, encoding="utf-8")
+    program = folder / file.stem
+    compiler = "cc" if file.suffix == ".c" else "c++"
+    subprocess.run([compiler, "-g", "-D_GNU_SOURCE", "-o", program, file, *flags], check=True)
+    return str(program)
+
+
 class RpcError(Exception):
     def __init__(self, error: Json) -> None:
         super().__init__(f"{error['code']}: {error['message']}")

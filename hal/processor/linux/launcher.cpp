@@ -33,6 +33,7 @@ namespace fs = std::filesystem;
 ///   --device   The path of one that the runtime serves.
 ///   --set      NAME=VALUE, for the environment.
 ///   --cpu      Where it runs.
+///   --paced    With any value: the run keeps to the wall clock.
 ///   --user, --mnt, --ipc  The namespace of an earlier boot, as a file.
 using Options = std::map<std::string, std::vector<std::string>>;
 
@@ -249,8 +250,10 @@ void set_limit(__rlimit_resource resource, rlim_t soft, rlim_t hard) {
 }
 
 void prepare_process(const Options& options) {
+  // In a batch, a thread that is woken lets its waker go to sleep first. That saves a third of the
+  // switches, but other programs can then hold it up for longer.
   const sched_param ordinary{};
-  sched_setscheduler(0, SCHED_OTHER, &ordinary);
+  sched_setscheduler(0, options.at("--paced").empty() ? SCHED_BATCH : SCHED_OTHER, &ordinary);
   set_limit(RLIMIT_RTPRIO, 0, 0);
   set_limit(RLIMIT_CORE, 0, 0);
   set_limit(RLIMIT_NOFILE, 1024, 4096);
@@ -296,7 +299,7 @@ int main(int count, char** words) {
   try {
     Options options;
     for (const char* name : {"--folder", "--library", "--show", "--device", "--set", "--cpu",
-                             "--user", "--mnt", "--ipc"}) {
+                             "--paced", "--user", "--mnt", "--ipc"}) {
       options[name];
     }
     int next = 1;

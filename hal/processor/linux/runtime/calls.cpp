@@ -1,6 +1,7 @@
 #include "calls.hpp"
 
 #include <cstddef>
+#include <cstring>
 
 #include <linux/audit.h>
 #include <linux/filter.h>
@@ -8,6 +9,7 @@
 #include <sys/prctl.h>
 
 #include "failure.hpp"
+#include "shortcuts.hpp"
 #include "signals.hpp"
 
 namespace orrery::hosted {
@@ -25,8 +27,8 @@ constexpr std::array<std::uint32_t, 78> harmless_calls{
     SYS_renameat, SYS_renameat2, SYS_mkdir, SYS_mkdirat, SYS_rmdir, SYS_link, SYS_linkat,
     SYS_unlink, SYS_unlinkat, SYS_symlink, SYS_symlinkat, SYS_readlink, SYS_readlinkat, SYS_chmod,
     SYS_fchmod, SYS_fchmodat, SYS_chown, SYS_fchown, SYS_fchownat, SYS_mknodat, SYS_umask,
-    SYS_truncate, SYS_ftruncate, SYS_fallocate, SYS_fadvise64, SYS_fsync, SYS_fdatasync,
-    SYS_flock, SYS_utimensat,
+    SYS_truncate, SYS_ftruncate, SYS_fallocate, SYS_fadvise64, SYS_fsync, SYS_fdatasync, SYS_flock,
+    SYS_utimensat,
     // Descriptors that the kernel keeps
     SYS_pipe, SYS_pipe2, SYS_socketpair, SYS_eventfd, SYS_eventfd2, SYS_signalfd4, SYS_epoll_create,
     SYS_epoll_create1, SYS_msgget, SYS_semget,
@@ -36,56 +38,104 @@ constexpr std::array<std::uint32_t, 78> harmless_calls{
     SYS_sched_get_priority_min, SYS_rt_sigpending};
 
 constexpr int trapped_by_filter = 1;  // SYS_SECCOMP, which glibc does not define.
-constexpr long syscall_instruction_size = 2;
+constexpr long call_after_shortcut = 502;
 
 std::array<Service, 512> services;
 
-Arguments arguments_of(const ucontext_t& context) {
-  const auto* registers = context.uc_mcontext.gregs;
-  return {registers[REG_RDI], registers[REG_RSI], registers[REG_RDX],
-          registers[REG_R10], registers[REG_R8],  registers[REG_R9]};
+/// A shortcut's, while it returns through a trap.
+struct {
+  Call call;
+  long result;
+} unfinished;
+
+/// These change the thread's registers or its signal mask, or never return.
+bool needs_trap(long number) {
+  return number == SYS_clone || number == SYS_rt_sigprocmask || number == SYS_exit ||
+         number == SYS_exit_group || number >= call_after_clone;
 }
 
-long call_service(long number, const ucontext_t& context) {
-  if (number < 0 || number >= std::ssize(services) || services[number].call == nullptr) {
+long serve_call(Call& call) {
+  auto& thread = *running;
+  auto* const outer = std::exchange(thread.call, &call);
+  thread.last_call = call.number;
+  if (call.number < 0 || call.number >= std::ssize(services) ||
+      services[call.number].call == nullptr) {
     fail_as_uncovered("");
   }
-  return services[number].call(services[number].function, arguments_of(context));
+  auto result = services[call.number].call(services[call.number].function, call.arguments);
+  if (call.number != SYS_clone) {
+    schedule();
+  }
+  if (result == restart) {
+    result = is_restarted_after_signal() ? restart_always : -EINTR;
+  }
+  thread.call = outer;
+  return result;
+}
+
+void finish_trap(ucontext_t& context, const Call& call, long result) {
+  auto* registers = context.uc_mcontext.gregs;
+  registers[REG_RAX] = result == restart_always ? call.number : result;
+  registers[REG_RIP] -= result == restart_always ? syscall_size : 0;
+  std::memcpy(&context.uc_sigmask, &call.mask, sizeof call.mask);
 }
 
 void on_trap(int /*signal*/, siginfo_t* info, void* erased) {
   auto& context = *static_cast<ucontext_t*>(erased);
+  auto call = call_in(context);
   if (info->si_code != trapped_by_filter) {
-    return explain_silence(context);
+    explain_silence(context);
+  } else if (call.number == call_of_new_thread) {
+    begin_thread(context);
+  } else if (call.number == call_after_shortcut) {
+    finish_trap(context, unfinished.call, unfinished.result);
+  } else {
+    if (!needs_trap(call.number)) {
+      add_shortcut(call.number, static_cast<const char*>(info->si_call_addr));
+    }
+    const auto result = serve_call(call);
+    finish_trap(context, call, result);
   }
-  const long number = info->si_syscall;
-  if (number == call_of_new_thread) {
-    return begin_thread(context);
-  }
-  auto& thread = *running;
-  auto* const outer = std::exchange(thread.context, &context);
-  thread.call = number;
-  auto result = call_service(number, context);
-  auto* registers = context.uc_mcontext.gregs;
-  if (result == restart_always || (result == restart && is_restarted_after_signal())) {
-    result = number;
-    registers[REG_RIP] -= syscall_instruction_size;
-  }
-  registers[REG_RAX] = result == restart ? -EINTR : result;
-  if (number != SYS_clone) {
-    schedule();
-  }
-  thread.context = outer;
 }
 
 }  // namespace
+
+/// For RAX, and how far back from the end of the SYSCALL the thread goes on.
+struct ShortcutResult {
+  long result;
+  long back;
+};
+
+/// Signals are delivered as a trap returns, so a thread that has some ends its call by one.
+extern "C" [[gnu::used]] ShortcutResult orrery_serve_shortcut(long number,
+                                                              const Arguments* arguments) {
+  Call call{number, *arguments};
+  kernel(SYS_rt_sigprocmask, SIG_BLOCK, nullptr, &call.mask, sizeof call.mask);
+  const auto result = serve_call(call);
+  if (!call.holds_signals && result != restart_always) {
+    return {result, 0};
+  }
+  unfinished = {call, result};
+  return {call_after_shortcut, syscall_size};
+}
 
 void add_service(long number, Service service) {
   services[number] = service;
 }
 
+Call call_in(ucontext_t& context) {
+  const auto* registers = context.uc_mcontext.gregs;
+  Call call{.number = registers[REG_RAX],
+            .arguments = {registers[REG_RDI], registers[REG_RSI], registers[REG_RDX],
+                          registers[REG_R10], registers[REG_R8], registers[REG_R9]},
+            .context = &context,
+            .holds_signals = true};
+  std::memcpy(&call.mask, &context.uc_sigmask, sizeof call.mask);
+  return call;
+}
+
 long forward() {
-  return orrery_gate(running->call, arguments_of(*running->context).data());
+  return orrery_gate(running->call->number, running->call->arguments.data());
 }
 
 void install_filter() {

@@ -4,7 +4,7 @@
 
 #include <utility>
 
-#include "kernel.hpp"
+#include "threads.hpp"
 
 namespace orrery::hosted {
 
@@ -27,6 +27,9 @@ void serve(long number, long (*function)(Parameters...)) {
   };
   add_service(number, {call, reinterpret_cast<void (*)()>(function)});
 }
+
+/// The call that a signal handler has been given.
+Call call_in(ucontext_t& context);
 
 /// Has the kernel carry out the call that is being served, as the program made it.
 long forward();

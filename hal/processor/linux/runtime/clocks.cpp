@@ -1,10 +1,8 @@
 #include "clocks.hpp"
 
-#include <cstring>
 #include <string_view>
 
 #include <elf.h>
-#include <fcntl.h>
 #include <sys/auxv.h>
 #include <sys/resource.h>
 #include <sys/times.h>
@@ -12,6 +10,7 @@
 #include "calls.hpp"
 #include "failure.hpp"
 #include "session.hpp"
+#include "shortcuts.hpp"
 
 namespace orrery::hosted {
 namespace {
@@ -151,21 +150,12 @@ const void* stand_in_for(std::string_view name) {
                                          : nullptr;
 }
 
-/// Code is read-only, but a process may write to its own as a debugger does.
-bool write_jump(long memory, const char* from, const void* to) {
-  std::array<unsigned char, 5> jump{0xE9};
-  const auto distance = static_cast<const char*>(to) - (from + jump.size());
-  const auto near = static_cast<std::int32_t>(distance);
-  std::memcpy(&jump[1], &near, sizeof near);
-  return near == distance &&
-         kernel(SYS_pwrite64, memory, jump.data(), jump.size(), from) == std::ssize(jump);
-}
-
 }  // namespace
 
 bool tells_time(clockid_t clock) {
   return tells_date(clock) || clock == CLOCK_MONOTONIC || clock == CLOCK_MONOTONIC_RAW ||
-         clock == CLOCK_MONOTONIC_COARSE || clock == CLOCK_BOOTTIME || clock == CLOCK_BOOTTIME_ALARM;
+         clock == CLOCK_MONOTONIC_COARSE || clock == CLOCK_BOOTTIME ||
+         clock == CLOCK_BOOTTIME_ALARM;
 }
 
 Time reading_of(clockid_t clock) {
@@ -181,7 +171,6 @@ void divert_vdso() {
   if (image == nullptr) {
     return;
   }
-  const auto memory = kernel(SYS_open, "/proc/self/mem", O_RDWR);
   const auto& header = *reinterpret_cast<const Elf64_Ehdr*>(image);
   const std::span sections(reinterpret_cast<const Elf64_Shdr*>(image + header.e_shoff),
                            header.e_shnum);
@@ -191,12 +180,11 @@ void divert_vdso() {
   for (const auto& symbol : std::span(reinterpret_cast<const Elf64_Sym*>(image + table->sh_offset),
                                       table->sh_size / sizeof(Elf64_Sym))) {
     if (const auto* function = stand_in_for(names + symbol.st_name)) {
-      require(write_jump(memory, image + symbol.st_value, function),
+      require(write_jump(image + symbol.st_value, function),
               "this kernel does not let its clocks be replaced; boot it with "
               "proc_mem.force_override=always");
     }
   }
-  kernel(SYS_close, memory);
 }
 
 void serve_clocks() {

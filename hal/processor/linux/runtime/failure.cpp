@@ -6,6 +6,7 @@
 #include <sys/uio.h>
 #include <unwind.h>
 
+#include "calls.hpp"
 #include "session.hpp"
 #include "signals.hpp"
 
@@ -71,9 +72,10 @@ bool emulate_time_stamp(const siginfo_t& info, ucontext_t& context) {
   registers[REG_RDX] = now >> 32U;
   registers[REG_RCX] = gives_processor ? 0 : registers[REG_RCX];
   registers[REG_RIP] += gives_processor ? 3 : 2;
-  auto* const outer = std::exchange(running->context, &context);
+  auto call = call_in(context);
+  auto* const outer = std::exchange(running->call, &call);
   spend();
-  running->context = outer;
+  running->call = outer;
   return true;
 }
 
@@ -82,7 +84,7 @@ bool emulate_time_stamp(const siginfo_t& info, ucontext_t& context) {
 void fail_as_uncovered(std::string_view detail) {
   std::copy_n(detail.data(), std::min(detail.size(), failure.detail.size() - 1),
               failure.detail.data());
-  fail(Failure::Cause::uncovered, running->call);
+  fail(Failure::Cause::uncovered, running->last_call);
 }
 
 void fail_by_signal(const siginfo_t& info) {
@@ -104,10 +106,10 @@ void explain_silence(const ucontext_t& context) {
   if (kernel(SYS_gettid) != running->host_id) {
     kernel(SYS_tkill, running->host_id, SIGSYS);
   } else if (const auto* registers = context.uc_mcontext.gregs;
-             registers[REG_RCX] == registers[REG_RIP] + 2) {
+             registers[REG_RCX] == registers[REG_RIP] + syscall_size) {
     fail(Failure::Cause::waits, registers[REG_RAX]);
   } else {
-    fail(Failure::Cause::spins, running->call);
+    fail(Failure::Cause::spins, running->last_call);
   }
 }
 

@@ -17,6 +17,7 @@ long orrery_gate(long number, const long* arguments);
 namespace orrery::hosted {
 
 inline constexpr std::uintptr_t gate_size = 128;
+inline constexpr long syscall_size = 2;
 
 using Arguments = std::array<long, 6>;
 

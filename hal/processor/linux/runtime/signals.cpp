@@ -31,7 +31,8 @@ constexpr std::size_t most_waiting_signals = 64;
 constexpr std::uint64_t never_blocked =
     bit(SIGSYS) | bit(SIGSEGV) | bit(SIGBUS) | bit(SIGILL) | bit(SIGFPE) | bit(SIGTRAP);
 
-constexpr std::uint64_t ignored_by_default = bit(SIGCHLD) | bit(SIGCONT) | bit(SIGURG) | bit(SIGWINCH);
+constexpr std::uint64_t ignored_by_default =
+    bit(SIGCHLD) | bit(SIGCONT) | bit(SIGURG) | bit(SIGWINCH);
 
 std::array<Action, 65> actions;  ///< As the program has set them.
 void (*return_from_signal)() = nullptr;
@@ -42,12 +43,21 @@ std::array<std::array<siginfo_t, most_waiting_signals>, max_threads> waiting_sig
 constexpr char a_signal{};
 
 std::uint64_t& mask_of(const Thread& thread) {
-  return *reinterpret_cast<std::uint64_t*>(&thread.context->uc_sigmask);
+  return thread.call->mask;
+}
+
+/// Before one is given to the kernel that the running thread does not block.
+void hold_signals() {
+  if (!std::exchange(running->call->holds_signals, true)) {
+    constexpr auto all = ~never_blocked;
+    kernel(SYS_rt_sigprocmask, SIG_SETMASK, &all, nullptr, mask_size);
+  }
 }
 
 bool is_ignored(int signal) {
   const auto handler = to_register(actions[signal].handler);
-  return handler == to_register(SIG_IGN) || (handler == 0 && (ignored_by_default & bit(signal)) != 0);
+  return handler == to_register(SIG_IGN) ||
+         (handler == 0 && (ignored_by_default & bit(signal)) != 0);
 }
 
 std::uint64_t pending_signals() {
@@ -253,6 +263,9 @@ bool is_pending(int signal) {
 
 void take_signals() {
   for (const auto& info : std::exchange(running->signals, {})) {
+    if ((mask_of(*running) & bit(info.si_signo)) == 0) {
+      hold_signals();
+    }
     kernel(SYS_rt_tgsigqueueinfo, host_process, running->host_id, info.si_signo, &info);
   }
 }
@@ -268,6 +281,7 @@ bool is_restarted_after_signal() {
 
 TemporaryMask::TemporaryMask(const std::uint64_t* mask) : former_(mask_of(*running)) {
   if (mask != nullptr) {
+    hold_signals();
     mask_of(*running) = *mask & ~never_blocked;
     running->may_have_signal = true;
   }
@@ -298,10 +312,12 @@ void serve_signals() {
   serve(SYS_sigaltstack, set_stack);
   serve(SYS_rt_sigtimedwait, take_signal);
   serve(SYS_rt_sigsuspend, suspend);
-  serve(SYS_pause, +[] { return suspend(nullptr); });
+  serve(
+      SYS_pause, +[] { return suspend(nullptr); });
   serve(SYS_kill, kill_process);
   serve(SYS_tgkill, kill_thread);
-  serve(SYS_tkill, +[](int id, int signal) { return kill_thread(process_id, id, signal); });
+  serve(
+      SYS_tkill, +[](int id, int signal) { return kill_thread(process_id, id, signal); });
   serve(SYS_rt_sigqueueinfo, queue_for_process);
   serve(SYS_rt_tgsigqueueinfo, queue_for_thread);
 }

@@ -1,4 +1,4 @@
-// The kernel delivers the program's signals, as a thread returns from the SIGSYS handler. The
+// The kernel delivers the program's signals, as a thread returns from a trap. The
 // runtime chooses the thread, and wakes it.
 #pragma once
 

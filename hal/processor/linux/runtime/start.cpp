@@ -7,6 +7,7 @@
 #include "calls.hpp"
 #include "clocks.hpp"
 #include "session.hpp"
+#include "shortcuts.hpp"
 
 namespace orrery::hosted {
 namespace {
@@ -15,6 +16,7 @@ namespace {
   open_session();
   begin_first_thread();
   divert_vdso();
+  find_c_library();
   // Until the descriptors are taken, a refusal can be written to the standard error.
   for (auto* serve_part :
        {serve_clocks, serve_futexes, serve_host, serve_paths, serve_polls, serve_priorities,

@@ -22,7 +22,6 @@ long orrery_clone_result;
 namespace orrery::hosted {
 namespace {
 
-constexpr std::size_t signal_stack_size = std::size_t{256} << 10U;
 constexpr std::size_t guard_page_size = 4096;
 
 struct {
@@ -53,14 +52,14 @@ long clone_thread(unsigned long flags, void* /*stack*/, int* /*parent_id*/, int*
     fail_as_uncovered("for more than 1024 threads");
   }
   thread->id_to_clear = (flags & CLONE_CHILD_CLEARTID) != 0 ? child_id : nullptr;
-  auto& next_instruction = running->context->uc_mcontext.gregs[REG_RIP];
+  auto& next_instruction = running->call->context->uc_mcontext.gregs[REG_RIP];
   birth = {thread, std::exchange(next_instruction, to_register(&orrery_clone)), 0};
   return SYS_clone;
 }
 
 long end_clone() {
-  running->context->uc_mcontext.gregs[REG_RIP] = birth.return_address;
-  running->call = SYS_clone;
+  running->call->context->uc_mcontext.gregs[REG_RIP] = birth.return_address;
+  running->last_call = SYS_clone;
   if (orrery_clone_result < 0) {
     fail_as_uncovered("for a thread, which this host has refused");
   }
@@ -97,22 +96,24 @@ long end_thread(int status) {
 }  // namespace
 
 void begin_first_thread() {
-  running = add_thread();
-  running->host_id = static_cast<int>(kernel(SYS_gettid));
-  kernel(SYS_prctl, PR_GET_TID_ADDRESS, &running->id_to_clear);
-  require(make_signal_stack(*running) && kernel(SYS_sigaltstack, &orrery_new_stack) == 0,
+  auto& first = *add_thread();
+  first.host_id = static_cast<int>(kernel(SYS_gettid));
+  kernel(SYS_prctl, PR_GET_TID_ADDRESS, &first.id_to_clear);
+  require(make_signal_stack(first) && kernel(SYS_sigaltstack, &orrery_new_stack) == 0,
           "there is no memory for a signal stack");
+  let_run(first);
 }
 
 void begin_thread(ucontext_t& context) {
   auto& self = *birth.thread;
   context.uc_mcontext.gregs[REG_RIP] = birth.return_address;
   context.uc_mcontext.gregs[REG_RAX] = 0;
-  self.context = &context;
+  Call call = call_in(context);
+  self.call = &call;
   std::atomic_ref(birth.has_begun).store(1, std::memory_order_release);
   kernel(SYS_futex, &birth.has_begun, FUTEX_WAKE_PRIVATE, 1);
   await_turn(self);
-  self.context = nullptr;
+  self.call = nullptr;
 }
 
 void serve_threads() {

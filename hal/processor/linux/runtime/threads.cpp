@@ -10,6 +10,10 @@
 #include "signals.hpp"
 #include "timers.hpp"
 
+extern "C" {
+char* orrery_top_of_stack;  // Of the running thread: see shortcuts.cpp.
+}
+
 namespace orrery::hosted {
 
 Thread* running = nullptr;
@@ -70,13 +74,18 @@ Thread& choose() {
 }
 
 void pass_turn(Thread& next) {
-  running = &next;
+  let_run(next);
   turn_began = now;
   std::atomic_ref(next.turn).store(1, std::memory_order_release);
   kernel(SYS_futex, &next.turn, FUTEX_WAKE_PRIVATE, 1);
 }
 
 }  // namespace
+
+void let_run(Thread& thread) {
+  running = &thread;
+  orrery_top_of_stack = static_cast<char*>(thread.stack) + signal_stack_size;
+}
 
 std::span<Thread> threads() {
   return {all_threads.data(), slots_in_use};

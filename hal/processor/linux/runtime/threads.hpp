@@ -1,5 +1,5 @@
 // The program's threads are real, and take turns as on one processor: the highest priority runs,
-// and among equals the one that has been ready longest. All others stand in the SIGSYS handler.
+// and among equals the one that has been ready longest. All others stand in a system call.
 // So nothing in the runtime needs a lock, and the program does the same each time.
 #pragma once
 
@@ -9,6 +9,8 @@
 
 #include <poll.h>
 #include <ucontext.h>
+
+#include "kernel.hpp"
 
 namespace orrery::hosted {
 
@@ -27,6 +29,17 @@ inline constexpr int process_id = 5'000'001;
 inline constexpr std::size_t max_threads = 1024;
 
 enum class Woken : std::uint8_t { by_event, by_deadline, by_signal };
+
+inline constexpr std::size_t signal_stack_size = 0x40000;
+
+/// A system call of the program's.
+struct Call {
+  long number;
+  Arguments arguments;
+  std::uint64_t mask;   ///< The signals that the program has the thread block.
+  ucontext_t* context;  ///< Null if it has come by a shortcut.
+  bool holds_signals;   ///< None is delivered before it returns. A shortcut begins without.
+};
 
 struct Thread {
   enum class State : std::uint8_t { unused, ready, waiting };
@@ -49,9 +62,9 @@ struct Thread {
   int host_id = 0;
   int policy = 0;
   int own_priority = 0;
-  std::uint32_t turn = 0;          ///< The futex that it sleeps on while another runs.
-  ucontext_t* context = nullptr;   ///< The program's, while a call is served.
-  long call = -1;                  ///< The last that has trapped.
+  std::uint32_t turn = 0;  ///< The futex that it sleeps on while another runs.
+  Call* call = nullptr;    ///< The one that is being served.
+  long last_call = -1;
   int* id_to_clear = nullptr;      ///< When it ends, for those who join it.
   void* stack = nullptr;           ///< For signals, so that the program's holds nothing of ours.
   std::span<siginfo_t> signals{};  ///< Sent to it while it stood still.
@@ -60,6 +73,9 @@ struct Thread {
 extern Thread* running;
 extern Time now;
 extern Time time_spent;  ///< By spend().
+
+/// Makes it `running`.
+void let_run(Thread& thread);
 
 /// Including some that are unused.
 std::span<Thread> threads();
