@@ -127,6 +127,7 @@ class ChildEmulator : public Emulator {
 
   [[nodiscard]] Simulation& simulation() const noexcept { return simulation_; }
   [[nodiscard]] SimTime now() const noexcept { return simulation_.scheduler.now(); }
+  [[nodiscard]] SimTime time_of(const Message& message) const noexcept;
   [[nodiscard]] bool is_paced() const noexcept;
   [[nodiscard]] const EmulatorBench& bench() const noexcept { return bench_; }
   [[nodiscard]] EmulatorProcess& process() noexcept { return process_; }
@@ -141,7 +142,6 @@ class ChildEmulator : public Emulator {
   void outlive_crash(const std::string& cause);
   void receive(std::uint32_t port, const Frame& frame);
   void take_console();
-  [[nodiscard]] SimTime time_of(const Message& message) const noexcept;
 
   SimulationMaster& master_;
   Simulation& simulation_;

@@ -1,7 +1,6 @@
 #include "orrery/emulator/linux_program.hpp"
 
 #include <algorithm>
-#include <charconv>
 #include <csignal>
 #include <cstring>
 
@@ -24,15 +23,10 @@ constexpr std::array<std::string_view, 3> namespace_names{"user", "mnt", "ipc"};
 
 constexpr WarningKind io_unjoined{
     "io_unjoined", [](std::string_view name, const Evidence& evidence) {
-      const auto port = evidence.integers[1];
-      const auto key = port_keys.at(evidence.integers[0]);
       return fmt::format(
-          "{} asks for {}, which leads nowhere; to join it to a bus, add {{{}: {}, bus: "
-          "BUS}} to its io",
-          evidence.words[0],
-          port != 0 ? fmt::format("{} port {}", key == "udp" ? "UDP" : "TCP", port)
-                    : printable(name),
-          key, port != 0 ? std::to_string(port) : printable(name));
+          "{0} asks for {1} {2}, which leads nowhere; to join it to a bus, add "
+          "{{{1}: {2}, bus: BUS}} to its io",
+          evidence.words[0], evidence.words[1], printable(name));
     }};
 
 constexpr WarningKind wrong_baud{
@@ -180,9 +174,9 @@ std::uint32_t LinuxProgram::serve_own(const Message& report) {
                               {.words = {id()}, .integers = {report.value}});
   } else if (sent_in<hosted::Failure>(*process().channel()).cause ==
              hosted::Failure::Cause::signal) {
-    crash("has failed" + describe_failure());
+    crash(describe_failure("has failed: its"));
   } else {
-    give_up("cannot go on" + describe_failure());
+    give_up(describe_failure("cannot go on: its"));
   }
   return 0;
 }
@@ -190,33 +184,32 @@ std::uint32_t LinuxProgram::serve_own(const Message& report) {
 void LinuxProgram::warn_of_unjoined() {
   auto port = sent_in<ChannelPort>(*process().channel());
   port.name[sizeof port.name - 1] = '\0';
-  if (port.number != 0) {
-    std::to_chars(port.name, std::end(port.name), port.number);
-  }
-  auto* known = std::find_if(unjoined_.begin(), unjoined_.end() - 1, [&](const ChannelPort& other) {
-    return *other.name == '\0' ||
-           (other.kind == port.kind && std::strcmp(other.name, port.name) == 0);
-  });
-  *known = *known->name == '\0' ? port : *known;
-  simulation().notices.warn(io_unjoined, known->name,
-                            {.words = {id()}, .integers = {known->kind, known->number}});
+  auto& notices = simulation().notices;
+  notices.warn(io_unjoined,
+               notices.keep(port.number != 0 ? std::to_string(port.number) : port.name),
+               {.words = {id(), port_keys.at(port.kind)}});
 }
 
 /// Its thread answers from the handler of this signal, which it cannot block.
 std::string LinuxProgram::ask_why_silent() {
   constexpr timespec patience{.tv_sec = 2};
   kill(process().thread_id(), SIGSYS);
-  const bool has_answered = channel_await(process().channel(), side_parent, &patience) &&
-                            process().channel()->message.kind == hosted::message_failed;
-  return has_answered ? describe_failure() : "";
+  auto* channel = process().channel();
+  if (!channel_await(channel, side_parent, &patience) ||
+      channel->message.kind != hosted::message_failed) {
+    return "";
+  }
+  auto& scheduler = simulation().scheduler;
+  scheduler.advance_to(std::clamp(time_of(channel->message), now(), scheduler.next_time()));
+  return describe_failure(". Its");
 }
 
-std::string LinuxProgram::describe_failure() {
+std::string LinuxProgram::describe_failure(std::string_view lead) {
   auto failure = sent_in<hosted::Failure>(*process().channel());
   failure.thread_name.back() = '\0';
   const auto frames = std::span(failure.frames)
                           .first(std::min<std::size_t>(failure.frame_count, failure.frames.size()));
-  return fmt::format(": its thread {}, {}, {}{}", failure.thread_number,
+  return fmt::format("{} thread {}, {}, {}{}", lead, failure.thread_number,
                      quoted(failure.thread_name.data()), describe_cause(failure),
                      symbols().describe_backtrace(frames));
 }

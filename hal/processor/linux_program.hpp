@@ -24,15 +24,13 @@ class LinuxProgram final : public ChildEmulator {
 
   [[nodiscard]] Result<std::vector<std::string>> command(Boot kind);
   [[nodiscard]] std::string ask_why_silent();
-  [[nodiscard]] std::string describe_failure();
+  [[nodiscard]] std::string describe_failure(std::string_view lead);
   void warn_of_unjoined();
 
   LinuxImage image_;
   std::uint64_t boots_ = 0;
   /// The user, mount and IPC namespaces of the last boot, which hold its files.
   std::array<Descriptor, 3> namespaces_;
-  /// The subjects of warnings. The last stands for all that have no room.
-  std::array<ChannelPort, 16> unjoined_{};
 };
 
 }  // namespace orrery

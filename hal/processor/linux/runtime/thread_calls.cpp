@@ -43,8 +43,13 @@ long start_process() {
   fail_as_uncovered("to start another program");
 }
 
-long clone_thread(unsigned long flags, void* /*stack*/, int* /*parent_id*/, int* child_id) {
+long clone_thread(unsigned long flags, void* stack, int* /*parent_id*/, int* child_id) {
+  auto* registers = running->call->context->uc_mcontext.gregs;
   if ((flags & CLONE_THREAD) == 0) {
+    if (stack != nullptr) {  // A backtrace would end in the C library's clone(), so that returns.
+      registers[REG_RIP] = *from_register<greg_t*>(registers[REG_RSP]);
+      registers[REG_RSP] += sizeof(greg_t);
+    }
     return start_process();
   }
   auto* thread = add_thread();
@@ -52,8 +57,7 @@ long clone_thread(unsigned long flags, void* /*stack*/, int* /*parent_id*/, int*
     fail_as_uncovered("for more than 1024 threads");
   }
   thread->id_to_clear = (flags & CLONE_CHILD_CLEARTID) != 0 ? child_id : nullptr;
-  auto& next_instruction = running->call->context->uc_mcontext.gregs[REG_RIP];
-  birth = {thread, std::exchange(next_instruction, to_register(&orrery_clone)), 0};
+  birth = {thread, std::exchange(registers[REG_RIP], to_register(&orrery_clone)), 0};
   return SYS_clone;
 }
 
