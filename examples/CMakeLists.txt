@@ -9,6 +9,9 @@ configure_file(thermostat/thermostat.yaml . COPYONLY)
 
 # A larger example builds itself.
 file(GLOB lists CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */CMakeLists.txt)
+# Others use the function that this one defines.
+list(PREPEND lists flight_software/CMakeLists.txt)
+list(REMOVE_DUPLICATES lists)
 foreach(list IN LISTS lists)
   cmake_path(GET list PARENT_PATH folder)
   add_subdirectory(${folder})

@@ -176,15 +176,13 @@ class Schemas(SystemTest):
         self.assertEqual(asked - known, set())
 
     def test_the_files_that_come_with_orrery_are_valid_and_a_misspelt_one_is_not(self) -> None:
-        descriptions = set(ROOT.glob("examples/*/*.icd.yaml"))
+        examples = {*ROOT.glob("examples/*/*.yaml"), *BUILD.glob("examples/*/*.yaml")}
+        descriptions = {file for file in examples if file.name.endswith(".icd.yaml")}
+        wiring = {file for file in examples if file.name == "wiring.yaml"}
         shipped = {
             "icd": [*descriptions],
-            "scenario": [
-                *ROOT.glob("config/scenarios/*.yaml"),
-                *set(ROOT.glob("examples/*/*.yaml")) - descriptions,
-                *BUILD.glob("examples/*/*.yaml"),
-            ],
-            "wiring": [*ROOT.glob("config/wiring/*.yaml")],
+            "scenario": [*ROOT.glob("config/scenarios/*.yaml"), *examples - descriptions - wiring],
+            "wiring": [*ROOT.glob("config/wiring/*.yaml"), *wiring],
             "srdb": [*ROOT.glob("config/srdb/*/*.yaml")],
             "campaign": [*ROOT.glob("config/campaigns/*.yaml")],
         }

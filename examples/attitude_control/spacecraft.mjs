@@ -1,0 +1,36 @@
+// What both procedures know of the spacecraft.
+
+export const MODE = { idle: 0, detumble: 1, point: 2 };
+
+/** @param {number} degrees */
+const radians = (degrees) => (degrees * Math.PI) / 180;
+
+/**
+ * The quaternion of a turn about z.
+ * @param {number} degrees
+ */
+const yaw = (degrees) => ({ w: Math.cos(radians(degrees) / 2), z: Math.sin(radians(degrees) / 2) });
+
+/**
+ * Sends a target. Orrery puts the values of one tick into one packet.
+ * @param {import("/usr/share/orrery/procedure/orrery.js").Sim} sim
+ * @param {number} degrees About z.
+ */
+export async function setTarget(sim, degrees) {
+  await sim.inject("link.obc.target_w", yaw(degrees).w);
+  await sim.inject("link.obc.target_z", yaw(degrees).z);
+}
+
+/**
+ * The conditions that the true attitude is within 0.1° of that target, about each axis. The
+ * computer's own error would hide a fault of its sensors.
+ * @param {number} degrees About z.
+ */
+export function pointsAt(degrees) {
+  const tolerance = radians(0.1) / 2; // A quaternion changes by half the angle.
+  return {
+    "aocs.body.quaternion_x": { near: 0, tolerance },
+    "aocs.body.quaternion_y": { near: 0, tolerance },
+    "aocs.body.quaternion_z": { near: yaw(degrees).z, tolerance },
+  };
+}

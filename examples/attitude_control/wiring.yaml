@@ -1,0 +1,22 @@
+# What the sensors and the body feel. The wheels' commands come from the flight program.
+connections:
+  - {from: aocs.body.quaternion_w, to: aocs.truth.quaternion_w}
+  - {from: aocs.body.quaternion_x, to: aocs.truth.quaternion_x}
+  - {from: aocs.body.quaternion_y, to: aocs.truth.quaternion_y}
+  - {from: aocs.body.quaternion_z, to: aocs.truth.quaternion_z}
+  - {from: aocs.body.rate_x, to: aocs.truth.rate_x}
+  - {from: aocs.body.rate_y, to: aocs.truth.rate_y}
+  - {from: aocs.body.rate_z, to: aocs.truth.rate_z}
+  - {from: aocs.body.sun_x, to: aocs.truth.sun_x}
+  - {from: aocs.body.sun_y, to: aocs.truth.sun_y}
+  - {from: aocs.body.sun_z, to: aocs.truth.sun_z}
+  - {from: aocs.body.illumination, to: aocs.truth.illumination}
+  - {from: aocs.rw_x.momentum_x, to: aocs.body.wheel1.momentum_x}
+  - {from: aocs.rw_x.momentum_y, to: aocs.body.wheel1.momentum_y}
+  - {from: aocs.rw_x.momentum_z, to: aocs.body.wheel1.momentum_z}
+  - {from: aocs.rw_y.momentum_x, to: aocs.body.wheel2.momentum_x}
+  - {from: aocs.rw_y.momentum_y, to: aocs.body.wheel2.momentum_y}
+  - {from: aocs.rw_y.momentum_z, to: aocs.body.wheel2.momentum_z}
+  - {from: aocs.rw_z.momentum_x, to: aocs.body.wheel3.momentum_x}
+  - {from: aocs.rw_z.momentum_y, to: aocs.body.wheel3.momentum_y}
+  - {from: aocs.rw_z.momentum_z, to: aocs.body.wheel3.momentum_z}
