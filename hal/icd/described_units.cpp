@@ -22,20 +22,16 @@ class DescribedUnits final : public Station {
   void add(icd::UnitPlan plan) { units_.emplace_back(network_, std::move(plan)); }
 
   void add_ends() override {
-    const auto host = host_key_.text().value_or("");
-    const bool is_a_model = host_key_ && host != "none";
-    if (is_a_model && !network_.find_end(host)) {
-      host_key_.reject_unless_mistaken(
-          "no model " + quoted(host) +
-          " has attached to this bus; name one that calls SMIBusAttach, or a computer that has "
-          "the bus in its `io`, or write none");
-    }
+    const auto hosts = find_hosts();
     if (!host_key_ && !network_.kind().has_frames) {
       check_has_no_other_host();
     }
-    host_ = join(is_a_model ? host : "host", Side::host, host_key_,
+    host_ = join(hosts.empty() ? "host" : hosts.front(), Side::host, host_key_,
                  [this](const Frame& frame) { hear_from_units(frame); });
     host_.is_described = !host_key_;
+    for (std::size_t spare = 1; spare < hosts.size(); ++spare) {
+      join(hosts[spare], Side::host, host_key_, [](const Frame& /*unused*/) {});
+    }
     for (auto& unit : units_) {
       parties_.push_back(join(unit.id(), Side::unit, unit.node(),
                               [&unit](const Frame& frame) { unit.hear(Side::host, frame); }));
@@ -87,6 +83,25 @@ class DescribedUnits final : public Station {
   }
 
  private:
+  /// The models and computers that `host` names.
+  [[nodiscard]] std::vector<std::string> find_hosts() const {
+    std::vector<std::string> hosts;
+    for (const auto& item : host_key_.one_or_more()) {
+      const auto name = item.text().value_or("none");
+      if (name == "none" || std::ranges::count(hosts, name) > 0) {
+        continue;
+      }
+      if (!network_.find_end(name)) {
+        item.reject_unless_mistaken(
+            "no model " + quoted(name) +
+            " has attached to this bus; name one that calls SMIBusAttach, or a computer that has "
+            "the bus in its `io`, or write none");
+      }
+      hosts.push_back(name);
+    }
+    return hosts;
+  }
+
   /// Orrery's requests would go on the line among the flight software's.
   void check_has_no_other_host() const {
     for (const auto* computer : network_.simulation().emulators) {
