@@ -1,0 +1,3 @@
+add_executable(four_threads four_threads.c)
+target_compile_definitions(four_threads PRIVATE _GNU_SOURCE)
+add_dependencies(benchmarks four_threads)
