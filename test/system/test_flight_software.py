@@ -23,7 +23,7 @@ class FlightSoftwareTest(NetworkTest):
     def setUp(self) -> None:
         super().setUp()
         shutil.copytree(
-            EXAMPLE, self.folder, dirs_exist_ok=True, ignore=shutil.ignore_patterns("CMakeFiles")
+            EXAMPLE, self.folder, dirs_exist_ok=True, ignore=shutil.ignore_patterns("CMake*", "results")
         )
         self.desk = yaml.safe_load((EXAMPLE / "linux.yaml").read_text(encoding="utf-8"))
         self.desk["simulation"] = {"dt": 0.1}
@@ -124,6 +124,17 @@ class OnTheWay(FlightSoftwareTest):
         self.assertEqual([round(torque, 4) for torque in torques], [0, 0.125, 0])
         self.assertEqual(daemon.stop(), 0)
         self.assertIs(self.orrery("replay", "run.orr", "--json").json["identical"], True)
+
+    def test_on_a_real_can_bus_the_nodes_are_real_by_default_and_the_computer_is_not(self) -> None:
+        adapter = self.terminal()
+        rack = self.desk | {"bench": {"buses": {"wheels": {"device": str(adapter.link), "timing": "wait"}}}}
+        daemon = self.daemon(rack)
+        daemon.call("arm")
+        daemon.call("run_until", time=0.7)
+        sent = b""
+        while sent.count(b"t") < 2 or not sent.endswith(b"\r"):
+            sent += adapter.read(1)
+        self.assertEqual(re.findall(b"t[^\r]*", sent), [b"t1006000000000000"] * 2)  # As SLCAN
 
     def test_a_procedure_cannot_judge_a_computer_that_a_real_one_has_replaced(self) -> None:
         far_end = {"listen": free_port(socket.SOCK_DGRAM), "timing": "wait", "real": "obc"}

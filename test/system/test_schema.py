@@ -136,7 +136,6 @@ class Schemas(SystemTest):
                 taken[id(match.part)] |= {
                     key for key in keys if not any(re.search(each, key) for each in patterns)
                 }
-            taken[id(SCHEMAS["scenario"])].discard("ground")  # Read only to say where it belongs.
             for part in closed_parts(schema):
                 with self.subTest(kind, keys=list(part["properties"])[:4]):
                     self.assertTrue(taken[id(part)], "the sample has no such mapping")
