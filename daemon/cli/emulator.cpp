@@ -41,6 +41,12 @@ int print_console(Client& client, const Json& params, Output& output) {
   });
 }
 
+std::string remark_on_state(const Json& reading) {
+  return reading["state"] == "running"
+             ? ""
+             : "(the computer's state is: " + view::cell(reading["state"]) + ")\n";
+}
+
 /// Four words to a line.
 std::string describe_memory(const Json& memory) {
   const auto digits = memory["data"].get<std::string>();
@@ -52,9 +58,27 @@ std::string describe_memory(const Json& memory) {
     }
     text += '\n';
   }
-  return memory["state"] == "running"
-             ? text
-             : text + "(the computer's state is: " + view::cell(memory["state"]) + ")\n";
+  return text + remark_on_state(memory);
+}
+
+std::string describe_variable(const Json& variable) {
+  const auto& value = variable["value"];
+  const bool is_bare = value.is_string() && variable["shape"] != "text";
+  return (is_bare ? value.get<std::string>() : dump(value)) +
+         (variable["type"].is_null() ? "\n(bytes of no known type; build with -g, or give --type)\n"
+                                     : "\n") +
+         remark_on_state(variable);
+}
+
+/// No name begins with a digit or a sign.
+int print_memory(Client& client, Json params, Output& output) {
+  const std::string place = params["address"];
+  if (place.find_first_of("0123456789+-") == 0) {
+    return call_and_view("emulator.read", describe_memory)(client, std::move(params), output);
+  }
+  params.erase("address");
+  params["name"] = place;
+  return call_and_view("emulator.variable", describe_variable)(client, std::move(params), output);
 }
 
 }  // namespace
@@ -63,14 +87,17 @@ std::vector<Subcommand> emulator_commands() {
   return {
       verb("emulator list", "List the flight computers and their states", {},
            call_and_view("emulator.list", describe_emulators)),
-      verb("emulator status", "Show how closely a computer follows simulation time", {emulator_argument},
-           call_and_view("emulator.status", describe_emulator)),
+      verb("emulator status", "Show how closely a computer follows simulation time",
+           {emulator_argument}, call_and_view("emulator.status", describe_emulator)),
       verb("emulator console", "Print what the flight software prints, line by line",
            {count_argument, emulator_argument}, print_console),
-      verb("emulator read", "Print a computer's memory",
-           {{"ADDRESS", Argument::Count::one, "Such as 0x40000000"},
-            {"SIZE", Argument::Count::optional, "In bytes; 4 by default"}, emulator_argument},
-           call_and_view("emulator.read", describe_memory)),
+      verb(
+          "emulator read", "Print a computer's memory, or a variable of its program",
+          {{"ADDRESS", Argument::Count::one, "Such as 0x40000000, or a name such as state.mode"},
+           {"SIZE", Argument::Count::optional, "At an address, in bytes; 4 by default"},
+           {"--type", Argument::Count::optional, "Read a variable as this, such as uint16", "TYPE"},
+           emulator_argument},
+          print_memory),
   };
 }
 

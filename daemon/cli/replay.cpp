@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include "daemon/cli/confined.hpp"
+#include "daemon/cli/debug.hpp"
 #include "daemon/cli/output.hpp"
 #include "daemon/cli/subcommand.hpp"
 #include "daemon/console_log.hpp"
@@ -202,7 +203,12 @@ class ReplayCommand {
           {[this](SimulationMaster& run) { return run.steering().run_until(*until_); },
            [this](const Result<Progress>& /*outcome*/) { on_arrival(); }, Job::Kind::halts});
     } else if (!arguments_.has("--socket") || listen()) {
-      process_.start_run(false, [this](const Error& error) { give_up(rpc_error(error)); });
+      const auto refused = [this](const Error& error) { give_up(rpc_error(error)); };
+      if (gdb_) {
+        gdb_->start_run(process_, refused);
+      } else {
+        process_.start_run(false, refused);
+      }
     }
   }
 
@@ -307,6 +313,7 @@ class ReplayCommand {
 
   const Arguments& arguments_;
   Output& output_;
+  std::optional<GdbStart> gdb_ = GdbStart::of(arguments_);
   std::shared_ptr<Replay> replay_;
   std::optional<SimTime> until_;
   std::optional<ScratchFolder> scratch_;
@@ -337,10 +344,11 @@ int replay_run_file(const Arguments& arguments, Output& output) {
     return output.fail(rpc_error(Error{"--record: that is the file to replay; choose another"}));
   }
   const auto folders = arguments.all("--files");
-  auto replay = Replay::open(file, {.overrides = arguments.all("--set"),
-                                    .folders = {folders.begin(), folders.end()},
-                                    .stops_at_departure = !until && !arguments.has("--set") &&
-                                                          !arguments.has("--record")});
+  auto replay = Replay::open(
+      file, {.overrides = arguments.all("--set"),
+             .folders = {folders.begin(), folders.end()},
+             .stops_at_departure = !until && !arguments.has("--set") && !arguments.has("--gdb") &&
+                                   !arguments.has("--record")});
   return replay ? ReplayCommand(arguments, output, std::move(*replay), until).run()
                 : output.fail(rpc_error(replay.error()));
 }
@@ -357,7 +365,10 @@ std::vector<Subcommand> replay_commands() {
             {"--until", Count::optional, "Stand by at this time, and serve the socket", "TIME"},
             {"--record", Count::optional, "Write a new run file, with every parameter", "FILE"},
             {"--overwrite", Count::flag, "Let that file replace another"},
-            allow_io_argument},
+            allow_io_argument,
+            gdb_argument,
+            gdb_at_argument,
+            gdb_emulator_argument},
            replay_run_file}};
 }
 

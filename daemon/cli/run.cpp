@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "daemon/cli/debug.hpp"
 #include "daemon/cli/output.hpp"
 #include "daemon/cli/subcommand.hpp"
 #include "daemon/cli/views.hpp"
@@ -105,8 +106,12 @@ class Foreground {
     if (master.simulation().settings.stop_time == never) {
       log_.write({.message = "there is no simulation.stop_time; press Ctrl-C to stop"});
     }
-    process_.start_run(arguments_.has("--arm"),
-                       [this](const Error& error) { give_up(rpc_error(error)); });
+    const auto refused = [this](const Error& error) { give_up(rpc_error(error)); };
+    if (gdb_) {
+      gdb_->start_run(process_, refused);
+    } else {
+      process_.start_run(arguments_.has("--arm"), refused);
+    }
   }
 
   void on_poll(MonotonicTime now) {
@@ -174,6 +179,7 @@ class Foreground {
 
   const Arguments& arguments_;
   Output& output_;
+  std::optional<GdbStart> gdb_ = GdbStart::of(arguments_);
   ConsoleLog log_{ConsoleLog::Mode::never_waits};
   SimulatorProcess process_{log_, {}, arguments_.has("--allow-io")};
   Supervisor& supervisor_ = process_.supervisor();
@@ -193,7 +199,11 @@ Subcommand run_command() {
            {"--allow-io", Argument::Count::flag,
             "Let a restore by replay reach devices and the network"},
            {"--overwrite", Argument::Count::flag, "Let the files that it writes replace others"},
-           {"--arm", Argument::Count::flag, "Let real devices transmit and drive their lines"}},
+           {"--arm", Argument::Count::flag, "Let real devices transmit and drive their lines"},
+           gdb_argument,
+           gdb_at_argument,
+           gdb_emulator_argument,
+           keep_armed_argument},
           [](const Arguments& arguments, Output& output) {
             return Foreground(arguments, output).run();
           }};

@@ -51,6 +51,7 @@ inline constexpr Argument set_argument{"--set", Argument::Count::any,
 
 Subcommand run_command();
 Subcommand check_command();
+Subcommand debug_command();
 Subcommand decode_command();
 Subcommand doctor_command();
 Subcommand worker_command();

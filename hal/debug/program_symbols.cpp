@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 
 #include "orrery/core/text.hpp"
+#include "orrery/debug/unwind.hpp"
 
 namespace orrery {
 namespace {
@@ -160,6 +161,8 @@ std::string ProgramSymbols::describe_backtrace(std::span<const std::uint64_t> ad
       frames.push_back(module != all.end() && module->bias != 0
                            ? fmt::format("{}+{:#x}", module->name, address - module->bias)
                            : fmt::format("{:#010x}", address));
+    } else if (names.back() == "main" || names.back().starts_with("main at ")) {
+      break;
     }
   }
   const bool is_cut = frames.size() > max_frames_shown;
@@ -168,6 +171,13 @@ std::string ProgramSymbols::describe_backtrace(std::span<const std::uint64_t> ad
              ? ""
              : printable(fmt::format("{}{}{}", backtrace_mark, fmt::join(frames, ", called from "),
                                      is_cut ? ", and more" : ""));
+}
+
+std::string ProgramSymbols::describe_backtrace(StoppedProcessor& processor) const {
+  std::unique_lock lock(mutex_);
+  const auto addresses = unwind(processor, *modules().front().symbols);
+  lock.unlock();
+  return describe_backtrace(addresses);
 }
 
 }  // namespace orrery

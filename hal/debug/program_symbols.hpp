@@ -3,6 +3,7 @@
 #include <atomic>
 #include <mutex>
 
+#include "orrery/debug/stopped_processor.hpp"
 #include "orrery/debug/symbol_file.hpp"
 
 namespace orrery {
@@ -34,6 +35,9 @@ class ProgramSymbols {
   /// For the end of a reason: "; backtrace: inner at a.c:3, called from main at a.c:9". Each
   /// address is in the instruction that was under way, so a return address has had 1 taken off.
   [[nodiscard]] std::string describe_backtrace(std::span<const std::uint64_t> addresses) const;
+
+  /// The same for a board's processor, from where it stands.
+  [[nodiscard]] std::string describe_backtrace(StoppedProcessor& processor) const;
 
  private:
   struct Module {

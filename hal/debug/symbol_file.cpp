@@ -56,7 +56,7 @@ std::optional<std::uint64_t> fixed_address_of(Dwarf_Die variable) {
 }
 
 /// Code that the linker has left out is still described, as if it were at address 0.
-bool has_code_at(Dwarf_Die entry, std::uint64_t address) {
+bool covers(Dwarf_Die entry, std::uint64_t address) {
   Dwarf_Addr base = 0;
   Dwarf_Addr begin = 0;
   Dwarf_Addr end = 0;
@@ -76,7 +76,7 @@ std::vector<Dwarf_Die> inlined_calls_at(Dwarf_Die unit, std::uint64_t address) {
     left.pop_back();
     if (dwarf_tag(&entry) == DW_TAG_namespace) {
       std::ranges::copy(children_of(entry), std::back_inserter(left));
-    } else if (has_code_at(entry, address)) {
+    } else if (covers(entry, address)) {
       if (dwarf_tag(&entry) == DW_TAG_inlined_subroutine) {
         calls.insert(calls.begin(), entry);
       }
@@ -122,6 +122,11 @@ void SymbolFile::read_symbols(const ElfReader& reader) {
   for (const auto& segment : reader.segments()) {
     if (segment.p_type == PT_LOAD && !base_) {
       base_ = segment.p_vaddr - segment.p_offset;
+    }
+  }
+  for (const auto& section : reader.sections()) {
+    if ((section.sh_flags & SHF_EXECINSTR) != 0) {
+      code_.emplace_back(section.sh_addr, section.sh_size);
     }
   }
   auto table = reader.symbols(SHT_SYMTAB);
@@ -187,12 +192,19 @@ const SymbolFile::Symbol* SymbolFile::function_at(std::uint64_t address) const {
   return found != functions_.end() ? &*found : nullptr;
 }
 
+bool SymbolFile::has_code_at(std::uint64_t address) const {
+  // A table of vectors or constants may lie among the code.
+  return std::ranges::any_of(code_, [=](auto& one) { return address - one.first < one.second; }) &&
+         std::ranges::none_of(variables_,
+                              [=](auto& one) { return address - one.address < one.size; });
+}
+
 std::vector<std::string> SymbolFile::describe_code(std::uint64_t address) const {
   std::vector<std::string> frames;
   std::string place;
   const auto units = units_of(dwarf_);
   if (const auto found =
-          std::ranges::find_if(units, [&](const auto& one) { return has_code_at(one, address); });
+          std::ranges::find_if(units, [&](const auto& one) { return covers(one, address); });
       found != units.end()) {
     auto unit = *found;
     auto* row = dwarf_getsrc_die(&unit, address);

@@ -43,6 +43,9 @@ class SymbolFile {
 
   [[nodiscard]] const Symbol* function_at(std::uint64_t address) const;
 
+  /// Whether the file has instructions there, named or not.
+  [[nodiscard]] bool has_code_at(std::uint64_t address) const;
+
   /// "control at aocs.c:120", and one more for each function that this one was inlined into.
   /// Empty if nothing is known.
   [[nodiscard]] std::vector<std::string> describe_code(std::uint64_t address) const;
@@ -71,6 +74,7 @@ class SymbolFile {
   std::optional<std::uint64_t> base_;
   std::vector<Symbol> variables_;
   std::vector<Symbol> functions_;
+  std::vector<std::pair<std::uint64_t, std::uint64_t>> code_;  ///< Addresses and sizes.
   /// From each variable's address to its entry in the DWARF. It is made when first needed.
   std::multimap<std::uint64_t, std::uint64_t> entries_;
 };

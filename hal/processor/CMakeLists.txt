@@ -20,6 +20,7 @@ endfunction()
 function(orrery_back_end target)
   orrery_libexec(${target})
   target_sources(${target} PRIVATE ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/child/session.c
+                                   ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/child/debug.c
                                    ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/child/uart.c)
   target_compile_definitions(${target} PRIVATE _GNU_SOURCE)
   target_compile_options(${target} PRIVATE -O2)

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "orrery/core/time.hpp"
+#include "orrery/debug/stopped_processor.hpp"
 
 namespace orrery {
 
@@ -30,8 +31,6 @@ enum class BoardType { leon3, erc32, cortex_m3, riscv32 };
 
 inline constexpr std::array<std::string_view, 4> board_names{"leon3", "erc32", "cortex-m3",
                                                              "riscv32"};
-
-enum class Architecture { sparc, arm, riscv };
 
 /// A processor with its memory: all of an emulator that decides what a program does on it.
 struct Board {

@@ -86,12 +86,14 @@ Result<> ChildEmulator::open() {
 Result<> ChildEmulator::start(Boot kind) {
   origin_ = now();
   report_ = {.kind = message_stopped};
-  has_run_ = false;
+  has_run_ = is_at_report_ = false;
   joins_.reset();
   return boot(kind).map([this] { symbols_.follow(process_.thread_id()); });
 }
 
-void ChildEmulator::close(SimTime /*now*/, Outcome& /*outcome*/) noexcept {
+void ChildEmulator::close(SimTime /*now*/, Outcome& outcome) noexcept {
+  debugger_->end(outcome.ending == Ending::failed);
+  symbols_.follow(0);
   process_.kill();
   take_console();
   console_.close();
@@ -100,6 +102,7 @@ void ChildEmulator::close(SimTime /*now*/, Outcome& /*outcome*/) noexcept {
 Result<> ChildEmulator::check_health() {
   return guarded("the emulator", Blame::run, [&] {
     process_.check_health();
+    debugger_->look_in_standby();
     return Result<>();
   });
 }
@@ -136,7 +139,7 @@ SimTime ChildEmulator::due_time() const noexcept {
   if (faults_.have_changed()) {
     return now();
   }
-  return state_ == State::running ? time_of(report_) : never;
+  return std::min(state_ == State::running ? time_of(report_) : never, debugger_->next_look());
 }
 
 void ChildEmulator::run(SimTime horizon) {
@@ -145,11 +148,17 @@ void ChildEmulator::run(SimTime horizon) {
         master_.speed() ? 0 : static_cast<std::int32_t>(flat_out_spin.count());
     prepare_to_run();
     console_.begin();
+    debugger_->follow_boot();
   }
   report_ = process_.exchange({.kind = message_run,
                                .value = answer_,
                                .time = (horizon - origin_).count(),
                                .interrupts = std::exchange(interrupts_, 0)});
+  // The scheduler never learns of a breakpoint, so the run is the same as without it.
+  for (; report_.kind == message_hit; report_ = process_.exchange({.kind = message_go_on})) {
+    debugger_->stop_at_hit(report_, time_of(report_));
+  }
+  is_at_report_ = report_.kind != message_stopped;
   take_console();
   const auto time = time_of(report_);
   if (report_.kind == message_stopped) {
@@ -164,6 +173,10 @@ void ChildEmulator::run(SimTime horizon) {
 bool ChildEmulator::serve_report() {
   if (faults_.have_changed()) {
     follow_faults();
+    return true;
+  }
+  if (now() >= debugger_->next_look()) {
+    debugger_->look();
     return true;
   }
   const auto report = report_;
@@ -237,6 +250,7 @@ void ChildEmulator::enter(State state) {
     console_.finish_line();
   }
   if (state == State::off) {
+    symbols_.follow(0);
     pause_for(simulation_.timeline, process_.name(), [this] { process_.kill(); });
   }
   console_.note_running(state == State::running);

@@ -6,6 +6,7 @@
 
 #include "orrery/debug/program_symbols.hpp"
 #include "orrery/emulator/console.hpp"
+#include "orrery/emulator/debugger.hpp"
 #include "orrery/emulator/emulator_faults.hpp"
 #include "orrery/emulator/emulator_process.hpp"
 #include "orrery/emulator/joins.hpp"
@@ -74,6 +75,13 @@ class ChildEmulator : public Emulator {
   /// Finds variables by name, and names code. Each type gives it its image while loading.
   [[nodiscard]] ProgramSymbols& symbols() noexcept { return symbols_; }
 
+  [[nodiscard]] Debugger& debugger() noexcept { return *debugger_; }
+
+  /// Whether it stands at a report, and so perhaps in the middle of an instruction.
+  [[nodiscard]] bool is_within_instruction() const noexcept {
+    return state_ == State::running && is_at_report_;
+  }
+
   Result<> open() final;
   void close(SimTime now, Outcome& outcome) noexcept override;
   Result<> check_health() final;
@@ -94,6 +102,14 @@ class ChildEmulator : public Emulator {
   /// Starts the process, and makes it ready for its first instruction. At a warm boot the last one
   /// is still there, until the new one is started.
   virtual Result<> boot(Boot kind) = 0;
+
+  /// Each type's constructor calls this once.
+  template <class Own, class... More>
+  Own& make_debugger(More... more) {
+    debugger_ = std::make_unique<Own>(master_, *this, process_, more...);
+    process_.debugger = debugger_.get();
+    return static_cast<Own&>(*debugger_);
+  }
 
   /// It is about to run for the first time since its boot.
   virtual void prepare_to_run() noexcept {}
@@ -153,6 +169,7 @@ class ChildEmulator : public Emulator {
   Joins joins_;
   EmulatorFaults faults_;
   ProgramSymbols symbols_;
+  std::unique_ptr<Debugger> debugger_;
 
   State state_ = State::running;
   SimTime origin_;        ///< The child's time 0: its last boot, and later by each halt.
@@ -160,6 +177,7 @@ class ChildEmulator : public Emulator {
   Message report_{};      ///< The last. Its kind is message_stopped once it has been served.
   std::uint32_t answer_ = 0;
   std::uint64_t interrupts_ = 0;
+  bool is_at_report_ = false;
   bool has_run_ = false;   ///< Since its boot.
   int early_crashes_ = 0;  ///< In a row, each soon after a boot.
   EmulatorStatus status_;

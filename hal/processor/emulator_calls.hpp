@@ -24,4 +24,7 @@ using MemoryReport = std::function<Json(Json reply, std::span<const std::byte> b
 /// Reads once the computer stands still, by `fresh_parameter`, and replies.
 void read_memory(Call& call, std::uint64_t address, std::size_t size, MemoryReport report);
 
+/// The result of `emulator.debug`.
+Json gdb_target_json(const GdbTarget& target);
+
 }  // namespace orrery

@@ -7,6 +7,7 @@
 #include <sys/mman.h>
 
 #include "orrery/core/text.hpp"
+#include "orrery/emulator/debugger.hpp"
 #include "orrery/sim/guarded.hpp"
 
 namespace orrery {
@@ -101,17 +102,36 @@ Message EmulatorProcess::exchange(const Message& request) {
 
 /// A child's death counts as an answer.
 WaitOutcome EmulatorProcess::await_turn(Duration timeout) {
-  auto* guard = PriorityGuard::of_this_thread();
-  if (channel_is_with(channel_.get(), side_parent)) {
-    return WaitOutcome::answered;
+  auto outcome = WaitOutcome::answered;
+  if (debugger->controls_child()) {
+    debugger->check_control();
   }
-  const auto poll = [this, guard](Duration budget) {
+  while (outcome == WaitOutcome::answered && !channel_is_with(channel_.get(), side_parent)) {
+    outcome = await_turn_or_change_of_control(timeout);
+    if (!channel_is_with(channel_.get(), side_parent) && child_->fate()) {
+      break;
+    }
+  }
+  return outcome;
+}
+
+WaitOutcome EmulatorProcess::await_turn_or_change_of_control(Duration timeout) {
+  auto* guard = PriorityGuard::of_this_thread();
+  const bool is_debugged = debugger->controls_child();
+  const auto poll = [this, guard, is_debugged](Duration budget) {
     if (guard != nullptr) {
       guard->look_if_due();
     }
     const timespec time{.tv_sec = budget / 1s, .tv_nsec = (budget % 1s).count()};
-    return channel_await(channel_.get(), side_parent, &time) || child_->fate();
+    if (channel_await(channel_.get(), side_parent, &time) || child_->fate()) {
+      return true;
+    }
+    debugger->check_control();
+    return debugger->controls_child() != is_debugged;
   };
+  if (is_debugged) {
+    return debugger->hold(poll);
+  }
   const auto outcome = timeline_.wait({"", std::min(timeout, unremarkable_wait), false}, poll);
   return outcome == WaitOutcome::timed_out && timeout > unremarkable_wait
              ? timeline_.wait({name_, timeout - unremarkable_wait, false}, poll)

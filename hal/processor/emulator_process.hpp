@@ -15,6 +15,8 @@
 
 namespace orrery {
 
+class Debugger;
+
 /// An emulator's process, and Orrery's side of the protocol. Whatever waits for the child throws an
 /// Interruption if it dies or does not answer.
 class EmulatorProcess {
@@ -50,6 +52,9 @@ class EmulatorProcess {
   /// Once it has not answered in time, and before it is killed: what it is doing, or nothing.
   std::function<std::string()> explain_silence = [] { return std::string(); };
 
+  /// While that controls the child, there is no time-out. It is set before the first start.
+  Debugger* debugger = nullptr;
+
   /// Of the thread that runs the processor, or of a program's first.
   [[nodiscard]] int thread_id() const noexcept { return thread_id_; }
 
@@ -68,6 +73,7 @@ class EmulatorProcess {
 
   [[nodiscard]] bool pin(int cpu) const noexcept;
   WaitOutcome await_turn(Duration timeout);
+  WaitOutcome await_turn_or_change_of_control(Duration timeout);
   [[nodiscard]] std::string describe_death();
 
   std::string name_;

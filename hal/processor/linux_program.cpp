@@ -11,6 +11,7 @@
 #include "orrery/core/random.hpp"
 #include "orrery/core/text.hpp"
 #include "orrery/emulator/linux/messages.hpp"
+#include "orrery/emulator/process_debugger.hpp"
 #include "orrery/system/installed_file.hpp"
 
 namespace orrery {
@@ -82,6 +83,7 @@ LinuxProgram::LinuxProgram(SimulationMaster& master, EmulatorSettings settings, 
     : ChildEmulator(master, std::move(settings), "linux", "the flight program", program_slice),
       image_(std::move(image)) {
   symbols().set_image(image_.file);
+  make_debugger<ProcessDebugger>();
   process().explain_silence = [this] { return ask_why_silent(); };
   image_.environment.insert({{"HOME", "/flight"},
                              {"PATH", "/usr/bin:/bin"},

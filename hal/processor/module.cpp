@@ -10,6 +10,7 @@ void processor_module(Registry& registry) {
       {.name = "emulator", .read = read_emulators, .passed_over = {"console"}});
   registry.codecs.push_back(&console_codec);
   registry.methods.push_back(emulator_methods);
+  registry.methods.push_back(debug_methods);
 }
 
 }  // namespace orrery

@@ -11,5 +11,6 @@ struct Registry;
 void processor_module(Registry& registry);
 
 std::vector<Method> emulator_methods();
+std::vector<Method> debug_methods();
 
 }  // namespace orrery

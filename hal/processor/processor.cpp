@@ -8,6 +8,7 @@
 
 #include <fmt/core.h>
 
+#include "orrery/debug/stack_view.hpp"
 #include "orrery/emulator/back_end.hpp"
 #include "orrery/sim/guarded.hpp"
 
@@ -65,7 +66,8 @@ Processor::Processor(SimulationMaster& master, EmulatorSettings settings, Board 
       image_(std::move(image)),
       quantum_(quantum),
       no_such_interrupt_(fmt::format("an interrupt of the {} lies between {} and {}", board_.name(),
-                                     board_.first_interrupt, board_.last_interrupt)) {
+                                     board_.first_interrupt, board_.last_interrupt)),
+      debugger_(make_debugger<BoardDebugger>(board_.architecture)) {
   symbols().set_image(image_.file(), image_.bytes());
 }
 
@@ -187,7 +189,7 @@ std::uint32_t Processor::serve_own(const Message& report) {
       return 0;
     case message_finished:
       exit_.read(unfinished_line());
-      end_program(exit_.failure(report.value));
+      end_abruptly(exit_.failure(report.value));
       return 0;
     case message_reset:
       note_reset(report.value == reset_by_watchdog ? "by its watchdog"
@@ -202,12 +204,24 @@ std::uint32_t Processor::serve_own(const Message& report) {
 }
 
 void Processor::end_by_trap(const FatalTrap& trap) {
-  if (board_.architecture == Architecture::sparc && ProgramExit::is_exit(trap)) {
-    exit_.read(unfinished_line());
-    end_program(exit_.failure(trap));
-  } else {
-    crash(describe_trap(trap, board_.architecture));
+  const bool is_sparc = board_.architecture == Architecture::sparc;
+  if (is_sparc && is_in_table_entry(trap)) {
+    undo_sparc_trap(debugger_);
   }
+  if (!is_sparc || !ProgramExit::is_exit(trap)) {
+    return crash(debugger_.examine_crash(describe_trap(trap, board_.architecture)));
+  }
+  exit_.read(unfinished_line());
+  if (ProgramExit::is_fatal_error(trap)) {
+    end_abruptly(exit_.failure(trap));
+  } else {
+    end_program(exit_.failure(trap));
+  }
+}
+
+/// For an end that may be a failed assertion, or the work of a fault's handler.
+void Processor::end_abruptly(const std::optional<std::string>& failure) {
+  end_program(failure ? std::optional(debugger_.examine_crash(*failure)) : std::nullopt);
 }
 
 /// The board has loaded its image again, and the rest of its RAM is as it was.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "orrery/emulator/board_debugger.hpp"
 #include "orrery/emulator/child_emulator.hpp"
 #include "orrery/emulator/image.hpp"
 #include "orrery/emulator/program_exit.hpp"
@@ -47,6 +48,7 @@ class Processor final : public ChildEmulator {
   void apply(const std::vector<Patch>& patches);
   void map(const AddressRange& range);
   void end_by_trap(const FatalTrap& trap);
+  void end_abruptly(const std::optional<std::string>& failure);
   void note_reset(std::string_view cause);
   void note_loss(std::uint32_t port, Loss loss);
   std::uint32_t serve_access(const Message& access);
@@ -55,6 +57,7 @@ class Processor final : public ChildEmulator {
   Image image_;
   Duration quantum_;
   std::string no_such_interrupt_;
+  BoardDebugger& debugger_;
   bool has_booted_ = false;
   std::vector<Patch> patches_;  ///< What models wrote while loading. Each boot has it.
   std::vector<Window> windows_;

@@ -66,11 +66,6 @@ bool has_no_handler(const FatalTrap& trap) {
   return trap.type == illegal_instruction && first_trap(trap) != 0 && trap.pc == trap.tbr;
 }
 
-/// A trap table gives up in the entry itself, and then the first trap is the one to look into.
-bool is_in_table_entry(const FatalTrap& trap) {
-  return first_trap(trap) != 0 && trap.pc - trap.tbr < 16;
-}
-
 /// Whether the trap that led to error mode was the program's own `ta 0`, and not that of a table
 /// which gives up on another.
 bool began_with_ta_0(const FatalTrap& trap) {
@@ -181,6 +176,10 @@ std::string describe_unhandled_trap(const FatalTrap& trap) {
 
 }  // namespace
 
+bool is_in_table_entry(const FatalTrap& trap) {
+  return first_trap(trap) != 0 && trap.pc - trap.tbr < 16;
+}
+
 std::string describe_trap(const FatalTrap& trap, Architecture architecture) {
   return architecture == Architecture::sparc ? describe_error_mode(trap)
          : architecture == Architecture::arm ? describe_lock_up(trap)
@@ -189,6 +188,10 @@ std::string describe_trap(const FatalTrap& trap, Architecture architecture) {
 
 bool ProgramExit::is_exit(const FatalTrap& trap) {
   return began_with_ta_0(trap) && trap.g1 == exit_call;
+}
+
+bool ProgramExit::is_fatal_error(const FatalTrap& trap) {
+  return trap.g2 != source_exit;
 }
 
 // A test of RTEMS exits with 0 even when rtems_test_assert() fails. Only its last line tells.
@@ -203,7 +206,7 @@ void ProgramExit::read(std::string_view line) noexcept {
 std::optional<std::string> ProgramExit::failure(const FatalTrap& trap) const {
   const auto source = trap.g2;
   const auto code = trap.g3;
-  if (source != source_exit) {
+  if (is_fatal_error(trap)) {
     return fmt::format(
         "ended with a fatal error: source {}{} in %g2, code {} ({:#x}) in %g3", source,
         source < fatal_sources.size() ? fmt::format(" ({})", fatal_sources.at(source)) : "", code,

@@ -10,6 +10,10 @@ struct FatalTrap;
 
 namespace orrery {
 
+/// A SPARC's trap table gives up in the entry itself, and then the first trap is the one to look
+/// into.
+bool is_in_table_entry(const FatalTrap& trap);
+
 /// Completes "the processor ...".
 std::string describe_trap(const FatalTrap& trap, Architecture architecture);
 
@@ -18,6 +22,9 @@ class ProgramExit {
  public:
   /// Whether it is the SPARC's system call that ends a program: `ta 0`, with 1 in %g1.
   [[nodiscard]] static bool is_exit(const FatalTrap& trap);
+
+  /// Whether that call has another source than exit().
+  [[nodiscard]] static bool is_fatal_error(const FatalTrap& trap);
 
   /// Is shown each line of the console.
   void read(std::string_view line) noexcept;

@@ -34,6 +34,11 @@ enum MessageKind {
   message_read,    /* Copy `size` bytes at `address` to `data`. */
   message_write,   /* And the other way. */
   message_receive, /* At `time`, `size` bytes of `data` with that bus `address` reach `port`. */
+  /* For a board's debugger. `port` is GDB's number for a register, and `address` is its value. */
+  message_read_register,
+  message_write_register,
+  message_debug, /* `data` has a DebugPlan, in place of the last. */
+  message_go_on, /* After a hit: go on with the last message_run. */
 
   /* From the child. */
   message_ready, /* It comes first. `value` is the id of the thread that runs the processor. */
@@ -43,6 +48,9 @@ enum MessageKind {
   /* It has done all that begins before the limit, and does nothing until `time`: the end of an
    * instruction, or a program's next deadline. */
   message_stopped,
+  /* It has come to where the DebugPlan says, between two instructions. If a watchpoint is the
+   * cause, that is in `address` and `size`. */
+  message_hit,
   /* These have the time at which their instruction began. */
   message_load,       /* From the register at `address`. The answer is its value. */
   message_store,      /* Of `value`, to the register at `address`. */
@@ -95,6 +103,22 @@ struct FatalTrap {
   uint32_t g1, g2, g3; /* SPARC: a system call's number and arguments. */
   uint32_t address;    /* Of an access that failed. */
   uint32_t exception;  /* Cortex-M: whose handler `saved_pc` is in, or 0. */
+};
+
+enum { debug_max_breakpoints = 256, debug_max_watchpoints = 8, debug_max_watched_size = 256 };
+
+struct Watchpoint {
+  uint32_t address;
+  uint32_t size;
+};
+
+/* Where a processor is to report a hit. */
+struct DebugPlan {
+  bool is_stepping;
+  uint32_t breakpoint_count;
+  uint32_t breakpoints[debug_max_breakpoints];
+  uint32_t watchpoint_count;
+  struct Watchpoint watchpoints[debug_max_watchpoints];
 };
 
 enum ChannelSide { side_child, side_parent };

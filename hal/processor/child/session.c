@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <sys/mman.h>
 
+#include "debug.h"
 #include "uart.h"
 
 static struct Channel* channel;
@@ -32,6 +33,7 @@ static void set_machine_limit(void) {
 /* Returns the answer. */
 static struct Message serve(struct Message request) {
   struct Message done = {.kind = message_done};
+  uint32_t word = 0;
   switch (request.kind) {
     case message_map:
       machine_map((uint32_t)request.address, request.size);
@@ -47,6 +49,16 @@ static struct Message serve(struct Message request) {
                      request.size)) {
         done.value = ENOBUFS;
       }
+      break;
+    case message_read_register:
+      done.value = machine_read_register(request.port, &word) ? 0 : EINVAL;
+      done.address = word;
+      break;
+    case message_write_register:
+      done.value = machine_write_register(request.port, (uint32_t)request.address) ? 0 : EINVAL;
+      break;
+    case message_debug:
+      debug_adopt(channel->data);
       break;
     default:
       session_fail("message %u is unknown", request.kind);
@@ -106,6 +118,14 @@ void session_stopped(int64_t time) {
   reach(time);
   uarts_advance(time);
   set_machine_limit();
+}
+
+void session_hit(int64_t time, struct Watchpoint cause) {
+  struct Message message = exchange((struct Message){
+      .kind = message_hit, .size = cause.size, .address = cause.address, .time = time});
+  while (message.kind != message_go_on) {
+    message = exchange(serve(message));
+  }
 }
 
 uint32_t session_load(int64_t time, uint32_t address) {

@@ -18,6 +18,7 @@ void machine_set_limit(int64_t time);
 
 void session_begin(void);
 void session_stopped(int64_t time);
+void session_hit(int64_t time, struct Watchpoint cause);
 /* The whole register that holds `address`. */
 uint32_t session_load(int64_t time, uint32_t address);
 /* `size` is 1, 2 or 4 bytes. */

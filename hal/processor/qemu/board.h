@@ -15,7 +15,8 @@ struct Instructions {
 struct Board {
   const char* target; /* As in the name qemu-system-TARGET. */
   bool is_big_endian;
-  int pc; /* GDB's number for it. */
+  int pc;                 /* GDB's number for it. */
+  uint32_t last_register; /* Of those that QEMU's reader and writer know. */
 
   /* The names of QEMU's functions. */
   const char* register_reader;
@@ -34,6 +35,8 @@ struct Board {
   /* In place of take_trap(). */
   void (*on_trap)(void);
   void (*interrupt)(int number);
+  /* For a debugger: one beyond `last_register`. It may be null. */
+  bool (*read_system_register)(uint32_t number, uint32_t* value);
 };
 
 extern const struct Board leon3, cortex_m3, riscv32;

@@ -8,16 +8,27 @@
 #include "semihosting.h"
 #include "uarts.h"
 
+static const uint32_t vector_table_address = 0xE000ED08;
 static const uint32_t fault_status = 0xE000ED28;
 static const uint32_t memory_fault_address = 0xE000ED34;
 static const uint32_t bus_fault_address = 0xE000ED38;
 
 /* GDB's numbers. */
 enum { register_r0, register_r1, register_sp = 13, register_lr, register_pc, register_xpsr = 25 };
+enum { register_msp = register_xpsr + 1, register_psp };
 
 enum { exception_mask = 0x1FF, hard_fault = 3, usage_fault = 6, first_interrupt = 16 };
 enum { has_memory_fault_address = 1 << 7 };
 enum { qemu_breakpoint = 7, semihosting_instruction = 0xBEAB /* bkpt 0xAB */ };
+
+/* The start of `v7m` in CPUARMState. Each pair has a twin for a secure state. */
+static const struct SpecialRegisters {
+  uint32_t other_sp;
+  uint32_t of_other_state[2];
+  uint32_t vector_table[2];
+  uint32_t base_priority[2];
+  uint32_t control[2];
+} * special;
 
 static void* core;
 static void* nvic;
@@ -128,7 +139,30 @@ static void make(void) {
   sigaction(SIGABRT, &(struct sigaction){.sa_handler = on_abort}, NULL);
 }
 
+/* QEMU exports no way to them, but the vector table's address among them can be set and sought. */
+static void find_special_registers(void) {
+  enum { mark = 0x12345680, most_words = 4096 };
+  const uint32_t* const words = processor_state.registers;
+  const uint32_t table = read_word(vector_table_address);
+  write_word(vector_table_address, mark);
+  for (size_t index = 0; special == NULL || special->vector_table[0] != mark; ++index) {
+    expect(index < most_words, "the special registers cannot be found");
+    special = (const struct SpecialRegisters*)&words[index];
+  }
+  write_word(vector_table_address, table);
+}
+
+static bool read_stack_pointer(uint32_t number, uint32_t* value) {
+  enum { selects_process_stack = 2 };
+  const bool uses_process_stack = (read_register(register_xpsr) & exception_mask) == 0 &&
+                                  (special->control[0] & selects_process_stack) != 0;
+  *value = (number == register_psp) == uses_process_stack ? read_register(register_sp)
+                                                          : special->other_sp;
+  return number == register_msp || number == register_psp;
+}
+
 static void start(void) {
+  find_special_registers();
   reset_cmsdk_uarts();
   expect(read_register(register_pc) == (read_word(4) & ~1U),
          "the processor is not at its reset vector");
@@ -137,6 +171,7 @@ static void start(void) {
 const struct Board cortex_m3 = {
     .target = "arm",
     .pc = register_pc,
+    .last_register = register_xpsr,
     .register_reader = "arm_cpu_gdb_read_register",
     .register_writer = "arm_cpu_gdb_write_register",
     .translator = "arm_translate_init",
@@ -145,4 +180,5 @@ const struct Board cortex_m3 = {
     .start = start,
     .on_trap = on_trap,
     .interrupt = interrupt,
+    .read_system_register = read_stack_pointer,
 };

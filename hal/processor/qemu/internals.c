@@ -14,13 +14,14 @@ struct ProcessorState processor_state;
 static int (*register_reader)(void* cpu, struct ByteArray* bytes, int number);
 static int (*register_writer)(void* cpu, void* bytes, int number);
 static void (*trap_taker)(void* cpu);
+static void (*debug_exception_taker)(void* cpu);
 
 /* The members of TCGCPUOps. */
 struct TranslatorOps {
   void* initialize;
   void* before[3];
   void (*cpu_exec_exit)(void* cpu);
-  void* debug_excp_handler;
+  void (*debug_excp_handler)(void* cpu);
   void (*do_interrupt)(void* cpu);
   void* after[8];
 };
@@ -86,7 +87,8 @@ void* find_device(const char* type) {
   return device;
 }
 
-void hook_processor(void (*on_trap)(void* cpu), void (*on_leave)(void* cpu)) {
+void hook_processor(void (*on_trap)(void* cpu), void (*on_leave)(void* cpu),
+                    void (*on_debug)(void* cpu)) {
   static struct TranslatorOps copy; /* The original is read-only. */
   void** const class = qemu.object_get_class(qemu.qemu_get_cpu(0));
   void** const member = find_member(class, board->register_reader) + gdb_reader_to_translator_ops;
@@ -97,7 +99,15 @@ void hook_processor(void (*on_trap)(void* cpu), void (*on_leave)(void* cpu)) {
                 "TCGCPUOps");
   copy.do_interrupt = on_trap;
   copy.cpu_exec_exit = on_leave;
+  debug_exception_taker = copy.debug_excp_handler;
+  copy.debug_excp_handler = on_debug;
   *member = &copy;
+}
+
+void take_debug_exception(void* cpu) {
+  if (debug_exception_taker != NULL) {
+    debug_exception_taker(cpu);
+  }
 }
 
 void take_trap(void) {
@@ -126,7 +136,7 @@ void find_processor_state(void) {
   char** const pointers = find_register_pointer(qemu.qemu_get_cpu(0));
   for (size_t index = 0;; ++index) {
     expect_layout(index < cpu_words, "CPUState");
-    const struct Execution* const found = (struct Execution*)&pointers[index];
+    struct Execution* const found = (struct Execution*)&pointers[index];
     if (found->cpu_index == 0 && found->cluster_index == -1 && found->halted == 0 &&
         found->can_do_io == 1 && found->exception_index == -1) {
       processor_state =

@@ -36,13 +36,18 @@ struct Version {
   X(void, aio_bh_schedule_oneshot_full, (void*, void (*)(void*), void*, const char*))             \
   X(int, address_space_rw, (void*, uint64_t, uint32_t, void*, uint64_t, bool))                    \
   X(void, async_run_on_cpu, (void*, void (*)(void*, uintptr_t), uintptr_t))                       \
+  X(int, cpu_breakpoint_insert, (void*, uint64_t, int, void*))                                    \
+  X(void, cpu_breakpoint_remove_all, (void*, int))                                                \
   X(void*, cpu_get_address_space, (void*, int))                                                   \
+  X(void, cpu_loop_exit, (void*))                                                                 \
   X(int, cpu_memory_rw_debug, (void*, uint64_t, void*, size_t, bool))                             \
   X(void, cpu_resume, (void*))                                                                    \
   X(void, cpu_physical_memory_rw, (uint64_t, void*, uint64_t, bool))                              \
+  X(void, cpu_single_step, (void*, int))                                                          \
   X(void**, cpus_get_accel, (void))                                                               \
   X(struct ByteArray*, g_byte_array_new, (void))                                                  \
   X(void*, get_system_memory, (void))                                                             \
+  X(int64_t, icount_get_raw, (void))                                                              \
   X(void, icount_start_warp_timer, (void))                                                        \
   X(int64_t, icount_to_ns, (int64_t))                                                             \
   X(void, memory_region_add_subregion_overlap, (void*, uint64_t, struct Opaque*, int))            \
@@ -76,6 +81,7 @@ struct Version {
   X(void, qemu_system_reset_request, (int))                                                       \
   X(struct Version**, qmp_query_version, (void*))                                                 \
   X(void*, sysbus_mmio_get_region, (void*, int))                                                  \
+  X(void, tb_flush, (void*))                                                                      \
   X(void, timer_init_full, (struct Opaque*, void*, int, int, int, void (*)(void*), void*))        \
   X(void, timer_mod_ns, (struct Opaque*, int64_t))
 
@@ -98,16 +104,19 @@ extern struct ProcessorState {
   /* How many instructions may still run. A block takes all of its own from this as it begins. */
   uint16_t* budget;
   const int32_t* is_halted;
-  const int32_t* exception; /* QEMU's number for the trap that is about to be taken. */
+  int32_t* exception; /* QEMU's number for the trap that is about to be taken. */
 } processor_state;
 
 /* Fills that in, while the processor stands at reset. */
 void find_processor_state(void);
 
 /* `on_trap` is called in place of take_trap(); but for an interrupt, only on a Cortex-M. `on_leave`
- * is called when the processor leaves off executing, before its instructions are counted. */
-void hook_processor(void (*on_trap)(void* cpu), void (*on_leave)(void* cpu));
+ * is called when the processor leaves off executing, before its instructions are counted.
+ * `on_debug` is called in place of take_debug_exception(). */
+void hook_processor(void (*on_trap)(void* cpu), void (*on_leave)(void* cpu),
+                    void (*on_debug)(void* cpu));
 void take_trap(void);
+void take_debug_exception(void* cpu);
 
 /* While the processor is powered down, `hook` says whether QEMU is to count it as idle. */
 void hook_idleness(bool (*hook)(void* cpu));

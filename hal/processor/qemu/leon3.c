@@ -13,7 +13,8 @@ enum { uart_level = 3, psr_traps_enabled = 1 << 5 };
 
 /* GDB's numbers. */
 enum { register_g1 = 1, register_g2, register_g3 };
-enum { register_l1 = 17, register_psr = 65, register_tbr = 67, register_pc = 68 };
+enum { register_l1 = 17, register_psr = 65, register_tbr = 67, register_pc, register_npc };
+enum { register_csr = 71 };
 
 static void* interrupt_controller;
 
@@ -49,10 +50,14 @@ static void on_trap(void) {
                            .g1 = read_register(register_g1),
                            .g2 = read_register(register_g2),
                            .g3 = read_register(register_g3)};
-  /* Taking the trap after all is what shows its type. */
+  const uint32_t npc = read_register(register_npc);
+  /* Taking the trap after all is what shows its type. A debugger is to see it untaken. */
   write_register(register_psr, psr | psr_traps_enabled);
   take_trap();
   trap.type = read_register(register_tbr) >> 4 & 0xFF;
+  write_register(register_psr, psr);
+  write_register(register_pc, trap.pc);
+  write_register(register_npc, npc);
   session_trapped(time_of_access(), trap);
 }
 
@@ -62,6 +67,7 @@ const struct Board leon3 = {
     .target = "sparc",
     .is_big_endian = true,
     .pc = register_pc,
+    .last_register = register_csr,
     .register_reader = "sparc_cpu_gdb_read_register",
     .register_writer = "sparc_cpu_gdb_write_register",
     .translator = "sparc_tcg_init",

@@ -9,6 +9,7 @@
 #include <string.h>
 
 #include "board.h"
+#include "debug.h"
 #include "refunds.h"
 
 #define EXPORTED __attribute__((visibility("default")))
@@ -140,7 +141,7 @@ static void on_limit(void* context) {
 static void on_machine_made(void* notifier, void* data) {
   (void)notifier, (void)data;
   board->make();
-  hook_processor(on_trap, refund_power_down);
+  hook_processor(on_trap, refund_power_down, on_debug_exception);
   hook_idleness(on_power_down);
   watch_for_refunds(plugin_id);
   qemu.timer_init_full(&limit_timer, NULL, qemu_clock_virtual, 1, 0, on_limit, NULL);

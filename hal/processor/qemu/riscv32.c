@@ -18,7 +18,7 @@ static const uint32_t uart_address = 0x10000000;
 static uint32_t claim_offsets[] = {0x200004, 0x201004};
 
 /* GDB's numbers. */
-enum { register_a0 = 10, register_a1, register_pc = 32 };
+enum { register_a0 = 10, register_a1, register_pc = 32, register_first_csr = 65 };
 
 /* A CSR's number is the sum of its mode and its place. */
 enum { csr_supervisor = 0x100, csr_machine = 0x300 };
@@ -92,6 +92,12 @@ static uint32_t read_csr(int number) {
   return value;
 }
 
+static bool read_machine_csr(uint32_t number, uint32_t* value) {
+  const uint32_t csr = number - register_first_csr;
+  return (csr & ~0xFFU) == csr_machine &&
+         access_csr(processor_state.registers, (int)csr, value, 0, 0) == -1; /* No exception. */
+}
+
 static bool is_semihosting_call(uint32_t pc) {
   return *processor_state.exception == cause_breakpoint &&
          read_program_word(pc - 4) == 0x01F01013 && /* slli zero, zero, 31 */
@@ -150,6 +156,7 @@ static void start(void) {
 const struct Board riscv32 = {
     .target = "riscv32",
     .pc = register_pc,
+    .last_register = register_pc,
     .register_reader = "riscv_cpu_gdb_read_register",
     .register_writer = "riscv_cpu_gdb_write_register",
     .translator = "riscv_translate_init",
@@ -159,4 +166,5 @@ const struct Board riscv32 = {
     .start = start,
     .on_trap = on_trap,
     .interrupt = interrupt,
+    .read_system_register = read_machine_csr,
 };

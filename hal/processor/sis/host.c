@@ -20,6 +20,7 @@
 #include <endian.h>
 #include <stdlib.h>
 
+#include "../child/debug.h"
 #include "../child/session.h"
 #include "../child/uart.h"
 
@@ -39,6 +40,8 @@ static const uint64_t never = UINT64_MAX;
 static uint64_t megahertz;
 static uint64_t limit;
 static bool is_powered_down;
+static bool is_debugged;
+static bool has_moved; /* Since the last debug_arrive() or machine_debug(). */
 
 static struct Window {
   uint32_t address;
@@ -338,6 +341,42 @@ void machine_set_limit(int64_t time) {
   limit = (uint64_t)time / 1000 * megahertz + ((uint64_t)time % 1000 * megahertz + 999) / 1000;
 }
 
+static uint32_t* register_at(uint32_t number) {
+  enum { first_windowed = 8, first_float = 32, first_state = 64 };
+  uint32_t* const state[] = {&sregs.y,  &sregs.psr, &sregs.wim, &sregs.tbr,
+                             &sregs.pc, &sregs.npc, &sregs.fsr};
+  if (number < first_windowed) {
+    return &sregs.g[number];
+  }
+  if (number < first_float) {
+    return &sregs.r[(((sregs.psr & 7) << 4) + number) & 0x7F];
+  }
+  if (number < first_state) {
+    return (uint32_t*)&sregs.fsi[number - first_float];
+  }
+  return number - first_state < sizeof state / sizeof *state ? state[number - first_state] : NULL;
+}
+
+bool machine_read_register(uint32_t number, uint32_t* value) {
+  const uint32_t* const place = register_at(number);
+  *value = place != NULL && number != 0 ? *place : 0;
+  return place != NULL;
+}
+
+bool machine_write_register(uint32_t number, uint32_t value) {
+  uint32_t* const place = register_at(number);
+  if (place != NULL) {
+    *place = value;
+  }
+  return place != NULL;
+}
+
+void machine_debug(const uint32_t* breakpoints, uint32_t count, bool is_stepping) {
+  (void)breakpoints;
+  is_debugged = count > 0 || is_stepping;
+  has_moved = false;
+}
+
 static void read_image(void* bytes, size_t size, size_t offset) {
   if (pread(STDIN_FILENO, bytes, size, (off_t)offset) != (ssize_t)size) {
     session_fail("the image cannot be read");
@@ -381,9 +420,13 @@ int main(int argc, char** argv) {
       is_powered_down = is_powered_down && ext_irl == 0;
       if (is_powered_down) {
         doze();
-      } else {
-        execute_instruction();
+        continue;
       }
+      if (is_debugged && !sregs.annul) {
+        debug_arrive(nanoseconds_now(), sregs.pc, has_moved);
+      }
+      execute_instruction();
+      has_moved = true;
     }
   }
 }

@@ -43,6 +43,14 @@ bool has_completed_instead_of_failing(const RunInfo& info, const Progress& progr
          progress.ticks >= info.end.ticks;
 }
 
+/// A backtrace is left out: it names the host's libraries, and earlier releases gave none.
+bool has_same_reason(const RunInfo& info, const SimulationMaster& master) {
+  const auto cause = [](std::string_view reason) {
+    return reason.substr(0, reason.find("; backtrace: "));
+  };
+  return cause(master.outcome().reason) == cause(info.reason);
+}
+
 /// Why the way in which a replay has ended is not the run's; empty if it is.
 std::string cause_of_other_ending(const RunInfo& info, const SimulationMaster& master) {
   const auto progress = master.progress();
@@ -51,7 +59,7 @@ std::string cause_of_other_ending(const RunInfo& info, const SimulationMaster& m
     if (!is_at_the_end || info.result != "failed") {
       return "the replay failed: " + master.outcome().reason;
     }
-    return master.outcome().reason == info.reason
+    return has_same_reason(info, master)
                ? ""
                : "the replay failed for another reason: " + master.outcome().reason;
   }
@@ -186,7 +194,7 @@ std::optional<bool> Replay::has_failed_again(const SimulationMaster& master) con
       player_->has_failed_from_outside()) {
     return std::nullopt;
   }
-  return progress.state == RunState::failed && master.outcome().reason == info.reason;
+  return progress.state == RunState::failed && has_same_reason(info, master);
 }
 
 std::optional<Departure> Replay::other_ending(const SimulationMaster& master) const {
@@ -240,8 +248,7 @@ std::vector<std::string> Replay::notes(const SimulationMaster& master) const {
     notes.push_back(fmt::format("The run failed at {} s, which the replay has not run: {}",
                                 format_seconds(info.end.time), printable(info.reason)));
   }
-  if (progress.state == RunState::failed && check_->departure() &&
-      master.outcome().reason != info.reason) {
+  if (progress.state == RunState::failed && check_->departure() && !has_same_reason(info, master)) {
     notes.push_back("The replay failed: " + printable(master.outcome().reason));
   }
   if (const auto& streams = check_->unrecorded_streams(); !streams.empty()) {

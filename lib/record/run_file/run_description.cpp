@@ -135,6 +135,9 @@ std::vector<std::string> notes_on_causes(const RunInfo& info, Maths maths) {
   for (const auto& warning : info.warnings) {
     if (warning.kind == "maths_escape") {
       escaping.push_back(warning.name);
+    } else if (warning.kind.starts_with("debugger_")) {
+      notes.push_back(fmt::format("A debugger may have changed {} in the run; see the warning {}.",
+                                  printable(warning.name), printable(warning.kind)));
     }
   }
   if (!escaping.empty()) {

@@ -129,7 +129,7 @@ Task<JsonText> note_reading_of_present(Hold& hold, const Call& call) {
   if (time - wait.end.time > call.simulation().settings.dt * 3 / 2) {
     doubts.push_back(
         fmt::format("a reading for {} s was taken at {} s, as the run had gone on; call catchUp() "
-                    "before peek or readMemory",
+                    "before peek, readMemory or readVariable",
                     format_seconds(wait.end.time), format_seconds(time)));
   }
   auto& readings = hold.readings();

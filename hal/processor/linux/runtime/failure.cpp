@@ -49,6 +49,11 @@ _Unwind_Reason_Code note_frame(_Unwind_Context* frame, void* /*context*/) {
     failure.thread_number = running->id - process_id + 1;
     kernel(SYS_prctl, PR_GET_NAME, failure.thread_name.data());
     _Unwind_Backtrace(note_frame, nullptr);
+    // The kernel has not seen these, so a debugger has not stopped yet. Without one, SIGTRAP comes.
+    if (cause == Failure::Cause::uncovered ||
+        (cause == Failure::Cause::signal && number == SIGABRT)) {
+      asm volatile("int3");
+    }
   }
   report_end({.kind = message_failed}, bytes_of(failure));
 }

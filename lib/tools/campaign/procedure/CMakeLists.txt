@@ -1,7 +1,7 @@
 # Every case would pay for loading each module, however small. So they are shipped as one, much as
 # in a unity build: a module comes after those that it imports, an import is one line, and names at
 # the top level are unique in this folder.
-set(modules builtins arguments values source inputs unawaited connection session expect pattern stream sim main)
+set(modules builtins arguments values variables source inputs unawaited connection session expect pattern stream sim main)
 list(TRANSFORM modules APPEND .mjs)
 set(joined ${CMAKE_CURRENT_BINARY_DIR}/main.mjs)
 add_custom_command(

@@ -140,6 +140,14 @@ export interface Computer {
     size: number,
     options?: { fresh?: boolean },
   ): Promise<Uint8Array & Record<`read${string}`, (offset?: number) => any>>;
+  /**
+   * A global or static variable at present, such as `state.axes[2]`, by its type in the program.
+   * Without `-g` it is a Buffer, unless `type` names one such as `uint16`.
+   */
+  readVariable(
+    name: string,
+    options?: { type?: string; fresh?: boolean; emulator?: string },
+  ): Promise<any>;
 }
 
 /** Await each call before making the next. A check that fails throws, and fails the case. */

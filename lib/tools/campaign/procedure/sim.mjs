@@ -5,6 +5,7 @@ import { dirname, resolve } from "./builtins.mjs";
 import { expectParameters, freshness, verifyValue } from "./expect.mjs";
 import { streamChecks } from "./stream.mjs";
 import { checkValue, fromJson, hexText, mapValues, show, toJson, valueText } from "./values.mjs";
+import { variableOf } from "./variables.mjs";
 
 /** @typedef {import("./session.mjs").Session} Session */
 /** @typedef {import("./events.js").Case} Case */
@@ -160,6 +161,21 @@ function memory(session, which) {
       const { time, data } = await session.request("emulator.read", params);
       await session.request("bench.note_reading", { name: "the memory", time });
       return Buffer.from(data, "hex");
+    },
+    async readVariable(name, options) {
+      const params = {
+        name: checkText(name, "the name"),
+        ...optionTexts(options, ["type", "fresh", ...(which.emulator ? [] : ["emulator"])]),
+        ...which,
+      };
+      const { time, value, shape } = await session.request("emulator.variable", params);
+      const variable = variableOf(value, shape);
+      await session.request("bench.note_reading", {
+        name: `the variable ${name}${params.emulator ? ` of ${params.emulator}` : ""}`,
+        ...(typeof variable !== "object" && { value: toJson(variable, name) }),
+        time,
+      });
+      return variable;
     },
   };
 }
