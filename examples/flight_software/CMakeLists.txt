@@ -57,6 +57,10 @@ endfunction()
 
 orrery_flight_program(pps_clock pps_clock.c)
 orrery_flight_program(wheel_control wheel_control.c)
+orrery_flight_program(uart_echo uart_echo.c)
+
+set(destination ${CMAKE_INSTALL_DATADIR}/orrery/examples/flight_software)
+configure_file(echo.mjs echo.mjs COPYONLY)
 
 foreach(board ${boards})
   set(bus_window 0x80000500)
@@ -64,8 +68,9 @@ foreach(board ${boards})
     set(bus_window 0x40000500)
   endif()
   configure_file(wheel.yaml.in wheel-${board}.yaml @ONLY)
-  foreach(file wheel-${board}.yaml wheel_control-${board}.elf pps_clock-${board}.elf)
-    install(FILES ${CMAKE_CURRENT_BINARY_DIR}/${file}
-            DESTINATION ${CMAKE_INSTALL_DATADIR}/orrery/examples/flight_software)
+  configure_file(echo.yaml.in echo-${board}.yaml @ONLY)
+  foreach(file wheel-${board}.yaml wheel_control-${board}.elf echo-${board}.yaml
+               uart_echo-${board}.elf pps_clock-${board}.elf)
+    install(FILES ${CMAKE_CURRENT_BINARY_DIR}/${file} DESTINATION ${destination})
   endforeach()
 endforeach()

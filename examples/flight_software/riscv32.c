@@ -92,8 +92,8 @@ void board_start_ticking(uint32_t period_microseconds) {
 }
 
 void board_unmask(unsigned level) {
+  INTERRUPT_PRIORITY(level) = 1;
   INTERRUPT_ENABLE |= 1U << level;
-  INTERRUPT_PRIORITY(level) = 1; /* Last, as only this makes QEMU look at what is pending. */
 }
 
 void board_hold_interrupts(bool are_held) {

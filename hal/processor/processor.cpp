@@ -140,6 +140,7 @@ std::vector<Processor::Patch> Processor::save_ram() {
 Result<> Processor::boot(Boot kind) {
   const auto saved_ram = kind == Boot::warm ? save_ram() : std::vector<Patch>();
   exit_ = {};
+  quick_resets_ = 0;
   return back_end_command(board_, bench().program)
       .and_then([&](auto command) {
         return process().start(std::move(command), image_.bytes(), joins().ports());

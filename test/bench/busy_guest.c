@@ -24,5 +24,6 @@ static uint32_t work_until(uint32_t microseconds) {
 int main(void) {
   print_number(work_until(SECONDS * 1000000U), 0);
   print("\n");
-  return (int)work_until(SECONDS * 1000000U + 100000);
+  work_until(SECONDS * 1000000U + 100000);
+  return 0;
 }

@@ -1,5 +1,5 @@
-"""A busy LEON3 that is stopped every millisecond, beside the same QEMU running free; and how far
-past their events its stops land over an hour."""
+"""Each busy processor that is stopped every millisecond, beside the same QEMU running free; and how
+far past their events a LEON3's stops land over an hour."""
 
 import json
 import shutil
@@ -18,17 +18,25 @@ LONG_SECONDS = 21
 
 INSTRUCTION_NS = 32
 
-FREE_QEMU = (
-    "qemu-system-sparc -no-user-config -nodefaults -display none -M leon3_generic -m 64M "
-    "-icount shift=5,sleep=off -bios /dev/null"
-).split()
+FREE_OPTIONS = "-no-user-config -nodefaults -display none -icount shift=5,sleep=off"
+
+# For each type: its name, and the command that runs it free. The guest exits by semihosting.
+BOARDS = {
+    "leon3": ("LEON3", "qemu-system-sparc -M leon3_generic -m 64M -bios /dev/null"),
+    "cortex-m3": ("Cortex-M3", "qemu-system-arm -M mps2-an385 -semihosting"),
+    "riscv32": ("RISC-V", "qemu-system-riscv32 -M virt -bios none -semihosting"),
+}
 
 
-def busy_guest(bench: Bench, seconds: int) -> Path:
-    return bench.built(f"busy_guest_{seconds}-leon3.elf")
+def busy_guest(bench: Bench, board: str, seconds: int) -> Path:
+    return bench.built(f"busy_guest_{seconds}-{board}.elf")
 
 
-def measure_speed(bench: Bench) -> Figure:
+def measure_speed(bench: Bench, board: str) -> Figure:
+    name, command = BOARDS[board]
+    free_qemu = [*command.split(), *FREE_OPTIONS.split()]
+    if not shutil.which(free_qemu[0]) or not busy_guest(bench, board, SHORT_SECONDS).exists():
+        raise BenchError(f"this row needs {free_qemu[0]}, and the cross compiler for the {name}")
     console = bench.scratch / "uart.txt"
     printed: dict[int, str] = {}
 
@@ -40,16 +48,16 @@ def measure_speed(bench: Bench) -> Figure:
         return finished
 
     def orrery(seconds: int) -> Finished:
-        image = str(busy_guest(bench, seconds))
+        image = str(busy_guest(bench, board, seconds))
         scenario = {
             "simulation": {"dt": "1ms", "stop_time": f"{seconds * 1000 + 99}ms"},
-            "emulator": {"type": "leon3", "image": image, "console": str(console)},
+            "emulator": {"type": board, "image": image, "console": str(console)},
         }
         return noted(seconds, bench.orrery(scenario))
 
     def free(seconds: int) -> Finished:
-        image = busy_guest(bench, seconds)
-        return noted(seconds, run(*FREE_QEMU, "-serial", f"file:{console}", "-kernel", image))
+        image = busy_guest(bench, board, seconds)
+        return noted(seconds, run(*free_qemu, "-serial", f"file:{console}", "-kernel", image))
 
     def microseconds_each(samples: list[Difference]) -> float:
         extra = statistics.median(x.long.wall_seconds - x.short.wall_seconds for x in samples)
@@ -60,7 +68,7 @@ def measure_speed(bench: Bench) -> Figure:
         lambda: Difference.of(free, SHORT_SECONDS, LONG_SECONDS),
     )
     return Figure(
-        "1 ms of a busy LEON3, and an event",
+        f"1 ms of a busy {name}, and an event",
         "us",
         microseconds_each(ours),
         "QEMU, free",
@@ -101,6 +109,4 @@ def measure_stops(bench: Bench) -> Figure:
 
 
 def measure(bench: Bench) -> list[Figure]:
-    if not shutil.which(FREE_QEMU[0]) or not busy_guest(bench, SHORT_SECONDS).exists():
-        raise BenchError("this row needs the packages qemu-system-sparc and gcc-sparc64-linux-gnu")
-    return [measure_speed(bench), measure_stops(bench)]
+    return [*(measure_speed(bench, board) for board in BOARDS), measure_stops(bench)]

@@ -88,6 +88,15 @@ TEST_P(Conformance, EachInterruptComesOnceAndUnderItsOwnNumber) {
   EXPECT_EQ(run.values(), raised);
 }
 
+TEST_P(Conformance, AnInterruptThatComesWhileItIsMaskedWaitsToBeUnmasked) {
+  ProbeRun run(board, task_count_interrupts);
+  const int last_unmasked = std::min(board.last_interrupt - 1, 30);
+  run.run_to(1us);
+  EXPECT_TRUE(run.emulator().interrupt(last_unmasked));
+  run.run_to(1ms);
+  EXPECT_THAT(run.values(), ElementsAre(last_unmasked));
+}
+
 TEST_P(Conformance, AStartTimeOnlyShiftsTheRun) {
   ProbeRun early(board, task_churn);
   ProbeRun late(board, task_churn, {}, {.dt = 1s, .start_time = SimTime(1000h + 1ns)});

@@ -9,7 +9,8 @@ import sys
 from decimal import Decimal
 from pathlib import Path
 
-from harness import BUILD, ORRERY, SystemTest, compile_model, values, wait_until, warning_counts
+from harness import BUILD, ORRERY, Json, SystemTest, compile_model, values, wait_until
+from harness import warning_counts
 
 DEMO = BUILD / "examples/paper_demo"
 FLIGHT_SOFTWARE = BUILD / "examples/flight_software"
@@ -313,6 +314,66 @@ class Erc32Test(OnEachBoard, SystemTest):
     board, package, ram = "erc32", "gdb-source", 0x0200_0000
     uart = 0x01F8_00E0
     is_installed = (BUILD / "libexec/orrery/orrery-erc32").exists()
+
+
+class OnEachSemihostedBoard:
+    """The boards share their scheduling with the SPARCs, so only what differs is tried here."""
+
+    board: str
+    qemu: str
+    package: str
+
+    def setUp(self) -> None:
+        super().setUp()
+        self.image = FLIGHT_SOFTWARE / f"pps_clock-{self.board}.elf"
+        if not self.image.exists():
+            self.skipTest(f"the cross compiler for the {self.board} is not installed")
+        if not shutil.which(self.qemu):
+            self.skipTest(f"{self.package} is not installed")
+
+    def scenario(self, **keys: Json) -> Json:
+        emulator = {"type": self.board, "image": str(self.image), "console": "uart.txt", **keys}
+        return {"simulation": {"dt": "0.1", "stop_time": "3.5"}, "emulator": emulator}
+
+    def test_a_pps_interrupts_the_flight_software_the_same_flat_out_and_paced(self) -> None:
+        scenario = self.scenario() | {"pps": {"interrupt": 10}}
+        self.summary(scenario)
+        console = (self.folder / "uart.txt").read_text()
+        clocks = re.findall(r"clock ([\d.]+): PPS", console)
+        self.assertEqual([round(float(clock), 2) for clock in clocks][-3:], [1, 2, 3])
+        self.summary(scenario, *PACED)
+        self.assertEqual((self.folder / "uart.txt").read_text(), console)
+
+    def test_the_flight_software_spins_a_wheel_up_over_the_bus_and_replays(self) -> None:
+        file = FLIGHT_SOFTWARE / f"wheel-{self.board}.yaml"
+        summary = self.orrery("run", file, "--json", "--record=run.orr").json
+        self.assertAlmostEqual(values(summary["parameters"])["aocs.rw_x.speed"], 100, delta=0.1)
+        self.assertEqual(summary["warnings"], [])
+        self.orrery("replay", "run.orr")
+
+    def test_qemu_is_looked_for_on_the_path(self) -> None:
+        file = self.scenario_file(self.scenario())
+        run = self.execute(ORRERY, "run", file, env={"PATH": self.folder}, status=3)
+        self.assertIn(f"not on the PATH; install the package {self.package}", run.stderr)
+
+    def test_check_refuses_what_cannot_run_by_its_cause(self) -> None:
+        for keys, cause in [
+            ({"image": sys.executable}, f"and the {self.board} is a 32-bit"),
+            ({"clock_mhz": 25}, "only the erc32"),
+            ({"ram_mib": 2}, "ram_mib"),
+            ({"io": [{"registers": 0x5000_0000, "interrupt": 64, "bus": "can"}]}, "interrupt"),
+        ]:
+            with self.subTest(keys):
+                errors = self.check(self.scenario(**keys), status=2)["errors"]
+                self.assertIn(cause, " ".join(error["message"] for error in errors))
+
+
+class CortexM3Test(OnEachSemihostedBoard, SystemTest):
+    board, qemu, package = "cortex-m3", "qemu-system-arm", "qemu-system-arm"
+
+
+class RiscVTest(OnEachSemihostedBoard, SystemTest):
+    board, qemu, package = "riscv32", "qemu-system-riscv32", "qemu-system-misc"
 
 
 class WithoutAnEmulatorTest(SystemTest):

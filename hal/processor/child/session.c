@@ -116,8 +116,10 @@ void session_begin(void) {
 
 void session_stopped(int64_t time) {
   reach(time);
-  uarts_advance(time);
-  set_machine_limit();
+  if (uarts_next_time() <= time) {
+    uarts_advance(time);
+    set_machine_limit();
+  }
 }
 
 void session_hit(int64_t time, struct Watchpoint cause) {

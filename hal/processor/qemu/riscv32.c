@@ -14,8 +14,8 @@ static const uint32_t test_device = 0x100000;
 static const uint32_t plic_address = 0x0C000000;
 static const uint32_t uart_address = 0x10000000;
 
-/* In the PLIC, for machine mode and for supervisor mode. */
-static uint32_t claim_offsets[] = {0x200004, 0x201004};
+/* The PLIC has a claim register for machine mode, and another for supervisor mode. */
+enum { plic_claim = 0x200004, plic_supervisor_claim = 0x201004, plic_size = 0x202000 };
 
 /* GDB's numbers. */
 enum { register_a0 = 10, register_a1, register_pc = 32, register_first_csr = 65 };
@@ -24,7 +24,7 @@ enum { register_a0 = 10, register_a1, register_pc = 32, register_first_csr = 65 
 enum { csr_supervisor = 0x100, csr_machine = 0x300 };
 enum { csr_tvec = 0x05, csr_epc = 0x41, csr_cause = 0x42, csr_tval = 0x43 };
 
-enum { cause_breakpoint = 3, uart_source = 10, word_access = 2 };
+enum { cause_breakpoint = 3, uart_source = 10 };
 enum { test_fail = 0x3333, test_pass = 0x5555, test_reset = 0x7777 };
 
 static void* plic;
@@ -38,9 +38,8 @@ static void interrupt(int source) {
   qemu.qemu_set_irq(line, 0);
 }
 
-/* QEMU's PLIC sees only edges. These three are the gateway that the UART's level needs: a line that
- * is high is pending, unless its handler is running. */
-
+/* QEMU's PLIC sees only edges. The UART's line is a level: while it is high it is pending, unless
+ * its handler has claimed it. */
 static void set_uart_line(bool is_high) {
   is_uart_line_high = is_high;
   if (is_high && !is_uart_claimed) {
@@ -48,20 +47,24 @@ static void set_uart_line(bool is_high) {
   }
 }
 
-static uint64_t claim(void* place, uint64_t offset, unsigned size) {
-  (void)offset, (void)size;
-  uint64_t source = 0;
-  qemu.memory_region_dispatch_read(qemu.sysbus_mmio_get_region(plic, 0), *(uint32_t*)place, &source,
-                                   word_access, 0);
-  is_uart_claimed = is_uart_claimed || source == uart_source;
-  return source;
+static bool is_claim(uint64_t offset) {
+  return offset == plic_claim || offset == plic_supervisor_claim;
 }
 
-static void complete(void* place, uint64_t offset, uint64_t source, unsigned size) {
-  (void)offset, (void)size;
-  qemu.memory_region_dispatch_write(qemu.sysbus_mmio_get_region(plic, 0), *(uint32_t*)place, source,
-                                    word_access, 0);
-  if (source == uart_source) {
+static uint64_t load_plic(void* region, uint64_t offset, unsigned size) {
+  uint64_t value = 0;
+  qemu.memory_region_dispatch_read(region, offset, &value, __builtin_ctz(size), 0);
+  is_uart_claimed = is_uart_claimed || (is_claim(offset) && value == uart_source);
+  return value;
+}
+
+static void store_plic(void* region, uint64_t offset, uint64_t value, unsigned size) {
+  qemu.memory_region_dispatch_write(region, offset, value, __builtin_ctz(size), 0);
+  if (!is_claim(offset)) {
+    /* QEMU overlooks a source that is enabled while it is pending. Completing none makes it look.
+     */
+    qemu.memory_region_dispatch_write(region, plic_claim, 0, __builtin_ctz(sizeof(uint32_t)), 0);
+  } else if (value == uart_source) {
     is_uart_claimed = false;
     set_uart_line(is_uart_line_high);
   }
@@ -133,12 +136,11 @@ static void on_trap(void) {
 }
 
 static void make(void) {
-  static const struct MemoryRegionOps claim_ops = {claim, complete};
+  static const struct MemoryRegionOps plic_ops = {load_plic, store_plic};
   static const struct MemoryRegionOps test_ops = {read_test_device, write_test_device};
   plic = find_device("riscv.sifive.plic");
   access_csr = find_function("riscv_csrrw_debug");
-  overlay(plic_address + claim_offsets[0], 4, &claim_ops, &claim_offsets[0]);
-  overlay(plic_address + claim_offsets[1], 4, &claim_ops, &claim_offsets[1]);
+  overlay(plic_address, plic_size, &plic_ops, qemu.sysbus_mmio_get_region(plic, 0));
   overlay(test_device, 0x1000, &test_ops, NULL);
   make_ns16550(uart_address, set_uart_line);
 }
