@@ -12,7 +12,6 @@ namespace {
 using namespace std::chrono_literals;
 using testing::ContainsRegex;
 using testing::ElementsAre;
-using testing::EndsWith;
 using testing::HasSubstr;
 
 class Semihosted : public ProbeTest {};
@@ -62,9 +61,9 @@ TEST_P(Semihosted, OnlyAnApplicationsExitWithStatus0IsASuccess) {
     return failure;
   };
   EXPECT_EQ(failure_of(0x18, 0x20026, 0), "");
-  EXPECT_THAT(failure_of(0x18, 0x20023, 0), EndsWith("exited with status 1"));
-  EXPECT_THAT(failure_of(0x20, 0x20026, 42), EndsWith("exited with status 42"));
-  EXPECT_THAT(failure_of(0x20, 0x20023, 0), EndsWith("exited with status 1"));
+  EXPECT_THAT(failure_of(0x18, 0x20023, 0), HasSubstr("exited with status 1; backtrace: "));
+  EXPECT_THAT(failure_of(0x20, 0x20026, 42), HasSubstr("exited with status 42; backtrace: "));
+  EXPECT_THAT(failure_of(0x20, 0x20023, 0), HasSubstr("exited with status 1; backtrace: "));
 }
 
 TEST_P(Semihosted, AnAccessToNothingIsACrashWithItsAddressAtOneTimeHoweverItIsSliced) {
@@ -137,8 +136,8 @@ TEST_P(RiscV, TheTestDevicePassesOrFailsTheRun) {
     return failure;
   };
   EXPECT_EQ(failure_of(0x5555), "");
-  EXPECT_THAT(failure_of(0x7'3333), EndsWith("exited with status 7"));
-  EXPECT_THAT(failure_of(0x3333), EndsWith("exited with status 1"));
+  EXPECT_THAT(failure_of(0x7'3333), HasSubstr("exited with status 7; backtrace: "));
+  EXPECT_THAT(failure_of(0x3333), HasSubstr("exited with status 1; backtrace: "));
 }
 
 INSTANTIATE_TEST_SUITE_P(Boards, Semihosted,
