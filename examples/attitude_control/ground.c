@@ -1,8 +1,8 @@
 /* Telecommands and housekeeping, as CCSDS space packets, one in each datagram: packets.icd.yaml. */
 
-#include "platform.h"
 #include "bytes.h"
 #include "flight.h"
+#include "platform.h"
 
 /* The primary header has an id, a sequence count and a length. A telecommand then has a code. */
 enum { id_telemetry = 100, id_telecommand = 0x1000 | id_telemetry, unsegmented = 0xC000 };

@@ -4,8 +4,8 @@
  * Two computers can run it as a redundant pair, if one is switched on a second after the other.
  * Both hear the sensors and the ground. Each stays silent while the other commands the wheels. */
 
-#include "platform.h"
 #include "flight.h"
+#include "platform.h"
 
 enum { cycles_before_takeover = 5 };
 

@@ -1,5 +1,5 @@
-/* The platform on a Cortex-M3: SysTick, two UARTs, and two of Orrery's frame controllers. The start-up
- * code and the UARTs' driver are those of ../flight_software. */
+/* The platform on a Cortex-M3: SysTick, two UARTs, and two of Orrery's frame controllers. The
+ * start-up code and the UARTs' driver are those of ../flight_software. */
 
 #include "platform.h"
 #include "runtime.h"

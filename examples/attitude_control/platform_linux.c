@@ -54,7 +54,8 @@ static void* read_terminal(void* argument) {
   uint8_t bytes[64];
   for (ssize_t count = 0; (count = read(terminal->descriptor, bytes, sizeof bytes)) > 0;) {
     pthread_mutex_lock(&terminal->lock);
-    for (ssize_t index = 0; index < count && terminal->added - terminal->taken < queue_size; ++index) {
+    for (ssize_t index = 0; index < count && terminal->added - terminal->taken < queue_size;
+         ++index) {
       terminal->received[terminal->added++ % queue_size] = bytes[index];
     }
     pthread_mutex_unlock(&terminal->lock);

@@ -1,9 +1,9 @@
 /* The gyroscope and the star tracker, each on a serial line: gyro.icd.yaml, star_tracker.icd.yaml.
  * A frame is EB 90, a length, a code, the data, and a CRC of all after EB 90. */
 
-#include "platform.h"
 #include "bytes.h"
 #include "flight.h"
+#include "platform.h"
 
 enum { frame_start = 0xEB90, code_request = 0x01, code_reply = 0x81 };
 enum { length_at = 2, code_at = 3, data_at = 4, crc_size = 2 };

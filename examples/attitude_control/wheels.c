@@ -1,8 +1,8 @@
 /* The three reaction wheels, on a CAN bus: wheels.dbc. */
 
-#include "platform.h"
 #include "bytes.h"
 #include "flight.h"
+#include "platform.h"
 
 enum { id_command = 0x100, id_first_status = 0x201 };
 

@@ -61,7 +61,7 @@ Result<> Joins::add(ChannelPort port, std::string_view bus) {
     return failure(port_name(port) + " is joined already");
   }
   const auto found = Network::find(simulation_, bus);
-  if (const auto fits = found.and_then([&](auto* one) { return check_type(port, *one); }); !fits) {
+  if (auto fits = found.and_then([&](auto* one) { return check_type(port, *one); }); !fits) {
     return fits;
   }
   auto* network = *found;

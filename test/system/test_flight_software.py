@@ -5,12 +5,16 @@ import re
 import shutil
 import socket
 import struct
+import unittest
 
 import yaml
 from harness import BUILD, PATIENCE, ROOT, parse_json, wait_until
 from network_harness import NetworkTest, free_port
 
 EXAMPLE = BUILD / "examples/attitude_control"
+NEEDS_LINUX = unittest.skipUnless(
+    (BUILD / "libexec/orrery/orrery-linux").exists(), "this host is not x86-64"
+)
 DETUMBLE = 'await sim.wait(2); await sim.inject("link.obc.mode_cmd", 1);'
 
 
@@ -19,6 +23,7 @@ def sensor_frame(message: bytes) -> bytes:
     return b"\xeb\x90" + counted + struct.pack(">H", binascii.crc_hqx(counted, 0xFFFF))
 
 
+@NEEDS_LINUX
 class FlightSoftwareTest(NetworkTest):
     def setUp(self) -> None:
         super().setUp()
@@ -148,6 +153,7 @@ class OnTheWay(FlightSoftwareTest):
         self.assertIn("the real link.obc", (self.folder / "out/report.json").read_text())
 
 
+@NEEDS_LINUX
 class Manual(NetworkTest):
     def test_the_page_leads_from_a_program_to_a_procedure_that_passes(self) -> None:
         page = (ROOT / "docs/flight-software.md").read_text(encoding="utf-8")
