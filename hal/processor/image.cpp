@@ -163,6 +163,11 @@ Result<> Image::read_segments(const ElfReader& elf) {
       segments_.push_back(segment);
     }
   }
+  for (const auto& section : elf.sections()) {
+    if (section.sh_type == SHT_NOBITS && elf.name_of(section) == ".noinit") {
+      no_init_ = {section.sh_addr, section.sh_size};
+    }
+  }
   return segments_.empty() ? failure("has nothing to load") : Result<>();
 }
 
@@ -223,10 +228,9 @@ void Image::copy_out(std::uint32_t address, std::span<std::byte> bytes) const {
 
 void Image::load_over(std::uint64_t address, std::span<std::byte> bytes) const {
   for (const auto& [range, in_file] : segments_) {
-    if (range.overlaps({address, bytes.size()})) {
-      const auto first = std::max(range.address, address);
-      const auto end = std::min(range.end(), address + bytes.size());
-      std::ranges::fill(bytes.subspan(first - address, end - first), std::byte());
+    const auto end = std::min(range.end(), address + bytes.size());
+    for (auto place = std::max(range.address, address); place < end; ++place) {
+      bytes[place - address] = no_init_.holds({place, 1}) ? bytes[place - address] : std::byte();
     }
     if (in_file.size > 0) {
       copy_overlap(range.address,

@@ -27,7 +27,7 @@ class Image {
   /// What memory holds once the program has been loaded.
   void copy_out(std::uint32_t address, std::span<std::byte> bytes) const;
 
-  /// The same, but `bytes` stay as they are outside the segments.
+  /// The same, but `bytes` stay as they are outside the segments, and in the section .noinit.
   void load_over(std::uint64_t address, std::span<std::byte> bytes) const;
 
  private:
@@ -43,6 +43,7 @@ class Image {
   std::filesystem::path file_;
   std::string bytes_;
   std::vector<Segment> segments_;
+  AddressRange no_init_;
 };
 
 /// Of an ELF header's e_machine: "ARM".

@@ -21,7 +21,7 @@ COUNTER = """
 #include "runtime.h"
 
 extern char ram_start[];
-volatile uint32_t ticks;
+volatile uint32_t ticks, all_ticks __attribute__((section(".noinit")));
 struct { unsigned first : 13, middle : 11, last : 8; } flags;
 
 int main(void) {
@@ -34,6 +34,8 @@ int main(void) {
     print_number(kept[0], 0);
     print(" tick ");
     print_number(ticks, 0);
+    print(" after ");
+    print_number(all_ticks++, 0);
     print("\\n");
     while (kept[1] == 0 && await_interrupt(1 << board_tick_level | 1 << 10) == 10) {
       print("pulse\\n");
@@ -206,7 +208,7 @@ class ComputersTest(SystemTest):
 
 
 class Faults(ComputersTest):
-    def test_a_reset_keeps_the_ram_outside_the_image_and_a_loss_of_power_does_not(self) -> None:
+    def test_a_reset_keeps_noinit_and_the_ram_outside_the_image_and_a_loss_of_power_does_not(self) -> None:
         faults = [fault("0.15", "reset"), fault("0.32", "power_off", duration="0.21")]
         for board in RAM:
             with self.subTest(board):
@@ -214,6 +216,7 @@ class Faults(ComputersTest):
                 warm = [("0.15", 2, 0), ("0.25", 2, 1)]
                 cold = [("0.53", 1, 0), ("0.63", 1, 1)]
                 self.assertEqual(self.lines(""), [("0.00", 1, 0), ("0.10", 1, 1), *warm, *cold])
+                self.assertEqual(re.findall(r"after (\d)", (self.folder / "a.txt").read_text()), list("012301"))
                 self.orrery("replay", "run.orr", "--set=bench.emulator.slice=777us")
 
     def test_a_halt_stops_the_clock_of_one_computer_until_the_last_that_overlaps_has_ended(self) -> None:
@@ -414,7 +417,7 @@ class Choosing(ComputersTest):
         daemon.call("emulator.console", emulator="b")
         daemon.call("faults.inject", target="a", kind="halt", at="0.05")
         daemon.call("step")
-        self.assertEqual(daemon.client.notification()["params"]["text"], "boot 1 tick 0")
+        self.assertEqual(daemon.client.notification()["params"]["text"], "boot 1 tick 0 after 0")
         self.assertRegex(daemon.verb("emulator", "list").stdout, r"a +leon3 +halted +0\.05\nb +erc32 +running")
         self.assertEqual(daemon.verb("emulator", "status", "--emulator=b", "--json").json["id"], "b")
         shown = daemon.verb("emulator", "read", hex(RAM["leon3"] + KEPT), "--emulator=a").stdout
