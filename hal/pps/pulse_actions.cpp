@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include "orrery/core/text.hpp"
+#include "orrery/emulator/child_emulator.hpp"
 #include "orrery/sim/guarded.hpp"
 
 namespace orrery {
@@ -32,6 +33,10 @@ Result<> PulseActions::add_interrupt(int level, std::string_view emulator) {
   if (!found) {
     return failure(fmt::format("{}, as in {{{}: {}}}", found.error().message,
                                simulation.emulators.front()->id(), level));
+  }
+  const auto* child = dynamic_cast<const ChildEmulator*>(*found);
+  if (const auto known = child != nullptr ? child->check_interrupt(level) : Attempt<>(); !known) {
+    return failure(std::string(known.error()));
   }
   interrupts_.emplace_back(*found, level);
   if (interrupts_.size() > 1) {

@@ -302,12 +302,15 @@ Attempt<> Processor::write(std::uint64_t address, std::span<const std::byte> byt
   return {};
 }
 
-Attempt<> Processor::interrupt(int level) {
+Attempt<> Processor::check_interrupt(int level) const {
   if (level < board_.first_interrupt || level > board_.last_interrupt) {
     return refusal(no_such_interrupt_);
   }
-  raise_interrupts(std::uint64_t{1} << level);
   return {};
+}
+
+Attempt<> Processor::interrupt(int level) {
+  return check_interrupt(level).map([&] { raise_interrupts(std::uint64_t{1} << level); });
 }
 
 }  // namespace orrery

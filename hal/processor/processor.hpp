@@ -23,6 +23,7 @@ class Processor final : public ChildEmulator {
   Attempt<> read(std::uint64_t address, std::span<std::byte> bytes) override;
   Attempt<> write(std::uint64_t address, std::span<const std::byte> bytes) override;
   Attempt<> interrupt(int level) override;
+  [[nodiscard]] Attempt<> check_interrupt(int level) const override;
   [[nodiscard]] Attempt<> check_writable(std::uint64_t address, std::size_t size) const override;
 
  private:

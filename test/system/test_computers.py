@@ -441,10 +441,11 @@ class Choosing(ComputersTest):
         self.assertEqual([summary["parameters"][f"m.{name}"]["value"] for name in ("unchosen", "unknown")], [-12, -12])
         self.assertEqual([self.lines(name)[0][1] for name in "ab"], [1, 41])
 
-    def test_what_could_mean_two_things_is_a_mistake(self) -> None:
+    def test_what_could_mean_two_things_or_nothing_is_a_mistake(self) -> None:
         bus = {"id": "platform", "type": "mil1553", "rt_count": 1, "controller": "emulator"}
         for cause, wrong in {
             "name one of a, b, as in {a: 10}": pair(pps={"interrupt": 10}),
+            "between 1 and 15": pair(pps={"interrupt": {"b": 16}}),
             "name one of a, b in this bus's key emulator": pair(buses=[bus]),
             '"a" is already in use': scenario(computer("a"), computer("a", console="b.txt")),
             '"b" is also the name of': pair(equipment=[{"id": "b", "model": "ideal_wheel"}]),

@@ -254,6 +254,23 @@ class Page(SystemTest):
         self.keys("5")
         self.see(PANEL, "console ERC32 flight software is up")
 
+    @unittest.skipUnless(FLIGHT_SOFTWARE.exists() and ERC32.exists(), "no flight software is built")
+    def test_an_operator_switches_one_of_two_computers_off(self):
+        computers = [{"id": name, "type": "erc32", "image": str(FLIGHT_SOFTWARE)} for name in ("obc_a", "obc_b")]
+        self.watch(wheel(emulator=computers))
+        self.choose("aocs.rw_x.speed")
+        self.browser.run('document.querySelector("#new-fault [name=target]").dispatchEvent(new Event("focus"))')
+        self.browser.until(lambda: self.browser.run('return document.querySelector("#targets [value=obc_b]") !== null'), lambda: "the id")
+        self.keys("f", "power_off")
+        self.browser.run('document.querySelector("#new-fault [name=target]").value = "obc_b"')
+        self.keys(TAB, ENTER)
+        self.see(PANEL, "obc_b power_off 0 s — in force")
+        self.run_until("0.1", "00:00:00.1")
+        self.keys(ESCAPE, "3")
+        self.see(PANEL, "obc_a erc32 running .* obc_b erc32 off")
+        self.keys("5")
+        self.see(PANEL, "console/obc_a ERC32 flight software is up")
+
     def test_a_run_file_is_read_about_a_cursor_and_zooms_into_detail(self):
         file = self.folder / "spike.orr"
         daemon = self.daemon(spike(), "--record", file)
