@@ -497,3 +497,12 @@ class Procedures(ComputersTest):
             sim.verify("boots", (await a.readMemory(0x02300003, 1, { fresh: false }))[0], { equals: 1 });"""
         case = self.verdict(pair(), halt + knowing)
         self.assertEqual(case["verdict"], "PASS", case["why"])
+
+    def test_a_case_that_joins_a_run_answers_for_no_fault_that_has_come_and_gone(self) -> None:
+        faults = [fault("0.05", "reset"), fault("0.06", "power_off", "b", duration="0.02"), fault("0.07", "reset", "b")]
+        daemon = self.daemon(pair(faults=faults, stop=5))
+        daemon.call("run_until", time="0.2")
+        body = 'await sim.clearFaults(); await sim.emulator("a").console.expect("boot 2", { within: 0.2 });'
+        procedure = self.write("case.mjs", f"export default async (sim) => {{ {body} }};")
+        daemon.verb("test", self.folder / "scenario.yaml", procedure, "--out=out")
+        self.assertNotIn("ended the scenario's", (self.folder / "out/report.json").read_text())

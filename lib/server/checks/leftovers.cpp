@@ -42,6 +42,12 @@ std::string fault_words(const Fault& fault) {
                      format_seconds(fault.from));
 }
 
+bool outlasts(const Fault& fault, SimTime time) noexcept {
+  const auto kind = fault.kind.view();
+  const bool acts_once = kind == "flip_bit" || (kind == "reset" && fault.until == never);
+  return acts_once ? fault.from >= time : fault.until > time;
+}
+
 Leftovers::Leftovers(const std::vector<MadeEvent>& events) {
   for (const auto& event : events) {
     events_.push_back({event});
@@ -62,7 +68,8 @@ void Leftovers::survey(const Simulation& simulation) noexcept {
     }
   }
   for (const auto& fault : simulation.faults.plan()) {
-    if (fault.until > joined_ && std::ranges::find(faults, fault.id, &Fault::id) == faults.end()) {
+    if (outlasts(fault, joined_) &&
+        std::ranges::find(faults, fault.id, &Fault::id) == faults.end()) {
       is_whole_ = keep_leftover(cleared_, fault) && is_whole_;
     }
   }

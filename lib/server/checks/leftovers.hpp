@@ -16,6 +16,9 @@ struct MadeEvent {
 /// "fault 1 (stuck 0 on aocs.rw_x.speed, from 2 s)"
 std::string fault_words(const Fault& fault);
 
+/// Whether it has not ended by itself before that time.
+bool outlasts(const Fault& fault, SimTime time) noexcept;
+
 /// What others have left on a run that a procedure joins.
 class Leftovers {
  public:

@@ -40,7 +40,8 @@ void clear_faults(Call& call) {
   call.admit(clearing, [clearing, plan](const Admission& admission) -> Json {
     auto planned = Json::array();
     for (const auto& fault : plan) {
-      if (fault.id == clearing.fault.value_or(fault.id) && fault.until > admission.time) {
+      if (fault.id == clearing.fault.value_or(fault.id) &&
+          checks::outlasts(fault, admission.time)) {
         planned.push_back(checks::fault_words(fault));
       }
     }
