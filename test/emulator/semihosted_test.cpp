@@ -56,7 +56,7 @@ TEST_P(Semihosted, OnlyAnApplicationsExitWithStatus0IsASuccess) {
     run.post(1, call);
     run.post(2, reason);
     run.post(3, status);
-    const auto failure = run.failure();
+    auto failure = run.failure();
     EXPECT_EQ(run.master.state() == RunState::completed, failure.empty());
     return failure;
   };
@@ -131,7 +131,7 @@ TEST_P(RiscV, TheTestDevicePassesOrFailsTheRun) {
   const auto failure_of = [&](std::uint32_t command) {
     ProbeRun run(board, task_use_test_device);
     run.post(1, command);
-    const auto failure = run.failure();
+    auto failure = run.failure();
     EXPECT_EQ(run.master.state() == RunState::completed, failure.empty());
     return failure;
   };
