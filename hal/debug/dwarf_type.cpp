@@ -95,7 +95,9 @@ class TypeReader {
         break;
       case DW_TAG_enumeration_type:
         type.name = "enum";
-        type.kind = type.size <= 8 ? read(bare, depth).kind : bytes;
+        if (const auto base = read(bare, depth); base.size == type.size && base.parts.empty()) {
+          type.kind = base.kind;
+        }
         break;
       case DW_TAG_pointer_type:
       case DW_TAG_reference_type:

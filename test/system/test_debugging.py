@@ -254,6 +254,16 @@ class Riscv32(OnEachType, SystemTest):
 class CortexM3(OnABoardAndOnLinux, SystemTest):
     type = "cortex-m3"
 
+    def test_a_breakpoint_in_one_of_two_computers_stays_through_its_reset(self) -> None:
+        scenario = self.scenario(faults=[{"at": 0.2, "target": "b", "kind": "reset"}])
+        scenario["emulator"] = [scenario["emulator"] | {"id": name} for name in "ab"]
+        options = ["--gdb", "--emulator=b", "--at=0.1", "--record=run.orr"]
+        run = self.start(ORRERY, "run", self.scenario_file(scenario), *options)
+        shown = self.session(run, "break control if tick == 2", "continue", "monitor time")
+        self.assertRegex(shown, r"(?m)^0\.220\d* s$")
+        self.assertEqual(run.wait(), 0)
+        self.assertIn("identical", self.orrery("replay", "run.orr").stdout)
+
     def test_a_backtrace_leads_out_of_a_faults_handler_to_either_stack(self) -> None:
         source = self.write("task.c", TASK)
         for control in 0, 2:
