@@ -62,7 +62,7 @@ void add_emulator(Json& report, const ChildEmulator& emulator) {
   }
 }
 
-std::string describe_emulator(const Json& emulator) {
+std::string describe_emulator_plan(const Json& emulator) {
   auto text = fmt::format("{}: {} runs {}\n", view::cell(emulator["id"]),
                           emulator["memory"].is_null() ? view::cell(emulator["type"])
                                                        : "the " + view::cell(emulator["type"]),
@@ -99,7 +99,7 @@ std::string describe_check(const Json& report) {
     text += bus["frames"].empty() ? "" : '\n' + describe_frames(bus);
   }
   for (const auto& emulator : report["emulators"]) {
-    text += '\n' + describe_emulator(emulator);
+    text += '\n' + describe_emulator_plan(emulator);
   }
   for (const auto& device : report["hardware"]) {
     text += "\nreal hardware: " + printable(view::cell(device["name"])) +

@@ -75,7 +75,8 @@ std::vector<ProgramSymbols::Module> ProgramSymbols::modules_of_process(int id) c
       }
     }
   }
-  std::ranges::stable_partition(found, [&](auto& one) { return one.name == file_.filename(); });
+  std::stable_partition(found.begin(), found.end(),
+                        [&](auto& one) { return one.name == file_.filename(); });
   return found;
 }
 

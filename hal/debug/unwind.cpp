@@ -114,12 +114,15 @@ class TableUnwinder {
   /// A task's first return address, or one that has been overwritten, does not.
   [[nodiscard]] bool follows_call(std::uint32_t address) const {
     const auto last = memory_.word_at(address - 4).value_or(0);
-    const auto is = [last](std::uint32_t mask, std::uint32_t code) { return (last & mask) == code; };
+    const auto is = [last](std::uint32_t mask, std::uint32_t code) {
+      return (last & mask) == code;
+    };
     if (is_arm_) {
       return is(0xD000'F800, 0xD000'F000) || is(0xFF87'0000, 0x4780'0000);  // BL, BLX
     }
-    return is(0x0000'0FF7, 0x0000'00E7) ||                                // JAL or JALR, to ra
-           is(0xE003'0000, 0x2001'0000) || is(0xF07F'0000, 0x9002'0000);  // C.JAL, C.JALR
+    // JAL or JALR that links in ra; C.JAL; C.JALR
+    return is(0x0000'0FF7, 0x0000'00E7) || is(0xE003'0000, 0x2001'0000) ||
+           is(0xF07F'0000, 0x9002'0000);
   }
 
   /// The rules of code that the linker has left out begin at 0, and may reach over other code.
