@@ -69,7 +69,8 @@ void offer_faults(ChildEmulator& emulator, const Node& id_node, SimulationMaster
   }
 }
 
-void read_emulator(Mapping& keys, const Node& id_node, EmulatorSettings settings, Assembly& assembly) {
+void read_emulator(Mapping& keys, const Node& id_node, EmulatorSettings settings,
+                   Assembly& assembly) {
   std::vector type_names(board_names.begin(), board_names.end());
   type_names.emplace_back("linux");
   const auto type = keys.required("type").choice(type_names);
@@ -82,8 +83,8 @@ void read_emulator(Mapping& keys, const Node& id_node, EmulatorSettings settings
     const auto is_same = [&](const std::filesystem::path& other) {
       return other.lexically_normal() == settings.console.file.lexically_normal();
     };
-    if (std::error_code ignored; std::ranges::any_of(recordings, is_same) &&
-                                 !is_other(settings.console.file, ignored)) {
+    if (std::error_code ignored;
+        std::ranges::any_of(recordings, is_same) && !is_other(settings.console.file, ignored)) {
       node.reject("the run writes that file already; give each computer its own");
     }
     recordings.push_back(settings.console.file);
@@ -101,6 +102,16 @@ void read_emulator(Mapping& keys, const Node& id_node, EmulatorSettings settings
   assembly.master.executive().add_emulator(std::move(emulator));
 }
 
+/// Under /dev, and none of those that every Linux program has.
+bool is_free_device(const std::filesystem::path& path) {
+  constexpr std::array<std::string_view, 11> taken{"console", "full",    "null",  "random",
+                                                   "shm",     "stderr",  "stdin", "stdout",
+                                                   "tty",     "urandom", "zero"};
+  return path.string().starts_with("/dev/") && path == path.lexically_normal() &&
+         path.has_filename() &&
+         std::ranges::count(taken, path.lexically_relative("/dev").begin()->native()) == 0;
+}
+
 std::optional<ChannelPort> read_port(PortKind kind, const Node& node) {
   ChannelPort port{.kind = kind};
   if (kind != port_device && kind != port_can) {
@@ -112,8 +123,8 @@ std::optional<ChannelPort> read_port(PortKind kind, const Node& node) {
   const std::size_t longest = kind == port_can ? 15 : sizeof port.name - 1;
   if (name && (name->empty() || name->size() > longest)) {
     node.reject(fmt::format("expected 1 to {} characters", longest));
-  } else if (name && kind == port_device && !name->starts_with("/dev/")) {
-    node.reject("expected the path that the program opens, such as /dev/ttyS1");
+  } else if (name && kind == port_device && !is_free_device(*name)) {
+    node.reject("expected the path of a serial device that the program opens, such as /dev/ttyS1");
   } else if (name) {
     name->copy(port.name, longest);
     return port;

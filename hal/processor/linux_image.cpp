@@ -48,6 +48,13 @@ Result<> check_linux_file(const fs::path& file) {
     return failure(fmt::format("needs the dynamic linker {}; build it with this host's glibc",
                                printable(*linker)));
   }
+  for (const auto& [tag, library] : elf.dynamic_texts()) {
+    if (library.starts_with("libasan.") || library.starts_with("libtsan.")) {
+      return failure(
+          "is built with a sanitizer that takes over its threads and signals; build it "
+          "without -fsanitize=address or -fsanitize=thread");
+    }
+  }
   return access(file.c_str(), X_OK) == 0 ? Result<>() : failure("is not executable; use chmod +x");
 }
 

@@ -103,7 +103,7 @@ Result<std::vector<std::string>> LinuxProgram::command(Boot kind) {
     return failure(printable(words.front()) + " is missing; build or install Orrery again",
                    Blame::host);
   }
-  const auto add = [&](std::string option, std::string value) {
+  const auto add = [&](const std::string& option, std::string value) {
     words.insert(words.end(), {"--" + option, std::move(value)});
   };
   add("library", own / "orrery-linux-runtime.so");

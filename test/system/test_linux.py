@@ -95,11 +95,15 @@ class Waits(LinuxTest):
             "10 value: 7|45 overruns: 2|50 signalfd: 7|85 expiries: 2|95 thread 9|105 thread 9",
         )
 
+    def test_signals_for_a_thread_that_cannot_run_are_queued_or_merged(self):
+        self.expect("floods", "10 while starved: 0|10 queued and merged: 101|20 overruns: 2")
+
     def test_message_queues_keep_their_priorities_and_their_depth(self):
         self.expect(
             "queues",
             "0 only readable: 1|10 sent: 0|10 d|10 a|10 c|20 empty: ETIMEDOUT|20 long: EMSGSIZE",
         )
+        self.expect("hand_over", "0 first: 0|0 urgent: 0|0 full: EAGAIN|0 read only: EBADF|0 got first")
         self.expect("system_v", "10 type: 4|20 down: EAGAIN")
 
     def test_pipes_and_sockets_are_waited_for_and_polled(self):
@@ -107,6 +111,7 @@ class Waits(LinuxTest):
             "descriptors",
             "10 event: 1|20 event: 2|35 select: 1|35 which: 1|35 piped: 300001|45 socket: EAGAIN",
         )
+        self.expect("named_pipe", "10 open|20 read: 1")
 
     def test_a_loop_that_polls_lets_time_pass_and_other_threads_run(self):
         self.expect("polling", "10 by the clock|20 by yielding")
@@ -132,12 +137,18 @@ class Devices(LinuxTest):
         self.assertIn("identical", self.orrery("replay", "a.orr").stdout)
 
     def test_a_serial_device_takes_the_time_of_its_line(self):
-        # A character takes 1 ms. The last write has to wait for 1024 of them, and the echo of its
-        # 5120 is behind by one piece of 256.
+        # A character takes 1 ms. The last write goes on when 256 of its first 4096 are left, and
+        # the echo of its 5120 is behind by one piece of 256.
         self.expect(
             self.joined("serial", {"device": "/dev/ttyS1"}, type="serial", baud=10000),
             "0 terminal: 1|20 nothing: 0|25 drained|30 echo: 50",
-            "32 line: one|32 line: two|40 ready: 0|142 written: 5120|577 read: 5120",
+            "32 line: one|32 line: two|40 ready: 0|424 written: 5120|577 read: 5120",
+        )
+
+    def test_a_serial_device_is_writable_again_when_it_has_nearly_drained(self):
+        self.expect(
+            self.joined("slow_writer", {"device": "/dev/ttyS1"}, type="serial", baud=10000),
+            "0 write only: EBADF|0 left: 1904|384 left: 0|384 writable: 0|409 flushed|409 kept: 7",
         )
 
     def test_a_rate_that_is_not_that_of_the_bus_is_warned_of(self):
@@ -162,7 +173,7 @@ class Devices(LinuxTest):
         self.expect(
             self.joined("tcp", {"tcp": 5000}, type="datagram", delay="50ms"),
             "0 connect: 0|10 all: 10000|20 reply: served|20 own: to itself|20 end: 0",
-            "20 broken: EPIPE",
+            "20 hung up: 1|20 broken: EPIPE",
         )
 
     def test_can_sockets_filter_and_hear_each_other(self):
@@ -207,7 +218,7 @@ class Host(LinuxTest):
             self.write(f"cpu/{name}", name)
         scenario = self.scenario("host.c", "all_that_varies", folder="cpu")
         first = self.printed(scenario, "--record=a.orr")
-        self.assertEqual(len(first), 14)
+        self.assertEqual(len(first), 15)
         self.assertIn("identical", self.orrery("replay", "a.orr").stdout)
         for setting in ["bench.emulator.slice=777us", "simulation.dt=3ms"]:
             self.assertEqual(self.printed(scenario, "--set", setting), first)
@@ -242,6 +253,19 @@ class Host(LinuxTest):
             )
         self.assertEqual((self.folder / "cpu/boots").read_text(), "..")
         self.assertFalse(outside.exists() or Path("/tmp/orrery-boots").exists())
+
+    def test_files_on_two_disks_are_not_taken_for_one(self):
+        self.assertEqual(self.printed(self.scenario("host.c", "tells_files_apart")), ["0 same 0 1"])
+
+    def test_the_sockets_and_pipes_of_the_host_are_out_of_reach(self):
+        scenario = self.scenario("host.c", "knocks_on_host")
+        pipe = Path(scenario["emulator"]["image"]).with_name("pipe")
+        os.mkfifo(pipe)
+        self.enterContext(socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM)).bind(f"{pipe}.sock")
+        scenario["emulator"]["environment"] = {"OUTSIDE": str(pipe)}
+        self.assertEqual(
+            self.printed(scenario), ["0 sendto: EACCES", "0 connect: EACCES", "0 pipe: EACCES"]
+        )
 
     def test_its_priorities_stay_from_the_host_and_it_dies_with_orrery(self):
         daemon = self.daemon(self.scenario("host.c", "realtime"))
@@ -312,6 +336,7 @@ class Refusals(LinuxTest):
         for image, words in [
             (compile_program("int main(void) {}", "-static"), "link it without -static"),
             (compile_program("int main(void) {}", "-static-pie"), "link it without -static"),
+            (compile_program("int main(void) {}", "-fsanitize=address"), "without -fsanitize"),
             (self.write("arm", program[:18] + b"\xb7" + program[19:]), "is built for AArch64"),
             (self.write("script", "#!/bin/sh\n"), "name the program that it starts"),
             (self.write("cut", program[:5000]), "is cut short"),
@@ -337,6 +362,12 @@ class Refusals(LinuxTest):
         image = compile_program("int main(void) {}")
         self.assertIn("there is no folder", self.refused(image, folder="absent"))
         self.assertIn("the console is written into it", self.refused(image, folder=".", console="out"))
+
+    def test_a_device_cannot_be_one_that_every_program_has(self):
+        for path in ["/dev/urandom", "/dev/shm/x", "/dev/../x", "ttyS1"]:
+            io = [{"device": path, "bus": "line"}]
+            refusal = self.refused(compile_program("int main(void) {}"), io=io)
+            self.assertIn("such as /dev/ttyS1", refusal)
 
     def test_a_host_without_user_namespaces_is_told_what_to_allow(self):
         script = 'echo 0 > /proc/sys/user/max_user_namespaces && exec "$@"'

@@ -6,6 +6,7 @@
 #include <net/if.h>
 #include <netdb.h>
 #include <poll.h>
+#include <sys/epoll.h>
 #include <sys/ioctl.h>
 #include <termios.h>
 
@@ -57,6 +58,27 @@ static void serial(void) {
     total += read(line, text, sizeof text);
   }
   show("read", total);
+}
+
+static void slow_writer(void) {
+  int line = open("/dev/ttyS1", O_WRONLY | O_NONBLOCK);
+  show("write only", read(line, text, 1));
+  const int epoll = epoll_create1(0);
+  epoll_ctl(epoll, EPOLL_CTL_ADD, line, &(struct epoll_event){EPOLLOUT | EPOLLET, {.fd = line}});
+  struct epoll_event event;
+  for (long left = 6000; left > 0 && epoll_wait(epoll, &event, 1, -1) == 1;) {
+    left -= write(event.data.fd, text, left);
+    show("left", left);
+  }
+  show("writable", poll(&(struct pollfd){line, POLLOUT}, 1, 0));
+  tcflush(line, TCOFLUSH);
+  tcdrain(line);
+  say("flushed");
+  set_line(line, B9600, 7, 0, 0);
+  close(line);
+  struct termios settings;
+  tcgetattr(open("/dev/ttyS1", O_RDWR), &settings);
+  show("kept", settings.c_cc[VMIN]);
 }
 
 static void wrong_baud(void) {
@@ -126,6 +148,8 @@ static void tcp(void) {
   close(client);
   show_text("own", read(connection, text, sizeof text));
   show_text("end", read(connection, text, sizeof text));
+  show("hung up", poll(&(struct pollfd){connection, POLLRDHUP}, 1, 0));
+  send(connection, "x", 1, 0);
   show("broken", send(connection, "x", 1, MSG_NOSIGNAL));
 }
 
@@ -164,8 +188,8 @@ static void unjoined(void) {
 }
 
 int main(int count, char** words) {
-  static const struct Case cases[] = {CASE(serial),     CASE(wrong_baud), CASE(udp),
-                                      CASE(udp_server), CASE(tcp),        CASE(can),
-                                      CASE(unjoined)};
+  static const struct Case cases[] = {CASE(serial), CASE(slow_writer), CASE(wrong_baud),
+                                      CASE(udp),    CASE(udp_server),  CASE(tcp),
+                                      CASE(can),    CASE(unjoined)};
   return run_case(cases, words[count - 1]);
 }

@@ -8,9 +8,12 @@
 #include <sys/auxv.h>
 #include <sys/file.h>
 #include <sys/inotify.h>
+#include <sys/prctl.h>
 #include <sys/random.h>
 #include <sys/shm.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
+#include <sys/un.h>
 #include <x86intrin.h>
 
 #include "cases.h"
@@ -40,6 +43,12 @@ static void all_that_varies(void) {
   struct stat file;
   fstat(creat("new", 0600), &file);
   say("file %ld %lu %lu", file.st_mtime, file.st_ino, file.st_dev);
+  int ends[2];
+  pipe(ends);
+  fstat(ends[0], &file);
+  struct shmid_ds segment;
+  shmctl(shmget(IPC_PRIVATE, 1, 0600), IPC_STAT, &segment);
+  say("pipe %lu, segment %ld %d", file.st_ino, segment.shm_ctime, segment.shm_cpid);
   DIR* folder = opendir(".");
   for (const struct dirent* entry; (entry = readdir(folder)) != NULL;) {
     say("has %s", entry->d_name);
@@ -69,12 +78,30 @@ static void leaves_traces(void) {
   pause();
 }
 
+static void tells_files_apart(void) {
+  struct stat files[3];
+  fstat(creat("a", 0600), &files[0]);
+  fstat(creat("/dev/shm/a", 0600), &files[1]);
+  stat("a", &files[2]);
+  say("same %d %d", files[0].st_dev == files[1].st_dev && files[0].st_ino == files[1].st_ino,
+      files[0].st_dev == files[2].st_dev && files[0].st_ino == files[2].st_ino);
+}
+
+static void knocks_on_host(void) {
+  struct sockaddr_un address = {AF_UNIX};
+  snprintf(address.sun_path, sizeof address.sun_path, "%s.sock", getenv("OUTSIDE"));
+  show("sendto", sendto(socket(AF_UNIX, SOCK_DGRAM, 0), "x", 1, 0, &address, sizeof address));
+  show("connect", connect(socket(AF_UNIX, SOCK_DGRAM, 0), &address, sizeof address));
+  show("pipe", open(getenv("OUTSIDE"), O_RDWR));
+}
+
 static void* stay(void* unused) {
   pause();
   return unused;
 }
 
 static void realtime(void) {
+  prctl(PR_SET_PDEATHSIG, 0);
   int policy = 0;
   struct sched_param parameters;
   pthread_getschedparam(start(stay, NULL, 99), &policy, &parameters);
@@ -147,18 +174,11 @@ static void exits(void) {
 }
 
 int main(int count, char** words) {
-  static const struct Case cases[] = {CASE(all_that_varies),
-                                      CASE(maths),
-                                      CASE(leaves_traces),
-                                      CASE(realtime),
-                                      CASE(null_pointer),
-                                      CASE(overflow),
-                                      CASE(abort),
-                                      CASE(spins),
-                                      CASE(waits_in_kernel),
-                                      CASE(unhandled_alarm),
-                                      CASE(forks),
-                                      CASE(watches_files),
-                                      CASE(exits)};
+  static const struct Case cases[] = {
+      CASE(all_that_varies), CASE(maths),           CASE(tells_files_apart),
+      CASE(knocks_on_host),  CASE(leaves_traces),   CASE(realtime),
+      CASE(null_pointer),    CASE(overflow),        CASE(abort),
+      CASE(spins),           CASE(waits_in_kernel), CASE(unhandled_alarm),
+      CASE(forks),           CASE(watches_files),   CASE(exits)};
   return run_case(cases, words[count - 1]);
 }

@@ -12,6 +12,7 @@
 #include <sys/sem.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <sys/time.h>
 #include <sys/timerfd.h>
 
@@ -293,6 +294,84 @@ static void queues(void) {
   show("long", mq_send(queue, "too long!", 9, 0));
 }
 
+static void* receive_and_say(void* unused) {
+  char text[8];
+  mq_receive(queue, text, sizeof text, NULL);
+  say("got %s", text);
+  return unused;
+}
+
+static void take_priority(int priority) {
+  pthread_setschedparam(pthread_self(), SCHED_FIFO, &(struct sched_param){priority});
+}
+
+static void hand_over(void) {
+  queue = mq_open("/waits", O_CREAT | O_RDWR | O_NONBLOCK, 0600, &(struct mq_attr){0, 1, 8});
+  const mqd_t sender = queue;
+  queue = mq_open("/waits", O_RDONLY);
+  mq_unlink("/waits");
+  start(receive_and_say, NULL, 10);
+  take_priority(20);
+  show("first", mq_send(sender, "first", 6, 0));
+  show("urgent", mq_send(sender, "urgent", 7, 9));
+  show("full", mq_send(sender, "", 0, 0));
+  show("read only", mq_send(queue, "", 0, 0));
+  nap(10);
+}
+
+static void count_signal(int signal) {
+  (void)signal;
+  ++flag;
+}
+
+static void* starve(void* unused) {
+  block(SIGALRM);
+  block(SIGRTMIN);
+  for (int count = 0; count < 100; ++count) {
+    sigqueue(getpid(), SIGRTMIN, (union sigval){0});
+  }
+  setitimer(ITIMER_REAL, &(struct itimerval){{0, 1000}, {0, 1000}}, NULL);
+  work(10);
+  setitimer(ITIMER_REAL, &(struct itimerval){0}, NULL);
+  show("while starved", flag);
+  return unused;
+}
+
+static void floods(void) {
+  signal(SIGALRM, count_signal);
+  signal(SIGRTMIN, count_signal);
+  pthread_join(start(starve, NULL, 10), NULL);
+  show("queued and merged", flag);
+
+  const sigset_t set = block(SIGUSR1);
+  struct sigevent event = {.sigev_signo = SIGUSR1, .sigev_notify = SIGEV_THREAD_ID};
+  event._sigev_un._tid = gettid();
+  timer_t timer;
+  timer_create(CLOCK_MONOTONIC, &event, &timer);
+  timer_settime(timer, 0, &(struct itimerspec){{0, 30000000}, {0, 30000000}}, NULL);
+  nap(10);
+  struct signalfd_siginfo info;
+  read(signalfd(-1, &set, 0), &info, sizeof info);
+  show("overruns", info.ssi_overrun);
+}
+
+static void* open_and_write(void* unused) {
+  nap(10);
+  const int pipe = open("pipe", O_WRONLY);
+  nap(10);
+  write(pipe, "x", 1);
+  return unused;
+}
+
+static void named_pipe(void) {
+  mkfifo("pipe", 0600);
+  start(open_and_write, NULL, 0);
+  const int pipe = open("pipe", O_RDONLY);
+  say("open");
+  show("read", read(pipe, &(char){0}, 1));
+  unlink("pipe");
+}
+
 static int system_v_id;
 
 static void* send_soon(void* unused) {
@@ -374,9 +453,9 @@ static void polling(void) {
 }
 
 int main(int count, char** words) {
-  static const struct Case cases[] = {CASE(sleeps),      CASE(priorities),  CASE(inversion),
-                                      CASE(inheritance), CASE(locks),       CASE(endings),
-                                      CASE(handlers),    CASE(timers),      CASE(queues),
-                                      CASE(system_v),    CASE(descriptors), CASE(polling)};
+  static const struct Case cases[] = {
+      CASE(sleeps),  CASE(priorities), CASE(inversion), CASE(inheritance), CASE(locks),
+      CASE(endings), CASE(handlers),   CASE(timers),    CASE(queues),      CASE(hand_over),
+      CASE(floods),  CASE(named_pipe), CASE(system_v),  CASE(descriptors), CASE(polling)};
   return run_case(cases, words[count - 1]);
 }

@@ -17,25 +17,25 @@ namespace {
 
 /// They do not tell the time, wake no thread, and give the same in each run. A few can wait, as
 /// flock does, and then the time-out names them.
-constexpr std::array<std::uint32_t, 78> harmless_calls{
-    // Memory
-    SYS_brk, SYS_mmap, SYS_mprotect, SYS_munmap, SYS_mremap, SYS_madvise, SYS_msync,
-    SYS_memfd_create, SYS_shmget, SYS_shmat, SYS_shmdt, SYS_shmctl,
-    // Files
-    SYS_lseek, SYS_pread64, SYS_pwrite64, SYS_preadv, SYS_pwritev, SYS_access, SYS_faccessat,
-    SYS_faccessat2, SYS_getdents, SYS_getdents64, SYS_getcwd, SYS_chdir, SYS_fchdir, SYS_rename,
-    SYS_renameat, SYS_renameat2, SYS_mkdir, SYS_mkdirat, SYS_rmdir, SYS_link, SYS_linkat,
-    SYS_unlink, SYS_unlinkat, SYS_symlink, SYS_symlinkat, SYS_readlink, SYS_readlinkat, SYS_chmod,
-    SYS_fchmod, SYS_fchmodat, SYS_chown, SYS_fchown, SYS_fchownat, SYS_mknodat, SYS_umask,
-    SYS_truncate, SYS_ftruncate, SYS_fallocate, SYS_fadvise64, SYS_fsync, SYS_fdatasync, SYS_flock,
-    SYS_utimensat,
-    // Descriptors that the kernel keeps
-    SYS_pipe, SYS_pipe2, SYS_socketpair, SYS_eventfd, SYS_eventfd2, SYS_signalfd4, SYS_epoll_create,
-    SYS_epoll_create1, SYS_msgget, SYS_semget,
-    // The process
-    SYS_rt_sigreturn, SYS_set_robust_list, SYS_arch_prctl, SYS_prctl, SYS_getuid, SYS_geteuid,
-    SYS_getgid, SYS_getegid, SYS_getresuid, SYS_getresgid, SYS_sched_get_priority_max,
-    SYS_sched_get_priority_min, SYS_rt_sigpending};
+constexpr auto harmless_calls = std::to_array<std::uint32_t>(
+    {// Memory
+     SYS_brk, SYS_mmap, SYS_mprotect, SYS_munmap, SYS_mremap, SYS_madvise, SYS_msync,
+     SYS_memfd_create, SYS_shmget, SYS_shmat, SYS_shmdt,
+     // Files
+     SYS_lseek, SYS_pread64, SYS_pwrite64, SYS_preadv, SYS_pwritev, SYS_access, SYS_faccessat,
+     SYS_faccessat2, SYS_getdents, SYS_getdents64, SYS_getcwd, SYS_chdir, SYS_fchdir, SYS_rename,
+     SYS_renameat, SYS_renameat2, SYS_mkdir, SYS_mkdirat, SYS_rmdir, SYS_link, SYS_linkat,
+     SYS_unlink, SYS_unlinkat, SYS_symlink, SYS_symlinkat, SYS_readlink, SYS_readlinkat, SYS_chmod,
+     SYS_fchmod, SYS_fchmodat, SYS_chown, SYS_fchown, SYS_fchownat, SYS_mknodat, SYS_umask,
+     SYS_truncate, SYS_ftruncate, SYS_fallocate, SYS_fadvise64, SYS_fsync, SYS_fdatasync, SYS_flock,
+     SYS_utimensat,
+     // Descriptors that the kernel keeps
+     SYS_pipe, SYS_pipe2, SYS_socketpair, SYS_eventfd, SYS_eventfd2, SYS_epoll_create,
+     SYS_epoll_create1, SYS_msgget, SYS_semget,
+     // The process
+     SYS_rt_sigreturn, SYS_set_robust_list, SYS_arch_prctl, SYS_getuid, SYS_geteuid, SYS_getgid,
+     SYS_getegid, SYS_getresuid, SYS_getresgid, SYS_sched_get_priority_max,
+     SYS_sched_get_priority_min, SYS_rt_sigpending});
 
 constexpr int trapped_by_filter = 1;  // SYS_SECCOMP, which glibc does not define.
 constexpr long call_after_shortcut = 502;

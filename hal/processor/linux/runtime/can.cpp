@@ -29,7 +29,9 @@ class CanSocket final : public MessageSocket {
   static constexpr int own_family = AF_CAN;
   static constexpr int own_type = SOCK_RAW;
 
-  CanSocket() : MessageSocket(own_family, own_type) {}
+  CanSocket() : MessageSocket(own_family, own_type) {
+    Socket::set_option(SOL_CAN_RAW, CAN_RAW_LOOPBACK, bytes_of(1));
+  }
 
   /// Gives a frame to each socket that wants it. `sender` is null if it has come from the bus.
   static bool spread(const ChannelPort& port, const canfd_frame& frame, std::size_t size,
@@ -37,8 +39,9 @@ class CanSocket final : public MessageSocket {
     const sockaddr_can from{AF_CAN, interface_of(port)};
     bool has_reached_all = true;
     find<CanSocket>([&](CanSocket& socket) {
-      if (socket.wants(from.can_ifindex, frame.can_id) && (size == CAN_MTU || socket.takes_fd_) &&
-          (&socket != sender || socket.hears_itself_)) {
+      if (socket.wants(from.can_ifindex, frame.can_id) &&
+          (size == CAN_MTU || socket.has(CAN_RAW_FD_FRAMES)) &&
+          (&socket != sender || socket.has(CAN_RAW_RECV_OWN_MSGS))) {
         has_reached_all &= socket.deliver(bytes_of(from), {bytes_of(frame).data(), size});
       }
       return false;
@@ -61,30 +64,15 @@ class CanSocket final : public MessageSocket {
   }
 
   long set_option(int level, int name, std::string_view value) override {
-    const bool is_on = value != bytes_of(0);
-    switch (level == SOL_CAN_RAW ? name : 0) {
-      case CAN_RAW_FILTER:
-        if (value.size() % sizeof(can_filter) != 0 || value.size() > sizeof filters_) {
-          return -EINVAL;
-        }
-        std::ranges::copy(value, reinterpret_cast<char*>(filters_.data()));
-        filter_count_ = value.size() / sizeof(can_filter);
-        return 0;
-      case CAN_RAW_JOIN_FILTERS:
-        joins_filters_ = is_on;
-        return 0;
-      case CAN_RAW_LOOPBACK:
-        loops_back_ = is_on;
-        return 0;
-      case CAN_RAW_RECV_OWN_MSGS:
-        hears_itself_ = is_on;
-        return 0;
-      case CAN_RAW_FD_FRAMES:
-        takes_fd_ = is_on;
-        return 0;
-      default:
-        return MessageSocket::set_option(level, name, value);
+    if (level != SOL_CAN_RAW || name != CAN_RAW_FILTER) {
+      return Socket::set_option(level, name, value);
     }
+    if (value.size() % sizeof(can_filter) != 0 || value.size() > sizeof filters_) {
+      return -EINVAL;
+    }
+    std::ranges::copy(value, reinterpret_cast<char*>(filters_.data()));
+    filter_count_ = value.size() / sizeof(can_filter);
+    return 0;
   }
 
   long write(Transfer& transfer) override {
@@ -93,17 +81,18 @@ class CanSocket final : public MessageSocket {
     const auto size = transfer.size();
     canfd_frame frame{};
     const auto bytes = transfer.gather(0, {reinterpret_cast<char*>(&frame), sizeof frame});
-    const bool is_fd = size == CANFD_MTU && takes_fd_;
+    const bool is_fd = size == CANFD_MTU && has(CAN_RAW_FD_FRAMES);
     if (port == nullptr || (!is_fd && size != CAN_MTU) || frame.len > (is_fd ? 64 : 8)) {
       return port == nullptr ? -ENXIO : -EINVAL;
     }
-    frame.can_id &= (frame.can_id & CAN_EFF_FLAG) != 0 ? ~CAN_ERR_FLAG : CAN_RTR_FLAG | CAN_SFF_MASK;
+    frame.can_id &=
+        (frame.can_id & CAN_EFF_FLAG) != 0 ? ~CAN_ERR_FLAG : CAN_RTR_FLAG | CAN_SFF_MASK;
     // A controller pads an FD frame to the next size that there is.
     const std::size_t length = frame.len <= 8    ? frame.len
                                : frame.len <= 24 ? (frame.len + 3) / 4 * 4
                                                  : (frame.len + 15) / 16 * 16;
     const auto result = send_on(*port, frame.can_id, {&bytes[offsetof(canfd_frame, data)], length});
-    if (result == send_queued && loops_back_) {
+    if (result == send_queued && has(CAN_RAW_LOOPBACK)) {
       spread(*port, frame, size, this);
     }
     spend();
@@ -111,6 +100,8 @@ class CanSocket final : public MessageSocket {
   }
 
  private:
+  [[nodiscard]] bool has(int name) const { return option(SOL_CAN_RAW, name) != 0; }
+
   [[nodiscard]] bool wants(int interface, canid_t id) const {
     const auto passed = std::ranges::count_if(
         std::span(filters_).first(filter_count_), [id](const can_filter& filter) {
@@ -118,16 +109,12 @@ class CanSocket final : public MessageSocket {
           return matches != ((filter.can_id & CAN_INV_FILTER) != 0);
         });
     return (interface_ == 0 || interface_ == interface) && passed > 0 &&
-           (!joins_filters_ || passed == static_cast<long>(filter_count_));
+           (!has(CAN_RAW_JOIN_FILTERS) || passed == static_cast<long>(filter_count_));
   }
 
   int interface_ = -1;
   std::array<can_filter, CAN_RAW_FILTER_MAX> filters_{};  ///< The first lets all pass.
   std::size_t filter_count_ = 1;
-  bool joins_filters_ = false;
-  bool loops_back_ = true;
-  bool hears_itself_ = false;
-  bool takes_fd_ = false;
 };
 
 }  // namespace
@@ -149,7 +136,8 @@ long control_interface(unsigned request, void* argument) {
   }
   auto& about = *static_cast<ifreq*>(argument);
   const std::string_view name(about.ifr_name, strnlen(about.ifr_name, IFNAMSIZ));
-  const auto* port = request == SIOCGIFNAME ? port_of(about.ifr_ifindex) : find_port(port_can, name);
+  const auto* port =
+      request == SIOCGIFNAME ? port_of(about.ifr_ifindex) : find_port(port_can, name);
   if (port == nullptr) {
     if (request != SIOCGIFNAME && name.find("can") != std::string_view::npos) {
       warn_of_unjoined(port_can, name);

@@ -7,29 +7,17 @@
 
 #include "calls.hpp"
 #include "failure.hpp"
+#include "timers.hpp"
 
 namespace orrery::hosted {
 namespace {
 
 /// The launcher sets the process's limit to this.
 std::array<Slot, 4096> slots;
-int slots_used = 0;
-
-/// An eventfd is readable unless its count is 0, and writable unless that is at its highest.
-void show_state(int descriptor, const File& file) {
-  std::uint64_t count = 0;
-  if (pollfd state{descriptor, POLLIN}; kernel(SYS_poll, &state, 1, 0) > 0) {
-    kernel(SYS_read, descriptor, &count, sizeof count);
-  }
-  if (file.is_readable()) {
-    count = file.is_full() ? UINT64_MAX - 1 : 1;
-    kernel(SYS_write, descriptor, &count, sizeof count);
-  }
-}
 
 void fill(int descriptor, const Slot& content) {
   if (auto* slot = slot_of(descriptor)) {
-    slots_used = std::max(slots_used, descriptor + 1);
+    end_watches(descriptor);
     if (content.file != nullptr) {
       content.file->hold();
     }
@@ -40,15 +28,16 @@ void fill(int descriptor, const Slot& content) {
 }
 
 long close_one(int descriptor) {
-  const auto result = forward();
   fill(descriptor, {});
+  const auto result = forward();
   wake_pollers();
   return result;
 }
 
 long close_many(unsigned first, unsigned last, unsigned flags) {
   const auto result = forward();
-  for (auto each = first; result == 0 && flags == 0 && each <= last && each < slots.size(); ++each) {
+  for (auto each = first; result == 0 && flags == 0 && each <= last && each < slots.size();
+       ++each) {
     fill(static_cast<int>(each), {});
   }
   wake_pollers();
@@ -67,6 +56,9 @@ long duplicate(int descriptor) {
 long control_descriptor(int descriptor, int command, long argument) {
   if (command == F_SETFL && (argument & O_ASYNC) != 0) {
     fail_as_uncovered("to ask for SIGIO");
+  }
+  if (command == F_GETFL && file_of(descriptor) != nullptr) {
+    return (forward() & ~O_ACCMODE) | slot_of(descriptor)->access;
   }
   return command == F_DUPFD || command == F_DUPFD_CLOEXEC ? duplicate(descriptor) : forward();
 }
@@ -90,20 +82,16 @@ long control_device(int descriptor, unsigned request, void* argument) {
 
 void File::change() {
   wake(this);
-  if (!is_polled_) {
-    return;
+  if (is_polled) {
+    update_watches(*this);
+    wake_pollers();
   }
-  for (int descriptor = 0; descriptor < slots_used; ++descriptor) {
-    if (slots[descriptor].file == this) {
-      show_state(descriptor, *this);
-    }
-  }
-  wake_pollers();
 }
 
 void File::let_go() {
   if (--holders_ == 0) {
     close();
+    end_timer_of(*this);
     release(this, size_);
   }
 }
@@ -125,37 +113,18 @@ File* file_of(int descriptor) {
   return slot != nullptr ? slot->file : nullptr;
 }
 
-long open_file(File* file, int flags) {
+long open_file(File* file, int flags, int access) {
   if (file == nullptr) {
     return -ENOMEM;
   }
   const FileInUse in_use(*file);
-  const auto descriptor = static_cast<int>(kernel(SYS_eventfd2, 0, flags & (O_CLOEXEC | O_NONBLOCK)));
-  if (descriptor >= 0) {
-    fill(descriptor, {file});
-    show_state(descriptor, *file);
-  }
+  const auto descriptor = kernel(SYS_eventfd2, 1, flags & (O_CLOEXEC | O_NONBLOCK));
+  fill(static_cast<int>(descriptor), {file, access});
   return descriptor;
 }
 
 bool is_blocking(int descriptor) {
   return (kernel(SYS_fcntl, descriptor, F_GETFL) & O_NONBLOCK) == 0;
-}
-
-void begin_to_poll(int descriptor) {
-  if (auto* file = file_of(descriptor); file != nullptr && !std::exchange(file->is_polled_, true)) {
-    file->change();
-  }
-}
-
-/// It looks for them, as that costs less than waking them to look.
-void wake_pollers() {
-  for (auto& thread : threads()) {
-    if (thread.awaited == &thread.polled &&
-        kernel(SYS_poll, thread.polled.data(), thread.polled.size(), 0) != 0) {
-      make_ready(thread);
-    }
-  }
 }
 
 void serve_descriptors() {

@@ -1,8 +1,10 @@
 // Devices, network sockets, timers and queues are the runtime's own files. Each descriptor of one
-// is an eventfd to the kernel, which so keeps its number and its flags, and can poll it.
+// is an eventfd to the kernel, which so keeps its number and its flags. That is always ready.
 #pragma once
 
 #include <new>
+
+#include <fcntl.h>
 
 #include "kernel.hpp"
 #include "transfer.hpp"
@@ -25,17 +27,26 @@ class File {
   virtual long control(unsigned /*request*/, void* /*argument*/) { return -ENOTTY; }
 
   [[nodiscard]] virtual bool is_readable() const = 0;
+  [[nodiscard]] virtual bool is_writable() const { return true; }
+  [[nodiscard]] virtual bool has_hung_up() const { return false; }
 
-  /// One that is readable can also be full.
-  [[nodiscard]] virtual bool is_full() const { return false; }
+  /// Those three, as poll and epoll spell them.
+  [[nodiscard]] unsigned events() const {
+    return (is_readable() ? POLLIN | POLLRDNORM : 0) | (is_writable() ? POLLOUT | POLLWRNORM : 0) |
+           (has_hung_up() ? POLLRDHUP : 0);
+  }
 
-  /// One of those two may have changed: wakes the threads that wait for the file or poll it.
+  /// They may have changed: wakes the threads that wait for the file or poll it.
   void change();
+
+  /// The time that it gave to remind() has come.
+  virtual void on_time() { change(); }
 
   void hold() { ++holders_; }
   void let_go();
 
   const Kind kind;
+  bool is_polled = false;  ///< It has been, at some time.
 
  protected:
   ~File() = default;
@@ -43,17 +54,17 @@ class File {
   /// Returns 0 once it is readable, or the call's error.
   [[nodiscard]] long await_input(const Transfer& transfer) const;
 
+  [[nodiscard]] bool is_held_once() const { return holders_ == 1; }
+
  private:
   template <class Own, class... Arguments>
   friend Own* create(Arguments... arguments);
-  friend void begin_to_poll(int descriptor);
 
   /// Nothing holds it any more.
   virtual void close() {}
 
   std::size_t size_ = 0;
   int holders_ = 0;
-  bool is_polled_ = false;
 };
 
 /// Null if there is no memory.
@@ -81,7 +92,9 @@ class FileInUse {
 
 /// What the runtime knows of a descriptor.
 struct Slot {
-  File* file = nullptr;  ///< Null if it is the kernel's.
+  File* file = nullptr;        ///< Null if it is the kernel's.
+  int access = O_RDWR;         ///< Of a file of the runtime's.
+  bool gives_signals = false;  ///< It is a signalfd.
   Time read_timeout = 0;
   Time write_timeout = 0;
 };
@@ -98,19 +111,28 @@ Own* file_of(int descriptor) {
 }
 
 /// Gives a descriptor, with the O_CLOEXEC and O_NONBLOCK of `flags`.
-long open_file(File* file, int flags);
+long open_file(File* file, int flags, int access = O_RDWR);
 
 bool is_blocking(int descriptor);
-
-/// From now on, the kernel is told when the descriptor's file is ready.
-void begin_to_poll(int descriptor);
 
 /// A descriptor may have become ready.
 void wake_pollers();
 
+/// Tells each epoll that watches it.
+void update_watches(const File& file);
+
+/// It is about to be closed, and may be an epoll or be watched by one.
+void end_watches(int descriptor);
+
+/// Whether it is the address of a local socket of the host's. It may be null.
+bool leads_to_host(const void* address, socklen_t size);
+
 File* console();
 File* random_device();
 File* serial_device(const ChannelPort& port);
+
+/// The program is ending, and what it has written still goes out.
+void drain_serial_devices();
 
 /// For any socket: the calls that ask about a CAN interface. -ENOTTY for any other.
 long control_interface(unsigned request, void* argument);

@@ -3,11 +3,13 @@
 #include <cstring>
 
 #include <sys/auxv.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/sysinfo.h>
 #include <sys/utsname.h>
 
 #include "calls.hpp"
+#include "failure.hpp"
 #include "files.hpp"
 #include "orrery/core/random.hpp"
 #include "session.hpp"
@@ -59,7 +61,8 @@ long get_names(utsname* names) {
 
 long get_load(struct sysinfo* load) {
   constexpr unsigned long memory = 4UL << 30U;
-  *load = {.uptime = now / second, .totalram = memory, .freeram = memory / 2, .procs = 1, .mem_unit = 1};
+  *load = {
+      .uptime = now / second, .totalram = memory, .freeram = memory / 2, .procs = 1, .mem_unit = 1};
   return 0;
 }
 
@@ -74,6 +77,16 @@ long change_limit(int /*process*/, int resource, const rlimit* wanted, rlimit* f
   return 0;
 }
 
+/// These would undo what makes it end with Orrery, keep time, or let it be debugged.
+long control_process(int option) {
+  const bool is_pretended = option == PR_SET_PDEATHSIG || option == PR_SET_TSC ||
+                            option == PR_SET_DUMPABLE || option == PR_SET_PTRACER;
+  if (option == PR_SET_SECCOMP) {
+    fail_as_uncovered("to install a seccomp filter");
+  }
+  return is_pretended ? 0 : forward();
+}
+
 }  // namespace
 
 File* random_device() {
@@ -84,26 +97,36 @@ void serve_host() {
   random_numbers = RandomStream(setup.seed, "");
   replace_first_random_bytes();
   serve(SYS_getrandom, get_random);
+  serve(SYS_prctl, control_process);
   serve(SYS_uname, get_names);
   serve(SYS_sysinfo, get_load);
   serve(SYS_prlimit64, change_limit);
-  serve(SYS_gettid, +[]() -> long { return running->id; });
-  serve(SYS_getppid, +[] { return 1L; });
-  serve(SYS_getpriority, +[] { return 20L; });  // A niceness of 0.
-  serve(SYS_wait4, +[]() -> long { return -ECHILD; });
+  serve(
+      SYS_gettid, +[]() -> long { return running->id; });
+  serve(
+      SYS_getppid, +[] { return 1L; });
+  serve(
+      SYS_getpriority, +[] { return 20L; });  // A niceness of 0.
+  serve(
+      SYS_wait4, +[]() -> long { return -ECHILD; });
   for (const long call : {SYS_getpid, SYS_getpgrp, SYS_getpgid, SYS_getsid, SYS_setsid}) {
-    serve(call, +[]() -> long { return process_id; });
+    serve(
+        call, +[]() -> long { return process_id; });
   }
   // These are granted, and do nothing.
-  for (const long call : {SYS_mlock, SYS_mlock2, SYS_munlock, SYS_mlockall, SYS_munlockall,
-                          SYS_sched_setaffinity, SYS_setpriority, SYS_setpgid, SYS_getgroups,
-                          SYS_sync, SYS_syncfs}) {
-    serve(call, +[] { return 0L; });
+  for (const long call :
+       {SYS_mlock, SYS_mlock2, SYS_munlock, SYS_mlockall, SYS_munlockall, SYS_sched_setaffinity,
+        SYS_setpriority, SYS_setpgid, SYS_getgroups, SYS_sync, SYS_syncfs}) {
+    serve(
+        call, +[] { return 0L; });
   }
   // Libraries take these for an older kernel, and use calls that are covered.
-  for (const long call : {SYS_clone3, SYS_rseq, SYS_statx, SYS_openat2, SYS_membarrier,
-                          SYS_io_uring_setup, SYS_sendfile, SYS_copy_file_range}) {
-    serve(call, +[]() -> long { return -ENOSYS; });
+  for (const long call :
+       {SYS_clone3, SYS_rseq, SYS_statx, SYS_openat2, SYS_membarrier, SYS_io_uring_setup,
+        SYS_sendfile, SYS_copy_file_range, SYS_splice, SYS_capget, SYS_getxattr, SYS_lgetxattr,
+        SYS_fgetxattr, SYS_listxattr, SYS_llistxattr, SYS_flistxattr}) {
+    serve(
+        call, +[]() -> long { return -ENOSYS; });
   }
 }
 

@@ -20,8 +20,10 @@ struct Endpoint {
 
   /// Whether a socket that is bound here gets what its own program sends there.
   [[nodiscard]] bool is_reached_by(const Endpoint& to) const {
-    return port == to.port && (to.host == INADDR_ANY || to.host >> 24U == IN_LOOPBACKNET ||
-                               (to.host == host && !IN_MULTICAST(host)));
+    const bool is_own = to.host == INADDR_ANY || to.host >> 24U == IN_LOOPBACKNET;
+    return port == to.port &&
+           (host == INADDR_ANY || to.host == INADDR_ANY ? is_own
+                                                        : to.host == host && !IN_MULTICAST(host));
   }
 
   std::uint32_t host = INADDR_ANY;
@@ -41,7 +43,13 @@ class InternetSocket : public Base {
     if (local.port != 0) {
       return -EINVAL;
     }
-    if (wanted.port != 0 && !reuses_port_ && is_taken(wanted.port)) {
+    const bool reuses = this->option(SOL_SOCKET, SO_REUSEADDR) != 0;
+    const auto is_in_the_way = [&](const Own& other) {
+      const auto& [host, port] = other.local;
+      return port == wanted.port && (host == wanted.host || host == 0 || wanted.host == 0) &&
+             (!reuses || other.is_listening) && this->option(SOL_SOCKET, SO_REUSEPORT) == 0;
+    };
+    if (wanted.port != 0 && Socket::find<Own>(is_in_the_way) != nullptr) {
       return -EADDRINUSE;
     }
     local = wanted;
@@ -57,15 +65,9 @@ class InternetSocket : public Base {
     return 0;
   }
 
-  long set_option(int level, int name, std::string_view value) override {
-    if (level == SOL_SOCKET && (name == SO_REUSEADDR || name == SO_REUSEPORT)) {
-      reuses_port_ = value != bytes_of(0);
-    }
-    return Base::set_option(level, name, value);
-  }
-
   Endpoint local;
   Endpoint peer;
+  bool is_listening = false;
 
  protected:
   ~InternetSocket() = default;
@@ -81,8 +83,6 @@ class InternetSocket : public Base {
   static bool is_taken(std::uint16_t port) {
     return Socket::find<Own>([=](const Own& other) { return other.local.port == port; }) != nullptr;
   }
-
-  bool reuses_port_ = false;
 };
 
 }  // namespace orrery::hosted

@@ -1,4 +1,5 @@
-// POSIX message queues. The kernel's are too shallow for flight software, unless root says otherwise.
+// POSIX message queues. The kernel's are too shallow for flight software, unless root says
+// otherwise.
 
 #include <cstring>
 
@@ -19,6 +20,15 @@ constexpr long most_messages = 65'536;
 constexpr long largest_message = 16L << 20U;
 constexpr unsigned priority_count = 32'768;
 
+/// A message that a thread sends, or its room for one.
+struct Letter {
+  char* bytes;
+  std::size_t size;
+  unsigned priority;
+  bool is_done = false;
+};
+
+/// As in Linux, a message goes straight to a thread that waits for one, and takes no room.
 class Queue final : public File {
  public:
   static constexpr Kind own_kind = Kind::queue;
@@ -31,51 +41,35 @@ class Queue final : public File {
 
   [[nodiscard]] bool has_memory() const { return memory_ != nullptr; }
   [[nodiscard]] bool is_readable() const override { return count_ > 0; }
-  [[nodiscard]] bool is_full() const override { return count_ == depth_; }
+  [[nodiscard]] bool is_writable() const override { return count_ < depth_; }
   [[nodiscard]] long largest() const { return largest_; }
   [[nodiscard]] mq_attr attributes() const { return {0, depth_, largest_, count_}; }
 
-  /// It goes behind those of its priority.
-  void push(std::string_view bytes, unsigned priority) {
-    auto place = count_++;
-    for (; place > 0 && entry(place - 1).priority < priority; --place) {
-      std::memcpy(&entry(place), &entry(place - 1), sizeof(Entry) + entry(place - 1).size);
+  /// Returns 0, or the call's error.
+  long send(Letter& letter, int descriptor, const timespec* timeout) {
+    if (auto* room = take_waiting(&count_)) {
+      std::memcpy(room->bytes, letter.bytes, letter.size);
+      *room = {room->bytes, letter.size, letter.priority, true};
+    } else if (is_writable()) {
+      push(letter);
+    } else {
+      return await(&depth_, letter, descriptor, timeout);
     }
-    entry(place) = {static_cast<unsigned>(bytes.size()), priority};
-    std::memcpy(&entry(place) + 1, bytes.data(), bytes.size());
-    if (wake(&count_, 1) == 0 && count_ == 1) {
-      notify();
-    }
-    change();
+    return 0;
   }
 
-  long pop(char* bytes, unsigned* priority) {
+  long receive(Letter& room, int descriptor, const timespec* timeout) {
+    if (!is_readable()) {
+      return await(&count_, room, descriptor, timeout);
+    }
     const auto& first = entry(0);
-    std::memcpy(bytes, &first + 1, first.size);
-    if (priority != nullptr) {
-      *priority = first.priority;
-    }
+    std::memcpy(room.bytes, &first + 1, first.size);
+    room = {room.bytes, first.size, first.priority};
     head_ = --count_ > 0 ? (head_ + 1) % depth_ : 0;
-    wake(&depth_, 1);
-    change();
-    return first.size;
-  }
-
-  /// Returns 0 once there is a message, or room for one; or the call's error.
-  long await(bool wants_room, int descriptor, const timespec* timeout) {
-    while (wants_room ? is_full() : !is_readable()) {
-      if (!is_valid(timeout)) {
-        return -EINVAL;
-      }
-      if (!is_blocking(descriptor)) {
-        spend();
-        return -EAGAIN;
-      }
-      const auto woken = wait(wants_room ? &depth_ : &count_, at(CLOCK_REALTIME, timeout));
-      if (woken != Woken::by_event) {
-        return woken == Woken::by_signal ? restart : -ETIMEDOUT;
-      }
+    if (auto* letter = take_waiting(&depth_)) {
+      push(*letter);
     }
+    change();
     return 0;
   }
 
@@ -89,10 +83,51 @@ class Queue final : public File {
     unsigned priority;
   };
 
-  [[nodiscard]] long stride() const { return static_cast<long>(sizeof(Entry)) + (largest_ + 7) / 8 * 8; }
+  [[nodiscard]] long stride() const {
+    return static_cast<long>(sizeof(Entry)) + (largest_ + 7) / 8 * 8;
+  }
 
   [[nodiscard]] Entry& entry(long place) const {
     return *reinterpret_cast<Entry*>(memory_ + (head_ + place) % depth_ * stride());
+  }
+
+  /// It goes behind those of its priority.
+  void push(Letter& letter) {
+    auto place = count_++;
+    for (; place > 0 && entry(place - 1).priority < letter.priority; --place) {
+      std::memcpy(&entry(place), &entry(place - 1), sizeof(Entry) + entry(place - 1).size);
+    }
+    entry(place) = {static_cast<unsigned>(letter.size), letter.priority};
+    std::memcpy(&entry(place) + 1, letter.bytes, letter.size);
+    letter.is_done = true;
+    if (count_ == 1) {
+      notify();
+    }
+    change();
+  }
+
+  /// Wakes the first thread that waits there, and gives its letter; or null.
+  static Letter* take_waiting(const void* line) {
+    auto* thread = first_thread([=](const Thread& one) { return one.awaited == line; });
+    if (thread == nullptr) {
+      return nullptr;
+    }
+    make_ready(*thread);
+    return static_cast<Letter*>(thread->request);
+  }
+
+  /// A thread that is woken for nothing begins its call again.
+  static long await(const void* line, Letter& letter, int descriptor, const timespec* timeout) {
+    if (!is_valid(timeout)) {
+      return -EINVAL;
+    }
+    if (!is_blocking(descriptor)) {
+      spend();
+      return -EAGAIN;
+    }
+    running->request = &letter;
+    const auto woken = wait(line, at(CLOCK_REALTIME, timeout));
+    return letter.is_done ? 0 : woken == Woken::by_deadline ? -ETIMEDOUT : restart;
   }
 
   void notify() {
@@ -127,7 +162,9 @@ Queue*& find_queue(std::string_view name) {
 long open_queue(const char* name, int flags, mode_t /*mode*/, const mq_attr* asked) {
   auto*& queue = find_queue(name);
   if (queue != nullptr) {
-    return (flags & O_CREAT) != 0 && (flags & O_EXCL) != 0 ? -EEXIST : open_file(queue, flags);
+    return (flags & O_CREAT) != 0 && (flags & O_EXCL) != 0
+               ? -EEXIST
+               : open_file(queue, flags, flags & O_ACCMODE);
   }
   if ((flags & O_CREAT) == 0) {
     return -ENOENT;
@@ -147,7 +184,7 @@ long open_queue(const char* name, int flags, mode_t /*mode*/, const mq_attr* ask
   queue = created;
   queue->hold();
   std::ranges::copy(std::string_view(name), queue->name.data());
-  return open_file(queue, flags);
+  return open_file(queue, flags, flags & O_ACCMODE);
 }
 
 long unlink_queue(const char* name) {
@@ -159,32 +196,36 @@ long unlink_queue(const char* name) {
   return 0;
 }
 
-long send_message(int descriptor, const char* bytes, std::size_t size, unsigned priority,
+long send_message(int descriptor, char* bytes, std::size_t size, unsigned priority,
                   const timespec* timeout) {
   auto* queue = file_of<Queue>(descriptor);
-  if (queue == nullptr) {
+  if (queue == nullptr || slot_of(descriptor)->access == O_RDONLY) {
     return -EBADF;
   }
   if (priority >= priority_count || size > static_cast<std::size_t>(queue->largest())) {
     return priority >= priority_count ? -EINVAL : -EMSGSIZE;
   }
   const FileInUse in_use(*queue);
-  const auto error = queue->await(true, descriptor, timeout);
-  if (error == 0) {
-    queue->push({bytes, size}, priority);
-  }
-  return error;
+  Letter letter{bytes, size, priority};
+  return queue->send(letter, descriptor, timeout);
 }
 
 long receive_message(int descriptor, char* bytes, std::size_t size, unsigned* priority,
                      const timespec* timeout) {
   auto* queue = file_of<Queue>(descriptor);
-  if (queue == nullptr || size < static_cast<std::size_t>(queue->largest())) {
-    return queue == nullptr ? -EBADF : -EMSGSIZE;
+  if (queue == nullptr || slot_of(descriptor)->access == O_WRONLY) {
+    return -EBADF;
+  }
+  if (size < static_cast<std::size_t>(queue->largest())) {
+    return -EMSGSIZE;
   }
   const FileInUse in_use(*queue);
-  const auto error = queue->await(false, descriptor, timeout);
-  return error != 0 ? error : queue->pop(bytes, priority);
+  Letter room{bytes};
+  const auto error = queue->receive(room, descriptor, timeout);
+  if (error == 0 && priority != nullptr) {
+    *priority = room.priority;
+  }
+  return error != 0 ? error : static_cast<long>(room.size);
 }
 
 long change_attributes(int descriptor, const mq_attr* wanted, mq_attr* former) {
@@ -212,7 +253,8 @@ long ask_for_notice(int descriptor, const sigevent* notice) {
   if (queue == nullptr || (notice != nullptr && queue->notice.sigev_notify != SIGEV_NONE)) {
     return queue == nullptr ? -EBADF : -EBUSY;
   }
-  if (notice != nullptr && notice->sigev_notify == SIGEV_SIGNAL && !is_signal(notice->sigev_signo)) {
+  if (notice != nullptr && notice->sigev_notify == SIGEV_SIGNAL &&
+      !is_signal(notice->sigev_signo)) {
     return -EINVAL;
   }
   queue->notice = notice != nullptr ? *notice : sigevent{.sigev_notify = SIGEV_NONE};

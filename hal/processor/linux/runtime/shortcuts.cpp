@@ -25,7 +25,7 @@ orrery_shortcut:
   .cfi_register %rip, %rcx
   mov orrery_top_of_stack(%rip), %r11
   sub %rsp, %r11
-  cmp $0x40000, %r11
+  cmp $0x100000, %r11
   jae 1f
   sub $2, %rcx
   jmp *%rcx
@@ -69,7 +69,7 @@ orrery_stubs:
   .fill 64 * 128, 1, 0xcc
 )");
 
-static_assert(orrery::hosted::signal_stack_size == 0x40000);
+static_assert(orrery::hosted::signal_stack_size == 0x100000);
 
 extern "C" {
 void orrery_shortcut();

@@ -2,6 +2,8 @@
 
 #include <bit>
 
+#include <sys/signalfd.h>
+
 #include "calls.hpp"
 #include "clocks.hpp"
 #include "failure.hpp"
@@ -25,7 +27,7 @@ constexpr std::uint64_t bit(int signal) {
 
 constexpr std::size_t mask_size = sizeof(std::uint64_t);
 constexpr unsigned long has_restorer = 0x0400'0000;
-constexpr std::size_t most_waiting_signals = 64;
+constexpr std::size_t most_waiting_signals = 4096;
 
 /// The kernel kills a thread that causes one of these while it blocks it.
 constexpr std::uint64_t never_blocked =
@@ -37,7 +39,6 @@ constexpr std::uint64_t ignored_by_default =
 std::array<Action, 65> actions;  ///< As the program has set them.
 void (*return_from_signal)() = nullptr;
 long host_process = 0;
-std::array<std::array<siginfo_t, most_waiting_signals>, max_threads> waiting_signals;
 
 /// Those that wait for a signal wait for this.
 constexpr char a_signal{};
@@ -170,11 +171,11 @@ long queue_for_process(int process, int signal, siginfo_t* info) {
   if (process != process_id && process != -process_id && process != 0) {
     return -ESRCH;
   }
-  if (is_signal(signal)) {
-    info->si_signo = signal;
-    signal_process(*info);
+  if (!is_signal(signal)) {
+    return signal == 0 ? 0 : -EINVAL;
   }
-  return is_signal(signal) || signal == 0 ? 0 : -EINVAL;
+  info->si_signo = signal;
+  return signal_process(*info) ? 0 : -EAGAIN;
 }
 
 long queue_for_thread(int /*process*/, int id, int signal, siginfo_t* info) {
@@ -194,6 +195,14 @@ long kill_process(int process, int signal) {
 long kill_thread(int process, int id, int signal) {
   auto info = sent_by_program(signal, SI_TKILL);
   return queue_for_thread(process, id, signal, &info);
+}
+
+long open_signal_file() {
+  const auto descriptor = forward();
+  if (auto* slot = slot_of(static_cast<int>(descriptor))) {
+    slot->gives_signals = true;
+  }
+  return descriptor;
 }
 
 bool takes(const Thread& thread, int signal) {
@@ -226,11 +235,16 @@ bool signal_thread(Thread& thread, const siginfo_t& info) {
   if (info.si_signo == SIGKILL || info.si_signo == SIGSTOP || info.si_signo == SIGSYS) {
     fail_by_signal(info);
   }
-  auto& room = waiting_signals[&thread - threads().data()];
-  if (thread.signals.size() == room.size()) {
-    return false;
+  constexpr int first_queued_signal = 32;
+  const bool merges = info.si_signo < first_queued_signal &&
+                      std::ranges::count(thread.signals, info.si_signo, &siginfo_t::si_signo) > 0;
+  auto* room = thread.signals.data();
+  room = room != nullptr ? room
+                         : static_cast<siginfo_t*>(allocate(most_waiting_signals * sizeof info));
+  if (merges || room == nullptr || thread.signals.size() == most_waiting_signals) {
+    return merges;
   }
-  thread.signals = std::span(room).first(thread.signals.size() + 1);
+  thread.signals = {room, thread.signals.size() + 1};
   thread.signals.back() = info;
   thread.may_have_signal = true;
   // One that blocks it may be polling a signalfd.
@@ -245,27 +259,46 @@ bool signal_thread(Thread& thread, const siginfo_t& info) {
   return true;
 }
 
-bool signal_process(siginfo_t info) {
-  for (auto& thread : threads()) {
-    if (takes(thread, info.si_signo) && signal_thread(thread, info)) {
-      return true;
-    }
-  }
-  info.si_code = info.si_code >= 0 ? SI_QUEUE : info.si_code;
-  kernel(SYS_rt_sigqueueinfo, host_process, info.si_signo, &info);
-  wake_pollers();
-  return false;
+Thread* taker_of(int signal) {
+  const auto found = std::ranges::find_if(threads(), [=](auto& one) { return takes(one, signal); });
+  return found != threads().end() ? &*found : nullptr;
 }
 
-bool is_pending(int signal) {
-  return (pending_signals() & bit(signal)) != 0;
+bool signal_process(siginfo_t info) {
+  if (auto* thread = taker_of(info.si_signo)) {
+    return signal_thread(*thread, info);
+  }
+  // Only the first thread may say that a signal is from kill() or from the kernel.
+  info.si_code = info.si_code >= 0 && running->host_id != host_process ? SI_QUEUE : info.si_code;
+  const auto error = kernel(SYS_rt_sigqueueinfo, host_process, info.si_signo, &info);
+  wake_pollers();
+  return error == 0;
+}
+
+bool is_pending(const Thread& thread, int signal) {
+  return std::ranges::count(thread.signals, signal, &siginfo_t::si_signo) > 0 ||
+         ((&thread == running ? pending_signals() : thread.pending) & bit(signal)) != 0;
+}
+
+void note_pending_signals() {
+  running->pending = running->pending != 0 ? pending_signals() : 0;
+}
+
+void note_read_signals(std::span<char> records) {
+  for (auto& record : std::span(reinterpret_cast<signalfd_siginfo*>(records.data()),
+                                records.size() / sizeof(signalfd_siginfo))) {
+    if (record.ssi_code == SI_TIMER) {
+      record.ssi_overrun = take_overruns(static_cast<int>(record.ssi_tid));
+    }
+  }
 }
 
 void take_signals() {
-  for (const auto& info : std::exchange(running->signals, {})) {
+  for (auto& info : std::exchange(running->signals, running->signals.first(0))) {
     if ((mask_of(*running) & bit(info.si_signo)) == 0) {
       hold_signals();
     }
+    running->pending |= bit(info.si_signo);
     kernel(SYS_rt_tgsigqueueinfo, host_process, running->host_id, info.si_signo, &info);
   }
 }
@@ -314,6 +347,7 @@ void serve_signals() {
   serve(SYS_rt_sigsuspend, suspend);
   serve(
       SYS_pause, +[] { return suspend(nullptr); });
+  serve(SYS_signalfd4, open_signal_file);
   serve(SYS_kill, kill_process);
   serve(SYS_tgkill, kill_thread);
   serve(

@@ -21,10 +21,19 @@ bool pass_to_program(int signal, siginfo_t* info, void* context);
 /// False if too many are waiting for it.
 bool signal_thread(Thread& thread, const siginfo_t& info);
 
-/// False if all threads block it, so that it is left for the first that does not.
+/// The thread that is to have a signal for the process. Null if all of them block it.
+Thread* taker_of(int signal);
+
+/// False if too many are waiting. One that all threads block is left for the first that does not.
 bool signal_process(siginfo_t info);
 
-bool is_pending(int signal);
+bool is_pending(const Thread& thread, int signal);
+
+/// The running thread is about to pass its turn.
+void note_pending_signals();
+
+/// The program has read these from a signalfd.
+void note_read_signals(std::span<char> records);
 
 /// The running thread has its turn again.
 void take_signals();

@@ -20,7 +20,8 @@ long create_socket(int family, int type_and_flags, int protocol) {
     return forward();
   }
   if (family == AF_INET && (type == SOCK_DGRAM || type == SOCK_STREAM)) {
-    return open_file(type == SOCK_DGRAM ? create_udp_socket() : create_tcp_socket(), type_and_flags);
+    return open_file(type == SOCK_DGRAM ? create_udp_socket() : create_tcp_socket(),
+                     type_and_flags);
   }
   if (family == AF_CAN && type == SOCK_RAW && protocol == CAN_RAW) {
     return open_file(create_can_socket(), type_and_flags);
@@ -55,7 +56,7 @@ long bind_socket(int descriptor, const sockaddr* address, socklen_t size) {
 long connect_socket(int descriptor, const sockaddr* address, socklen_t size) {
   auto* socket = file_of<Socket>(descriptor);
   if (socket == nullptr) {
-    return connect_by_kernel(descriptor);
+    return leads_to_host(address, size) ? -EACCES : connect_by_kernel(descriptor);
   }
   return size < least_address_size ? -EINVAL : socket->connect(*address);
 }
@@ -67,7 +68,8 @@ long accept_connection(int descriptor, void* address, socklen_t* size, int flags
   msghdr message{};
   const auto timeout = slot_of(descriptor)->read_timeout;
   Transfer transfer{descriptor, message, 0, timeout > 0 ? now + timeout : never};
-  const auto accepted = with_socket(descriptor, [&](auto& socket) { return socket.accept(transfer, flags); });
+  const auto accepted =
+      with_socket(descriptor, [&](auto& socket) { return socket.accept(transfer, flags); });
   if (const auto* connection = file_of<Socket>(static_cast<int>(accepted))) {
     connection->give_address(true, address, size);
   }
@@ -84,6 +86,10 @@ Time* timeout_of(int descriptor, int level, int name) {
 }
 
 long set_option(int descriptor, int level, int name, const char* value, socklen_t size) {
+  if (file_of(descriptor) == nullptr && level == SOL_SOCKET &&
+      (name == SO_TIMESTAMP || name == SO_TIMESTAMPNS || name == SO_PASSCRED)) {
+    fail_as_uncovered("for the time or the sender of local messages");
+  }
   const auto error = with_socket(descriptor, [=](Socket& socket) {
     return socket.set_option(level, name, {value, size});
   });
@@ -101,12 +107,16 @@ long get_option(int descriptor, int level, int name, void* value, socklen_t* siz
     give(bytes_of(to_timeval(*timeout)), value, size);
     return 0;
   }
+  if (level == SOL_SOCKET && name == SO_PEERCRED) {
+    give(bytes_of(ucred{process_id}), value, size);
+    return 0;
+  }
   return with_socket(descriptor, [=](const Socket& socket) {
     const int option = level == SOL_SOCKET ? name : 0;
-    give(bytes_of<int>(option == SO_TYPE                             ? socket.type
-                       : option == SO_DOMAIN                         ? socket.family
-                       : option == SO_RCVBUF || option == SO_SNDBUF ? Inbox::capacity
-                                                                     : 0),
+    give(bytes_of<int>(option == SO_TYPE                            ? socket.type
+                       : option == SO_DOMAIN                        ? socket.family
+                       : option == SO_RCVBUF || option == SO_SNDBUF ? ByteQueue::capacity
+                                                                    : socket.option(level, name)),
          value, size);
     return 0L;
   });
@@ -114,8 +124,9 @@ long get_option(int descriptor, int level, int name, void* value, socklen_t* siz
 
 template <bool of_peer>
 long get_address(int descriptor, void* address, socklen_t* size) {
-  return with_socket(descriptor,
-                     [=](const Socket& socket) { return socket.give_address(of_peer, address, size); });
+  return with_socket(descriptor, [=](const Socket& socket) {
+    return socket.give_address(of_peer, address, size);
+  });
 }
 
 }  // namespace
@@ -142,8 +153,21 @@ long Socket::shut_down(int how) {
   return 0;
 }
 
-long Socket::set_option(int /*level*/, int /*name*/, std::string_view /*value*/) {
+long Socket::set_option(int level, int name, std::string_view value) {
+  auto* kept = std::ranges::find_if(options_, [=](const Option& one) {
+    return one.name == 0 || (one.level == level && one.name == name);
+  });
+  if (kept != options_.end() && value.size() <= sizeof kept->value) {
+    *kept = {level, name};
+    std::ranges::copy(value, reinterpret_cast<char*>(&kept->value));
+  }
   return 0;
+}
+
+int Socket::option(int level, int name) const {
+  const auto* kept = std::ranges::find_if(
+      options_, [=](const Option& one) { return one.level == level && one.name == name; });
+  return kept != options_.end() ? kept->value : 0;
 }
 
 bool MessageSocket::deliver(std::string_view from, std::string_view bytes) {
@@ -175,12 +199,16 @@ long MessageSocket::read(Transfer& transfer) {
   give({header.from.data(), header.from_size}, message.msg_name, &message.msg_namelen);
   message.msg_flags = size < header.size ? MSG_TRUNC : 0;
   last_date_ = header.date;
+  const int stamp_option = option(SOL_SOCKET, SO_TIMESTAMP) != 0     ? SO_TIMESTAMP
+                           : option(SOL_SOCKET, SO_TIMESTAMPNS) != 0 ? SO_TIMESTAMPNS
+                                                                     : 0;
   constexpr auto stamp_size = CMSG_LEN(sizeof(timespec));
-  message.msg_controllen = stamp_option_ != 0 && message.msg_controllen >= stamp_size ? stamp_size : 0;
+  message.msg_controllen =
+      stamp_option != 0 && message.msg_controllen >= stamp_size ? stamp_size : 0;
   if (auto* stamp = CMSG_FIRSTHDR(&message)) {
-    *stamp = {stamp_size, SOL_SOCKET, stamp_option_};
+    *stamp = {stamp_size, SOL_SOCKET, stamp_option};
     auto date = to_timespec(header.date);
-    date.tv_nsec /= stamp_option_ == SO_TIMESTAMP ? microsecond : 1;
+    date.tv_nsec /= stamp_option == SO_TIMESTAMP ? microsecond : 1;
     std::memcpy(CMSG_DATA(stamp), &date, sizeof date);
   }
   if ((transfer.flags & MSG_PEEK) == 0) {
@@ -201,27 +229,23 @@ long MessageSocket::control(unsigned request, void* argument) {
   return 0;
 }
 
-long MessageSocket::set_option(int level, int name, std::string_view value) {
-  if (level == SOL_SOCKET && (name == SO_TIMESTAMP || name == SO_TIMESTAMPNS)) {
-    stamp_option_ = value != bytes_of(0) ? name : 0;
-  }
-  return 0;
-}
-
 void serve_sockets() {
   serve(SYS_socket, create_socket);
   serve(SYS_bind, bind_socket);
   serve(SYS_connect, connect_socket);
   serve(SYS_accept4, accept_connection);
-  serve(SYS_accept, +[](int descriptor, void* address, socklen_t* size) {
-    return accept_connection(descriptor, address, size, 0);
-  });
-  serve(SYS_listen, +[](int descriptor) {
-    return with_socket(descriptor, [](Socket& socket) { return socket.listen(); });
-  });
-  serve(SYS_shutdown, +[](int descriptor, int how) {
-    return with_socket(descriptor, [=](Socket& socket) { return socket.shut_down(how); });
-  });
+  serve(
+      SYS_accept, +[](int descriptor, void* address, socklen_t* size) {
+        return accept_connection(descriptor, address, size, 0);
+      });
+  serve(
+      SYS_listen, +[](int descriptor) {
+        return with_socket(descriptor, [](Socket& socket) { return socket.listen(); });
+      });
+  serve(
+      SYS_shutdown, +[](int descriptor, int how) {
+        return with_socket(descriptor, [=](Socket& socket) { return socket.shut_down(how); });
+      });
   serve(SYS_setsockopt, set_option);
   serve(SYS_getsockopt, get_option);
   serve(SYS_getsockname, get_address<false>);

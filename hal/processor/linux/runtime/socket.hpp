@@ -1,8 +1,8 @@
 // UDP, TCP and CAN sockets never reach the kernel, whose network has timers and threads of its own.
 #pragma once
 
+#include "byte_queue.hpp"
 #include "files.hpp"
-#include "inbox.hpp"
 
 namespace orrery::hosted {
 
@@ -20,10 +20,12 @@ class Socket : public File {
   virtual long shut_down(int how);
   virtual long give_address(bool of_peer, void* room, socklen_t* size) const = 0;
 
-  /// One that it does not know is accepted, and does nothing.
+  /// Whether or not it does anything, one that is a number is kept for option().
   virtual long set_option(int level, int name, std::string_view value);
+  [[nodiscard]] int option(int level, int name) const;
 
   [[nodiscard]] bool is_readable() const override { return inbox.size() > 0 || has_input_ended; }
+  [[nodiscard]] bool has_hung_up() const override { return has_input_ended; }
 
   /// The first that is open, oldest first, for which `holds` is true.
   template <class Own, class Holds>
@@ -39,7 +41,7 @@ class Socket : public File {
 
   const int family;
   const int type;
-  Inbox inbox;
+  ByteQueue inbox;
   bool has_input_ended = false;
 
  protected:
@@ -49,6 +51,13 @@ class Socket : public File {
  private:
   static inline constinit Socket* first = nullptr;
   Socket* next_ = nullptr;
+
+  struct Option {
+    int level;
+    int name;
+    int value;
+  };
+  std::array<Option, 24> options_{};
 };
 
 /// Its inbox holds whole messages, each with where it is from.
@@ -61,7 +70,6 @@ class MessageSocket : public Socket {
 
   long read(Transfer& transfer) final;
   long control(unsigned request, void* argument) final;
-  long set_option(int level, int name, std::string_view value) override;
 
  protected:
   ~MessageSocket() = default;
@@ -76,7 +84,6 @@ class MessageSocket : public Socket {
 
   [[nodiscard]] Header first_header() const;
 
-  int stamp_option_ = 0;  ///< SO_TIMESTAMP or SO_TIMESTAMPNS, if it has one.
   Time last_date_ = 0;
 };
 

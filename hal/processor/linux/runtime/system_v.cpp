@@ -2,9 +2,11 @@
 
 #include <sys/msg.h>
 #include <sys/sem.h>
+#include <sys/shm.h>
 
 #include "calls.hpp"
 #include "clocks.hpp"
+#include "session.hpp"
 
 namespace orrery::hosted {
 namespace {
@@ -55,9 +57,35 @@ long operate(int set, const sembuf* operations, std::size_t count, const timespe
                      [&] { return kernel(SYS_semop, set, copies.data(), count); });
 }
 
-long control() {
+/// The host's times and process ids would differ from run to run.
+long control_queue(int /*queue*/, int command, msqid_ds* state) {
   wake(&any_change);
-  return forward();
+  const auto result = forward();
+  if (result == 0 && command == IPC_STAT) {
+    state->msg_stime = state->msg_rtime = state->msg_ctime = setup.date_of_files / second;
+    state->msg_lspid = state->msg_lrpid = process_id;
+  }
+  return result;
+}
+
+long control_semaphores(int /*set*/, int /*number*/, int command, semid_ds* state) {
+  wake(&any_change);
+  const auto result = forward();
+  if (result == 0 && command == IPC_STAT) {
+    state->sem_ctime = setup.date_of_files / second;
+    state->sem_otime =
+        state->sem_otime != 0 ? state->sem_ctime : 0;  // It tells that the set is ready.
+  }
+  return result > 0 && command == GETPID ? process_id : result;
+}
+
+long control_memory(int /*segment*/, int command, shmid_ds* state) {
+  const auto result = forward();
+  if (result == 0 && command == IPC_STAT) {
+    state->shm_atime = state->shm_dtime = state->shm_ctime = setup.date_of_files / second;
+    state->shm_cpid = state->shm_lpid = process_id;
+  }
+  return result;
 }
 
 }  // namespace
@@ -66,11 +94,13 @@ void serve_system_v() {
   serve(SYS_msgsnd, send_to_queue);
   serve(SYS_msgrcv, receive_from_queue);
   serve(SYS_semtimedop, operate);
-  serve(SYS_semop, +[](int set, const sembuf* operations, std::size_t count) {
-    return operate(set, operations, count, nullptr);
-  });
-  serve(SYS_msgctl, control);
-  serve(SYS_semctl, control);
+  serve(
+      SYS_semop, +[](int set, const sembuf* operations, std::size_t count) {
+        return operate(set, operations, count, nullptr);
+      });
+  serve(SYS_msgctl, control_queue);
+  serve(SYS_semctl, control_semaphores);
+  serve(SYS_shmctl, control_memory);
 }
 
 }  // namespace orrery::hosted

@@ -6,6 +6,7 @@
 #include "internet.hpp"
 #include "session.hpp"
 #include "signals.hpp"
+#include "timers.hpp"
 
 namespace orrery::hosted {
 namespace {
@@ -19,12 +20,17 @@ class TcpSocket final : public InternetSocket<TcpSocket, Socket> {
   }
 
   [[nodiscard]] bool is_readable() const override {
-    return Socket::is_readable() || (is_listening_ && first_unaccepted() != nullptr);
+    return Socket::is_readable() || (is_listening && first_unaccepted() != nullptr);
+  }
+
+  [[nodiscard]] bool is_writable() const override {
+    return !is_listening && now >= full_until_ &&
+           (other_end_ == nullptr || other_end_->inbox.room() >= channel_data_size);
   }
 
   long listen() override {
     choose_port();
-    is_listening_ = true;
+    is_listening = true;
     if (const auto* port = find_port(port_tcp, local.port)) {
       let_bench_connect(*port);
     }
@@ -32,7 +38,7 @@ class TcpSocket final : public InternetSocket<TcpSocket, Socket> {
   }
 
   long accept(const Transfer& transfer, int flags) override {
-    if (const auto error = is_listening_ ? await_input(transfer) : -EINVAL) {
+    if (const auto error = is_listening ? await_input(transfer) : -EINVAL) {
       return error;
     }
     auto* connection = first_unaccepted();
@@ -53,8 +59,9 @@ class TcpSocket final : public InternetSocket<TcpSocket, Socket> {
     }
     const auto to = Endpoint::of(address);
     choose_port();
-    auto* listener = find<TcpSocket>(
-        [&](const TcpSocket& other) { return other.is_listening_ && other.local.is_reached_by(to); });
+    auto* listener = find<TcpSocket>([&](const TcpSocket& other) {
+      return other.is_listening && other.local.is_reached_by(to);
+    });
     const auto* port = find_port(port_tcp, to.port);
     if (listener != nullptr) {
       other_end_ = listener->add_connection({INADDR_LOOPBACK, local.port}, nullptr, this);
@@ -72,7 +79,7 @@ class TcpSocket final : public InternetSocket<TcpSocket, Socket> {
     if (how != SHUT_RD) {
       end_output();
     }
-    return peer.port != 0 || is_listening_ ? Socket::shut_down(how) : -ENOTCONN;
+    return peer.port != 0 || is_listening ? Socket::shut_down(how) : -ENOTCONN;
   }
 
   long read(Transfer& transfer) override {
@@ -104,12 +111,12 @@ class TcpSocket final : public InternetSocket<TcpSocket, Socket> {
       std::array<char, channel_data_size> room;
       const auto bytes = transfer.gather(done, room);
       long error = 0;
-      if (has_output_ended_ || (port_ == nullptr && other_end_ == nullptr)) {
+      if (has_output_ended_ || peer.port == 0) {
         error = break_pipe(transfer);
       } else if (send(bytes)) {
         done += bytes.size();
       } else {
-        error = transfer.wait_for(this, port_ != nullptr ? now + millisecond : never);
+        error = transfer.wait_for(this, never);
       }
       if (error != 0) {
         return done > 0 ? static_cast<long>(done) : error;
@@ -145,9 +152,19 @@ class TcpSocket final : public InternetSocket<TcpSocket, Socket> {
     return -EPIPE;
   }
 
+  /// False if there is no room.
   bool send(std::string_view bytes) {
-    return port_ != nullptr ? send_on(*port_, port_->number, bytes) != send_no_room
-                            : other_end_->take(bytes);
+    if (port_ == nullptr) {
+      // As on a network, only the first write after the other end has closed seems to succeed.
+      has_output_ended_ = other_end_ == nullptr;
+      return other_end_ == nullptr || other_end_->take(bytes);
+    }
+    if (send_on(*port_, port_->number, bytes) != send_no_room) {
+      return true;
+    }
+    remind(*this, full_until_ = now + millisecond);
+    change();
+    return false;
   }
 
   [[nodiscard]] TcpSocket* first_unaccepted() const {
@@ -170,8 +187,9 @@ class TcpSocket final : public InternetSocket<TcpSocket, Socket> {
   }
 
   static void let_bench_connect(const ChannelPort& port) {
-    auto* listener = find<TcpSocket>(
-        [&](const TcpSocket& other) { return other.is_listening_ && other.local.port == port.number; });
+    auto* listener = find<TcpSocket>([&](const TcpSocket& other) {
+      return other.is_listening && other.local.port == port.number;
+    });
     if (listener != nullptr && connection_to(port) == nullptr) {
       listener->add_connection({Endpoint::bench, listener->local.port}, &port, nullptr);
     }
@@ -189,6 +207,7 @@ class TcpSocket final : public InternetSocket<TcpSocket, Socket> {
     end_output();
     if (other_end_ != nullptr) {
       other_end_->other_end_ = nullptr;
+      other_end_->change();
     }
     while (auto* connection = first_unaccepted()) {
       connection->let_go();
@@ -201,7 +220,7 @@ class TcpSocket final : public InternetSocket<TcpSocket, Socket> {
   const ChannelPort* port_ = nullptr;  ///< If it is connected to a bus.
   TcpSocket* other_end_ = nullptr;     ///< If it is connected to the program itself.
   TcpSocket* listener_ = nullptr;      ///< Until it is accepted.
-  bool is_listening_ = false;
+  Time full_until_ = 0;
   bool has_output_ended_ = false;
 };
 

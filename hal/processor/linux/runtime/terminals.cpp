@@ -5,21 +5,26 @@
 #include <asm/termbits.h>
 #include <sys/ioctl.h>
 
+#include "byte_queue.hpp"
 #include "clocks.hpp"
 #include "files.hpp"
-#include "inbox.hpp"
 #include "session.hpp"
+#include "timers.hpp"
 
 namespace orrery::hosted {
 namespace {
 
-/// What a driver takes before it makes a writer wait.
-constexpr Time transmit_buffer_size = 4096;
+/// What a driver takes before it makes a writer wait, and how little is left when it wakes that.
+constexpr std::size_t transmit_buffer_size = 4096;
+constexpr std::size_t low_water_mark = 256;
+
+/// The bus is given this much at a time, so that the rest can still be flushed.
+constexpr std::size_t transmit_piece = 256;
 
 /// For B0 to B38400, and then for B57600 to B4000000.
 constexpr std::array<unsigned, 31> bauds{
-    0,      50,     75,     110,    134,     150,     200,     300,     600,     1200,    1800,
-    2400,   4800,   9600,   19200,  38400,   57600,   115200,  230400,  460800,  500000,  576000,
+    0,      50,      75,      110,     134,     150,     200,     300,     600,    1200,   1800,
+    2400,   4800,    9600,    19200,   38400,   57600,   115200,  230400,  460800, 500000, 576000,
     921600, 1000000, 1152000, 1500000, 2000000, 2500000, 3000000, 3500000, 4000000};
 
 unsigned baud_of(const termios2& settings) {
@@ -29,7 +34,8 @@ unsigned baud_of(const termios2& settings) {
 
 Time character_time_of(const termios2& settings) {
   const auto flags = settings.c_cflag;
-  const auto bits = 7 + (flags & CSIZE) / CS6 + (flags & PARENB) / PARENB + (flags & CSTOPB) / CSTOPB;
+  const auto bits =
+      7 + (flags & CSIZE) / CS6 + (flags & PARENB) / PARENB + (flags & CSTOPB) / CSTOPB;
   return bits * second / std::max(baud_of(settings), 1U);
 }
 
@@ -104,14 +110,31 @@ class Console final : public Terminal {
 class SerialDevice final : public Terminal {
  public:
   explicit SerialDevice(const ChannelPort* port) : Terminal(Kind::serial), port_(*port) {
-    for (settings.c_cflag -= B115200 - B50; character_time_of(settings) > port_.character_ns &&
-                                            baud_of(settings) != bauds.back();) {
+    for (settings.c_cflag -= B115200 - B50;
+         character_time_of(settings) > port_.character_ns && baud_of(settings) != bauds.back();) {
       settings.c_cflag += (settings.c_cflag & CBAUD) == B38400 ? B57600 - B38400 : 1;
     }
   }
 
   [[nodiscard]] bool is_readable() const override {
     return available() >= (is_canonical() || settings.c_cc[VTIME] > 0 ? 1 : std::max(least(), 1UL));
+  }
+
+  [[nodiscard]] bool is_writable() const override { return unsent() <= low_water_mark; }
+
+  /// Apart from the list of devices, nothing holds it then.
+  [[nodiscard]] bool is_closed() const { return is_held_once(); }
+
+  void forget_input() { inbox_.drop(inbox_.size()); }
+
+  void on_time() override {
+    transmit(transmit_piece);
+    change();
+  }
+
+  void drain() {
+    sent_by_ = now;
+    transmit(outbox_.size());
   }
 
   bool receive(std::string_view bytes) {
@@ -138,10 +161,11 @@ class SerialDevice final : public Terminal {
     const Time patience = is_canonical() ? never : settings.c_cc[VTIME] * 100 * millisecond;
     const auto wanted = std::min(is_canonical() ? 1 : std::max(least(), 1UL), transfer.size());
     while (available() < wanted) {
-      const auto until = is_canonical()                       ? never
-                         : least() == 0                       ? began + patience
-                         : available() > 0 && patience > 0 ? std::max(began, last_arrival_) + patience
-                                                              : never;
+      const auto until = is_canonical() ? never
+                         : least() == 0 ? began + patience
+                         : available() > 0 && patience > 0
+                             ? std::max(began, last_arrival_) + patience
+                             : never;
       if (until <= now) {
         spend();
         break;
@@ -159,40 +183,45 @@ class SerialDevice final : public Terminal {
   }
 
   long write(Transfer& transfer) override {
+    const bool adds_returns = (settings.c_oflag & OPOST) != 0 && (settings.c_oflag & ONLCR) != 0;
     std::size_t done = 0;
-    while (done < transfer.size()) {
-      std::array<char, transmit_buffer_size> room;
-      auto bytes = transfer.gather(done, std::span(room).first(std::max(room_to_send(), 0L)));
-      const bool adds_returns = (settings.c_oflag & OPOST) != 0 && (settings.c_oflag & ONLCR) != 0;
-      if (adds_returns) {
-        bytes = {bytes.data(), std::min(bytes.size(), std::max(bytes.find('\n'), 1UL))};
+    for (;;) {
+      for (std::span<char> rest;
+           unsent() < transmit_buffer_size && !(rest = transfer.piece_at(done)).empty(); ++done) {
+        outbox_.append(adds_returns && rest[0] == '\n' ? "\r\n" : bytes_of(rest[0]));
       }
-      if (!bytes.empty() && send(adds_returns && bytes == "\n" ? "\r\n" : bytes)) {
-        done += bytes.size();
-      } else if (const auto error = transfer.wait_for(this, now + 256 * port_.character_ns)) {
-        return done > 0 ? static_cast<long>(done) : error;
+      transmit(transmit_piece);
+      change();
+      if (done == transfer.size()) {
+        return static_cast<long>(done);
       }
+      do {
+        if (const auto error = transfer.wait_for(this, never)) {
+          return done > 0 ? static_cast<long>(done) : error;
+        }
+      } while (!is_writable());
     }
-    return static_cast<long>(done);
   }
 
   long control(unsigned request, void* argument) override {
     const bool flushes = request == TCSETSF || request == TCSETSF2;
     if (request == TCSBRK || request == TCSETSW || request == TCSETSW2 || flushes) {
-      while (now < sent_by_) {
-        if (wait(&sent_by_, sent_by_) == Woken::by_signal) {
+      while (unsent() > 0) {
+        if (wait(this, outbox_.size() > 0 ? never : sent_by_) == Woken::by_signal) {
           return -EINTR;
         }
       }
     }
     if (flushes || (request == TCFLSH && to_register(argument) != TCOFLUSH)) {
-      inbox_.drop(inbox_.size());
+      forget_input();
+    }
+    if (request == TCFLSH && to_register(argument) != TCIFLUSH) {
+      outbox_.drop(outbox_.size());
     }
     const auto time_before = character_time_of(settings);
     const auto result = Terminal::control(request, argument);
     if (request == FIONREAD || request == TIOCOUTQ) {
-      *static_cast<int*>(argument) =
-          static_cast<int>(request == FIONREAD ? available() : transmit_buffer_size - room_to_send());
+      *static_cast<int*>(argument) = static_cast<int>(request == FIONREAD ? available() : unsent());
     }
     // One bit more or less may be a second stop bit, which does no harm.
     if (const auto time = character_time_of(settings);
@@ -211,32 +240,28 @@ class SerialDevice final : public Terminal {
     return is_canonical() ? inbox_.bytes().find('\n') + 1 : inbox_.size();
   }
 
-  [[nodiscard]] Time room_to_send() const {
-    return transmit_buffer_size - (left_until(sent_by_) + port_.character_ns - 1) / port_.character_ns;
+  [[nodiscard]] std::size_t unsent() const {
+    return outbox_.size() + (left_until(sent_by_) + port_.character_ns - 1) / port_.character_ns;
   }
 
-  bool send(std::string_view bytes) {
-    if (send_on(port_, 0, bytes) == send_no_room) {
-      return false;
+  /// Gives the bus the next piece, once the line has taken the last.
+  void transmit(std::size_t most) {
+    if (const auto size = std::min(outbox_.size(), most); size > 0 && now >= sent_by_) {
+      sent_by_ = now + static_cast<Time>(size) * port_.character_ns;
+      outbox_.drop(send_on(port_, 0, {outbox_.bytes().data(), size}) != send_no_room ? size : 0);
     }
-    sent_by_ = std::max(sent_by_, now) + std::ssize(bytes) * port_.character_ns;
-    return true;
+    remind(*this, outbox_.size() > 0 ? sent_by_ : never);
   }
-
-  void close() override;
 
   const ChannelPort& port_;
-  Time sent_by_ = 0;  ///< When the line has taken all that was written.
+  Time sent_by_ = 0;  ///< When the line has taken what the bus was given.
   Time last_arrival_ = 0;
-  Inbox inbox_;
+  ByteQueue inbox_;
+  ByteQueue outbox_;
 };
 
-/// Those that are open. What comes for another is lost, as on a real one.
+/// Those that have been opened. They keep their settings, and finish sending, when they are closed.
 std::array<SerialDevice*, channel_max_ports> serial_devices;
-
-void SerialDevice::close() {
-  serial_devices[index_of(port_)] = nullptr;
-}
 
 }  // namespace
 
@@ -250,12 +275,25 @@ File* console() {
 
 File* serial_device(const ChannelPort& port) {
   auto*& device = serial_devices[index_of(port)];
-  return device = device != nullptr ? device : create<SerialDevice>(&port);
+  if (device == nullptr && (device = create<SerialDevice>(&port)) != nullptr) {
+    device->hold();
+  } else if (device != nullptr && device->is_closed()) {
+    device->forget_input();
+  }
+  return device;
+}
+
+void drain_serial_devices() {
+  for (auto* device : serial_devices) {
+    if (device != nullptr) {
+      device->drain();
+    }
+  }
 }
 
 bool receive_serial(const ChannelPort& port, std::string_view bytes) {
   auto* device = serial_devices[index_of(port)];
-  return device == nullptr || device->receive(bytes);
+  return device == nullptr || device->is_closed() || device->receive(bytes);
 }
 
 }  // namespace orrery::hosted

@@ -10,6 +10,7 @@
 
 #include "calls.hpp"
 #include "failure.hpp"
+#include "files.hpp"
 #include "session.hpp"
 
 // See kernel.cpp.
@@ -74,6 +75,7 @@ long end_clone() {
 }
 
 long end_process(int status) {
+  drain_serial_devices();
   report_end({.kind = message_exited, .value = static_cast<std::uint8_t>(status)});
 }
 

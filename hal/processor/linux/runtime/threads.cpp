@@ -97,7 +97,7 @@ Thread* add_thread() {
     return nullptr;
   }
   slots_in_use = std::max<std::size_t>(slots_in_use, thread - all_threads.data() + 1);
-  *thread = {.id = next_id++, .stack = thread->stack};
+  *thread = {.id = next_id++, .stack = thread->stack, .signals = thread->signals.first(0)};
   if (running != nullptr) {
     thread->policy = running->policy;
     thread->priority = thread->own_priority = running->own_priority;
@@ -157,6 +157,7 @@ void schedule() {
   }
   auto& self = *running;
   if (auto& next = choose(); &next != &self) {
+    note_pending_signals();
     pass_turn(next);
     await_turn(self);
   }

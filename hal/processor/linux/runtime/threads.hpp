@@ -30,7 +30,7 @@ inline constexpr std::size_t max_threads = 1024;
 
 enum class Woken : std::uint8_t { by_event, by_deadline, by_signal };
 
-inline constexpr std::size_t signal_stack_size = 0x40000;
+inline constexpr std::size_t signal_stack_size = 0x100000;
 
 /// A system call of the program's.
 struct Call {
@@ -56,6 +56,7 @@ struct Thread {
   std::span<pollfd> polled{};
   std::uint64_t awaited_bits = 0;  ///< Of a futex, or signals.
   const std::uint32_t* awaited_futex = nullptr;
+  void* request = nullptr;      ///< What the thread that wakes it is to do for it.
   bool lends_priority = false;  ///< To the owner of that futex.
 
   int id = 0;
@@ -68,6 +69,7 @@ struct Thread {
   int* id_to_clear = nullptr;      ///< When it ends, for those who join it.
   void* stack = nullptr;           ///< For signals, so that the program's holds nothing of ours.
   std::span<siginfo_t> signals{};  ///< Sent to it while it stood still.
+  std::uint64_t pending = 0;       ///< Those that the kernel held for it, when it last ran.
 };
 
 extern Thread* running;

@@ -19,10 +19,11 @@ struct Timer {
   Time deadline = never;
   Time period = 0;
   sigevent event{};
-  File* file = nullptr;  ///< It counts there, and sends no signal.
-  std::uint64_t unseen = 0;  ///< Expiries that have not been read, or that no signal has told of.
-  int overruns = 0;          ///< Those of the last signal.
-  bool is_pending = false;   ///< Its signal was left for any thread to take.
+  File* file = nullptr;        ///< It tells that, and sends no signal.
+  std::uint64_t unseen = 0;    ///< Expiries that have not been read, or that no signal has told of.
+  int overruns = 0;            ///< Those of the last signal.
+  bool has_signalled = false;  ///< And its signal has not been seen to be taken.
+  int taker = 0;               ///< The thread that has it, or 0 for the process.
 };
 
 /// The first is that of alarm() and setitimer().
@@ -51,21 +52,39 @@ Timer* find_timer(int id) {
   return exists && all_timers[id].file == nullptr ? &all_timers[id] : nullptr;
 }
 
-void signal_expiry(Timer& timer) {
+bool is_signal_pending(const Timer& timer) {
+  const auto* thread = find_thread(timer.taker);
+  return timer.has_signalled && thread != nullptr && is_pending(*thread, timer.event.sigev_signo);
+}
+
+/// A timer has at most one signal pending. Further expiries are its overruns.
+void signal_expiry(Timer& timer, Time count) {
   const auto& event = timer.event;
-  if (event.sigev_notify == SIGEV_NONE || (timer.is_pending && is_pending(event.sigev_signo))) {
+  if (event.sigev_notify == SIGEV_NONE || is_signal_pending(timer)) {
     return;
   }
-  timer.overruns = static_cast<int>(std::exchange(timer.unseen, 0) - 1);
-  siginfo_t info{.si_signo = event.sigev_signo, .si_code = id_of(timer) == 0 ? SI_KERNEL : SI_TIMER};
+  timer.unseen = 0;
+  timer.overruns = static_cast<int>(count - 1);
+  siginfo_t info{.si_signo = event.sigev_signo,
+                 .si_code = id_of(timer) == 0 ? SI_KERNEL : SI_TIMER};
   info.si_timerid = id_of(timer);
   info.si_overrun = timer.overruns;
   info.si_value = event.sigev_value;
-  if (event.sigev_notify != SIGEV_THREAD_ID) {
-    timer.is_pending = !signal_process(info);
-  } else if (auto* thread = find_thread(event._sigev_un._tid)) {
+  auto* thread = event.sigev_notify == SIGEV_THREAD_ID ? find_thread(event._sigev_un._tid)
+                                                       : taker_of(info.si_signo);
+  timer.has_signalled = true;
+  timer.taker = thread != nullptr ? thread->id : 0;
+  if (thread != nullptr) {
     signal_thread(*thread, info);
+  } else if (event.sigev_notify != SIGEV_THREAD_ID) {
+    signal_process(info);
   }
+}
+
+Timer* find_timer_of(const File& file) {
+  const auto timers = std::span(all_timers).first(timers_in_use);
+  const auto found = std::ranges::find(timers, &file, &Timer::file);
+  return found != timers.end() ? &*found : nullptr;
 }
 
 long get_timer(const Timer* timer, itimerspec* setting) {
@@ -83,9 +102,9 @@ long set_timer(Timer* timer, int flags, const itimerspec* setting, itimerspec* f
   const auto [period, first] = *setting;
   get_timer(timer, former);
   timer->period = to_time(period);
-  timer->deadline = to_time(first) == 0             ? never
+  timer->deadline = to_time(first) == 0            ? never
                     : (flags & TIMER_ABSTIME) != 0 ? at(timer->clock, &first)
-                                                    : after(&first);
+                                                   : after(&first);
   timer->unseen = 0;
   note_deadline(timer->deadline);
   if (timer->file != nullptr) {
@@ -118,8 +137,7 @@ long count_overruns(int id) {
   if (timer == nullptr) {
     return -EINVAL;
   }
-  return timer->is_pending && !is_pending(timer->event.sigev_signo) ? take_overruns(id)
-                                                                    : timer->overruns;
+  return timer->has_signalled && !is_signal_pending(*timer) ? take_overruns(id) : timer->overruns;
 }
 
 long set_interval_timer(int which, const itimerval* setting, itimerval* former) {
@@ -170,9 +188,6 @@ class TimerFile final : public File {
   }
 
   Timer& timer;
-
- private:
-  void close() override { timer = {}; }
 };
 
 Timer* timer_of(int descriptor) {
@@ -182,6 +197,19 @@ Timer* timer_of(int descriptor) {
 
 }  // namespace
 
+void remind(File& file, Time time) {
+  auto* timer = find_timer_of(file);
+  timer = timer != nullptr ? timer : add_timer(CLOCK_MONOTONIC);
+  timer->file = &file;
+  note_deadline(timer->deadline = time);
+}
+
+void end_timer_of(const File& file) {
+  if (auto* timer = find_timer_of(file)) {
+    *timer = {};
+  }
+}
+
 Time fire_timers() {
   auto next = never;
   for (auto& timer : std::span(all_timers).first(timers_in_use)) {
@@ -190,9 +218,9 @@ Time fire_timers() {
       timer.deadline = timer.period > 0 ? timer.deadline + count * timer.period : never;
       timer.unseen += count;
       if (timer.file != nullptr) {
-        timer.file->change();
+        timer.file->on_time();
       } else {
-        signal_expiry(timer);
+        signal_expiry(timer, count);
       }
     }
     next = std::min(next, timer.deadline);
@@ -205,7 +233,7 @@ int take_overruns(int timer_id) {
   if (timer == nullptr) {
     return 0;
   }
-  timer->is_pending = false;
+  timer->has_signalled = false;
   return timer->overruns += static_cast<int>(std::exchange(timer->unseen, 0));
 }
 
@@ -214,25 +242,30 @@ void serve_timers() {
   serve(SYS_timer_create, create_timer);
   serve(SYS_timer_delete, delete_timer);
   serve(SYS_timer_getoverrun, count_overruns);
-  serve(SYS_timer_gettime,
-        +[](int id, itimerspec* setting) { return get_timer(find_timer(id), setting); });
-  serve(SYS_timer_settime, +[](int id, int flags, const itimerspec* setting, itimerspec* former) {
-    return set_timer(find_timer(id), flags, setting, former);
-  });
+  serve(
+      SYS_timer_gettime,
+      +[](int id, itimerspec* setting) { return get_timer(find_timer(id), setting); });
+  serve(
+      SYS_timer_settime, +[](int id, int flags, const itimerspec* setting, itimerspec* former) {
+        return set_timer(find_timer(id), flags, setting, former);
+      });
 
   serve(SYS_alarm, set_alarm);
   serve(SYS_setitimer, set_interval_timer);
-  serve(SYS_getitimer,
-        +[](int which, itimerval* setting) { return set_interval_timer(which, nullptr, setting); });
+  serve(
+      SYS_getitimer,
+      +[](int which, itimerval* setting) { return set_interval_timer(which, nullptr, setting); });
 
-  serve(SYS_timerfd_create,
-        +[](clockid_t clock, int flags) { return open_file(create<TimerFile>(clock), flags); });
-  serve(SYS_timerfd_gettime,
-        +[](int file, itimerspec* setting) { return get_timer(timer_of(file), setting); });
-  serve(SYS_timerfd_settime,
-        +[](int file, int flags, const itimerspec* setting, itimerspec* former) {
-          return set_timer(timer_of(file), flags, setting, former);
-        });
+  serve(
+      SYS_timerfd_create,
+      +[](clockid_t clock, int flags) { return open_file(create<TimerFile>(clock), flags); });
+  serve(
+      SYS_timerfd_gettime,
+      +[](int file, itimerspec* setting) { return get_timer(timer_of(file), setting); });
+  serve(
+      SYS_timerfd_settime, +[](int file, int flags, const itimerspec* setting, itimerspec* former) {
+        return set_timer(timer_of(file), flags, setting, former);
+      });
 }
 
 }  // namespace orrery::hosted

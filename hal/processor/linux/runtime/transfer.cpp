@@ -7,6 +7,7 @@
 #include "calls.hpp"
 #include "clocks.hpp"
 #include "files.hpp"
+#include "signals.hpp"
 
 namespace orrery::hosted {
 namespace {
@@ -44,8 +45,8 @@ long when_ready(const Transfer& transfer, Way way, Call call) {
 long transfer_by_kernel(const Transfer& transfer, Way way) {
   auto done = when_ready(transfer, way, forward);
   const bool wants_all = way == Way::out || (transfer.flags & MSG_WAITALL) != 0;
-  for (auto more = done; more > 0 && wants_all && done < static_cast<long>(transfer.size()) &&
-                         transfer.may_wait();) {
+  for (auto more = done;
+       more > 0 && wants_all && done < static_cast<long>(transfer.size()) && transfer.may_wait();) {
     const auto rest = transfer.piece_at(done);
     more = when_ready(transfer, way, [&] {
       return kernel(way == Way::in ? SYS_read : SYS_write, transfer.descriptor, rest.data(),
@@ -58,7 +59,9 @@ long transfer_by_kernel(const Transfer& transfer, Way way) {
 
 Time deadline_for(int descriptor, Way way) {
   const auto* slot = slot_of(descriptor);
-  const auto timeout = slot == nullptr ? 0 : way == Way::in ? slot->read_timeout : slot->write_timeout;
+  const auto timeout = slot == nullptr  ? 0
+                       : way == Way::in ? slot->read_timeout
+                                        : slot->write_timeout;
   return timeout > 0 ? now + timeout : never;
 }
 
@@ -66,8 +69,20 @@ template <Way way>
 long transfer_message(int descriptor, msghdr* message, int flags) {
   Transfer transfer{descriptor, *message, flags, deadline_for(descriptor, way)};
   auto* file = file_of(descriptor);
+  if (file == nullptr && way == Way::out &&
+      leads_to_host(message->msg_name, message->msg_namelen)) {
+    return -EACCES;
+  }
   if (file == nullptr) {
-    return transfer_by_kernel(transfer, way);
+    const auto size = transfer_by_kernel(transfer, way);
+    if (size > 0 && slot_of(descriptor)->gives_signals) {
+      note_read_signals(
+          transfer.piece_at(0).first(std::min<std::size_t>(size, transfer.piece_at(0).size())));
+    }
+    return size;
+  }
+  if (slot_of(descriptor)->access == (way == Way::in ? O_WRONLY : O_RDONLY)) {
+    return -EBADF;
   }
   const FileInUse in_use(*file);
   return way == Way::in ? file->read(transfer) : file->write(transfer);
@@ -106,6 +121,11 @@ long receive_from(int descriptor, void* bytes, std::size_t size, int flags, void
 template <Way way>
 long transfer_messages(int descriptor, mmsghdr* messages, unsigned count, int flags) {
   if (file_of(descriptor) == nullptr) {
+    for (const auto& [message, size] : std::span(messages, way == Way::out ? count : 0)) {
+      if (leads_to_host(message.msg_name, message.msg_namelen)) {
+        return -EACCES;
+      }
+    }
     return when_ready({descriptor, messages->msg_hdr, flags, deadline_for(descriptor, way)}, way,
                       forward);
   }

@@ -46,7 +46,9 @@ class UdpSocket final : public InternetSocket<UdpSocket, MessageSocket> {
  private:
   long send(const Endpoint& to, std::string_view bytes) {
     if (auto* own = find<UdpSocket>([&](auto& other) { return other.local.is_reached_by(to); })) {
-      own->deliver(bytes_of(Endpoint{INADDR_LOOPBACK, local.port}.address()), bytes);
+      if (own->peer.port == 0 || own->peer.port == local.port) {
+        own->deliver(bytes_of(Endpoint{INADDR_LOOPBACK, local.port}.address()), bytes);
+      }
       return std::ssize(bytes);
     }
     const auto* port = find_port(port_udp, to.port);
@@ -57,7 +59,9 @@ class UdpSocket final : public InternetSocket<UdpSocket, MessageSocket> {
       return std::ssize(bytes);
     }
     const auto result = send_on(*port, port->number, bytes);
-    return result == send_queued ? std::ssize(bytes) : result == send_no_room ? -ENOBUFS : -EMSGSIZE;
+    return result == send_queued    ? std::ssize(bytes)
+           : result == send_no_room ? -ENOBUFS
+                                    : -EMSGSIZE;
   }
 
   void close() override {

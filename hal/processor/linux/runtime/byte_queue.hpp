@@ -7,8 +7,8 @@
 
 namespace orrery::hosted {
 
-/// The bytes that have come for a device or a socket, and that the program has not read.
-class Inbox {
+/// Bytes that wait in a device or a socket.
+class ByteQueue {
  public:
   /// About what Linux gives a socket.
   static constexpr std::size_t capacity = std::size_t{256} << 10U;
