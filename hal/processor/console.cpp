@@ -76,7 +76,8 @@ void Console::begin() noexcept {
 }
 
 void Console::append(std::string_view bytes) {
-  line_.append(bytes);
+  shown_line_.set(line_.append(bytes));
+  printed_at_.set(simulation_.scheduler.now());
   if (!spool_ || has_lost_file_ || spool_->write(bytes)) {
     return;
   }
@@ -109,7 +110,7 @@ void Console::end_line() noexcept {
       simulation_.notices.say(name(), text);
     }
   }
-  line_ = {};
+  shown_line_.set(line_ = {});
 }
 
 void Console::finish_line() noexcept {
@@ -135,10 +136,14 @@ void Console::note_running(bool is_running) noexcept {
 std::string Console::why_dead(const StreamFilter& /*filter*/, SimTime since,
                               bool /*has_traffic*/) const {
   const auto stopped_at = stopped_at_.get();
-  return stopped_at > since ? ""
-                            : "the computer has not been running since " +
-                                  format_seconds(stopped_at) +
-                                  " s; to check that it prints nothing at all, use the pattern {}";
+  return stopped_at > since
+             ? ""
+             : "the computer has not been running since " + format_seconds(stopped_at) +
+                   " s; to check that it prints nothing at all, use the pattern {}";
+}
+
+std::pair<SimTime, std::string> Console::unfinished_record() const {
+  return {printed_at_.get(), std::string(shown_line_.get().view())};
 }
 
 void Console::give_up_file() noexcept {

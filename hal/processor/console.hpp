@@ -55,6 +55,7 @@ class Console final : Stream {
  private:
   [[nodiscard]] std::string why_dead(const StreamFilter& filter, SimTime since,
                                      bool has_traffic) const override;
+  [[nodiscard]] std::pair<SimTime, std::string> unfinished_record() const override;
 
   void give_up_file() noexcept;
 
@@ -64,6 +65,8 @@ class Console final : Stream {
   bool has_lost_file_ = false;
   Published<SimTime> stopped_at_;  ///< `never` while the computer runs.
   FixedText line_;
+  PublishedRecord<FixedText> shown_line_;  ///< The same, for other threads.
+  Published<SimTime> printed_at_;
   BasicFixedText<3> left_over_;  ///< Of a character at which a long line was cut.
   bool continues_line_ = false;
 };

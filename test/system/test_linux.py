@@ -326,6 +326,19 @@ class Failures(LinuxTest):
         self.assertIn("system call inotify_init1, which is not covered", self.reason("watches_files"))
 
 
+class Procedures(LinuxTest):
+    def test_text_without_a_line_end_fails_a_check_that_it_does_not_come(self):
+        source = """#include <unistd.h>
+            int main(void) { write(1, "> ", 2); sleep(2); write(1, "FAULT", 5); pause(); }"""
+        scenario = self.scenario_file(self.scenario(source, ""))
+        for start, pattern, status in [(1, '"FAULT"', 1), (1, "{}", 1), (1, '"x"', 0), (3, "{}", 0)]:
+            procedure = f"""export default async function (sim) {{
+                await sim.wait({start});
+                await sim.console.expectNone({pattern}, {{ during: 2 }});
+            }}"""
+            self.orrery("test", scenario, self.write("p.mjs", procedure), "--out=r", status=status)
+
+
 class Refusals(LinuxTest):
     def refused(self, image, **keys):
         scenario = {"simulation": {"dt": 1}, "emulator": {"type": "linux", "image": str(image), **keys}}

@@ -78,6 +78,10 @@ class Stream {
     return filter.has_only_addresses();
   }
 
+  /// The start of a record that is still to be published, such as a line without its end, and when
+  /// that last grew. It is empty if there is none.
+  [[nodiscard]] virtual std::pair<SimTime, std::string> unfinished_record() const { return {}; }
+
  private:
   [[nodiscard]] virtual std::string setup() const { return {}; }
 

@@ -12,6 +12,10 @@ std::string time_of(const Json& record) {
   return record.at("time");
 }
 
+SimTime parse_time(const std::string& text) {
+  return SimTime(*parse_duration(text));
+}
+
 }  // namespace
 
 StreamCheck::StreamCheck(Host& host, RecordLog& log, Request request)
@@ -46,6 +50,9 @@ Task<StreamCheck::Outcome> StreamCheck::run() {
     if (is_found || (round == 0 ? request_.search == Search::back : wait.has_expired())) {
       break;
     }
+  }
+  if (request_.search == Search::none && match_.is_null()) {
+    co_await scan_unfinished(wait);
   }
   check_parameters();  // Those that a function asks for are known once it has run.
   if (request_.search == Search::none && match_.is_null() && !request_.may_be_dead) {
@@ -102,6 +109,18 @@ Task<bool> StreamCheck::scan(bool is_past) {
     note(record);
   }
   co_return false;
+}
+
+/// A line that has no end yet has been printed all the same. A prompt from before does not count.
+Task<bool> StreamCheck::scan_unfinished(const CursorWait& wait) {
+  auto record = host_.unfinished_record();
+  const auto time = record.is_null() ? never : parse_time(time_of(record));
+  if (time < wait.start->time || time > wait.end.time) {
+    co_return false;
+  }
+  const bool matches = co_await pattern_.matches(record);
+  match_ = matches ? std::move(record) : Json();
+  co_return matches;
 }
 
 /// Whether the latest record that is like this match, but for its values, no longer matches.
@@ -256,7 +275,7 @@ std::vector<std::string> StreamCheck::names_in(const Json& record) const {
 }
 
 bool StreamCheck::is_old(const std::string& name, const Json& time) {
-  return SimTime(*parse_duration(time.get<std::string>())) < host_.new_from(name);
+  return parse_time(time) < host_.new_from(name);
 }
 
 Json StreamCheck::with_values(Json record, const Json& values) const {

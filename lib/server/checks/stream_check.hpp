@@ -31,6 +31,8 @@ class StreamCheck {
     [[nodiscard]] virtual const Json& kinds() const = 0;
     /// Why no record could have come since then, or nothing.
     [[nodiscard]] virtual std::string why_dead(SimTime since) const = 0;
+    /// What would be a record if it had been ended, or null.
+    [[nodiscard]] virtual Json unfinished_record() const { return {}; }
   };
 
   struct Request {
@@ -60,6 +62,7 @@ class StreamCheck {
   Task<bool> is_replaced(const Json& match, std::uint64_t index);
   Task<bool> is_borne_out(const Json& match);
   void note(const Json& record);
+  Task<bool> scan_unfinished(const CursorWait& wait);
   void check_parameters();
   void check_could_fail(const CursorWait& wait);
   Outcome outcome(CursorWait wait);

@@ -45,6 +45,9 @@ class Feed {
   /// Whether a check that nothing at all comes is sound although the feed is dead.
   [[nodiscard]] virtual bool may_be_idle() const { return true; }
 
+  /// What would be an item if it had been ended, or null.
+  [[nodiscard]] virtual Json unfinished_item() const { return {}; }
+
   /// The parameters of the oldest notification that has not been sent.
   virtual std::optional<Json> next() = 0;
 

@@ -32,6 +32,8 @@ class StreamHost final : public checks::StreamCheck::Host {
     return feed().why_dead(since);
   }
 
+  [[nodiscard]] Json unfinished_record() const override { return feed().unfinished_item(); }
+
   Task<Json> ask(Json question) override {
     auto answer = co_await hold_.ask(std::move(question));
     (void)hold_.subscription(call_);  // The client may have ended it meanwhile.

@@ -71,6 +71,11 @@ bool StreamFeed::may_be_idle() const {
   });
 }
 
+Json StreamFeed::unfinished_item() const {
+  const auto [time, bytes] = tap_.sources().front().stream->unfinished_record();
+  return bytes.empty() ? Json() : record_json(*decoders_.front(), {time, bytes});
+}
+
 std::optional<Json> StreamFeed::next() {
   const auto delivery = tap_.next();
   if (!delivery) {

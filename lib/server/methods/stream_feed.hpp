@@ -31,6 +31,7 @@ class StreamFeed final : public Feed {
   [[nodiscard]] Json kinds() const override;
   [[nodiscard]] std::string why_dead(SimTime since) const override { return tap_.why_dead(since); }
   [[nodiscard]] bool may_be_idle() const override;
+  [[nodiscard]] Json unfinished_item() const override;
   std::optional<Json> next() override;
 
  private:
