@@ -81,7 +81,8 @@ ChildEmulator& emulator_of(const Call& call) {
   const auto id = call.has("emulator") ? call.text("emulator") : "";
   auto* emulator = value_or_refuse(find_emulator(call.simulation(), id));
   if (call.conversation().hold()) {
-    value_or_refuse(checks::check_not_replaced(call.simulation(), emulator->id(), "the flight software"));
+    value_or_refuse(
+        checks::check_not_replaced(call.simulation(), emulator->id(), "the flight software"));
   }
   return dynamic_cast<ChildEmulator&>(*emulator);
 }

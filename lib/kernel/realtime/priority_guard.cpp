@@ -119,11 +119,10 @@ void PriorityGuard::look() noexcept {
     cpus_are_shared &= !follower || follower->canary == nullptr || follower->canary->has_run();
   }
   rule_.set_frame(frame_);
-  const bool is_allowed =
-      rule_.allows_priority({.length = now - std::exchange(looked_at_, now),
-                             .cpu_time = usage_.cpu_time - before.cpu_time,
-                             .has_slept = usage_.blocks != before.blocks,
-                             .others_have_run = cpus_are_shared});
+  const bool is_allowed = rule_.allows_priority({.length = now - std::exchange(looked_at_, now),
+                                                 .cpu_time = usage_.cpu_time - before.cpu_time,
+                                                 .has_slept = usage_.blocks != before.blocks,
+                                                 .others_have_run = cpus_are_shared});
   if (std::exchange(has_priority_, is_allowed) == is_allowed) {
     return;
   }

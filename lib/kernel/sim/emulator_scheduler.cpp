@@ -60,10 +60,11 @@ bool EmulatorScheduler::run_gap() {
       continue;
     }
     if (++reports_ > max_reports_at_one_time) {
-      throw Interruption(fmt::format(
-          "at {} s, the flight software of {} has printed or sent {} times while no time passed; it "
-          "has to wait for something in its loop",
-          format_seconds(due), first.id(), max_reports_at_one_time));
+      throw Interruption(
+          fmt::format("at {} s, the flight software of {} has printed or sent {} times while no "
+                      "time passed; it "
+                      "has to wait for something in its loop",
+                      format_seconds(due), first.id(), max_reports_at_one_time));
     }
     gap_end_ = reports_ < reports_per_gap ? gap_end_ : due + least_step;
     if (scheduler.next_time() == due) {

@@ -40,7 +40,7 @@ class Findings {
   /// Its verdict and reasons are conclude()'s to write.
   CaseResult result;
 
-  bool is_recorded = false;  ///< Whether the case should have a run file.
+  bool is_recorded = false;               ///< Whether the case should have a run file.
   std::uint64_t earlier_idle_faults = 0;  ///< Of a run that the case has joined.
 
   // What the case was made from.
