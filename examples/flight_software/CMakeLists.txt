@@ -45,7 +45,9 @@ function(orrery_flight_program name)
     set(sources ${here}/${board}.c ${here}/runtime.c ${arg_UNPARSED_ARGUMENTS})
     add_custom_command(
       OUTPUT ${name}-${board}.elf
-      COMMAND ${${board}} -O2 -g -Wall -Wextra -I ${here} ${arg_FLAGS} -ffreestanding -nostdlib
+      COMMAND ${${board}} -O2 -g -ffile-prefix-map=${CMAKE_SOURCE_DIR}=.
+              -ffile-prefix-map=${CMAKE_BINARY_DIR}=.
+              -Wall -Wextra -I ${here} ${arg_FLAGS} -ffreestanding -nostdlib
               -static -Wl,--build-id=none,-z,noexecstack,--no-warn-rwx-segments
               -o ${name}-${board}.elf ${sources} ${${board}_libraries}
       DEPENDS ${sources} ${shared} ${arg_DEPENDS}

@@ -5,7 +5,6 @@
 #include <fmt/core.h>
 
 #include "orrery/core/text.hpp"
-#include "orrery/emulator/child_emulator.hpp"
 #include "orrery/sim/guarded.hpp"
 
 namespace orrery {
@@ -34,8 +33,7 @@ Result<> PulseActions::add_interrupt(int level, std::string_view emulator) {
     return failure(fmt::format("{}, as in {{{}: {}}}", found.error().message,
                                simulation.emulators.front()->id(), level));
   }
-  const auto* child = dynamic_cast<const ChildEmulator*>(*found);
-  if (const auto known = child != nullptr ? child->check_interrupt(level) : Attempt<>(); !known) {
+  if (const auto known = (*found)->check_interrupt(level); !known) {
     return failure(std::string(known.error()));
   }
   interrupts_.emplace_back(*found, level);

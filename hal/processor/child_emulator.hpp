@@ -59,11 +59,6 @@ class ChildEmulator : public Emulator {
     return {};
   }
 
-  /// Refuses what interrupt() would, and raises nothing.
-  [[nodiscard]] virtual Attempt<> check_interrupt(int /*level*/) const {
-    return refusal("this type of computer has no interrupts");
-  }
-
   /// For any thread.
   [[nodiscard]] std::string_view type() const noexcept { return status_.type; }
 

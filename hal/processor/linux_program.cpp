@@ -229,7 +229,7 @@ Attempt<> LinuxProgram::write(std::uint64_t address, std::span<const std::byte> 
   return write_to_child(address, bytes);
 }
 
-Attempt<> LinuxProgram::interrupt(int /*level*/) {
+Attempt<> LinuxProgram::check_interrupt(int /*level*/) const {
   return refusal("a Linux program has no interrupts");
 }
 

@@ -16,7 +16,8 @@ class LinuxProgram final : public ChildEmulator {
   Result<> serve(std::uint32_t address, std::uint32_t size, RegisterWindow& window) override;
   Attempt<> read(std::uint64_t address, std::span<std::byte> bytes) override;
   Attempt<> write(std::uint64_t address, std::span<const std::byte> bytes) override;
-  Attempt<> interrupt(int level) override;
+  Attempt<> interrupt(int level) override { return check_interrupt(level); }
+  [[nodiscard]] Attempt<> check_interrupt(int level) const override;
 
  private:
   Result<> boot(Boot kind) override;

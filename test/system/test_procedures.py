@@ -450,7 +450,7 @@ class Scripts(ProcedureTest):
     def test_the_declarations_and_the_manual_have_every_member_of_sim(self) -> None:
         done = self.judged(self.daemon(wheel()), "sim.note(Object.keys(sim).join(' '));")
         members = set(done.events("note")[0]["text"].split())
-        interface = MAIN.with_name("orrery.d.ts").read_text().split("export interface Sim {")[1]
+        interface = MAIN.with_name("orrery.d.ts").read_text().split("export interface Computer {")[1]
         self.assertEqual(set(re.findall(r"^  (?:readonly )?(\w+)", interface, re.M)), members)
         calls = (ROOT / "docs/procedures.md").read_text().split("## Calls")[1].split("\n## ")[0]
         first_cells = " ".join(re.findall(r"^\| (`.*?`) \|", calls, re.M))

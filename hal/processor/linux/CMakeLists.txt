@@ -13,7 +13,7 @@ add_library(orrery-linux-runtime MODULE ${sources})
 orrery_libexec(orrery-linux-runtime)
 target_include_directories(orrery-linux-runtime PRIVATE ${PROJECT_BINARY_DIR}/include/core)
 target_compile_options(
-  orrery-linux-runtime PRIVATE -O2 -g1 -fno-exceptions -fno-rtti -fno-stack-protector
+  orrery-linux-runtime PRIVATE -O2 -fno-exceptions -fno-rtti -fno-stack-protector
                                -U_GLIBCXX_ASSERTIONS -U_FORTIFY_SOURCE)
 target_link_options(
   orrery-linux-runtime PRIVATE -nodefaultlibs LINKER:-z,initfirst LINKER:-z,defs

@@ -53,6 +53,9 @@ class Emulator : public Participant {
   /// Makes the interrupt of that number pending.
   virtual Attempt<> interrupt(int level) = 0;
 
+  /// Refuses what interrupt() would, and raises nothing.
+  [[nodiscard]] virtual Attempt<> check_interrupt(int /*level*/) const { return {}; }
+
   [[nodiscard]] virtual EmulatorStatus status() const noexcept { return {}; }
 
   // For the EmulatorScheduler.

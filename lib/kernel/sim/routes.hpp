@@ -42,7 +42,6 @@ struct Routes {
     std::vector<Message> messages{};
     /// The real unit that decides what is sent, if there is one: "controller of platform".
     std::string real_controller{};
-    bool is_controlled_by_emulator = false;
     /// What a message writes is dated when its values were taken, and not when it has ended.
     bool dates_by_departure = false;
     std::vector<std::string> listeners{};  ///< The models that receive on it by themselves.

@@ -8,9 +8,9 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-// A thread cannot be cloned inside a signal handler, so the handler returns to orrery_clone with the
-// program's registers. Both threads then trap again, by a number that Linux does not have, and the
-// new one has its signal stack by then. See thread_calls.cpp.
+// A thread cannot be cloned inside a signal handler, so the handler returns to orrery_clone with
+// the program's registers. Both threads then trap again, by a number that Linux does not have, and
+// the new one has its signal stack by then. See thread_calls.cpp.
 asm(R"(
   .text
   .balign 128

@@ -68,8 +68,8 @@ std::uint32_t report_as_it_is(const Message& message) {
 }  // namespace
 
 void open_session() {
-  const auto address =
-      kernel(SYS_mmap, 0, sizeof *channel, PROT_READ | PROT_WRITE, MAP_SHARED, channel_descriptor, 0);
+  const auto address = kernel(SYS_mmap, 0, sizeof *channel, PROT_READ | PROT_WRITE, MAP_SHARED,
+                              channel_descriptor, 0);
   require(address > 0 && kernel(SYS_read, STDIN_FILENO, &setup, sizeof setup) == sizeof setup,
           "only Orrery can start this");
   channel = from_register<Channel*>(address);
