@@ -167,7 +167,8 @@ void ChildEmulator::run(SimTime horizon) {
   } else if (time < now() || time > horizon) {
     process_.fail(fmt::format("has lost its time: it reports {} s", format_seconds(time)));
   }
-  status_.processor_time = quantum() > Duration() ? time : std::min(time, horizon);
+  ran_until_ = std::min(time, horizon);
+  status_.processor_time = quantum() > Duration() ? time : ran_until_;
 }
 
 bool ChildEmulator::serve_report() {
@@ -253,7 +254,9 @@ void ChildEmulator::enter(State state) {
     symbols_.follow(0);
     pause_for(simulation_.timeline, process_.name(), [this] { process_.kill(); });
   }
-  console_.note_running(state == State::running);
+  console_.note_life(state == State::running   ? Console::Life::running
+                     : state == State::crashed ? Console::Life::crashed
+                                               : Console::Life::stopped);
   simulation_.notices.say(
       id(), state == State::exited ? "the flight program exited with status 0" : status().state);
 }

@@ -82,6 +82,11 @@ class ChildEmulator : public Emulator {
     return state_ == State::running && is_at_report_;
   }
 
+  /// The time of its memory. That is the present, unless it is one of several processors.
+  [[nodiscard]] SimTime memory_time() const noexcept {
+    return state_ == State::running && quantum() > Duration() ? std::max(ran_until_, now()) : now();
+  }
+
   Result<> open() final;
   void close(SimTime now, Outcome& outcome) noexcept override;
   Result<> check_health() final;
@@ -172,7 +177,8 @@ class ChildEmulator : public Emulator {
   std::unique_ptr<Debugger> debugger_;
 
   State state_ = State::running;
-  SimTime origin_;        ///< The child's time 0: its last boot, and later by each halt.
+  SimTime origin_;  ///< The child's time 0: its last boot, and later by each halt.
+  SimTime ran_until_ = SimTime::min();
   SimTime halted_since_;  ///< While it is halted.
   Message report_{};      ///< The last. Its kind is message_stopped once it has been served.
   std::uint32_t answer_ = 0;

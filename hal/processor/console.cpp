@@ -52,7 +52,6 @@ Console::Console(Simulation& simulation, Settings settings)
     : Stream(settings.stream, console_codec, settings.computer),
       simulation_(simulation),
       settings_(std::move(settings)) {
-  stopped_at_.set(never);
   or_throw(join(simulation));  // Emulators have different ids.
 }
 
@@ -76,8 +75,10 @@ void Console::begin() noexcept {
 }
 
 void Console::append(std::string_view bytes) {
-  shown_line_.set(line_.append(bytes));
-  printed_at_.set(simulation_.scheduler.now());
+  line_.append(bytes);
+  if (!bytes.ends_with('\n')) {
+    note_moment(line_);
+  }
   if (!spool_ || has_lost_file_ || spool_->write(bytes)) {
     return;
   }
@@ -110,7 +111,10 @@ void Console::end_line() noexcept {
       simulation_.notices.say(name(), text);
     }
   }
-  shown_line_.set(line_ = {});
+  line_ = {};
+  if (has_noted_line_) {
+    note_moment(line_);
+  }
 }
 
 void Console::finish_line() noexcept {
@@ -128,22 +132,62 @@ void Console::close() noexcept {
   spool_.reset();
 }
 
-void Console::note_running(bool is_running) noexcept {
-  stopped_at_.set(is_running ? never : std::min(stopped_at_.get(), simulation_.scheduler.now()));
+void Console::note_life(Life life) noexcept {
+  life_ = life;
+  note_moment(line_);
+}
+
+void Console::note_moment(const FixedText& unfinished_line) noexcept {
+  has_noted_line_ = !unfinished_line.view().empty();
+  moments_.push({simulation_.scheduler.now(), life_, unfinished_line});
+}
+
+std::vector<Console::Moment> Console::moments_of(TimeSpan span) const {
+  std::vector<Moment> moments;
+  for (auto number = moments_.count(); number > 0; --number) {
+    const auto moment = moments_.at(number - 1);
+    if (!moment) {  // Of a long span, the latest will do.
+      return moments;
+    }
+    if (moment->time < span.until || moment->time == span.from) {
+      moments.insert(moments.begin(), *moment);
+    }
+    if (moment->time < span.from) {
+      return moments;
+    }
+  }
+  moments.insert(moments.begin(), {SimTime::min(), Life::running});
+  return moments;
 }
 
 /// A program that runs may well have nothing to say.
-std::string Console::why_dead(const StreamFilter& /*filter*/, SimTime since,
+std::string Console::why_dead(const StreamFilter& /*filter*/, TimeSpan span,
                               bool /*has_traffic*/) const {
-  const auto stopped_at = stopped_at_.get();
-  return stopped_at > since
-             ? ""
-             : "the computer has not been running since " + format_seconds(stopped_at) +
-                   " s; to check that it prints nothing at all, use the pattern {}";
+  const auto moments = moments_of(span);
+  if (moments.empty()) {
+    return "the run is too far ahead of the procedure; call catchUp() before it";
+  }
+  const auto crash =
+      std::ranges::find(moments.begin() + 1, moments.end(), Life::crashed, &Moment::life);
+  if (crash != moments.end() && moments.front().life != Life::crashed) {
+    return "the flight program crashed at " + format_seconds(crash->time) + " s";
+  }
+  const auto first =
+      std::ranges::upper_bound(moments.begin() + 1, moments.end(), span.from, {}, &Moment::time) -
+      1;
+  if (std::ranges::count(first, moments.end(), Life::running, &Moment::life) > 0) {
+    return {};
+  }
+  return "the computer has not been running since " + format_seconds(first->time) +
+         " s; to check that it prints nothing at all, use the pattern {}";
 }
 
-std::pair<SimTime, std::string> Console::unfinished_record() const {
-  return {printed_at_.get(), std::string(shown_line_.get().view())};
+/// A prompt from before the span does not count.
+std::string Console::unfinished_record(TimeSpan span) const {
+  const auto moments = moments_of(span);
+  const bool has_grown =
+      !moments.empty() && moments.back().unfinished_line != moments.front().unfinished_line;
+  return std::string(has_grown ? moments.back().unfinished_line.view() : "");
 }
 
 void Console::give_up_file() noexcept {

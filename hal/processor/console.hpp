@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <optional>
 
+#include "orrery/core/history.hpp"
 #include "orrery/sim/simulation.hpp"
 #include "orrery/sim/stream.hpp"
 #include "orrery/system/spool.hpp"
@@ -49,24 +50,36 @@ class Console final : Stream {
   /// The same, and completes the file.
   void close() noexcept;
 
+  enum class Life : std::uint64_t { running, stopped, crashed };
+
   /// The computer has begun or ceased to run.
-  void note_running(bool is_running) noexcept;
+  void note_life(Life life) noexcept;
 
  private:
-  [[nodiscard]] std::string why_dead(const StreamFilter& filter, SimTime since,
-                                     bool has_traffic) const override;
-  [[nodiscard]] std::pair<SimTime, std::string> unfinished_record() const override;
+  /// What holds from a time on. A check of a paced run looks back at these.
+  struct Moment {
+    SimTime time;
+    Life life;
+    FixedText unfinished_line;
+  };
 
+  [[nodiscard]] std::string why_dead(const StreamFilter& filter, TimeSpan span,
+                                     bool has_traffic) const override;
+  [[nodiscard]] std::string unfinished_record(TimeSpan span) const override;
+
+  /// The moments from the last before the span to its end. They are as many as are still kept.
+  [[nodiscard]] std::vector<Moment> moments_of(TimeSpan span) const;
+  void note_moment(const FixedText& unfinished_line) noexcept;
   void give_up_file() noexcept;
 
   Simulation& simulation_;
   Settings settings_;
   std::optional<Spool> spool_;
   bool has_lost_file_ = false;
-  Published<SimTime> stopped_at_;  ///< `never` while the computer runs.
+  Life life_ = Life::running;
+  History<Moment> moments_{1024};
+  bool has_noted_line_ = false;
   FixedText line_;
-  PublishedRecord<FixedText> shown_line_;  ///< The same, for other threads.
-  Published<SimTime> printed_at_;
   BasicFixedText<3> left_over_;  ///< Of a character at which a long line was cut.
   bool continues_line_ = false;
 };

@@ -115,13 +115,30 @@ Result<> LinuxImage::choose_file(const fs::path& given) {
                        : !is_regular_file(file, absent) ? failure("is not a regular file")
                                                         : check_linux_file(file);
   return checked.and_then([this] { return libraries_of(*this); })
-      .map([this](const std::vector<fs::path>& libraries) {
+      .map([this](const std::vector<fs::path>& found) {
         needed.insert(place_to_show(file));
-        std::ranges::transform(libraries, std::inserter(needed, needed.end()), place_to_show);
+        for (const auto& library : found) {
+          needed.insert(place_to_show(library));
+          if (std::error_code ignored; !has_in_folder(fs::canonical(library, ignored))) {
+            libraries[library] = last_write_time(library, ignored);
+          }
+        }
       })
       .map_error([&](const Error& error) {
         return Error{fmt::format("\"{}\" {}", printable(given.string()), error.message)};
       });
+}
+
+Result<> LinuxImage::check_libraries_unchanged() const {
+  for (const auto& [library, written] : libraries) {
+    if (std::error_code ignored; last_write_time(library, ignored) != written) {
+      return failure(printable(library.string()) +
+                         " has changed since the run began, so the flight program cannot boot "
+                         "again; a library in its folder is copied, and may change",
+                     Blame::host);
+    }
+  }
+  return {};
 }
 
 Result<> LinuxImage::choose_folder(const fs::path& given) {

@@ -26,6 +26,15 @@ struct LinuxImage {
   std::vector<std::string> arguments;
   std::map<std::string, std::string> environment;
   std::set<std::filesystem::path> needed;  ///< What has to be shown of the host, for those files.
+  /// Those outside the folder, with when each was written.
+  std::map<std::filesystem::path, std::filesystem::file_time_type> libraries;
+
+  /// Each boot loads them anew, and has to run the same program.
+  [[nodiscard]] Result<> check_libraries_unchanged() const;
+
+  [[nodiscard]] bool has_in_folder(const std::filesystem::path& path) const {
+    return !folder.empty() && *path.lexically_relative(folder).begin() != "..";
+  }
 };
 
 }  // namespace orrery

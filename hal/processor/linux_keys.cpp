@@ -24,9 +24,7 @@ void read_folder(const Node& node, const std::filesystem::path& console, LinuxIm
     return;
   }
   std::error_code ignored;
-  if (*weakly_canonical(absolute(console, ignored), ignored)
-           .lexically_relative(image.folder)
-           .begin() != "..") {
+  if (image.has_in_folder(weakly_canonical(absolute(console, ignored), ignored))) {
     node.reject(
         "the console is written into it, so no two runs would begin alike; move one of them");
   }

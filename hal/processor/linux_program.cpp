@@ -150,7 +150,8 @@ Result<> LinuxProgram::boot(Boot kind) {
   seeds.stir(boots_++);
   hosted::Setup setup{date_at(now()), date_at(settings.start_time), seeds.next()};
   id().copy(setup.host_name.data(), setup.host_name.size() - 1);
-  return command(kind)
+  return image_.check_libraries_unchanged()
+      .and_then([&] { return command(kind); })
       .and_then([&](auto words) {
         return process().start(std::move(words),
                                {reinterpret_cast<const char*>(&setup), sizeof setup},

@@ -91,16 +91,24 @@ void read_memory(Call& call, std::uint64_t address, std::size_t size, MemoryRepo
   struct Reading {
     std::vector<std::byte> bytes;
     std::string_view state{};
+    SimTime time{};
   };
   const auto reading = std::make_shared<Reading>(Reading{std::vector<std::byte>(size)});
   const bool must_run = call.has("fresh") ? call.flag("fresh") : bool(call.conversation().hold());
   call.perform(
-      [&emulator = emulator_of(call), address, reading, must_run](SimulationMaster&) -> Attempt<> {
+      [&emulator = emulator_of(call), address, reading,
+       must_run](SimulationMaster& master) -> Attempt<> {
         using enum ChildEmulator::State;
         if (must_run && emulator.state() != running && emulator.state() != off) {
           return refusal(
               "the computer is not running, so its memory is stale; to read it all the same, give "
               "fresh: false");
+        }
+        reading->time = emulator.memory_time();
+        if (must_run && !master.speed() && reading->time > master.simulation().scheduler.now()) {
+          return refusal(
+              "one of several processors runs ahead within a quantum, so its memory is of a later "
+              "time; read it at a tick or a multiple of the quantum, or give fresh: false");
         }
         try {
           reading->state = emulator.status().state;
@@ -109,8 +117,8 @@ void read_memory(Call& call, std::uint64_t address, std::size_t size, MemoryRepo
           return refusal("the emulator has failed; see the run's status");
         }
       },
-      [reading, report = std::move(report)](const Progress& progress) {
-        return report({{"time", time_json(progress.time)}, {"state", reading->state}},
+      [reading, report = std::move(report)](const Progress& /*progress*/) {
+        return report({{"time", time_json(reading->time)}, {"state", reading->state}},
                       reading->bytes);
       });
 }

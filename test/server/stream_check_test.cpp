@@ -98,7 +98,7 @@ class StreamCheckTest : public testing::Test, StreamCheck::Host {
   std::vector<Lag> lags() override { return {}; }
   SimTime new_from(const std::string& /*name*/) override { return new_from_; }
   [[nodiscard]] const Json& kinds() const override { return kinds_; }
-  [[nodiscard]] std::string why_dead(SimTime /*since*/) const override { return why_dead_; }
+  [[nodiscard]] std::string why_dead(TimeSpan /*span*/) const override { return why_dead_; }
 
   std::multimap<SimTime, Json> script_;
   Stimulus stimulus_;

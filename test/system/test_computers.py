@@ -481,6 +481,11 @@ class Procedures(ComputersTest):
         texts = {file.name: file.read_text() for file in case["out"].glob("cases/*/outputs/*")}
         self.assertEqual({name: "boot 2" in text for name, text in texts.items()}, {"a.txt": True, "b.txt": False})
 
+    def test_a_processor_that_has_run_ahead_is_not_read(self) -> None:
+        read = 'await sim.emulator("a").readMemory(0x02300000, 4); sim.verify("end", true);'
+        self.assertEqual(self.verdict(pair(), f"await sim.wait(0.02); {read}")["verdict"], "PASS")
+        self.assertIn("of a later time", self.verdict(pair(), f"await sim.wait(0.021); {read}")["why"])
+
     def test_no_check_passes_on_a_computer_that_does_not_run_or_was_not_named(self) -> None:
         halt = 'const a = sim.emulator("a"); await sim.wait(0.1); await sim.fault("a", "halt"); await sim.wait(0.1);'
         for cause, call in {

@@ -226,6 +226,26 @@ class Host(LinuxTest):
         self.assertEqual(other[1:], first[1:])
         self.assertEqual(set(other[0].split()) & set(first[0].split()), {"0", "random"})
 
+    def test_not_even_an_unset_variable_tells_where_the_program_was_stopped(self):
+        scenario = self.scenario("host.c", "litters")
+        sliced = self.printed(scenario, "--set=bench.emulator.slice=1us")
+        self.assertEqual(sliced, self.printed(scenario))
+
+    def test_each_boot_runs_the_program_that_the_first_did(self):
+        def build(version):
+            source = f'#include <stdio.h>\nint main(void) {{ puts("{version}"); getchar(); }}'
+            Path(shutil.copy(compile_program(source), self.folder / "new")).rename(self.folder / "fsw")
+
+        build("first")
+        emulator = {"type": "linux", "image": "fsw", "console": "out"}
+        reset = {"at": 1, "target": "emulator", "kind": "reset"}
+        daemon = self.daemon({"simulation": {"dt": 1}, "emulator": emulator, "faults": [reset]})
+        daemon.call("step")
+        build("second")
+        daemon.call("step")
+        daemon.stop()
+        self.assertEqual((self.folder / "out").read_text(), "first\nfirst\n")
+
     def test_it_has_the_maths_of_the_scenario(self):
         scenario = self.scenario("host.c", "maths")
         for maths, e in [("host", math.e), ("portable", math.nextafter(math.e, 3))]:
@@ -327,16 +347,44 @@ class Failures(LinuxTest):
 
 
 class Procedures(LinuxTest):
+    """A paced run has gone on by the time of each check, which has to look back."""
+
+    SOURCE = """#include <stdlib.h>
+        #include <unistd.h>
+        int main(void) {
+          write(1, "> ", 2);
+          sleep(2);
+          write(1, "FAULT", 5);
+          sleep(4);
+          write(1, "\\n", 1);
+          sleep(2);
+          abort();
+        }"""
+
+    def expect(self, start, pattern, verdict, **sections):
+        scenario = self.scenario(self.SOURCE, "", on_crash="halt") | sections
+        scenario["simulation"]["stop_time"] = 1e5
+        procedure = f"""export const budget = {{ overruns: 1e6 }};
+        export default async function (sim) {{
+            await sim.wait({start} - sim.time);
+            await new Promise((resolve) => setTimeout(resolve, sim.live ? 300 : 0));
+            await sim.console.expectNone({pattern}, {{ during: 2 }});
+        }}"""
+        files = [self.scenario_file(scenario), self.write("p.mjs", procedure)]
+        paced = ["--set=bench.tick=realtime", "--set=bench.speed=40", "--set=bench.realtime.spin=off"]
+        for bench in [[], paced]:
+            done = self.orrery("test", *files, "--out=r", "--json", *bench, status=None)
+            self.assertEqual(done.json["cases"][0]["verdict"], verdict, bench)
+
     def test_text_without_a_line_end_fails_a_check_that_it_does_not_come(self):
-        source = """#include <unistd.h>
-            int main(void) { write(1, "> ", 2); sleep(2); write(1, "FAULT", 5); pause(); }"""
-        scenario = self.scenario_file(self.scenario(source, ""))
-        for start, pattern, status in [(1, '"FAULT"', 1), (1, "{}", 1), (1, '"x"', 0), (3, "{}", 0)]:
-            procedure = f"""export default async function (sim) {{
-                await sim.wait({start});
-                await sim.console.expectNone({pattern}, {{ during: 2 }});
-            }}"""
-            self.orrery("test", scenario, self.write("p.mjs", procedure), "--out=r", status=status)
+        self.expect(1, '"FAULT"', "FAIL")
+        self.expect(1, '"other"', "PASS")
+        self.expect(3, "{}", "PASS")
+
+    def test_silence_proves_nothing_if_the_program_crashed_or_was_off(self):
+        self.expect(7, '"panic"', "ERROR")
+        off = {"at": 0.5, "duration": 3, "target": "emulator", "kind": "power_off"}
+        self.expect(1, '"panic"', "ERROR", faults=[off])
 
 
 class Refusals(LinuxTest):

@@ -213,7 +213,8 @@ void build_computer(const Options& options, const fs::path& image) {
     show(library, own_folder / library.filename());
   }
   create_directory(own_folder / "bin");
-  create_symlink(image, own_folder / "bin" / image.filename());
+  // Each boot runs this copy, though the image may be built again meanwhile.
+  copy_file(image, own_folder / "bin" / image.filename());
   check(umount2(host_root.c_str(), MNT_DETACH), "let go of the host's root");
   mount_attr read_only{.attr_set = MOUNT_ATTR_RDONLY};
   check(mount_setattr(AT_FDCWD, "/", 0, &read_only, sizeof read_only), "protect the root");

@@ -103,7 +103,7 @@ std::vector<FieldValue::Object> Stream::kinds(const StreamFilter& filter) const 
   return {kind};
 }
 
-std::string Stream::why_dead(const StreamFilter& filter, SimTime /*since*/,
+std::string Stream::why_dead(const StreamFilter& filter, TimeSpan /*span*/,
                              bool has_traffic) const {
   if (has_traffic) {
     return {};

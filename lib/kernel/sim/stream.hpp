@@ -12,6 +12,11 @@ namespace orrery {
 struct Simulation;
 class Stream;
 
+struct TimeSpan {
+  SimTime from;
+  SimTime until;
+};
+
 /// Is shown each record of a stream, on the scheduler thread.
 class StreamListener {
  public:
@@ -68,9 +73,9 @@ class Stream {
   /// values, or an object with its possible keys; one that is null or missing can hold anything.
   [[nodiscard]] virtual std::vector<FieldValue::Object> kinds(const StreamFilter& filter) const;
 
-  /// Why nothing could have come since then, and what to do about it; or nothing. `has_traffic` is
-  /// whether any record has had the filter's addresses.
-  [[nodiscard]] virtual std::string why_dead(const StreamFilter& filter, SimTime since,
+  /// Why nothing could have come in that time, and what to do about it; or nothing. `has_traffic`
+  /// is whether any record has had the filter's addresses.
+  [[nodiscard]] virtual std::string why_dead(const StreamFilter& filter, TimeSpan span,
                                              bool has_traffic) const;
 
   /// Whether a check that nothing at all comes is sound although the stream is dead.
@@ -78,9 +83,9 @@ class Stream {
     return filter.has_only_addresses();
   }
 
-  /// The start of a record that is still to be published, such as a line without its end, and when
-  /// that last grew. It is empty if there is none.
-  [[nodiscard]] virtual std::pair<SimTime, std::string> unfinished_record() const { return {}; }
+  /// The start of a record that grew in that time and was not published by its end, such as a line
+  /// without a line end. It is empty if there is none.
+  [[nodiscard]] virtual std::string unfinished_record(TimeSpan /*span*/) const { return {}; }
 
  private:
   [[nodiscard]] virtual std::string setup() const { return {}; }

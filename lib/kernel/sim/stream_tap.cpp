@@ -97,10 +97,10 @@ std::optional<StreamTap::Delivery> StreamTap::next() {
   return delivery;
 }
 
-std::string StreamTap::why_dead(SimTime since) const {
+std::string StreamTap::why_dead(TimeSpan span) const {
   std::string why;
   for (const auto& source : sources_) {
-    why = source.stream->why_dead(source.filter, since, has_traffic_.get());
+    why = source.stream->why_dead(source.filter, span, has_traffic_.get());
     if (why.empty()) {
       break;
     }

@@ -55,8 +55,8 @@ class StreamTap final : StreamListener {
   /// The oldest record. Its bytes are good until the next call.
   std::optional<Delivery> next();
 
-  /// Why nothing could have come from any source since then, or nothing.
-  [[nodiscard]] std::string why_dead(SimTime since) const;
+  /// Why nothing could have come from any source in that time, or nothing.
+  [[nodiscard]] std::string why_dead(TimeSpan span) const;
 
  private:
   void take(const Stream& stream, const StreamRecord& record) noexcept override;

@@ -12,10 +12,6 @@ std::string time_of(const Json& record) {
   return record.at("time");
 }
 
-SimTime parse_time(const std::string& text) {
-  return SimTime(*parse_duration(text));
-}
-
 }  // namespace
 
 StreamCheck::StreamCheck(Host& host, RecordLog& log, Request request)
@@ -52,7 +48,12 @@ Task<StreamCheck::Outcome> StreamCheck::run() {
     }
   }
   if (request_.search == Search::none && match_.is_null()) {
-    co_await scan_unfinished(wait);
+    // A line that has no end yet has been printed all the same.
+    auto unfinished = host_.unfinished_record({wait.start->time, wait.end.time});
+    if (!unfinished.is_null()) {
+      const bool matches = co_await pattern_.matches(unfinished);
+      match_ = matches ? std::move(unfinished) : Json();
+    }
   }
   check_parameters();  // Those that a function asks for are known once it has run.
   if (request_.search == Search::none && match_.is_null() && !request_.may_be_dead) {
@@ -109,18 +110,6 @@ Task<bool> StreamCheck::scan(bool is_past) {
     note(record);
   }
   co_return false;
-}
-
-/// A line that has no end yet has been printed all the same. A prompt from before does not count.
-Task<bool> StreamCheck::scan_unfinished(const CursorWait& wait) {
-  auto record = host_.unfinished_record();
-  const auto time = record.is_null() ? never : parse_time(time_of(record));
-  if (time < wait.start->time || time > wait.end.time) {
-    co_return false;
-  }
-  const bool matches = co_await pattern_.matches(record);
-  match_ = matches ? std::move(record) : Json();
-  co_return matches;
 }
 
 /// Whether the latest record that is like this match, but for its values, no longer matches.
@@ -206,7 +195,7 @@ void StreamCheck::check_could_fail(const CursorWait& wait) {
         "true if that is expected",
         gist(lost_match_), time_of(lost_match_)));
   }
-  if (const auto why = host_.why_dead(wait.start->time); !why.empty()) {
+  if (const auto why = host_.why_dead({wait.start->time, wait.end.time}); !why.empty()) {
     refuse("the check could not fail, as " + why);
   }
   auto times = pattern_.looks_at_raw_values() ? latest_ : std::map<std::string, Json>();
@@ -275,7 +264,7 @@ std::vector<std::string> StreamCheck::names_in(const Json& record) const {
 }
 
 bool StreamCheck::is_old(const std::string& name, const Json& time) {
-  return parse_time(time) < host_.new_from(name);
+  return SimTime(*parse_duration(time.get<std::string>())) < host_.new_from(name);
 }
 
 Json StreamCheck::with_values(Json record, const Json& values) const {

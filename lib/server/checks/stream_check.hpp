@@ -5,6 +5,7 @@
 #include "orrery/checks/pattern.hpp"
 #include "orrery/checks/record_log.hpp"
 #include "orrery/checks/verdict.hpp"
+#include "orrery/sim/stream.hpp"
 
 namespace orrery::checks {
 
@@ -29,10 +30,10 @@ class StreamCheck {
     /// is no parameter's.
     virtual SimTime new_from(const std::string& name) = 0;
     [[nodiscard]] virtual const Json& kinds() const = 0;
-    /// Why no record could have come since then, or nothing.
-    [[nodiscard]] virtual std::string why_dead(SimTime since) const = 0;
+    /// Why no record could have come in that time, or nothing.
+    [[nodiscard]] virtual std::string why_dead(TimeSpan span) const = 0;
     /// What would be a record if it had been ended, or null.
-    [[nodiscard]] virtual Json unfinished_record() const { return {}; }
+    [[nodiscard]] virtual Json unfinished_record(TimeSpan /*span*/) const { return {}; }
   };
 
   struct Request {
@@ -62,7 +63,6 @@ class StreamCheck {
   Task<bool> is_replaced(const Json& match, std::uint64_t index);
   Task<bool> is_borne_out(const Json& match);
   void note(const Json& record);
-  Task<bool> scan_unfinished(const CursorWait& wait);
   void check_parameters();
   void check_could_fail(const CursorWait& wait);
   Outcome outcome(CursorWait wait);

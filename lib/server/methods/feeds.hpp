@@ -7,6 +7,7 @@
 #include "orrery/rpc/json.hpp"
 #include "orrery/run/supervisor.hpp"
 #include "orrery/sim/dropping_queue.hpp"
+#include "orrery/sim/stream.hpp"
 #include "orrery/sim/stream_codec.hpp"
 
 namespace orrery {
@@ -39,14 +40,14 @@ class Feed {
   /// object with its possible keys; one that is null or missing can hold anything.
   [[nodiscard]] virtual Json kinds() const { return Json::array({Json::object()}); }
 
-  /// Why nothing could have come since then, or nothing.
-  [[nodiscard]] virtual std::string why_dead(SimTime /*since*/) const { return {}; }
+  /// Why nothing could have come in that time, or nothing.
+  [[nodiscard]] virtual std::string why_dead(TimeSpan /*span*/) const { return {}; }
 
   /// Whether a check that nothing at all comes is sound although the feed is dead.
   [[nodiscard]] virtual bool may_be_idle() const { return true; }
 
   /// What would be an item if it had been ended, or null.
-  [[nodiscard]] virtual Json unfinished_item() const { return {}; }
+  [[nodiscard]] virtual Json unfinished_item(TimeSpan /*span*/) const { return {}; }
 
   /// The parameters of the oldest notification that has not been sent.
   virtual std::optional<Json> next() = 0;

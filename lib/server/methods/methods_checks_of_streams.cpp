@@ -28,11 +28,11 @@ class StreamHost final : public checks::StreamCheck::Host {
   [[nodiscard]] checks::RecordLog& log() const { return *subscription_.log; }
   [[nodiscard]] const Feed& feed() const { return *subscription_.feed; }
   [[nodiscard]] const Json& kinds() const override { return subscription_.kinds; }
-  [[nodiscard]] std::string why_dead(SimTime since) const override {
-    return feed().why_dead(since);
-  }
+  [[nodiscard]] std::string why_dead(TimeSpan span) const override { return feed().why_dead(span); }
 
-  [[nodiscard]] Json unfinished_record() const override { return feed().unfinished_item(); }
+  [[nodiscard]] Json unfinished_record(TimeSpan span) const override {
+    return feed().unfinished_item(span);
+  }
 
   Task<Json> ask(Json question) override {
     auto answer = co_await hold_.ask(std::move(question));

@@ -71,9 +71,9 @@ bool StreamFeed::may_be_idle() const {
   });
 }
 
-Json StreamFeed::unfinished_item() const {
-  const auto [time, bytes] = tap_.sources().front().stream->unfinished_record();
-  return bytes.empty() ? Json() : record_json(*decoders_.front(), {time, bytes});
+Json StreamFeed::unfinished_item(TimeSpan span) const {
+  const auto bytes = tap_.sources().front().stream->unfinished_record(span);
+  return bytes.empty() ? Json() : record_json(*decoders_.front(), {span.until, bytes});
 }
 
 std::optional<Json> StreamFeed::next() {

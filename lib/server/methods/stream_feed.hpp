@@ -29,9 +29,9 @@ class StreamFeed final : public Feed {
   [[nodiscard]] const StreamCodec* codec() const override;
   [[nodiscard]] std::vector<std::string> senders() const override;
   [[nodiscard]] Json kinds() const override;
-  [[nodiscard]] std::string why_dead(SimTime since) const override { return tap_.why_dead(since); }
+  [[nodiscard]] std::string why_dead(TimeSpan span) const override { return tap_.why_dead(span); }
   [[nodiscard]] bool may_be_idle() const override;
-  [[nodiscard]] Json unfinished_item() const override;
+  [[nodiscard]] Json unfinished_item(TimeSpan span) const override;
   std::optional<Json> next() override;
 
  private:

@@ -198,11 +198,12 @@ std::vector<FieldValue::Object> TelemetryStream::kinds(const StreamFilter& filte
   return kinds;
 }
 
-std::string TelemetryStream::why_dead(const StreamFilter& /*filter*/, SimTime since,
+std::string TelemetryStream::why_dead(const StreamFilter& /*filter*/, TimeSpan span,
                                       bool /*has_traffic*/) const {
-  return since < up_until_.get() ? ""
-                                 : "the downlink was down all that time; wait for the link first, "
-                                   "or add linkDown: true if that is expected";
+  return span.from < up_until_.get()
+             ? ""
+             : "the downlink was down all that time; wait for the link first, "
+               "or add linkDown: true if that is expected";
 }
 
 std::string TelemetryStream::setup() const {

@@ -22,7 +22,7 @@ class TelemetryStream final : public Stream {
   void publish(const obc::Report& report, bool is_lost) noexcept;
 
   [[nodiscard]] std::vector<FieldValue::Object> kinds(const StreamFilter& filter) const override;
-  [[nodiscard]] std::string why_dead(const StreamFilter& filter, SimTime since,
+  [[nodiscard]] std::string why_dead(const StreamFilter& filter, TimeSpan span,
                                      bool has_traffic) const override;
   [[nodiscard]] bool may_be_idle(const StreamFilter& /*filter*/) const override { return false; }
 

@@ -32,6 +32,25 @@ static void* race(void* name) {
   return NULL;
 }
 
+/* A sum of what earlier calls have left on the stack, as a packet with unset bytes would have. */
+static unsigned long litter(void) {
+  const volatile unsigned long* below = (unsigned long*)__builtin_frame_address(0) - 1000;
+  unsigned long sum = 0;
+  for (int index = 0; index < 990; ++index) {
+    sum = sum * 31 + below[index];
+  }
+  return sum;
+}
+
+static void litters(void) {
+  const unsigned long at_first = litter();
+  for (int count = 0; count < 3000; ++count) {
+    time(NULL);
+    snprintf(NULL, 0, "%d", count);
+  }
+  say("%lx %lx", at_first, litter());
+}
+
 static void all_that_varies(void) {
   unsigned long numbers[2];
   getrandom(&numbers[0], sizeof numbers[0], 0);
@@ -175,10 +194,9 @@ static void exits(void) {
 
 int main(int count, char** words) {
   static const struct Case cases[] = {
-      CASE(all_that_varies), CASE(maths),           CASE(tells_files_apart),
-      CASE(knocks_on_host),  CASE(leaves_traces),   CASE(realtime),
-      CASE(null_pointer),    CASE(overflow),        CASE(abort),
-      CASE(spins),           CASE(waits_in_kernel), CASE(unhandled_alarm),
-      CASE(forks),           CASE(watches_files),   CASE(exits)};
+      CASE(all_that_varies), CASE(litters),       CASE(maths),         CASE(tells_files_apart),
+      CASE(knocks_on_host),  CASE(leaves_traces), CASE(realtime),      CASE(null_pointer),
+      CASE(overflow),        CASE(abort),         CASE(spins),         CASE(waits_in_kernel),
+      CASE(unhandled_alarm), CASE(forks),         CASE(watches_files), CASE(exits)};
   return run_case(cases, words[count - 1]);
 }

@@ -38,7 +38,6 @@ constexpr auto harmless_calls = std::to_array<std::uint32_t>(
      SYS_sched_get_priority_min, SYS_rt_sigpending});
 
 constexpr int trapped_by_filter = 1;  // SYS_SECCOMP, which glibc does not define.
-constexpr long call_after_shortcut = 502;
 
 std::array<Service, 512> services;
 
@@ -57,7 +56,7 @@ bool needs_trap(long number) {
 long serve_call(Call& call) {
   auto& thread = *running;
   auto* const outer = std::exchange(thread.call, &call);
-  thread.last_call = call.number;
+  thread.last_call = call.number < call_after_clone ? call.number : thread.last_call;
   if (call.number < 0 || call.number >= std::ssize(services) ||
       services[call.number].call == nullptr) {
     fail_as_uncovered("");

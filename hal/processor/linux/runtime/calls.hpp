@@ -8,6 +8,9 @@
 
 namespace orrery::hosted {
 
+/// Numbers that Linux does not have, for the runtime's own traps. kernel.cpp has the first two too.
+enum : long { call_after_clone = 500, call_of_new_thread, call_after_shortcut, call_to_begin };
+
 struct Service {
   long (*call)(void (*function)(), const Arguments& arguments);
   void (*function)();

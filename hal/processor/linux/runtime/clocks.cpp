@@ -40,21 +40,9 @@ long read_clock(clockid_t clock, timespec* time) {
   return 0;
 }
 
-// These four stand in for the vDSO's, and run outside the handler.
-
-long read_clock_quietly(clockid_t clock, timespec* time) {
-  if (const auto reading = reading_of(clock); is_clock(clock) && spend_quietly()) {
-    *time = to_timespec(reading);
-    return 0;
-  }
-  long result = SYS_clock_gettime;
-  asm volatile("syscall" : "+a"(result) : "D"(clock), "S"(time) : "rcx", "r11", "memory");
-  return result;
-}
-
 long get_time_of_day(timeval* time, struct timezone* zone) {
   timespec date{};
-  read_clock_quietly(CLOCK_REALTIME, &date);
+  read_clock(CLOCK_REALTIME, &date);
   if (time != nullptr) {
     *time = to_timeval(to_time(date));
   }
@@ -84,10 +72,6 @@ long get_processor(unsigned* processor, unsigned* node) {
     }
   }
   return 0;
-}
-
-long lack_function() {
-  return -ENOSYS;
 }
 
 long set_clock(clockid_t clock, const timespec* date) {
@@ -139,15 +123,15 @@ long get_ticks(tms* times) {
   return now / tick;
 }
 
-const void* stand_in_for(std::string_view name) {
-  const auto address = [](auto* function) { return reinterpret_cast<const void*>(function); };
-  return name == "__vdso_clock_gettime"  ? address(read_clock_quietly)
-         : name == "__vdso_gettimeofday" ? address(get_time_of_day)
-         : name == "__vdso_time"         ? address(get_seconds)
-         : name == "__vdso_clock_getres" ? address(get_resolution)
-         : name == "__vdso_getcpu"       ? address(get_processor)
-         : name == "__vdso_getrandom"    ? address(lack_function)
-                                         : nullptr;
+/// The system call that does the work of a function of the vDSO, or -1.
+long call_for(std::string_view name) {
+  return name == "__vdso_clock_gettime"  ? SYS_clock_gettime
+         : name == "__vdso_gettimeofday" ? SYS_gettimeofday
+         : name == "__vdso_time"         ? SYS_time
+         : name == "__vdso_clock_getres" ? SYS_clock_getres
+         : name == "__vdso_getcpu"       ? SYS_getcpu
+         : name == "__vdso_getrandom"    ? SYS_rseq  // Which is not there, as this has to say.
+                                         : -1;
 }
 
 }  // namespace
@@ -179,8 +163,8 @@ void divert_vdso() {
   const char* names = image + sections[table->sh_link].sh_offset;
   for (const auto& symbol : std::span(reinterpret_cast<const Elf64_Sym*>(image + table->sh_offset),
                                       table->sh_size / sizeof(Elf64_Sym))) {
-    if (const auto* function = stand_in_for(names + symbol.st_name)) {
-      require(write_jump(image + symbol.st_value, function),
+    if (const auto call = call_for(names + symbol.st_name); call >= 0) {
+      require(replace_function(image + symbol.st_value, call),
               "this kernel does not let its clocks be replaced; boot it with "
               "proc_mem.force_override=always");
     }

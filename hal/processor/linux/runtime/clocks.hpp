@@ -57,7 +57,7 @@ Time reading_of(clockid_t clock);
 bool tells_time(clockid_t clock);
 
 /// The C library reads clocks without a system call, in code that the kernel maps into each
-/// process. This makes that code jump to ours.
+/// process. This turns that code into system calls.
 void divert_vdso();
 
 }  // namespace orrery::hosted

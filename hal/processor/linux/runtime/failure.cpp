@@ -33,8 +33,8 @@ _Unwind_Reason_Code note_frame(_Unwind_Context* frame, void* /*context*/) {
   int is_interrupted = 0;
   const auto address = _Unwind_GetIPInfo(frame, &is_interrupted);
   const bool is_own = is_runtime(from_register<const char*>(static_cast<long>(address)));
-  has_left_handler = !is_own && (has_left_handler || is_interrupted != 0);
-  if (has_left_handler && address != 0) {
+  has_left_handler = is_interrupted != 0 || (has_left_handler && !is_own);
+  if (has_left_handler && !is_own && address != 0) {
     failure.frames[failure.frame_count++] = is_interrupted != 0 ? address : address - 1;
   }
   return failure.frame_count < failure.frames.size() ? _URC_NO_REASON : _URC_END_OF_STACK;

@@ -78,8 +78,9 @@ void open_session() {
   kernel(SYS_close, channel_descriptor);
 }
 
-void report_ready() {
-  report_as_it_is({.kind = message_ready, .value = static_cast<std::uint32_t>(running->host_id)});
+long report_ready() {
+  return report_as_it_is(
+      {.kind = message_ready, .value = static_cast<std::uint32_t>(running->host_id)});
 }
 
 void report_stop(Time due) {

@@ -18,7 +18,7 @@ extern Time limit;
 void open_session();
 
 /// Returns when the program is to begin.
-void report_ready();
+long report_ready();
 
 /// Nothing happens until `due`, unless a port receives something.
 void report_stop(Time due);

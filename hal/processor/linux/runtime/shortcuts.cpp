@@ -15,8 +15,8 @@
 // The SYSCALL itself stays, for a thread that is on the runtime's stack already, or has signals.
 asm(R"(
   .text
-  .globl orrery_shortcut, orrery_stubs
-  .hidden orrery_shortcut, orrery_stubs
+  .globl orrery_shortcut, orrery_call_and_return, orrery_stubs
+  .hidden orrery_shortcut, orrery_call_and_return, orrery_stubs
   .type orrery_shortcut, @function
 orrery_shortcut:
   .cfi_startproc
@@ -64,6 +64,15 @@ orrery_shortcut:
   .cfi_endproc
   .size orrery_shortcut, . - orrery_shortcut
 
+orrery_call_and_return:
+  .cfi_startproc
+  lea 2f(%rip), %rcx
+  jmp orrery_shortcut
+  syscall
+2:
+  ret
+  .cfi_endproc
+
   .balign 64
 orrery_stubs:
   .fill 64 * 128, 1, 0xcc
@@ -73,6 +82,7 @@ static_assert(orrery::hosted::signal_stack_size == 0x100000);
 
 extern "C" {
 void orrery_shortcut();
+void orrery_call_and_return();
 extern const std::array<std::array<char, 64>, 128> orrery_stubs;
 }
 
@@ -150,14 +160,23 @@ bool write_relative(const char* place, std::string_view operation, const void* t
   return near == distance && write_code(place, {code.data(), size});
 }
 
+bool write_jump(const char* from, const void* to) {
+  return write_relative(from, "\xE9", to);
+}
+
 }  // namespace
 
 void find_c_library() {
   _dl_find_object(const_cast<char*>(gnu_get_libc_version()), &c_library);
 }
 
-bool write_jump(const char* from, const void* to) {
-  return write_relative(from, "\xE9", to);
+bool replace_function(const char* function, long number) {
+  const char* stub = orrery_stubs[stubs_used++].data();
+  const auto loaded = static_cast<std::int32_t>(number);
+  return write_code(stub, "\xB8") && write_code(stub + 1, bytes_of(loaded)) &&
+         write_jump(stub + 1 + sizeof loaded,
+                    reinterpret_cast<const void*>(orrery_call_and_return)) &&
+         write_jump(function, stub);
 }
 
 void add_shortcut(long number, const char* end) {

@@ -10,7 +10,7 @@ void find_c_library();
 /// `end` is the address after a SYSCALL that has trapped. Leaves it if its code is of another form.
 void add_shortcut(long number, const char* end);
 
-/// Puts a jump to `to` in place of the five bytes at `from`. False if that cannot be done.
-bool write_jump(const char* from, const void* to);
+/// Makes a function of up to three parameters that system call. False if that cannot be done.
+bool replace_function(const char* function, long number);
 
 }  // namespace orrery::hosted

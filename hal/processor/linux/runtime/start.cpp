@@ -26,7 +26,7 @@ namespace {
   }
   kernel(SYS_prctl, PR_SET_TSC, PR_TSC_SIGSEGV);
   kernel(SYS_prctl, PR_SET_PTRACER, PR_SET_PTRACER_ANY);  // For a debugger.
-  report_ready();
+  serve(call_to_begin, report_ready);
 }
 
 /// What loading has left there differs from run to run.
@@ -35,9 +35,13 @@ namespace {
   explicit_bzero(below.data(), below.size());
 }
 
+/// The program is never to see where Orrery stops it, even in a register that it has not set. So
+/// Orrery is first asked in a trap, which restores them all.
 [[gnu::constructor]] void start() {
   take_over();
   wipe_stack();
+  long call = call_to_begin;
+  asm volatile("syscall" : "+a"(call) : : "rcx", "r11", "memory");
 }
 
 }  // namespace

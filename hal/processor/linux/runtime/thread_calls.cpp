@@ -64,7 +64,6 @@ long clone_thread(unsigned long flags, void* stack, int* /*parent_id*/, int* chi
 
 long end_clone() {
   running->call->context->uc_mcontext.gregs[REG_RIP] = birth.return_address;
-  running->last_call = SYS_clone;
   if (orrery_clone_result < 0) {
     fail_as_uncovered("for a thread, which this host has refused");
   }

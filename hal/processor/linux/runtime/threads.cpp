@@ -195,15 +195,6 @@ void spend() {
   schedule();
 }
 
-bool spend_quietly() {
-  if (now + cost_of_a_call >= std::min({limit, earliest_deadline, end_of_turn()})) {
-    return false;
-  }
-  now += cost_of_a_call;
-  time_spent += cost_of_a_call;
-  return true;
-}
-
 void note_deadline(Time deadline) {
   earliest_deadline = std::min(earliest_deadline, deadline);
   must_choose = must_choose || deadline <= now;

@@ -117,10 +117,7 @@ void schedule();
 /// Each of those takes a microsecond.
 void spend();
 
-/// The same outside the handler. False, and nothing spent, if that may be more than an addition.
-bool spend_quietly();
-
-/// A timer has been set, which spend_quietly() has to know.
+/// A timer has been set.
 void note_deadline(Time deadline);
 
 /// For a new thread, which is not the running one yet.
@@ -132,9 +129,7 @@ void await_turn(Thread& thread);
 /// After a thread's own priority has changed, or who waits for a lock.
 void inherit_priorities();
 
-// Of thread_calls.cpp. The numbers are in kernel.cpp too.
-inline constexpr long call_after_clone = 500;
-inline constexpr long call_of_new_thread = 501;
+// Of thread_calls.cpp.
 void begin_first_thread();
 void begin_thread(ucontext_t& context);
 
