@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <bit>
 #include <cstddef>
 #include <fstream>
 
@@ -10,6 +9,7 @@
 #include <fmt/core.h>
 
 #include "orrery/core/text.hpp"
+#include "orrery/emulator/arm_attributes.hpp"
 #include "orrery/system/descriptor.hpp"
 #include "orrery/system/elf_reader.hpp"
 
@@ -48,12 +48,47 @@ Result<> check_header(const Elf64_Ehdr& header, const Board& board) {
   if (header.e_type != ET_EXEC) {
     return failure("is an object file or a library, not a program; link it with -static -no-pie");
   }
-  if (header.e_machine == EM_ARM && (header.e_flags & EF_ARM_ABI_FLOAT_HARD) != 0) {
-    return failure(
-        "is built for an FPU, and the cortex-m3 has none; build it with -mcpu=cortex-m3 "
-        "-mfloat-abi=soft");
+  return {};
+}
+
+Result<> check_cortex_m3(const ElfReader& elf, std::string_view file) {
+  constexpr int v7e_m = 13;  // From here on, each has instructions that an ARMv7-M lacks.
+  constexpr std::string_view fix = "build it with -mcpu=cortex-m3 -mfloat-abi=soft";
+  ArmAttributes needs;
+  for (const auto& section : elf.sections()) {
+    if (section.sh_type == SHT_ARM_ATTRIBUTES && section.sh_offset < file.size()) {
+      needs = ArmAttributes::parse(file.substr(section.sh_offset, section.sh_size));
+    }
+  }
+  if ((needs.profile != 0 && needs.profile != 'M') || needs.architecture >= v7e_m) {
+    return failure(fmt::format(
+        "is built for the ARM {}, whose instructions the cortex-m3 does not all have; {}",
+        quoted(needs.cpu), fix));
+  }
+  if (needs.uses_fpu || (elf.header().e_flags & EF_ARM_ABI_FLOAT_HARD) != 0) {
+    return failure(fmt::format("is built for an FPU, and the cortex-m3 has none; {}", fix));
   }
   return {};
+}
+
+/// A segment is loaded at one address, and may be copied to another at which the program uses it.
+Result<> check_places_in_use(const ElfReader& elf, const Board& board) {
+  auto strays = elf.segments();
+  std::erase_if(strays, [&](const Elf64_Phdr& segment) {
+    return segment.p_type != PT_LOAD || segment.p_memsz == 0 ||
+           segment.p_vaddr == segment.p_paddr ||
+           board.has_memory_at({segment.p_vaddr, segment.p_memsz});
+  });
+  // Where there is an MMU, code at such an address shows that the program maps its own memory.
+  const bool is_mapped =
+      board.architecture != Architecture::arm &&
+      std::ranges::any_of(strays, [](auto& one) { return (one.p_flags & PF_X) != 0; });
+  if (strays.empty() || is_mapped) {
+    return {};
+  }
+  return failure(fmt::format("is linked to use {}, and the {} has {}; change its linker script",
+                             AddressRange{strays[0].p_vaddr, strays[0].p_memsz}.describe(),
+                             board.name(), board.describe_memory()));
 }
 
 auto cut_short(std::size_t size, std::uint64_t needed) {
@@ -128,7 +163,11 @@ Result<Image> Image::parse(std::string bytes, const Board& board) {
   const auto header = elf.header();
   return check_header(header, board)
       .and_then([&] { return image.read_segments(elf); })
+      .and_then([&] {
+        return board.type == BoardType::cortex_m3 ? check_cortex_m3(elf, image.bytes_) : Result<>();
+      })
       .and_then([&] { return image.check_fit(board); })
+      .and_then([&] { return check_places_in_use(elf, board); })
       .and_then([&] { return image.check_entry(board, header.e_entry); })
       .map([&] { return std::move(image); });
 }
@@ -164,6 +203,11 @@ Result<> Image::read_segments(const ElfReader& elf) {
     }
   }
   for (const auto& section : elf.sections()) {
+    if (section.sh_type == SHT_NOBITS && (section.sh_flags & SHF_EXECINSTR) != 0 &&
+        AddressRange{section.sh_addr, section.sh_size}.holds({header.e_entry, 1})) {
+      return failure(
+          "has only debug information, and no code; give the file that it was split from");
+    }
     if (section.sh_type == SHT_NOBITS && elf.name_of(section) == ".noinit") {
       no_init_ = {section.sh_addr, section.sh_size};
     }
@@ -204,14 +248,20 @@ Result<> Image::check_fit(const Board& board) const {
 Result<> Image::check_entry(const Board& board, std::uint64_t entry) const {
   if (board.architecture == Architecture::arm) {
     // A Cortex-M starts where its vector table says, in Thumb state.
-    std::array<std::byte, 4> vector{};
-    copy_out(4, vector);
-    entry = le32toh(std::bit_cast<std::uint32_t>(vector));
+    std::array<std::uint32_t, 2> vectors{};
+    copy_out(0, std::as_writable_bytes(std::span(vectors)));
+    entry = le32toh(vectors[1]);
     if (entry % 2 == 0) {
       return failure(fmt::format(
           "has no vector table at address 0: the reset vector there is {:#010x}, and not the odd "
           "address of Thumb code; see examples/flight_software/cortex-m3.ld",
           entry));
+    }
+    // A program with no stack in the table sets its own.
+    if (const auto stack = le32toh(vectors[0]); stack != 0 && !board.has_ram_at({stack - 1, 1})) {
+      return failure(
+          fmt::format("has its stack below {:#010x}, and the {} has {}; change its linker script",
+                      stack, board.name(), board.describe_memory()));
     }
     --entry;
   }

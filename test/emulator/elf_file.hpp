@@ -20,9 +20,11 @@ struct ElfFile {
     entries = 44,
     segment_type = 52,
     segment_offset = 56,
+    virtual_address = 60,
     segment_address = 64,
     size_in_file = 68,
     size_in_memory = 72,
+    first_word = 84,
     second_word = 88,
   };
 
@@ -32,7 +34,10 @@ struct ElfFile {
     bytes += "code";
     set(type, 2, 2).set(machine, built_for, 2).set(entry, address).set(table, 52);
     set(entry_size, 32, 2).set(entries, 1, 2).set(segment_type, 1).set(segment_offset, 84);
-    set(segment_address, address).set(size_in_file, 4).set(size_in_memory, 8);
+    set(virtual_address, address)
+        .set(segment_address, address)
+        .set(size_in_file, 4)
+        .set(size_in_memory, 8);
   }
 
   ElfFile& set(Field field, std::uint32_t value, std::size_t size = 4) {

@@ -43,7 +43,7 @@ TEST(Image, ForACortexM3NeedsAVectorTableAndNoFpu) {
   const auto program = [](std::uint32_t reset_vector) {
     ElfFile file(EM_ARM, 0);
     file.bytes.resize(92);
-    return file.set(size_in_file, 8).set(second_word, reset_vector);
+    return file.set(size_in_file, 8).set(first_word, 0x2040'0000).set(second_word, reset_vector);
   };
   const auto board = BoardType::cortex_m3;
   EXPECT_EQ(program(0x101).refusal(board), "");
