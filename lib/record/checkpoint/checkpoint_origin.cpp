@@ -109,6 +109,13 @@ Result<> Origin::restore(const StoredCheckpoint& stored, const ReplayPermit& per
 Result<std::string> Origin::bring_back(const StoredCheckpoint& stored, const ReplayPermit& permit) {
   const auto& state = stored.checkpoint.state;
   auto reasons = changed_files(stored.checkpoint);
+  // No digest holds a computer's memory, so a replay could not tell whether it came out the same.
+  const auto is_of_computer = [](auto& reason) { return reason.starts_with("emulator"); };
+  if (const auto file = std::ranges::find_if(reasons, is_of_computer); file != reasons.end()) {
+    return failure(
+        fmt::format(": {}; use the flight software that it was saved with, or save it again",
+                    printable(*file)));
+  }
   const bool has_same_files = reasons.empty();
   std::ranges::move(MasterState::obstacles(master_, state), std::back_inserter(reasons));
   if (reasons.empty()) {
