@@ -21,6 +21,24 @@ std::string short_name(const std::string& stream) {
       stream.substr(stream.starts_with(bus_stream_prefix) ? bus_stream_prefix.size() : 0));
 }
 
+/// A codec's own row reads without its titles. Bare fields do not, so they get their names.
+std::string one_line(const StreamRecord& record, const StreamDecoder& decoder) {
+  const auto fields = decoder.fields(record);
+  if (!decoder.codec().columns.empty() || fields.size() == 1) {
+    auto cells = decoder.row(record).cells;
+    std::erase(cells, "");
+    return fmt::to_string(fmt::join(cells, " "));
+  }
+  std::vector<std::string> parts;
+  for (const auto& [name, value] : fields) {
+    const auto* flag = std::get_if<bool>(&value.content);
+    if (flag != nullptr ? *flag : !value.text().empty()) {
+      parts.push_back(flag != nullptr ? name : name + ": " + value.text());
+    }
+  }
+  return fmt::to_string(fmt::join(parts, ", "));
+}
+
 /// Whether a run that is shorter than the other may have ended before it could publish a record.
 bool may_have_missed(const RunInfo& run, const RunInfo& other, SimTime time, Duration delay) {
   return run.end.time < other.end.time && delay > Duration::zero() &&
@@ -275,9 +293,7 @@ std::optional<Occurrence> occurrence_of(const std::optional<StreamRecord>& recor
 UnlikePair in_words(UnlikePair records, const StreamDecoder& first, const StreamDecoder& second) {
   const auto spell = [](std::optional<Occurrence> record, const StreamDecoder& decoder) {
     if (record) {
-      auto cells = decoder.row({record->time, record->text}).cells;
-      std::erase(cells, "");
-      record->text = printable(fmt::to_string(fmt::join(cells, " ")));
+      record->text = printable(one_line({record->time, record->text}, decoder));
     }
     return record;
   };

@@ -1,10 +1,13 @@
 // How a hold sees a method through, while that waits for the run or for the client.
 
+#include <algorithm>
+
 #include <fmt/core.h>
 
 #include "orrery/core/pool.hpp"
 #include "orrery/methods/conversation.hpp"
 #include "orrery/methods/hold.hpp"
+#include "orrery/sim/emulator.hpp"
 
 namespace orrery {
 namespace {
@@ -33,7 +36,13 @@ std::string why_undecided(const SimulationMaster& master, const checks::CursorWa
                        format_seconds(time), master.outcome().reason);
   }
   if (state == RunState::completed && time < stop_time) {
-    return fmt::format("a model has ended the run at {} s", format_seconds(time));
+    const auto& computers = master.simulation().emulators;
+    const auto has_exited = [](const Emulator* one) { return one->status().state == "exited"; };
+    return fmt::format("{} has ended the run at {} s",
+                       !computers.empty() && std::ranges::all_of(computers, has_exited)
+                           ? "the flight program's exit with status 0"
+                           : "a model",
+                       format_seconds(time));
   }
   return std::string(wait.interruption);
 }
