@@ -203,6 +203,41 @@ buses:
   EXPECT_GT(file_size(folder.path() / "uart.txt"), 0);
 }
 
+/// The example's computer reads two serial lines, and is on a CAN bus and a datagram bus.
+class AFlightComputer : public testing::Test, public Daemon {
+ protected:
+  void expect_no_heap_calls(std::string_view scenario) {
+    auto client = connect();
+    ask(client, "load",
+        {{"path", fmt::format("{}/{}", ATTITUDE_CONTROL, scenario)},
+         {"set", {"watch=true"}},
+         {"record", (folder.path() / "run.orr").string()}});
+    ask(client, "step");  // It boots.
+    const auto calls = heap_calls();
+    ask(client, "step", {{"ticks", 30}});
+    EXPECT_EQ(heap_calls(), calls);
+    // Only the program sends there: its telemetry.
+    EXPECT_GT(ask(client, "get", {{"names", {"link.messages"}}})["link.messages"]["value"], 0);
+  }
+};
+
+TEST_F(AFlightComputer, ThatIsALinuxProgramLeavesTheHeapAlone) {
+#ifndef __x86_64__
+  GTEST_SKIP() << "Linux programs need x86-64";
+#endif
+  expect_no_heap_calls("linux.yaml");
+}
+
+TEST_F(AFlightComputer, WithUartsAndFrameControllersLeavesTheHeapAlone) {
+  if (const auto command = back_end_command(Board::standard(BoardType::cortex_m3)); !command) {
+    GTEST_SKIP() << command.error().message;
+  }
+  if (!std::filesystem::exists(ATTITUDE_CONTROL "/attitude-cortex-m3.elf")) {
+    GTEST_SKIP() << "gcc-arm-none-eabi is not installed";
+  }
+  expect_no_heap_calls("cortex-m3.yaml");
+}
+
 INSTANTIATE_TEST_SUITE_P(Allocation, ATick, testing::Values("software", "realtime"),
                          [](const auto& instance) { return instance.param; });
 
