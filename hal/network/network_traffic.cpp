@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "orrery/network/frame_refused.hpp"
 #include "orrery/network/network.hpp"
 #include "orrery/sim/input.hpp"
 
@@ -20,11 +21,19 @@ constexpr WarningKind bus_flood{"bus_flood", [](std::string_view bus, const Evid
 
 constexpr WarningKind frame_refused{
     "bus_unsent", [](std::string_view bus, const Evidence& evidence) {
-      return fmt::format("{} bytes were not sent on {}: {}", evidence.integers[0], bus,
-                         evidence.words[0]);
+      const auto [cause, sender] = evidence.words;
+      return fmt::format("{} bytes{}{} were not sent on {}: {}", evidence.integers[0],
+                         sender.empty() ? "" : " from ", sender, bus, cause);
     }};
 
 }  // namespace
+
+void warn_of_refusal(const Network& network, std::string_view sender, std::size_t size,
+                     std::string_view cause) noexcept {
+  network.simulation().notices.warn(
+      frame_refused, network.model_id(),
+      {.words = {cause, sender}, .integers = {static_cast<std::int64_t>(size)}});
+}
 
 Attempt<> Network::send(Frame frame) noexcept {
   frame.departure = now();
@@ -38,8 +47,7 @@ Attempt<> Network::send(Frame frame) noexcept {
 
 void Network::send_or_warn(const Frame& frame) noexcept {
   if (const auto sent = send(frame); !sent) {
-    simulation_.notices.warn(frame_refused, model_id(),
-                             {.words = {sent.error()}, .integers = {std::ssize(frame.bytes)}});
+    warn_of_refusal(*this, end(frame.sender).name, frame.bytes.size(), sent.error());
   }
 }
 
@@ -66,7 +74,7 @@ void Network::wake(SimTime time) noexcept {
   wake_event_ = event.value_or(EventId());
   wake_time_ = event ? time : never;
   if (!event) {
-    simulation_.notices.warn(frame_refused, model_id(), {.words = {event.error()}});
+    warn_of_refusal(*this, "", 0, event.error());
   }
 }
 

@@ -53,8 +53,11 @@ QemuMachine qemu_machine(const Board& board) {
     case Architecture::arm:
       return {"qemu-system-arm", "qemu-system-arm", {"-M", "mps2-an385"}};
     case Architecture::riscv:
-      return {
-          "qemu-system-riscv32", "qemu-system-misc", {"-M", "virt", "-m", ram, "-bios", "none"}};
+      // The empty windows of its PCI bridge would swallow each access.
+      return {"qemu-system-riscv32",
+              "qemu-system-misc",
+              {"-M", "virt", "-m", ram, "-bios", "none", "-global",
+               "gpex-pcihost.allow-unmapped-accesses=off"}};
     case Architecture::sparc:
       break;
   }

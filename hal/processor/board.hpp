@@ -39,6 +39,11 @@ struct Board {
     AddressRange range;
   };
 
+  struct Device {
+    std::string_view name;
+    std::vector<int> interrupts;
+  };
+
   /// As it is unless a scenario says otherwise.
   static Board standard(BoardType type);
 
@@ -64,7 +69,8 @@ struct Board {
   std::vector<AddressRange> more_ram{};
   int first_interrupt;
   int last_interrupt;
-  int uart_count;
+  std::vector<Device> uarts;
+  std::vector<Device> timers;
   /// Where no register window may lie.
   std::vector<Area> reserved;
   int instruction_shift = 5;  ///< In QEMU, each instruction takes 2^this nanoseconds.

@@ -71,9 +71,7 @@ ChildEmulator::ChildEmulator(SimulationMaster& master, EmulatorSettings settings
       console_(simulation_, std::move(settings.console)),
       process_(with_id(noun, id()), simulation_.timeline,
                bench_.timeout.value_or(simulation_.settings.sync_timeout)),
-      joins_(
-          simulation_, id(), [this] { return state_ == State::running; },
-          std::bind_front(&ChildEmulator::receive, this)),
+      joins_(simulation_, id(), std::bind_front(&ChildEmulator::receive, this)),
       faults_(simulation_, *this),
       origin_(simulation_.settings.start_time),
       status_{.type = type, .processor_time = origin_} {}
@@ -92,6 +90,9 @@ Result<> ChildEmulator::start(Boot kind) {
 }
 
 void ChildEmulator::close(SimTime /*now*/, Outcome& outcome) noexcept {
+  if (status_.stops > 0) {
+    joins_.warn_of_untouched();
+  }
   debugger_->end(outcome.ending == Ending::failed);
   symbols_.follow(0);
   process_.kill();
@@ -217,12 +218,13 @@ void ChildEmulator::take_console() {
 }
 
 void ChildEmulator::receive(std::uint32_t port, const Frame& frame) {
+  const auto time = state_ == State::halted ? halted_since_ : now();
   const auto size = frame.bytes.copy(process_.channel()->data, channel_data_size);
   const auto done = process_.exchange({.kind = message_receive,
                                        .size = static_cast<std::uint32_t>(size),
                                        .port = port,
                                        .address = frame.address,
-                                       .time = (now() - origin_).count()});
+                                       .time = (time - origin_).count()});
   if (done.value != 0) {
     joins_.warn_of_overrun(port);
   }
@@ -257,6 +259,9 @@ void ChildEmulator::enter(State state) {
   console_.note_life(state == State::running   ? Console::Life::running
                      : state == State::crashed ? Console::Life::crashed
                                                : Console::Life::stopped);
+  joins_.enter(state == State::running  ? Joins::Activity::running
+               : state == State::halted ? Joins::Activity::halted
+                                        : Joins::Activity::down);
   simulation_.notices.say(
       id(), state == State::exited ? "the flight program exited with status 0" : status().state);
 }
@@ -293,7 +298,8 @@ void ChildEmulator::end_program(const std::optional<std::string>& failure) {
     throw Interruption(fmt::format("at {} s, {}", format_seconds(now()), cause));
   }
   const auto has_exited = [this](const Emulator* other) {
-    return other == this || other->status().state == state_words[index_of(State::exited)].name;
+    const auto* child = dynamic_cast<const ChildEmulator*>(other);
+    return child == this || (child != nullptr && child->state_ == State::exited);
   };
   if (std::ranges::all_of(simulation_.emulators, has_exited)) {
     simulation_.timeline.finish();

@@ -59,6 +59,9 @@ class ChildEmulator : public Emulator {
     return {};
   }
 
+  /// Whether the image says where each variable is, with no boot. For any thread.
+  [[nodiscard]] virtual bool has_fixed_addresses() const noexcept { return false; }
+
   /// For any thread.
   [[nodiscard]] std::string_view type() const noexcept { return status_.type; }
 

@@ -16,6 +16,8 @@ enum FaultKind : std::uint16_t { reset, halt, power_off, flip_bit };
 
 constexpr std::array<std::string_view, 4> fault_kinds{"reset", "halt", "power_off", "flip_bit"};
 
+constexpr std::size_t max_cleared_flips = 256;
+
 constexpr WarningKind fault_without_effect{
     "fault_without_effect", [](std::string_view id, const Evidence& evidence) {
       return fmt::format("the fault {} on {} at {} s did nothing: {}", evidence.words[0], id,
@@ -33,6 +35,11 @@ bool acts_once(const Fault& fault) {
 }
 
 }  // namespace
+
+EmulatorFaults::EmulatorFaults(Simulation& simulation, ChildEmulator& emulator)
+    : simulation_(simulation), emulator_(emulator) {
+  cleared_flips_.reserve(max_cleared_flips);
+}
 
 bool EmulatorFaults::has_target(std::string_view target) const {
   return target.substr(0, target.find('@')) == emulator_.id();
@@ -72,15 +79,15 @@ Result<FaultEffect> EmulatorFaults::resolve(const FaultRequest& request) const {
 /// address. A library is not there before that, so a name in one has to be taken on trust.
 Result<FaultEffect> EmulatorFaults::resolve_flip(std::string_view place,
                                                  std::string_view value) const {
-  const bool is_linux = emulator_.type() == "linux";
+  const bool is_linked_late = !emulator_.has_fixed_addresses();
   const FaultEffect later{.kind = flip_bit};
-  if (is_linux && place.find(".so") != std::string_view::npos &&
+  if (is_linked_late && place.find(".so") != std::string_view::npos &&
       place.find(':') != std::string_view::npos) {
     return parse_integer(value).value_or(-1) >= 0 ? Result<FaultEffect>(later)
                                                   : failure(quoted(value) + " is not a bit");
   }
   return locate(place, value).map([&](const FaultEffect& effect) {
-    return is_linux && !parse_integer(place) ? later : effect;
+    return is_linked_late && !parse_integer(place) ? later : effect;
   });
 }
 
@@ -117,7 +124,21 @@ Result<FaultEffect> EmulatorFaults::locate(std::string_view place, std::string_v
       .word = byte};
 }
 
-void EmulatorFaults::adopt(SimTime /*time*/, std::span<const FaultEffect> in_force) noexcept {
+void EmulatorFaults::adopt(SimTime time, std::span<const FaultEffect> in_force) noexcept {
+  if (is_completing_) {
+    return;
+  }
+  for (const auto& fault : simulation_.faults.faults()) {
+    if (fault.from > time || fault.until > time || !has_target(fault.target.view()) ||
+        fault.effect.kind != flip_bit) {
+      continue;
+    }
+    if (cleared_flips_.size() < max_cleared_flips) {
+      cleared_flips_.push_back(fault);
+    } else {
+      warn_unless(refusal("too many flips were cleared before they could act"), fault);
+    }
+  }
   for (const auto& effect : in_force) {
     activate(pulsed_, effect);
   }
@@ -141,13 +162,16 @@ EmulatorFaults::Lines EmulatorFaults::held() const noexcept {
 void EmulatorFaults::complete() {
   auto& table = simulation_.faults;
   const auto now = simulation_.scheduler.now();
+  for (const auto& fault : cleared_flips_) {
+    warn_unless(act(fault), fault);
+  }
+  cleared_flips_.clear();
+  is_completing_ = true;
   for (std::size_t index = 0; index < table.faults().size();) {
     const auto& fault = table.faults()[index];
     const bool is_new = is_in_force_here(fault) && (fault.from == now || acts_once(fault));
-    if (const auto acted = is_new ? act(fault) : Attempt<>(); !acted) {
-      simulation_.notices.warn(fault_without_effect, emulator_.id(),
-                               {.words = {fault_kinds.at(fault.effect.kind), acted.error()},
-                                .integers = {now.time_since_epoch().count()}});
+    if (is_new) {
+      warn_unless(act(fault), fault);
     }
     if (is_new && acts_once(fault)) {
       table.clear(fault.id, now);
@@ -156,7 +180,16 @@ void EmulatorFaults::complete() {
     }
   }
   pulsed_ = {};
-  have_changed_ = false;
+  have_changed_ = is_completing_ = false;
+}
+
+void EmulatorFaults::warn_unless(const Attempt<>& acted, const Fault& fault) noexcept {
+  if (!acted) {
+    simulation_.notices.warn(
+        fault_without_effect, emulator_.id(),
+        {.words = {fault_kinds.at(fault.effect.kind), acted.error()},
+         .integers = {simulation_.scheduler.now().time_since_epoch().count()}});
+  }
 }
 
 Attempt<> EmulatorFaults::act(const Fault& fault) {

@@ -17,8 +17,7 @@ class EmulatorFaults final : public FaultSite {
     bool is_halted = false;
   };
 
-  EmulatorFaults(Simulation& simulation, ChildEmulator& emulator)
-      : simulation_(simulation), emulator_(emulator) {}
+  EmulatorFaults(Simulation& simulation, ChildEmulator& emulator);
 
   [[nodiscard]] bool have_changed() const noexcept { return have_changed_; }
 
@@ -42,13 +41,16 @@ class EmulatorFaults final : public FaultSite {
   [[nodiscard]] Result<FaultEffect> resolve_flip(std::string_view place,
                                                  std::string_view value) const;
   [[nodiscard]] Result<FaultEffect> locate(std::string_view place, std::string_view value) const;
+  void warn_unless(const Attempt<>& acted, const Fault& fault) noexcept;
   Attempt<> act(const Fault& fault);
   Attempt<> flip(const Fault& fault);
 
   Simulation& simulation_;
   ChildEmulator& emulator_;
   Lines pulsed_;
+  std::vector<Fault> cleared_flips_;  ///< They have left the table, and are still to act.
   bool have_changed_ = false;
+  bool is_completing_ = false;
 };
 
 }  // namespace orrery

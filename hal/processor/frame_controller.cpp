@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include <fmt/core.h>
+#include "orrery/network/frame_refused.hpp"
 
 namespace orrery {
 namespace {
@@ -19,12 +19,6 @@ constexpr std::uint32_t unsent = 0x1C;
 }  // namespace frame_register
 
 constexpr std::uint32_t no_frame = 0xFFFF'FFFF;
-
-constexpr WarningKind frame_unsent{
-    "bus_unsent", [](std::string_view bus, const Evidence& evidence) {
-      return fmt::format("a frame of {} bytes from {} was not sent on {}: {}", evidence.integers[0],
-                         evidence.words[0], bus, evidence.words[1]);
-    }};
 
 }  // namespace
 
@@ -51,6 +45,7 @@ void FrameController::reset() noexcept {
 }
 
 std::uint32_t FrameController::read(std::uint32_t offset) {
+  has_been_touched_ = true;
   switch (offset) {
     case frame_register::receive:
       return take_frame();
@@ -70,6 +65,7 @@ std::uint32_t FrameController::read(std::uint32_t offset) {
 }
 
 void FrameController::write(std::uint32_t offset, std::uint32_t value) {
+  has_been_touched_ = true;
   if (offset == frame_register::send_address) {
     state_.send_address = value;
   } else if (offset == frame_register::send_data) {
@@ -115,9 +111,7 @@ void FrameController::send(std::size_t count) noexcept {
                                               .sender = end_});
   if (!sent) {
     ++state_.unsent;
-    network_.simulation().notices.warn(
-        frame_unsent, network_.model_id(),
-        {.words = {computer_.id(), sent.error()}, .integers = {static_cast<std::int64_t>(count)}});
+    warn_of_refusal(network_, computer_.id(), count, sent.error());
   }
 }
 

@@ -25,6 +25,8 @@ class FrameController final : public RegisterWindow {
   /// The processor boots.
   void reset() noexcept;
 
+  [[nodiscard]] bool has_been_touched() const noexcept { return has_been_touched_; }
+
   std::uint32_t read(std::uint32_t offset) override;
   void write(std::uint32_t offset, std::uint32_t value) override;
 
@@ -50,6 +52,7 @@ class FrameController final : public RegisterWindow {
   FrameQueue queue_{max_frame_size};
   std::vector<char> to_send_ = std::vector<char>(max_frame_size);
   State state_;
+  bool has_been_touched_ = false;
 };
 
 }  // namespace orrery

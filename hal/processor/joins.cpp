@@ -1,10 +1,13 @@
 #include "orrery/emulator/joins.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include <fmt/core.h>
 
+#include "orrery/core/text.hpp"
 #include "orrery/network/frame_queue.hpp"
+#include "orrery/network/frame_refused.hpp"
 
 namespace orrery {
 namespace {
@@ -15,11 +18,24 @@ constexpr WarningKind emulator_overrun{
                          evidence.words[0], port);
     }};
 
-constexpr WarningKind emulator_unsent{
-    "bus_unsent", [](std::string_view port, const Evidence& evidence) {
-      return fmt::format("{} bytes from {} were not sent: {}", evidence.integers[0], port,
-                         evidence.words[0]);
+constexpr WarningKind io_unjoined{
+    "io_unjoined", [](std::string_view name, const Evidence& evidence) {
+      return fmt::format(
+          "{0} asks for {1} {2}, which leads nowhere; to join it to a bus, add "
+          "{{{1}: {2}, bus: BUS}} to its io",
+          evidence.words[0], evidence.words[1], printable(name));
     }};
+
+constexpr WarningKind io_untouched{
+    "io_untouched", [](std::string_view controller, const Evidence& evidence) {
+      return fmt::format(
+          "{} has never read or written {}; check that `registers` is the address that its flight "
+          "software uses",
+          evidence.words[0], controller);
+    }};
+
+/// One for each character of the longest piece.
+constexpr std::size_t max_halts = 256;
 
 std::string port_name(const ChannelPort& port) {
   switch (port.kind) {
@@ -52,6 +68,11 @@ bool has_address(const ChannelPort& port, const Network& network) {
 }
 
 }  // namespace
+
+Joins::Joins(Simulation& simulation, std::string id, Receive receive)
+    : simulation_(simulation), id_(std::move(id)), receive_(std::move(receive)) {
+  halts_.reserve(max_halts);
+}
 
 Result<> Joins::add(ChannelPort port, std::string_view bus) {
   if (ports_.size() == channel_max_ports) {
@@ -100,7 +121,7 @@ Result<> Joins::add_controller(Emulator& computer, std::uint32_t address,
   const auto name =
       simulation_.notices.keep(fmt::format("the frame controller at {:#010x} on {}", address, bus));
   const auto hear = [this, name, index = controllers_.size()](const Frame& frame) {
-    if (is_running_() && !controllers_[index]->receive(frame)) {
+    if (activity_ == Activity::running && !controllers_[index].registers->receive(frame)) {
       simulation_.notices.warn(emulator_overrun, name, {.words = {id_}});
     }
   };
@@ -109,21 +130,67 @@ Result<> Joins::add_controller(Emulator& computer, std::uint32_t address,
       .and_then([&](EndId end) {
         names_.push_back(name);
         controllers_.push_back(
-            std::make_unique<FrameController>(**network, end, computer, interrupt));
-        return computer.serve(address, FrameController::size, *controllers_.back());
+            {std::make_unique<FrameController>(**network, end, computer, interrupt), name});
+        return computer.serve(address, FrameController::size, *controllers_.back().registers);
       });
 }
 
 void Joins::reset() noexcept {
-  std::ranges::for_each(controllers_, &FrameController::reset);
+  boot_time_ = simulation_.scheduler.now();
+  halts_.clear();
+  for (const auto& controller : controllers_) {
+    controller.registers->reset();
+  }
+}
+
+void Joins::enter(Activity activity) noexcept {
+  const auto now = simulation_.scheduler.now();
+  if (std::exchange(activity_, activity) == Activity::halted && !halts_.empty()) {
+    halts_.back().until = now;
+  }
+  if (activity == Activity::halted) {
+    if (halts_.size() == max_halts) {
+      halts_.erase(halts_.begin());
+    }
+    halts_.push_back({now});
+  }
+}
+
+/// A fault acts after what arrives at its own time.
+bool Joins::was_running(SimTime time) const noexcept {
+  const auto halt = std::ranges::lower_bound(halts_, time, {}, &Halt::until);
+  return time > boot_time_ && (halt == halts_.end() || time <= halt->from);
 }
 
 void Joins::hear(const Network& network, const Frame& frame) {
-  for (std::uint32_t index = 0; index < ports_.size(); ++index) {
+  for (std::uint32_t index = 0; index < ports_.size() && activity_ != Activity::down; ++index) {
     const auto& port = ports_[index];
-    if (joins_[index].network == &network &&
-        (!has_address(port, network) || port.number == frame.address) && is_running_()) {
+    if (joins_[index].network != &network) {
+      continue;
+    }
+    if (!network.kind().has_frames) {
+      hear_characters(index, frame);
+    } else if (activity_ == Activity::running &&
+               (!has_address(port, network) || port.number == frame.address)) {
       receive_(index, frame);
+    }
+  }
+}
+
+/// The piece has just ended. A halted computer finds its share when it goes on.
+void Joins::hear_characters(std::uint32_t port, const Frame& piece) {
+  const auto& line = *joins_[port].network;
+  const auto size = piece.bytes.size();
+  const auto is_heard = [&](std::size_t place) {
+    const auto earlier = line.line_time(0, size) - line.line_time(0, place + 1);
+    return was_running(piece.has(frame_flag::has_travelled) ? line.now() : line.now() - earlier);
+  };
+  for (std::size_t first = 0, end = 0; first < size; first = ++end) {
+    while (end < size && is_heard(end)) {
+      ++end;
+    }
+    if (end > first) {
+      receive_(port, {.bytes = piece.bytes.substr(first, end - first)});
     }
   }
 }
@@ -142,14 +209,25 @@ SendResult Joins::send(std::uint32_t port, std::uint32_t address, std::string_vi
   const bool is_tried_again =
       is_full && (ports_[port].kind == port_tcp || ports_[port].kind == port_device);
   if (!is_tried_again) {
-    simulation_.notices.warn(emulator_unsent, name,
-                             {.words = {sent.error()}, .integers = {std::ssize(bytes)}});
+    warn_of_refusal(*network, id_, bytes.size(), sent.error());
   }
   return is_full ? send_no_room : send_refused;
 }
 
 void Joins::warn_of_overrun(std::uint32_t port) noexcept {
   simulation_.notices.warn(emulator_overrun, joins_[port].name, {.words = {id_}});
+}
+
+void Joins::warn_of_unjoined(std::uint32_t kind, std::string_view name) {
+  simulation_.notices.warn(io_unjoined, name, {.words = {id_, port_keys.at(kind)}});
+}
+
+void Joins::warn_of_untouched() noexcept {
+  for (const auto& [registers, name] : controllers_) {
+    if (!registers->has_been_touched()) {
+      simulation_.notices.warn(io_untouched, name, {.words = {id_}});
+    }
+  }
 }
 
 }  // namespace orrery

@@ -20,12 +20,9 @@ class Joins {
  public:
   using Receive = std::function<void(std::uint32_t port, const Frame& frame)>;
 
-  /// Nothing is received unless `is_running` says so.
-  Joins(Simulation& simulation, std::string id, std::function<bool()> is_running, Receive receive)
-      : simulation_(simulation),
-        id_(std::move(id)),
-        is_running_(std::move(is_running)),
-        receive_(std::move(receive)) {}
+  enum class Activity : std::uint8_t { running, halted, down };
+
+  Joins(Simulation& simulation, std::string id, Receive receive);
 
   // For loading only, before the bus is added.
 
@@ -35,6 +32,9 @@ class Joins {
 
   /// The computer boots.
   void reset() noexcept;
+
+  /// A computer gets the frames, and the characters of a serial line, that end while it runs.
+  void enter(Activity activity) noexcept;
 
   [[nodiscard]] std::span<const ChannelPort> ports() const noexcept { return ports_; }
 
@@ -49,6 +49,13 @@ class Joins {
   /// The computer had no room for what the port has received.
   void warn_of_overrun(std::uint32_t port) noexcept;
 
+  /// The program uses a port that is on no bus. `name` is the value of its key, and lasts as long
+  /// as the run.
+  void warn_of_unjoined(std::uint32_t kind, std::string_view name);
+
+  /// The run has ended. A frame controller that was never used is likely to be at a wrong address.
+  void warn_of_untouched() noexcept;
+
  private:
   struct Join {
     Network* network;
@@ -56,16 +63,30 @@ class Joins {
     std::string_view name;
   };
 
+  struct Controller {
+    std::unique_ptr<FrameController> registers;
+    std::string_view name;
+  };
+
+  struct Halt {
+    SimTime from;
+    SimTime until = never;
+  };
+
   void hear(const Network& network, const Frame& frame);
+  void hear_characters(std::uint32_t port, const Frame& piece);
+  [[nodiscard]] bool was_running(SimTime time) const noexcept;
 
   Simulation& simulation_;
   std::string id_;
-  std::function<bool()> is_running_;
   Receive receive_;
   std::vector<ChannelPort> ports_;
   std::vector<Join> joins_;  ///< For each port.
   std::vector<std::string_view> names_;
-  std::vector<std::unique_ptr<FrameController>> controllers_;
+  std::vector<Controller> controllers_;
+  Activity activity_ = Activity::running;
+  SimTime boot_time_;
+  std::vector<Halt> halts_;  ///< The latest since then.
 };
 
 }  // namespace orrery

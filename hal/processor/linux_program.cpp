@@ -22,14 +22,6 @@ constexpr Duration program_slice = std::chrono::microseconds(100);
 
 constexpr std::array<std::string_view, 3> namespace_names{"user", "mnt", "ipc"};
 
-constexpr WarningKind io_unjoined{
-    "io_unjoined", [](std::string_view name, const Evidence& evidence) {
-      return fmt::format(
-          "{0} asks for {1} {2}, which leads nowhere; to join it to a bus, add "
-          "{{{1}: {2}, bus: BUS}} to its io",
-          evidence.words[0], evidence.words[1], printable(name));
-    }};
-
 constexpr WarningKind wrong_baud{
     "io_wrong_baud", [](std::string_view port, const Evidence& evidence) {
       return fmt::format(
@@ -187,10 +179,9 @@ std::uint32_t LinuxProgram::serve_own(const Message& report) {
 void LinuxProgram::warn_of_unjoined() {
   auto port = sent_in<ChannelPort>(*process().channel());
   port.name[sizeof port.name - 1] = '\0';
-  auto& notices = simulation().notices;
-  notices.warn(io_unjoined,
-               notices.keep(port.number != 0 ? std::to_string(port.number) : port.name),
-               {.words = {id(), port_keys.at(port.kind)}});
+  joins().warn_of_unjoined(
+      port.kind,
+      simulation().notices.keep(port.number != 0 ? std::to_string(port.number) : port.name));
 }
 
 /// Its thread answers from the handler of this signal, which it cannot block.

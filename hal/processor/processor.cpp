@@ -25,6 +25,7 @@ constexpr Duration max_overshoot = std::chrono::milliseconds(1);
 constexpr Duration quick_reset = std::chrono::milliseconds(1);
 constexpr int max_quick_resets = 100;
 
+constexpr std::string_view digits = "0123456789";
 constexpr std::string_view outside_memory = "that is outside the processor's memory";
 
 constexpr WarningKind emulator_not_realtime{
@@ -239,6 +240,8 @@ void Processor::note_reset(std::string_view cause) {
 void Processor::note_loss(std::uint32_t port, Loss loss) {
   if (loss == loss_overrun) {
     joins().warn_of_overrun(port);
+  } else if (loss == loss_unjoined) {
+    joins().warn_of_unjoined(port_uart, digits.substr(port % digits.size(), 1));
   } else {
     simulation().notices.warn(loss == loss_unsent ? uart_full : uart_off, joins().describe(port),
                               {.words = {id()}});

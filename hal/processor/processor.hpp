@@ -18,6 +18,7 @@ class Processor final : public ChildEmulator {
 
   [[nodiscard]] EmulatorPlan plan() const override;
   [[nodiscard]] Duration quantum() const noexcept override { return quantum_; }
+  [[nodiscard]] bool has_fixed_addresses() const noexcept override { return true; }
 
   Result<> serve(std::uint32_t address, std::uint32_t size, RegisterWindow& window) override;
   Attempt<> read(std::uint64_t address, std::span<std::byte> bytes) override;

@@ -49,25 +49,46 @@ Board read_board(BoardType type, Mapping& keys) {
   return board;
 }
 
+struct Interrupt {
+  Node node;
+  int number;
+};
+
 /// Reads an item of `io` that has the key `registers`.
-void read_frame_controller(Mapping& item, const Board& board, Processor& processor,
-                           Assembly& assembly) {
+std::optional<Interrupt> read_frame_controller(Mapping& item, const Board& board,
+                                               Processor& processor, Assembly& assembly) {
   const auto address = item.required("registers").integer(0, UINT32_MAX);
+  const auto interrupt_node = item.optional("interrupt");
   const std::optional<int> interrupt =
-      item.optional("interrupt").integer(board.first_interrupt, board.last_interrupt);
+      interrupt_node.integer(board.first_interrupt, board.last_interrupt);
   if (const auto bus = item.required("bus").text(); bus && address) {
     assembly.after_equipment.emplace_back([=, &processor, node = item.node()] {
       node.accept(processor.joins().add_controller(processor, static_cast<std::uint32_t>(*address),
                                                    interrupt, *bus));
     });
   }
+  return interrupt ? std::optional(Interrupt{interrupt_node, *interrupt}) : std::nullopt;
 }
 
-void check_uart(const Node& node, const Board& board) {
-  if (const auto number = node.integer(0, UINT16_MAX); number && *number >= board.uart_count) {
-    node.reject(board.uart_count == 1
-                    ? fmt::format("the {} has only UART 0", board.name())
-                    : fmt::format("the {} has UARTs 0 to {}", board.name(), board.uart_count - 1));
+/// Null unless the board has the UART of that number.
+const Board::Device* read_uart(const Node& node, const Board& board) {
+  const auto number = node.integer(0, UINT16_MAX);
+  const auto count = std::ssize(board.uarts);
+  if (number && *number >= count) {
+    node.reject(count == 1 ? fmt::format("the {} has only UART 0", board.name())
+                           : fmt::format("the {} has UARTs 0 to {}", board.name(), count - 1));
+  }
+  return number && *number < count ? &board.uarts[*number] : nullptr;
+}
+
+void check_unshared(const Interrupt& interrupt, const std::vector<Board::Device>& devices) {
+  const auto user = std::ranges::find_if(devices, [&](const Board::Device& device) {
+    return std::ranges::count(device.interrupts, interrupt.number) > 0;
+  });
+  if (user != devices.end()) {
+    interrupt.node.reject(
+        fmt::format("{} has the interrupt {} already; choose one that is free in docs/boards.md",
+                    user->name, interrupt.number));
   }
 }
 
@@ -79,14 +100,23 @@ std::unique_ptr<ChildEmulator> read_processor(EmulatorKeys& keys) {
   auto processor = std::make_unique<Processor>(
       keys.assembly.master, std::move(keys.settings), board, std::move(image).value_or(Image()),
       keys.keys.optional("quantum").positive_time().value_or(Processor::default_quantum));
+  auto devices = board.timers;
+  std::vector<Interrupt> interrupts;
   for (const auto& item : keys.keys.optional("io").items()) {
     Mapping entry(item);
     if (entry.optional("registers")) {
-      read_frame_controller(entry, board, *processor, keys.assembly);
+      if (const auto interrupt = read_frame_controller(entry, board, *processor, keys.assembly)) {
+        interrupts.push_back(*interrupt);
+      }
     } else {
-      check_uart(entry.optional("uart"), board);
+      if (const auto* uart = read_uart(entry.optional("uart"), board)) {
+        devices.push_back(*uart);
+      }
       read_join(entry, std::array{port_uart}, *processor, keys.assembly);
     }
+  }
+  for (const auto& interrupt : interrupts) {
+    check_unshared(interrupt, devices);
   }
   return processor;
 }

@@ -66,7 +66,8 @@ enum MessageKind {
 
 enum ResetCause { reset_by_program, reset_by_watchdog };
 
-enum Loss { loss_overrun, loss_receiver_off, loss_unsent };
+/* With loss_unjoined, which is told once, `port` is the number of the UART. */
+enum Loss { loss_overrun, loss_receiver_off, loss_unsent, loss_unjoined };
 
 enum SendResult { send_queued, send_no_room, send_refused };
 

@@ -103,6 +103,17 @@ int main(int count, char** words) {
 }
 """
 
+LISTENER = """
+#include <fcntl.h>
+#include <unistd.h>
+
+int main(void) {
+  const int line = open("/dev/ttyS1", O_RDONLY);
+  for (char character; read(line, &character, 1) == 1 && write(1, &character, 1) == 1;) {
+  }
+}
+"""
+
 CHOOSER = """
 static int64_t unchosen, unknown;
 int SMIModelInit(const char* instance) {
@@ -142,6 +153,7 @@ def linux_programs() -> tempfile.TemporaryDirectory[str]:
         ("libbonus.so", "unsigned bonus;", ["-shared"]),
         ("counter", LINUX_COUNTER, ["-L.", "-lbonus", f"-Wl,-rpath,{folder.name}"]),
         ("redundant", REDUNDANT, []),
+        ("listener", LISTENER, []),
     ]:
         command = ["cc", "-g", "-fPIC", "-o", name, "-xc", "-", *flags]
         subprocess.run(command, input=source, text=True, cwd=folder.name, check=True)
@@ -238,6 +250,17 @@ class Faults(ComputersTest):
         self.assertEqual([boot for _, boot, _ in self.lines("a")], [1, 1, 513, 1])
         self.assertEqual([boot for _, boot, _ in self.lines("b")], [1, 1, 1, 1])
 
+    def test_a_bit_is_flipped_once_although_the_fault_is_cleared_at_its_own_time(self) -> None:
+        case = self.verdict(
+            scenario(computer("a")),
+            """await sim.wait(0.05);
+            await sim.fault("a@ticks", "flip_bit", { value: 9 });
+            await sim.clearFaults();
+            await sim.wait(0.1);
+            sim.verify("ticks", await sim.readVariable("ticks"), { equals: 513 });""",
+        )
+        self.assertEqual(case["verdict"], "PASS", case["why"])
+
     def test_a_bit_of_a_variable_counts_as_in_its_value(self) -> None:
         flips = [fault("0.05", "flip_bit", "a@ticks", value=9), fault("0.15", "flip_bit", "a@flags.middle", value=6)]
         daemon = self.daemon(pair(faults=flips), "--record", self.folder / "run.orr")
@@ -290,6 +313,14 @@ class Faults(ComputersTest):
         self.recorded(pair(faults=faults), "--restore=late.ckpt")
         self.assertEqual([self.lines(name) for name in "ab"], expected)
         self.assertEqual(expected, [[("0.32", 2, 2), ("0.42", 2, 3)], [("0.37", 1, 1)]])
+
+    def test_a_checkpoint_is_refused_once_the_flight_software_has_changed(self) -> None:
+        image = Path(shutil.copy(computer("a")["image"], self.folder / "flight.elf"))
+        file = scenario(computer("a", image="flight.elf"))
+        self.summary(file | {"checkpoints": [{"at": "0.3", "file": "late.ckpt"}]})
+        image.write_bytes(image.read_bytes().replace(b" tick ", b" tock "))
+        run = self.orrery("run", self.scenario_file(file), "--restore=late.ckpt", status=2)
+        self.assertIn("flight.elf has changed; use the flight software", run.stderr)
 
     def test_in_a_paced_run_a_boot_is_a_pause_and_each_processor_keeps_its_priority(self) -> None:
         erc32 = BUILD / "libexec/orrery/orrery-erc32"
@@ -355,6 +386,11 @@ class Crashes(ComputersTest):
         self.assertEqual(summary["result"], "completed")
         self.assertAlmostEqual(float(summary["time"]), 0.3, delta=0.005)
 
+    def test_a_procedure_is_told_that_the_programs_exit_has_ended_the_run(self) -> None:
+        file = scenario(computer("a"), faults=[doom("0.05", EXIT)])
+        case = self.verdict(file, 'await sim.console.expectNone("panic", { during: 0.3 });')
+        self.assertIn("the flight program's exit with status 0 has ended the run", case["why"])
+
 
 @unittest.skipUnless((BUILD / "libexec/orrery/orrery-linux").exists(), "Linux programs need x86-64")
 class LinuxPrograms(ComputersTest):
@@ -380,6 +416,19 @@ class LinuxPrograms(ComputersTest):
         self.assertEqual(warning_counts(summary), {("fault_without_effect", "a"): 2})
         self.assertIn("malus", summary["warnings"][0]["message"])
         self.orrery("replay", "run.orr")
+
+    def test_a_halted_program_gets_the_characters_that_ended_while_it_ran(self) -> None:
+        both = scenario(program("a", "listener", io=[{"device": "/dev/ttyS1", "bus": "line"}], console="a.txt"))
+        both["buses"] = [{"id": "line", "type": "serial", "baud": 10000}]  # A character takes 1 ms.
+        case = self.verdict(
+            both,
+            """await sim.wait(0.1);
+            await sim.sendOnBus("line", Buffer.from("abcdefgh\\n").toString("hex"));
+            await sim.wait("2500us");
+            await sim.fault("a", "halt", { duration: "3ms" });
+            await sim.console.expect("abfgh", { within: 0.1 });""",
+        )
+        self.assertEqual(case["verdict"], "PASS", case["why"])
 
     def test_a_crash_and_a_failure_are_outlived_and_a_loop_in_no_time_ends(self) -> None:
         faults = [fault("0.05", "flip_bit", "a@fate", value=CRASH_ONCE), fault("0.25", "flip_bit", "a@fate", value=EXIT_WITH_3)]

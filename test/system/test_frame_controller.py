@@ -84,9 +84,14 @@ class FrameController(NetworkTest):
         file = scenario(CAN, other, stop_time="50ms", emulator=self.computer(first_size=5))
         (warning,) = self.summary(file, "--record", "run.orr")["warnings"]
         self.assertEqual((warning["kind"], warning["count"]), ("bus_unsent", 2))
-        self.assertIn("from obc was not sent on line", warning["message"])
+        self.assertIn("from obc were not sent on line", warning["message"])
         self.assertEqual(self.console(), ["read 1, lost 0, unsent 2"])
         self.assertEqual(self.sent_by_computer("id"), [])
+
+    def test_a_controller_at_another_address_than_the_program_uses_is_warned_of(self) -> None:
+        file = scenario(CAN, stop_time="10ms", emulator=self.computer(registers=0x90001000))
+        name = "the frame controller at 0x90001000 on line"
+        self.assertEqual(warning_counts(self.summary(file)), {("io_untouched", name): 1})
 
     def test_a_controller_that_cannot_be_is_refused_with_the_cause(self) -> None:
         computer = self.computer()

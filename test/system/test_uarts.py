@@ -56,6 +56,21 @@ class Uarts(NetworkTest):
         self.assertEqual(self.run_with(file, "--set=bench.emulator.slice=333333ns"), whole)
         self.assertIs(self.orrery("replay", "run.orr", "--json").json["identical"], True)
 
+    def test_a_computer_gets_the_characters_that_end_while_it_runs(self) -> None:
+        def fault(kind: str, at: str, duration: str) -> Json:
+            return {"target": "emulator", "kind": kind, "at": at, "duration": duration}
+
+        # The first character ends at 6 ms, and the last at 15 ms. An "e" asks for the echo.
+        for faults, echo in [
+            ([fault("halt", "7.5ms", "2ms"), fault("halt", "11ms", "1ms")], b"03e678"),
+            ([fault("halt", "8.5ms", "20ms")], b"01"),
+            ([fault("power_off", "6.5ms", "4ms")], b"5678"),
+            ([fault("reset", "1ms", "9.5ms"), fault("halt", "13.5ms", "5ms")], b"56"),
+        ]:
+            with self.subTest(faults):
+                sent, _, warnings = self.run_with(self.scenario("e0123e5678") | {"faults": faults})
+                self.assertEqual((sent, warnings), (echo, {}))
+
     def test_the_transmitter_is_busy_for_the_time_of_each_character(self) -> None:
         sent, times, warnings = self.run_with(self.scenario("s"))
         self.assertEqual((sent[:12], warnings), (b"x" * 12, {}))
@@ -108,10 +123,38 @@ class CortexM3(Uarts):
         file = self.scenario("abc", io=[{"uart": 2, "bus": "line"}])
         self.assertEqual(self.run_with(file), (b"", [], {"uart_off": 3}))
 
+    def test_what_is_sent_to_a_uart_on_no_bus_is_lost_with_the_line_to_add(self) -> None:
+        self.image = BUILD / "test/emulator/uart_talker-cortex-m3.elf"
+        (warning,) = self.summary(self.scenario("e", io=[]))["warnings"]
+        self.assertEqual((warning["kind"], warning["count"]), ("io_unjoined", 1))
+        self.assertIn("{uart: 2, bus: BUS}", warning["message"])
+
+    def test_a_frame_controller_has_no_interrupt_of_a_timer_or_a_joined_uart(self) -> None:
+        def with_interrupt(number: int) -> Json:
+            controller = {"registers": 0x40030000, "interrupt": number, "bus": "lan"}
+            file = self.scenario("e", io=[controller, {"uart": 1, "bus": "line"}])
+            return file | {"buses": [*file["buses"], {"id": "lan", "type": "datagram"}]}
+
+        self.assertIn("UART 1 has the interrupt 3", self.mistakes(with_interrupt(3)))
+        self.assertIn("a timer has the interrupt 8", self.mistakes(with_interrupt(8)))
+        self.check(with_interrupt(4))
+
+    def test_a_diff_names_the_fields_of_the_piece_that_differs(self) -> None:
+        for name in "ab":
+            self.summary(self.scenario(name), f"--record={name}.orr")
+        said = self.orrery("diff", "a.orr", "b.orr", status=1).stdout
+        self.assertIn("from: other, text: a, size: 1, data: 61", said)
+        self.assertNotIn("false", said)
+
 
 class RiscV(Uarts):
     board, uart, uart_count, keeps_the_first = "riscv32", 0, 1, True
     depth = 16
+
+    def test_a_store_to_an_address_where_the_board_has_nothing_is_a_fault(self) -> None:
+        self.image = BUILD / "test/emulator/uart_talker-riscv32.elf"
+        reason = self.summary(self.scenario("e"), status=1)["reason"]
+        self.assertIn("store access fault, address 0x40030000", reason)
 
 
 del Uarts  # It has no board of its own.

@@ -12,6 +12,9 @@ bool uart_transmit(struct Uart* uart, int64_t time, unsigned char character) {
   if (uart->character_ns == 0) {
     if (uart == uarts) {
       session_print(time, (char)character);
+    } else if (!uart->has_lost_unjoined) {
+      uart->has_lost_unjoined = true;
+      session_lost(time, (uint32_t)(uart - uarts), loss_unjoined);
     }
   } else if (!uart_has_room(uart)) {
     session_lost(time, uart->port, loss_unsent);

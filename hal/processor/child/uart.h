@@ -30,7 +30,8 @@ struct Uart {
   unsigned char fifo[uart_max_depth];
   uint32_t port;
   int64_t character_ns; /* 0 unless it is joined. */
-  int64_t sent_time;    /* When the shift register will be empty. */
+  bool has_lost_unjoined;
+  int64_t sent_time; /* When the shift register will be empty. */
 
   /* The bus hands over whole pieces, which wait here to come in one character at a time. */
   unsigned char line[uart_line_size];
