@@ -141,7 +141,7 @@ void GdbStart::await_gdb(SimulatorProcess& process, const Refused& refused) cons
               },
               [&process, refused, target](const Result<Progress>& outcome) {
                 if (!outcome) {
-                  return refused(outcome.error());
+                  return refused({"--gdb: " + outcome.error().message});
                 }
                 process.supervisor().log().write(
                     {.message = "waiting for GDB; in another terminal, type: " +

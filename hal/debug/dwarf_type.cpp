@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <optional>
+#include <unordered_set>
 
 #include <dwarf.h>
 #include <fmt/core.h>
@@ -66,12 +67,37 @@ std::uint64_t length_of(Dwarf_Die range) {
              : number_of(range, DW_AT_count, number_of(range, DW_AT_upper_bound, not_a_number) + 1);
 }
 
+/// The order that a number, or each number of an array, is marked with.
+std::optional<ByteOrder> marked_order_of(Dwarf_Die entry) {
+  for (int depth = 0; depth < max_type_depth; ++depth) {
+    if (const auto mark = number_of(entry, DW_AT_endianity); mark != DW_END_default) {
+      return mark == DW_END_big      ? ByteOrder::big
+             : mark == DW_END_little ? ByteOrder::little
+                                     : ByteOrder::unknown;
+    }
+    const auto inner = type_of(entry);
+    if (!inner || dwarf_tag(&entry) == DW_TAG_pointer_type) {
+      break;
+    }
+    entry = *inner;
+  }
+  return std::nullopt;
+}
+
+/// A base class's member is hidden by a later one of its name.
+void drop_hidden(std::vector<DataType>& members) {
+  std::unordered_set<std::string> names;
+  std::ranges::reverse(members);
+  std::erase_if(members, [&](const DataType& one) { return !names.insert(one.member).second; });
+  std::ranges::reverse(members);
+}
+
 class TypeReader {
  public:
-  explicit TypeReader(bool is_big_endian) : is_big_endian_(is_big_endian) {}
+  explicit TypeReader(ByteOrder native) : native_(native) {}
 
-  /// The type that `entry` has.
-  DataType read(Dwarf_Die entry, int depth = 0) {
+  /// The type that `entry` has, within a structure of that order.
+  DataType read(Dwarf_Die entry, ByteOrder order, int depth = 0) {
     auto named = type_of(entry);
     Dwarf_Die bare;
     Dwarf_Word size = 0;
@@ -79,9 +105,13 @@ class TypeReader {
       return {};
     }
     dwarf_aggregate_size(&bare, &size);
-    DataType type{.name = "unknown", .size = size};
+    DataType type{.name = "unknown", .size = size, .order = ByteOrder::unknown};
     if (depth < max_type_depth && ++parts_ < max_type_parts) {
+      type.order = marked_order_of(entry).value_or(order);
       fill_in(type, bare, depth + 1);
+    }
+    if (type.order == ByteOrder::unknown && type.parts.empty()) {
+      type.kind = bytes;
     }
     type.name = spelling_of(*named, type.name);
     return type;
@@ -95,7 +125,8 @@ class TypeReader {
         break;
       case DW_TAG_enumeration_type:
         type.name = "enum";
-        if (const auto base = read(bare, depth); base.size == type.size && base.parts.empty()) {
+        if (const auto base = read(bare, type.order, depth);
+            base.size == type.size && base.parts.empty()) {
           type.kind = base.kind;
         }
         break;
@@ -103,6 +134,7 @@ class TypeReader {
       case DW_TAG_reference_type:
         type.name = "pointer";
         type.kind = kind_of_encoding(DW_ATE_address, type.size);
+        doubt_if_reversed(type);
         break;
       case DW_TAG_array_type:
         fill_in_array(type, bare, depth);
@@ -112,42 +144,71 @@ class TypeReader {
       case DW_TAG_union_type:
         type.name = dwarf_tag(&bare) == DW_TAG_union_type ? "union" : "struct";
         type.kind = dwarf_hasattr(&bare, DW_AT_declaration) != 0 ? bytes : structure;
-        for (const auto& child : children_of(bare)) {
-          add_member(type, child, depth);
-        }
+        fill_in_members(type, bare, depth);
         break;
       default:
         break;
     }
   }
 
+  /// Whether scalar_storage_order reaches a pointer or a vector depends on the compiler's version.
+  void doubt_if_reversed(DataType& type) const {
+    type.order = type.order == native_ ? native_ : ByteOrder::unknown;
+  }
+
   void fill_in_array(DataType& type, Dwarf_Die bare, int depth) {
-    auto inner = read(bare, depth);
-    const auto element = inner.name;
     auto ranges = children_of(bare);
+    parts_ += std::ssize(ranges);
+    if (depth + std::ssize(ranges) > max_type_depth) {
+      type.order = ByteOrder::unknown;
+      return;
+    }
+    if (dwarf_hasattr(&bare, DW_AT_GNU_vector) != 0) {
+      doubt_if_reversed(type);
+    }
+    auto inner = read(bare, type.order, depth + static_cast<int>(ranges.size()));
+    const auto element = inner.name;
     std::ranges::reverse(ranges);
     std::string lengths;
     for (const auto& range : ranges) {
       lengths.insert(0, fmt::format("[{}]", length_of(range)));
-      inner = {.kind = inner.name == "char" ? text : array,
-               .name = element + lengths,
-               .size = length_of(range) * inner.size,
-               .parts = {inner}};
+      DataType outer{.kind = inner.name == "char" ? text : array,
+                     .name = element + lengths,
+                     .size = length_of(range) * inner.size,
+                     .order = inner.order};
+      outer.parts.push_back(std::move(inner));
+      inner = std::move(outer);
     }
     if (inner.size == type.size && !ranges.empty()) {
       type = std::move(inner);
     }
   }
 
+  /// An order is that of a whole structure, but GCC marks only some members: not an enumeration.
+  void fill_in_members(DataType& whole, Dwarf_Die bare, int depth) {
+    const auto children = children_of(bare);
+    parts_ += std::ssize(children);
+    auto order = native_;
+    for (auto child : children) {
+      order = dwarf_tag(&child) == DW_TAG_member ? marked_order_of(child).value_or(order) : order;
+    }
+    for (const auto& child : children) {
+      add_member(whole, child, order, depth);
+    }
+    drop_hidden(whole.parts);
+    const auto is_native = [this](const DataType& part) { return part.order == native_; };
+    whole.order = std::ranges::all_of(whole.parts, is_native) ? native_ : ByteOrder::unknown;
+  }
+
   /// The members of a base class, or of a nameless union, count as the whole's own.
-  void add_member(DataType& whole, Dwarf_Die entry, int depth) {
+  void add_member(DataType& whole, Dwarf_Die entry, ByteOrder order, int depth) {
     const int tag = dwarf_tag(&entry);
     if ((tag != DW_TAG_member && tag != DW_TAG_inheritance) ||
         dwarf_hasattr(&entry, DW_AT_declaration) != 0 ||
         dwarf_hasattr(&entry, DW_AT_artificial) != 0) {
       return;
     }
-    auto part = read(entry, depth);
+    auto part = read(entry, order, depth);
     if (dwarf_hasattr(&entry, DW_AT_data_member_location) != 0) {
       part.offset = offset_of(entry);
     }
@@ -159,7 +220,6 @@ class TypeReader {
     }
     if (const char* name = dwarf_diename(&entry)) {
       part.member = name;
-      std::erase_if(whole.parts, [&](const DataType& hidden) { return hidden.member == name; });
       whole.parts.push_back(std::move(part));
     } else if (part.kind == structure) {
       for (auto& inner : part.parts) {
@@ -183,10 +243,11 @@ class TypeReader {
     // Before DWARF 5 the count may begin at the highest bit of a whole word.
     if (dwarf_hasattr(&entry, DW_AT_bit_offset) != 0) {
       const auto above = number_of(entry, DW_AT_bit_offset);
-      first +=
-          is_big_endian_ ? above : 8 * number_of(entry, DW_AT_byte_size, field.size) - above - bits;
+      first += native_ == ByteOrder::big
+                   ? above
+                   : 8 * number_of(entry, DW_AT_byte_size, field.size) - above - bits;
     }
-    field.offset = bits <= 64 ? first / 8 : not_a_number;
+    field.offset = bits <= 64 && field.order != ByteOrder::unknown ? first / 8 : not_a_number;
     field.first_bit = static_cast<std::uint8_t>(first % 8);
     field.bits = static_cast<std::uint8_t>(bits);
     field.size = (field.first_bit + bits + 7) / 8;
@@ -195,14 +256,14 @@ class TypeReader {
     }
   }
 
-  bool is_big_endian_;
-  int parts_ = 0;
+  ByteOrder native_;
+  std::ptrdiff_t parts_ = 0;
 };
 
 }  // namespace
 
-DataType read_dwarf_type(Dwarf_Die entry, bool is_big_endian) {
-  return TypeReader(is_big_endian).read(entry);
+DataType read_dwarf_type(Dwarf_Die entry, ByteOrder native) {
+  return TypeReader(native).read(entry, native);
 }
 
 std::vector<Dwarf_Die> children_of(Dwarf_Die parent) {

@@ -7,7 +7,7 @@
 namespace orrery {
 
 /// The type of the variable that `entry` describes. What cannot be read for sure is Kind::bytes.
-DataType read_dwarf_type(Dwarf_Die entry, bool is_big_endian);
+DataType read_dwarf_type(Dwarf_Die entry, ByteOrder native);
 
 /// Those directly below `parent`.
 std::vector<Dwarf_Die> children_of(Dwarf_Die parent);

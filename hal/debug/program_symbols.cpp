@@ -2,11 +2,14 @@
 
 #include <algorithm>
 #include <fstream>
+#include <set>
 #include <sstream>
 
 #include <fmt/format.h>
 
+#include "orrery/core/backtrace_mark.hpp"
 #include "orrery/core/text.hpp"
+#include "orrery/debug/process_threads.hpp"
 #include "orrery/debug/unwind.hpp"
 
 namespace orrery {
@@ -42,8 +45,15 @@ struct MappedRange {
 }  // namespace
 
 std::vector<ProgramSymbols::Module> ProgramSymbols::modules() const {
-  if (auto loaded = modules_of_process(process_id_); !loaded.empty()) {
-    return loaded;
+  for (int thread = 0; (thread = live_thread_of(process_id_)) != 0; files_.clear()) {
+    auto loaded = modules_of_process(thread);
+    if (live_thread_of(process_id_) != thread) {
+      continue;  // It has ended meanwhile, so a file may not have been read.
+    }
+    if (!loaded.empty()) {
+      return loaded;
+    }
+    break;
   }
   if (!files_.contains("")) {
     bytes_.empty() ? files_.try_emplace("", file_) : files_.try_emplace("", std::string(bytes_));
@@ -53,8 +63,8 @@ std::vector<ProgramSymbols::Module> ProgramSymbols::modules() const {
 }
 
 /// The program has a mount namespace of its own, so its paths count from its own root.
-std::vector<ProgramSymbols::Module> ProgramSymbols::modules_of_process(int id) const {
-  const auto folder = fmt::format("/proc/{}", id);
+std::vector<ProgramSymbols::Module> ProgramSymbols::modules_of_process(int thread_id) const {
+  const auto folder = fmt::format("/proc/{}", thread_id);
   std::error_code gone;
   const auto program = std::filesystem::read_symlink(folder + "/exe", gone).string();
   std::ifstream maps(folder + "/maps");
@@ -87,14 +97,14 @@ Result<ProgramSymbols::Match> ProgramSymbols::choose(const std::vector<Module>& 
   name.remove_prefix(is_global ? 2 : 0);
   std::vector<Match> matches;
   for (const auto& module : modules) {
-    for (const auto& symbol : module.symbols->variables()) {
+    for (const auto& symbol : module.symbols->variables_named(name)) {
       const auto is_alias = [&](const Match& other) {
-        return other.module == &module && other.symbol->address == symbol.address;
+        return other.module == &module && other.symbol.address == symbol.address;
       };
-      if (symbol.name == name && !(is_global && symbol.is_static) &&
+      if (!(is_global && symbol.is_static) &&
           (place.empty() || place == symbol.source || place == module.name) &&
           std::ranges::none_of(matches, is_alias)) {
-        matches.push_back({&module, &symbol});
+        matches.push_back({&module, symbol});
       }
     }
     if (!matches.empty() && &module == &modules.front()) {
@@ -107,9 +117,15 @@ Result<ProgramSymbols::Match> ProgramSymbols::choose(const std::vector<Module>& 
   if (matches.size() > 1) {
     std::vector<std::string> names;
     for (const auto& [module, symbol] : matches) {
-      const auto& file = symbol->source.empty() ? module->name : symbol->source;
-      names.push_back((symbol->is_static || module != &modules.front() ? file : ":") + ':' +
-                      symbol->name);
+      const auto& file = symbol.source.empty() ? module->name : symbol.source;
+      names.push_back((symbol.is_static || module != &modules.front() ? file : ":") + ':' +
+                      symbol.name);
+    }
+    if (std::set(names.begin(), names.end()).size() == 1) {
+      return failure(
+          fmt::format("{} variables are called {}, and no source file tells them apart; "
+                      "rename one, or build with -g if they are in different files",
+                      matches.size(), quoted(name)));
     }
     return failure(fmt::format("{} variables are called {}; say which: {}", matches.size(),
                                quoted(name), printable(some_of(names))));
@@ -137,10 +153,10 @@ Result<ProgramVariable> ProgramSymbols::find(std::string_view expression) const 
   const std::lock_guard lock(mutex_);
   const auto all = modules();
   return choose(all, place, name).and_then([&](const Match& match) -> Result<ProgramVariable> {
-    if (match.symbol->is_per_thread) {
+    if (match.symbol.is_per_thread) {
       return failure(quoted(name) + " is thread-local: each thread has its own");
     }
-    auto variable = match.module->symbols->describe(*match.symbol);
+    auto variable = match.module->symbols->describe(match.symbol);
     variable.address += match.module->bias;
     variable.is_unplaced = match.module->is_unplaced;
     return variable.select(printable(name), expression.substr(name.size()));

@@ -13,9 +13,6 @@ namespace orrery {
 /// may make one.
 class ProgramSymbols {
  public:
-  /// Stands before a backtrace in the reason of a failure.
-  static constexpr std::string_view backtrace_mark = "; backtrace: ";
-
   /// For loading only. A board's image has `bytes`, which outlive this; a Linux program has none.
   void set_image(std::filesystem::path file, std::string_view bytes = {}) {
     file_ = std::move(file);
@@ -51,12 +48,12 @@ class ProgramSymbols {
 
   struct Match {
     const Module* module;
-    const SymbolFile::Symbol* symbol;
+    SymbolFile::Symbol symbol;
   };
 
   /// The program comes first.
   [[nodiscard]] std::vector<Module> modules() const;
-  [[nodiscard]] std::vector<Module> modules_of_process(int id) const;
+  [[nodiscard]] std::vector<Module> modules_of_process(int thread_id) const;
   [[nodiscard]] static Result<Match> choose(const std::vector<Module>& modules,
                                             std::string_view place, std::string_view name);
 

@@ -96,8 +96,11 @@ Result<ProgramVariable> ProgramVariable::viewed_as(std::string_view type_name) c
   if (type.bits != 0) {
     return failure("a bit-field cannot be read as another type");
   }
-  const DataType one{named->kind, std::string(type_name),
-                     named->size > 0 ? named->size : type.size};
+  const DataType one{named->kind, std::string(type_name), named->size > 0 ? named->size : type.size,
+                     type.order};
+  if (named->size > 1 && type.order == ByteOrder::unknown) {
+    return failure("the variable's byte order is not known for sure; read its members, or bytes");
+  }
   if (one.size == 0 || type.size % one.size != 0) {
     return failure(fmt::format("the variable has {} bytes, and that is no whole number of {}",
                                type.size, type_name));
@@ -112,8 +115,8 @@ Result<ProgramVariable> ProgramVariable::viewed_as(std::string_view type_name) c
   return viewed;
 }
 
-std::uint64_t integer_in(std::span<const std::byte> bytes, const DataType& type,
-                         bool is_big_endian) {
+std::uint64_t integer_in(std::span<const std::byte> bytes, const DataType& type) {
+  const bool is_big_endian = type.order == ByteOrder::big;
   const auto bits = type.bits != 0 ? type.bits : 8 * type.size;
   std::uint64_t value = 0;
   for (std::uint64_t index = 0; index < bits; ++index) {  // From the highest.

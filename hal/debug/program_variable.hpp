@@ -10,6 +10,8 @@
 
 namespace orrery {
 
+enum class ByteOrder : std::uint8_t { little, big, unknown };
+
 /// How the bytes of a variable, or of a part of one, are to be read.
 struct DataType {
   enum class Kind : std::uint8_t {
@@ -26,9 +28,10 @@ struct DataType {
   Kind kind = Kind::bytes;
   std::string name{};  ///< As the program spells it: "uint16_t[4]".
   std::uint64_t size = 0;
+  ByteOrder order = ByteOrder::little;  ///< A structure may have another than its processor.
 
   /// Of a bit-field, which has `size` bytes around it. They count from the first byte's lowest bit
-  /// on a little-endian processor, and from its highest on a big-endian one.
+  /// in little-endian order, and from its highest in big-endian order.
   std::uint8_t first_bit = 0;
   std::uint8_t bits = 0;
 
@@ -47,7 +50,6 @@ struct DataType {
 struct ProgramVariable {
   std::uint64_t address = 0;
   DataType type{};
-  bool is_big_endian = false;
   /// The address is only its place in a Linux program's file, as the program is not running.
   bool is_unplaced = false;
 
@@ -59,7 +61,6 @@ struct ProgramVariable {
 };
 
 /// The value of an integer of up to 64 bits, or the bits of a real. A sign is extended.
-std::uint64_t integer_in(std::span<const std::byte> bytes, const DataType& type,
-                         bool is_big_endian);
+std::uint64_t integer_in(std::span<const std::byte> bytes, const DataType& type);
 
 }  // namespace orrery

@@ -19,8 +19,9 @@ enum : int { r12 = 12, sp, lr, pc, xpsr = 25, msp, psp };
 }
 
 namespace riscv {
-enum : int { ra = 1, sp, pc = 32 };
-}
+enum : int { ra = 1, sp, pc = 32, first_csr = 65 };
+enum : int { mstatus = first_csr + 0x300, mtvec = first_csr + 0x305, mepc = first_csr + 0x341 };
+}  // namespace riscv
 
 /// An emulated processor that stands between two instructions. Its registers have 32 bits.
 class StoppedProcessor {

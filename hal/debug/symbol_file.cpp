@@ -8,6 +8,7 @@
 #include <fcntl.h>
 #include <fmt/core.h>
 
+#include "orrery/debug/discarded_code.hpp"
 #include "orrery/debug/dwarf_type.hpp"
 #include "orrery/system/elf_reader.hpp"
 
@@ -100,14 +101,14 @@ SymbolFile::SymbolFile(const std::filesystem::path& file) {
   if (base_) {
     file_ = Descriptor(open(file.c_str(), O_RDONLY | O_CLOEXEC));
     elf_ = elf_begin(file_.get(), ELF_C_READ, nullptr);
-    dwarf_ = elf_ != nullptr ? dwarf_begin_elf(elf_, DWARF_C_READ, nullptr) : nullptr;
+    open_dwarf();
   }
 }
 
 SymbolFile::SymbolFile(std::string bytes) : bytes_(std::move(bytes)) {
   read_symbols(ElfReader(std::span(bytes_)));
   elf_ = elf_memory(bytes_.data(), bytes_.size());
-  dwarf_ = elf_ != nullptr ? dwarf_begin_elf(elf_, DWARF_C_READ, nullptr) : nullptr;
+  open_dwarf();
 }
 
 SymbolFile::~SymbolFile() {
@@ -115,9 +116,16 @@ SymbolFile::~SymbolFile() {
   elf_end(elf_);
 }
 
+void SymbolFile::open_dwarf() {
+  dwarf_ = elf_ != nullptr ? dwarf_begin_elf(elf_, DWARF_C_READ, nullptr) : nullptr;
+  if (dwarf_ != nullptr) {
+    set_discarded_code_aside(elf_);
+  }
+}
+
 void SymbolFile::read_symbols(const ElfReader& reader) {
   const auto header = reader.header();
-  is_big_endian_ = header.e_ident[EI_DATA] == ELFDATA2MSB;
+  order_ = header.e_ident[EI_DATA] == ELFDATA2MSB ? ByteOrder::big : ByteOrder::little;
   is_relocatable_ = header.e_type == ET_DYN;
   for (const auto& segment : reader.segments()) {
     if (segment.p_type == PT_LOAD && !base_) {
@@ -167,22 +175,53 @@ void SymbolFile::index_dwarf_variables() {
   }
 }
 
-ProgramVariable SymbolFile::describe(const Symbol& variable) {
+std::vector<std::uint64_t> SymbolFile::entries_of(const Symbol& variable) {
   if (entries_.empty()) {
     index_dwarf_variables();
   }
+  std::vector<std::uint64_t> found;
   for (auto [one, end] = entries_.equal_range(variable.address); one != end; ++one) {
     Dwarf_Die entry;
     const char* name = dwarf_diename(dwarf_offdie(dwarf_, one->second, &entry));
     if (name != nullptr && variable.name.ends_with(name)) {
-      // A sanitizer may count its own margin into a symbol's size.
-      if (auto type = read_dwarf_type(entry, is_big_endian_);
-          type.size > 0 && type.size <= variable.size) {
-        return {variable.address, std::move(type), is_big_endian_};
+      found.push_back(one->second);
+    }
+  }
+  return found;
+}
+
+std::vector<SymbolFile::Symbol> SymbolFile::variables_named(std::string_view name) {
+  std::vector<Symbol> found;
+  std::ranges::copy_if(variables_, std::back_inserter(found),
+                       [name](const Symbol& one) { return one.name == name; });
+  for (auto& variable : found) {
+    for (const auto offset : entries_of(variable)) {
+      Dwarf_Die entry;
+      Dwarf_Die unit;
+      Dwarf_Attribute origin;
+      dwarf_offdie(dwarf_, offset, &entry);
+      dwarf_formref_die(dwarf_attr(&entry, DW_AT_abstract_origin, &origin), &entry);
+      const char* source = dwarf_diename(dwarf_diecu(&entry, &unit, nullptr, nullptr));
+      variable.is_static =
+          variable.is_static && dwarf_hasattr_integrate(&entry, DW_AT_external) == 0;
+      if (variable.is_static && source != nullptr) {
+        variable.source = std::filesystem::path(source).filename();
       }
     }
   }
-  return {variable.address, {.size = variable.size}, is_big_endian_};
+  return found;
+}
+
+ProgramVariable SymbolFile::describe(const Symbol& variable) {
+  for (const auto offset : entries_of(variable)) {
+    Dwarf_Die entry;
+    dwarf_offdie(dwarf_, offset, &entry);
+    // A sanitizer may count its own margin into a symbol's size.
+    if (auto type = read_dwarf_type(entry, order_); type.size > 0 && type.size <= variable.size) {
+      return {variable.address, std::move(type)};
+    }
+  }
+  return {variable.address, {.size = variable.size, .order = order_}};
 }
 
 const SymbolFile::Symbol* SymbolFile::function_at(std::uint64_t address) const {

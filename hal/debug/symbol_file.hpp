@@ -39,6 +39,10 @@ class SymbolFile {
   ~SymbolFile();
 
   [[nodiscard]] const std::vector<Symbol>& variables() const { return variables_; }
+
+  /// With what the DWARF knows of their origin: after -flto, the symbols' table has lost that.
+  [[nodiscard]] std::vector<Symbol> variables_named(std::string_view name);
+
   [[nodiscard]] ProgramVariable describe(const Symbol& variable);
 
   [[nodiscard]] const Symbol* function_at(std::uint64_t address) const;
@@ -62,13 +66,17 @@ class SymbolFile {
 
  private:
   void read_symbols(const ElfReader& reader);
+  void open_dwarf();
   void index_dwarf_variables();
+
+  /// Where the DWARF may describe it.
+  std::vector<std::uint64_t> entries_of(const Symbol& variable);
 
   std::string bytes_;
   Descriptor file_;
   Elf* elf_ = nullptr;
   Dwarf* dwarf_ = nullptr;
-  bool is_big_endian_ = false;
+  ByteOrder order_ = ByteOrder::little;
   bool is_stripped_ = false;
   bool is_relocatable_ = false;
   std::optional<std::uint64_t> base_;

@@ -37,7 +37,7 @@ std::string arm_features() {
 /// No back end can read the floating-point registers, but GDB takes a program that uses them only
 /// if they are named.
 std::string riscv_features() {
-  constexpr int first_csr = 65;
+  using riscv::first_csr;
   std::string csrs;
   for (const auto& [name, number] : {std::pair("mstatus", 0x300),
                                      {"mie", 0x304},

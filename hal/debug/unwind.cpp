@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdlib>
 #include <map>
+#include <utility>
 
 #include <dwarf.h>
 #include <elfutils/libdw.h>
@@ -79,6 +80,12 @@ class TableUnwinder {
     for (int number = 0; number <= pc_; ++number) {
       registers_[number] = processor.read_register(number);
     }
+    // MPP is cleared by mret. A trap that has no handler is shown at its own instruction.
+    constexpr std::uint32_t previous_mode = 3U << 11U;
+    if (!is_arm_ && (processor.read_register(riscv::mstatus).value_or(0) & previous_mode) != 0 &&
+        processor.read_register(riscv::mepc) != registers_[pc_]) {
+      trapped_at_ = processor.read_register(riscv::mepc);
+    }
   }
 
   std::vector<std::uint64_t> unwind() {
@@ -96,7 +103,7 @@ class TableUnwinder {
       } else if (!leave_function(address)) {
         break;
       }
-      is_call = !leave_exception();
+      is_call = !(is_arm_ ? leave_exception() : leave_trap(address));
       if (registers_[pc_]) {
         *registers_[pc_] &= ~1U;
       }
@@ -125,17 +132,12 @@ class TableUnwinder {
            is(0xF07F'0000, 0x9002'0000);
   }
 
-  /// The rules of code that the linker has left out begin at 0, and may reach over other code.
   [[nodiscard]] Rules rules_at(std::uint32_t address) const {
-    const auto* function = image_.function_at(address);
     for (auto* tables : {dwarf_getcfi(image_.dwarf()), exception_tables_.get()}) {
       Dwarf_Frame* found = nullptr;
-      if (function != nullptr && dwarf_cfi_addrframe(tables, address, &found) == 0) {
-        Rules rules(found, &std::free);
-        Dwarf_Addr begin = 0;
-        if (dwarf_frame_info(found, &begin, nullptr, nullptr) >= 0 && begin >= function->address) {
-          return rules;
-        }
+      if (image_.function_at(address) != nullptr &&
+          dwarf_cfi_addrframe(tables, address, &found) == 0) {
+        return {found, &std::free};
       }
     }
     return {nullptr, &std::free};
@@ -191,7 +193,7 @@ class TableUnwinder {
     constexpr std::uint32_t uses_process_stack = 1U << 2U;
     constexpr std::uint32_t is_realigned = 1U << 9U;
     const auto code = registers_[pc_].value_or(0);
-    if (!is_arm_ || std::ranges::count(codes, code) == 0) {
+    if (std::ranges::count(codes, code) == 0) {
       return false;
     }
     auto stack =
@@ -205,6 +207,66 @@ class TableUnwinder {
     return true;
   }
 
+  /// A RISC-V's handler was not called, so its return address is that of what it has interrupted,
+  /// though the tables do not say so. `address` is in the function that has just been left.
+  bool leave_trap(std::uint32_t address) {
+    const auto* function = image_.function_at(address);
+    if (function == nullptr) {
+      return false;
+    }
+    const auto vector = processor_.read_register(riscv::mtvec);
+    if (vector == function->address) {
+      registers_[link_] = std::exchange(registers_[pc_], std::exchange(trapped_at_, {}));
+      return true;
+    }
+    // A table of vectors, or a few instructions in assembly, may have jumped to it.
+    if (returns_from_trap(*function) ||
+        (trapped_at_ && direct_callee(registers_[pc_].value_or(0)) != function->address)) {
+      registers_[pc_].reset();
+    }
+    return false;
+  }
+
+  [[nodiscard]] bool returns_from_trap(const SymbolFile::Symbol& function) const {
+    constexpr std::uint32_t mret = 0x3020'0073;
+    constexpr std::uint32_t sret = 0x1020'0073;
+    constexpr std::uint64_t max_size = 16'384;
+    std::vector<std::byte> code(std::min(function.size, max_size));
+    memory_.read(static_cast<std::uint32_t>(function.address), code);
+    for (std::size_t place = 0; place + 4 <= code.size();) {
+      const auto word = integer_in(std::span(code).subspan(place), {.size = 4});
+      if (word == mret || word == sret) {
+        return true;
+      }
+      place += (word & 3U) == 3 ? 4 : 2;
+    }
+    return false;
+  }
+
+  /// Where the RISC-V's call before `address` leads, unless that is through a pointer.
+  [[nodiscard]] Word direct_callee(std::uint32_t address) const {
+    const auto last = memory_.word_at(address - 4).value_or(0);
+    // The bits of an offset, from the instruction's highest, which is the sign.
+    const auto offset = [last](int first, std::initializer_list<unsigned> places) {
+      std::uint32_t value = -(last >> first & 1U) << std::max(places);
+      for (const auto place : places) {
+        value |= (last >> first-- & 1U) << place;
+      }
+      return value;
+    };
+    if ((last & 0xFFFU) == 0x0EF) {  // JAL
+      return address - 4 +
+             offset(31, {20, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1, 11, 19, 18, 17, 16, 15, 14, 13, 12});
+    }
+    if (const auto upper = memory_.word_at(address - 8).value_or(0);
+        (upper & 0xFFFU) == 0x097 && (last & 0xF'FFFFU) == 0x0'80E7) {  // AUIPC and JALR
+      return address - 8 + (upper & ~0xFFFU) + offset(31, {11, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1, 0});
+    }
+    return (last & 0xE003'0000U) == 0x2001'0000  // C.JAL
+               ? Word(address - 2 + offset(28, {11, 4, 9, 8, 10, 6, 7, 3, 2, 1, 5}))
+               : std::nullopt;
+  }
+
   StoppedProcessor& processor_;
   const SymbolFile& image_;
   StackView memory_;
@@ -214,6 +276,7 @@ class TableUnwinder {
   int pc_ = is_arm_ ? int{arm::pc} : riscv::pc;
   std::unique_ptr<Dwarf_CFI, decltype(&dwarf_cfi_end)> exception_tables_;
   std::map<int, Word> registers_;
+  Word trapped_at_;  ///< While the frames are within a RISC-V's trap.
 };
 
 }  // namespace

@@ -44,7 +44,7 @@ BoardDebugger::~BoardDebugger() = default;
 /// The service's /tmp is private, and its state folder is open to the group that may command it.
 Result<GdbTarget> BoardDebugger::prepare() {
   if (!listener_) {
-    auto listener = std::make_unique<Listener>();
+    auto listener = std::make_shared<Listener>();
     // NOLINTNEXTLINE(concurrency-mt-unsafe): nobody sets it.
     if (const char* state = std::getenv("STATE_DIRECTORY"); state != nullptr && *state == '/') {
       listener->path = state;
@@ -60,12 +60,13 @@ Result<GdbTarget> BoardDebugger::prepare() {
     }
     listener->file.emplace(std::move(listening->first));
     listener->socket = std::move(listening->second);
-    listener_ = std::move(listener);
+    listener_ = listener;
+    post_lookout([listener] { return is_readable(listener->socket, {}); });
   }
   return GdbTarget{.image = emulator().symbols().image(), .socket = listener_->path};
 }
 
-void BoardDebugger::attend(bool is_awaited) {
+bool BoardDebugger::attend(bool is_awaited) {
   if (is_awaited && !session_) {
     hold([this](Duration budget) { return is_readable(listener_->socket, budget); });
   }
@@ -73,11 +74,14 @@ void BoardDebugger::attend(bool is_awaited) {
     accept_gdb();
   }
   if (!session_) {
-    return;
+    return false;
   }
   const bool is_executing = master().steering().is_executing();
   is_stop_wanted_ = is_stop_wanted_ || session_->is_stopped() || session_->is_interrupted() ||
                     !session_->is_open();
+  if (is_off() && session_->is_open()) {
+    return true;  // It has no registers to show, so the stop comes after its boot.
+  }
   if (is_stop_wanted_ && is_executing && emulator().is_within_instruction()) {
     send_plan();
   } else if (is_stop_wanted_) {
@@ -87,11 +91,18 @@ void BoardDebugger::attend(bool is_awaited) {
   if (session_ && !std::exchange(has_told_of_standby_, !is_executing) && !is_executing) {
     session_->say("The run stands by. The program goes on when the run does: see orrery start.");
   }
+  return session_.has_value();
+}
+
+bool BoardDebugger::is_off() const noexcept {
+  return emulator().state() == ChildEmulator::State::off;
 }
 
 void BoardDebugger::accept_gdb() {
   Descriptor socket(accept4(listener_->socket.get(), nullptr, nullptr, SOCK_CLOEXEC));
-  if (socket) {
+  if (socket && is_off()) {
+    simulation().notices.say(emulator().id(), "the computer is off, so GDB cannot attach");
+  } else if (socket) {
     session_.emplace(
         std::move(socket), *this,
         GdbSession::Host{[this](std::string_view what) { warn_of_change(debugger_wrote, what); },
@@ -107,7 +118,9 @@ void BoardDebugger::stop_at_hit(const Message& hit, SimTime time) {
 }
 
 std::string BoardDebugger::examine_crash(const std::string& what) {
-  auto described = what + emulator().symbols().describe_backtrace(*this);
+  auto described = what;
+  pause_for(simulation().timeline, process().name(),
+            [&] { described += emulator().symbols().describe_backtrace(*this); });
   if (session_) {
     if (!session_->is_stopped()) {
       session_->say(fmt::format("At {} s, the program {}.",

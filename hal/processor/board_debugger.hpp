@@ -37,13 +37,14 @@ class BoardDebugger final : public Debugger, public StoppedProcessor {
  private:
   struct Listener;
 
-  void attend(bool is_awaited) override;
+  bool attend(bool is_awaited) override;
+  [[nodiscard]] bool is_off() const noexcept;
   void accept_gdb();
   void stop(SimTime time, GdbSession::Signal signal, std::optional<std::uint32_t> watched = {});
   void send_plan();
 
   Architecture architecture_;
-  std::unique_ptr<Listener> listener_;  ///< The I/O thread makes it, before the first invitation.
+  std::shared_ptr<Listener> listener_;  ///< The I/O thread makes it, before the first invitation.
   std::optional<GdbSession> session_;
   SimTime stopped_at_;
   bool is_stop_wanted_ = false;  ///< As soon as the instruction under way has ended.

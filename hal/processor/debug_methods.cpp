@@ -5,6 +5,8 @@
 #include "orrery/emulator/emulator_calls.hpp"
 #include "orrery/emulator/module.hpp"
 #include "orrery/emulator/variable_json.hpp"
+#include "orrery/methods/conversation.hpp"
+#include "orrery/methods/hold.hpp"
 
 namespace orrery {
 namespace {
@@ -39,12 +41,21 @@ void read_variable(Call& call) {
                               {"size", type.size},
                               {"type", type.name.empty() ? Json() : Json(type.name)},
                               {"shape", shape_json(type)},
-                              {"value", variable_json(bytes, type, variable.is_big_endian)}});
+                              {"value", variable_json(bytes, type)}});
                 return reply;
               });
 }
 
+/// Anyone may look into a procedure's run, but only its holder decides what stays armed.
 void invite_debugger(Call& call) {
+  if (const auto hold = call.supervisor().hold.lock();
+      hold && hold != call.conversation().hold() && call.flag("keep_armed")) {
+    throw RpcError{RpcCode::refused,
+                   fmt::format("the procedure {} holds the bench; until it ends, others cannot "
+                               "keep the bench armed at a breakpoint",
+                               hold->name()),
+                   {{"held_by", hold->name()}}};
+  }
   auto& debugger = emulator_of(call).debugger();
   const auto target = value_or_refuse(debugger.prepare());
   call.perform(

@@ -30,7 +30,27 @@ Debugger::Debugger(SimulationMaster& master, ChildEmulator& emulator, EmulatorPr
       wait_name_(emulator.id() == Emulator::default_id ? "the debugger"
                                                        : "the debugger of " + emulator.id()) {}
 
+Debugger::~Debugger() {
+  if (lookout_) {
+    lookout_->end(Duration::max());
+  }
+}
+
+void Debugger::post_lookout(std::function<bool()> is_calling) {
+  if (!lookout_) {
+    lookout_.emplace("gdb-lookout",
+                     [this, is_calling = std::move(is_calling)](const auto& is_ending) {
+                       for (; !is_ending; std::this_thread::sleep_for(paced_look_period)) {
+                         has_caller_ = is_calling();
+                       }
+                     });
+  }
+}
+
 Attempt<> Debugger::invite(Wishes wishes) noexcept {
+  if (emulator_.state() == ChildEmulator::State::off) {
+    return refusal("the computer is off, so GDB cannot attach; choose a time when it has power");
+  }
   if (drives_hardware() && !wishes.keeps_armed) {
     return refusal(
         "the bench is armed, and at a breakpoint its outputs would go on with old values; use "
@@ -38,21 +58,25 @@ Attempt<> Debugger::invite(Wishes wishes) noexcept {
   }
   return master_.steering().check_not_ended().map([&] {
     wishes_ = wishes;
+    is_invited_ = true;
     next_look_ = simulation_.scheduler.now();
   });
 }
 
 void Debugger::look() {
+  has_caller_ = false;
   const auto speed = master_.speed();
   next_look_ =
       after(simulation_.scheduler.now(),
             speed ? std::chrono::ceil<Duration>(paced_look_period * *speed) : flat_out_look_period);
-  attend(std::exchange(wishes_.is_awaited, false));
+  if (!attend(std::exchange(wishes_.is_awaited, false))) {
+    next_look_ = never;
+  }
 }
 
 void Debugger::look_in_standby() {
   try {
-    if (next_look_ != never) {
+    if (next_look() != never) {
       look();
     }
   } catch (const Cancellation&) {

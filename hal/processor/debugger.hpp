@@ -1,9 +1,14 @@
 #pragma once
 
+#include <atomic>
 #include <filesystem>
+#include <functional>
+#include <optional>
 
+#include "orrery/emulator/pause.hpp"
 #include "orrery/emulator/protocol.h"
 #include "orrery/sim/simulation.hpp"
+#include "orrery/system/background_thread.hpp"
 
 namespace orrery {
 
@@ -30,7 +35,7 @@ class Debugger {
   Debugger(SimulationMaster& master, ChildEmulator& emulator, EmulatorProcess& process);
   Debugger(const Debugger&) = delete;
   Debugger& operator=(const Debugger&) = delete;
-  virtual ~Debugger() = default;
+  virtual ~Debugger();
 
   /// For the I/O thread, before invite().
   virtual Result<GdbTarget> prepare() = 0;
@@ -38,8 +43,10 @@ class Debugger {
   /// From now on, GDB is looked for.
   Attempt<> invite(Wishes wishes) noexcept;
 
-  /// `never` until it has been invited.
-  [[nodiscard]] SimTime next_look() const noexcept { return next_look_; }
+  /// `never` unless GDB is attached, or wants to be.
+  [[nodiscard]] SimTime next_look() const noexcept {
+    return is_invited_ && has_caller_ ? simulation_.scheduler.now() : next_look_;
+  }
 
   /// Sees whether GDB has come or wants to stop the computer, and waits for as long as it does.
   void look();
@@ -57,10 +64,7 @@ class Debugger {
   template <class Poll>
   WaitOutcome hold(Poll poll) {
     make_bench_safe();
-    bool is_shown = false;  // The status names a wait once a poll has failed.
-    return simulation_.timeline.wait(
-        {.on = wait_name_, .timeout = Duration::max(), .is_input = false},
-        [&](Duration budget) { return std::exchange(is_shown, true) && poll(budget); });
+    return pause_until(simulation_.timeline, wait_name_, poll);
   }
 
   // What happens to the computer.
@@ -73,7 +77,12 @@ class Debugger {
   virtual void end(bool /*has_failed*/) noexcept {}
 
  protected:
-  virtual void attend(bool is_awaited) = 0;
+  /// Returns whether GDB is attached afterwards.
+  virtual bool attend(bool is_awaited) = 0;
+
+  /// For prepare(). Another thread keeps asking `is_calling`, so that the scheduler thread need
+  /// not.
+  void post_lookout(std::function<bool()> is_calling);
 
   /// GDB has changed the program behind the run's back, or may have.
   void warn_of_change(const WarningKind& kind, std::string_view what = {}) noexcept;
@@ -94,6 +103,9 @@ class Debugger {
   std::string wait_name_;
   Wishes wishes_;
   SimTime next_look_ = never;
+  bool is_invited_ = false;
+  std::atomic<bool> has_caller_{false};  ///< Only a hint to look: it publishes no data.
+  std::optional<BackgroundThread> lookout_;
 };
 
 }  // namespace orrery

@@ -81,6 +81,9 @@ Result<FaultEffect> EmulatorFaults::resolve_flip(std::string_view place,
                                                  std::string_view value) const {
   const bool is_linked_late = !emulator_.has_fixed_addresses();
   const FaultEffect later{.kind = flip_bit};
+  if (emulator_.symbols().image().empty()) {
+    return later;  // The scenario has a mistake at its image, and one is enough.
+  }
   if (is_linked_late && place.find(".so") != std::string_view::npos &&
       place.find(':') != std::string_view::npos) {
     return parse_integer(value).value_or(-1) >= 0 ? Result<FaultEffect>(later)
@@ -105,6 +108,10 @@ Result<FaultEffect> EmulatorFaults::locate(std::string_view place, std::string_v
   if (!type.parts.empty() || !std::has_single_bit(type.bits > 0 ? 1 : type.size) || type.size > 8) {
     return failure(quoted(place) + " is not one number; name a member, an element or an address");
   }
+  if (type.size > 1 && type.order == ByteOrder::unknown) {
+    return failure("the type or byte order of " + quoted(place) +
+                   " is not known for sure; name an address");
+  }
   const std::int64_t width = type.bits > 0 ? type.bits : 8 * static_cast<int>(type.size);
   const auto bit = parse_integer(value).value_or(-1);
   if (bit < 0 || bit >= width) {
@@ -112,7 +119,7 @@ Result<FaultEffect> EmulatorFaults::locate(std::string_view place, std::string_v
                                address ? "the byte at an address" : quoted(place), width - 1,
                                quoted(value)));
   }
-  const bool is_reversed = variable->is_big_endian;
+  const bool is_reversed = type.order == ByteOrder::big;
   const auto position = type.first_bit + (is_reversed ? width - 1 - bit : bit);
   const auto byte = variable->address + position / 8;
   if (const auto allowed = emulator_.check_writable(byte, 1); !allowed) {

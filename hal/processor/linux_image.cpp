@@ -20,7 +20,8 @@ namespace fs = std::filesystem;
 
 constexpr std::string_view dynamic_linker = "/lib64/ld-linux-x86-64.so.2";
 
-/// The error completes a sentence that begins with the file's name.
+}  // namespace
+
 Result<> check_linux_file(const fs::path& file) {
   if (access(file.c_str(), R_OK) != 0) {
     return failure("cannot be read: " + errno_text());
@@ -57,6 +58,8 @@ Result<> check_linux_file(const fs::path& file) {
   }
   return access(file.c_str(), X_OK) == 0 ? Result<>() : failure("is not executable; use chmod +x");
 }
+
+namespace {
 
 /// LD_LIBRARY_PATH, for a process that does not run in the copy of the folder.
 std::string library_path_of(const LinuxImage& image) {

@@ -10,6 +10,9 @@
 
 namespace orrery {
 
+/// Only reads it. The error completes a sentence that begins with the file's name.
+Result<> check_linux_file(const std::filesystem::path& file);
+
 /// A Linux program with all that it is started with. Paths are canonical.
 struct LinuxImage {
   static constexpr std::uintmax_t max_folder_size = std::uintmax_t{512} << 20U;

@@ -39,8 +39,8 @@ std::unique_ptr<ChildEmulator> read_linux_program(EmulatorKeys& keys) {
   }
   read_environment(keys.keys.optional("environment"), image);
   read_folder(keys.keys.optional("folder"), keys.settings.console.file, image);
-  if (keys.image) {
-    keys.image_node.accept(image.choose_file(*keys.image));
+  if (keys.image && !keys.image_node.accept(image.choose_file(*keys.image))) {
+    image.file.clear();
   }
   auto program = std::make_unique<LinuxProgram>(keys.assembly.master, std::move(keys.settings),
                                                 std::move(image));

@@ -11,6 +11,7 @@
 #include "orrery/core/random.hpp"
 #include "orrery/core/text.hpp"
 #include "orrery/emulator/linux/messages.hpp"
+#include "orrery/emulator/pause.hpp"
 #include "orrery/emulator/process_debugger.hpp"
 #include "orrery/system/installed_file.hpp"
 
@@ -203,9 +204,11 @@ std::string LinuxProgram::describe_failure(std::string_view lead) {
   failure.thread_name.back() = '\0';
   const auto frames = std::span(failure.frames)
                           .first(std::min<std::size_t>(failure.frame_count, failure.frames.size()));
+  std::string backtrace;
+  pause_for(simulation().timeline, process().name(),
+            [&] { backtrace = symbols().describe_backtrace(frames); });
   return fmt::format("{} thread {}, {}, {}{}", lead, failure.thread_number,
-                     quoted(failure.thread_name.data()), describe_cause(failure),
-                     symbols().describe_backtrace(frames));
+                     quoted(failure.thread_name.data()), describe_cause(failure), backtrace);
 }
 
 Result<> LinuxProgram::serve(std::uint32_t /*address*/, std::uint32_t /*size*/,

@@ -16,7 +16,7 @@ class ProcessDebugger final : public Debugger {
   void follow_boot() override { check_control(); }
 
  private:
-  void attend(bool is_awaited) override;
+  bool attend(bool is_awaited) override;
 
   bool is_traced_ = false;
 };

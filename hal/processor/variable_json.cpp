@@ -6,11 +6,11 @@
 
 namespace orrery {
 
-Json variable_json(std::span<const std::byte> data, const DataType& type, bool is_big_endian) {
+Json variable_json(std::span<const std::byte> data, const DataType& type) {
   using enum DataType::Kind;
-  const auto bits = [&] { return integer_in(data, type, is_big_endian); };
+  const auto bits = [&] { return integer_in(data, type); };
   const auto part_at = [&](std::uint64_t offset, const DataType& part) {
-    return variable_json(data.subspan(offset, part.size), part, is_big_endian);
+    return variable_json(data.subspan(offset, part.size), part);
   };
   switch (type.kind) {
     case signed_integer:

@@ -7,7 +7,7 @@ namespace orrery {
 
 /// A structure is an object, and an array a list. What JSON cannot hold as a number is a string,
 /// as in value_json(); so are bytes, in hexadecimal.
-Json variable_json(std::span<const std::byte> data, const DataType& type, bool is_big_endian);
+Json variable_json(std::span<const std::byte> data, const DataType& type);
 
 /// Tells those strings apart: "integer", "integer64", "real", "boolean", "text" or "bytes"; a list
 /// of the one shape of an array's elements; or an object with those of a structure's members.

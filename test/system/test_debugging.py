@@ -60,6 +60,50 @@ void reset(void) {
 __attribute__((section(".vectors"))) void* const vectors[] = {(void*)0x20002000, reset, 0, on_fault};
 """
 
+# The linker leaves out `unused`, whose lines and frames then lie at 0, over all the rest.
+TRIMMED = """\
+#define TEN(x) x x x x x x x x x x
+void unused(volatile int* p) { volatile int room[40]; TEN(TEN(room[*p] = 1;)) }
+void poke(int value) { *(volatile int*)0xF0000000 = value; }
+void task(void) { poke(1); }
+void reset(void) { task(); }
+__attribute__((section(".vectors"))) void* const vectors[] = {(void*)0x20002000, reset};
+"""
+
+# The handler exits with status 1. VECTOR is the handler itself, or `stub`.
+TRAPPED = """\
+void quit(void) { *(volatile int*)0x100000 = 0x13333; }
+__attribute__((KIND, aligned(4))) void handler(void) { quit(); for (;;) {} }
+void poke(int value) { __asm__("unimp"); }
+void task(void) { poke(1); }
+void stub(void);
+void reset(void) { __asm__("csrw mtvec, %0" : : "r"(VECTOR)); task(); }
+__asm__(".section .vectors, \\"ax\\"; li sp, 0x80010000; call reset; .balign 4; stub: j handler");
+"""
+
+ORPHANS = """\
+#include <pthread.h>
+#include <unistd.h>
+volatile int ticks;
+void* count(void* nothing) {
+  while (++ticks < 50) usleep(10000);
+  return *(void* volatile*)nothing;
+}
+int main(void) { pthread_t other; pthread_create(&other, 0, count, 0); pthread_exit(0); }
+"""
+
+PACKET = """
+struct plain { short x; };
+struct __attribute__((scalar_storage_order("big-endian"))) {
+  unsigned short apid, words[2];
+  int version : 3, count : 13;
+  float gain;
+  enum { safe = 258 } mode;
+  struct plain inner;
+  void* next;
+} volatile packet = {0x102, {3, 4}, -2, 300, 1.5, safe, {5}};
+"""
+
 Mixin = SystemTest if TYPE_CHECKING else object
 
 
@@ -205,6 +249,14 @@ class OnABoardAndOnLinux(OnEachType):
         self.assertEqual(warning_counts(run.json), {(kind, "emulator"): 1})
         self.assertIn(kind, self.orrery("replay", "run.orr", status=1).stdout)
 
+    def test_time_stands_still_for_the_backtrace_of_a_crash_that_the_run_outlives(self) -> None:
+        scenario = self.scenario(0.6)
+        scenario["emulator"]["on_crash"] = "halt"
+        daemon = self.daemon(scenario)
+        before = daemon.call("status")["timing"]["paused"]
+        daemon.call("run_until", time=0.55)
+        self.assertGreater(float(daemon.call("status")["timing"]["paused"]), float(before))
+
     def test_a_breakpoint_outlasts_the_time_out_and_is_no_overrun_of_a_paced_run(self) -> None:
         bench = {"tick": "realtime", "realtime": {"spin": "off"}, "emulator": {"timeout": 0.5}}
         scenario = self.scenario(0.4, bench=bench)
@@ -250,6 +302,21 @@ class Erc32(OnEachType, SystemTest):
 class Riscv32(OnEachType, SystemTest):
     type = "riscv32"
 
+    def test_a_backtrace_leads_from_a_handler_to_the_trap_or_ends_in_the_handler(self) -> None:
+        source = self.write("task.c", TRAPPED)
+        self.image = self.folder / "task.elf"
+        for vector, kind, calls, frames in [
+            ("handler", "interrupt", "-march=rv32imac", "quit handler poke task reset"),
+            ("handler", "used", "-march=rv32ima", "quit handler poke task reset"),
+            ("stub", "used", "-mno-relax", "quit handler"),
+        ]:
+            flags = ["-march=rv32imac", "-misa-spec=2.2", "-mabi=ilp32", "-g", "-nostdlib", calls]
+            flags += [f"-DVECTOR={vector}", f"-DKIND={kind}", "-e0x80000000", "-o", str(self.image)]
+            places = "-Wl,--section-start=.vectors=0x80000000,-Ttext=0x80000100,-N"
+            self.execute("riscv64-unknown-elf-gcc", *flags, places, source)
+            reason = self.summary(self.scenario(), status=1)["reason"]
+            self.assertEqual(re.findall(r"(\w+) at task.c", reason), frames.split())
+
 
 class CortexM3(OnABoardAndOnLinux, SystemTest):
     type = "cortex-m3"
@@ -277,8 +344,50 @@ class CortexM3(OnABoardAndOnLinux, SystemTest):
                 [("on_fault", "1"), ("poke", "2"), ("task", "3"), ("reset", "6")],
             )
 
+    def test_a_backtrace_takes_nothing_from_code_that_the_linker_has_left_out(self) -> None:
+        self.image = self.folder / "task.elf"
+        flags = ["-mcpu=cortex-m3", "-g", "-nostdlib", "-ereset", "-ffunction-sections"]
+        places = "-Wl,--section-start=.vectors=0,-Ttext=0x40,--gc-sections,-uvectors"
+        self.execute("arm-none-eabi-gcc", *flags, places, "-o", self.image, self.write("t.c", TRIMMED))
+        reason = self.summary(self.scenario(), status=1)["reason"]
+        self.assertEqual(
+            re.findall(r"(\w+) at t.c:(\d+)", reason), [("poke", "3"), ("task", "4"), ("reset", "5")]
+        )
+
+    def test_gdb_is_told_that_the_computer_is_off(self) -> None:
+        scenario = self.scenario(faults=[{"at": 0.1, "target": "emulator", "kind": "power_off"}])
+        refused = self.orrery("run", self.scenario_file(scenario), "--gdb", "--at=0.2", status=2)
+        self.assertIn("the computer is off", refused.stderr)
+        daemon = self.daemon(scenario)
+        typed = daemon.verb("debug", "--print").stdout
+        daemon.call("run_until", time=0.2)
+        self.gdb(typed).wait()
+        daemon.wait_for_log("the computer is off, so GDB cannot attach")
+
 
 class Linux(OnABoardAndOnLinux, SystemTest):
+    def test_a_program_keeps_its_names_and_gdb_once_its_first_thread_has_ended(self) -> None:
+        self.image = self.folder / "orphans"
+        self.execute("cc", "-g", "-pthread", "-o", self.image, self.write("orphans.c", ORPHANS))
+        run = self.foreground(self.scenario(1), "--gdb", "--at=0.105")
+        shown = self.session(run, "print ticks", "break 6", "continue", "print ticks", "detach")
+        self.assertRegex(shown, r"(?s)\$1 = 11\n.*\$2 = 50\n")
+        self.assertEqual(run.wait(), 1)
+        self.assertIn("backtrace: count at orphans.c:6", run.json["reason"])
+        daemon = self.daemon(self.scenario(1))
+        daemon.call("run_until", time=0.105)
+        self.assertEqual(daemon.call("emulator.variable", name="ticks")["value"], 11)
+
+    def test_the_scheduler_does_not_keep_looking_for_a_gdb_that_does_not_come(self) -> None:
+        self.image = self.folder / "idle"
+        source = self.write("idle.c", "int pause(void); int main(void) { pause(); }")
+        self.execute("cc", "-o", self.image, source)
+        daemon = self.daemon(self.scenario() | {"simulation": {"dt": 100}})
+        daemon.verb("debug", "--print")
+        daemon.call("run_until", time=5000)
+        counts = Path(f"/proc/{daemon.popen.pid}/io").read_text("utf-8").split()
+        self.assertLess(int(counts[counts.index("syscr:") + 1]), 5000 / 0.05 / 2)
+
     def test_an_abort_stops_in_gdb_too(self) -> None:
         self.image = linux_program("-g", "-DABORTS")
         run = self.start(ORRERY, "run", self.scenario_file(self.scenario(1)), "--gdb", "--at=0.49")
@@ -341,6 +450,55 @@ class Names(Debugging, ProcedureTest):
         self.assertIn("has 4 bytes", wrong.message)
         self.assertEqual(daemon.verb("emulator", "read", "twin.c:sum").stdout, "4\n")
         self.assertEqual(daemon.verb("emulator", "read", "::gain").stdout, "-0.15625\n")
+
+    def test_statics_are_told_apart_after_link_time_optimisation(self) -> None:
+        twin = """static volatile int sum = 4;
+            __attribute__((constructor)) void one(void) { static volatile int n; sum += n; }
+            __attribute__((constructor)) void two(void) { static volatile int n; sum += n; }"""
+        self.image = linux_program("-g", "-flto", self.write("twin.c", twin))
+        daemon = self.daemon(self.scenario())
+        self.assertIn("twin.c:sum", self.refusal(daemon, "emulator.variable", name="sum").message)
+        self.assertEqual(daemon.call("emulator.variable", name="twin.c:sum")["value"], 4)
+        self.assertEqual(daemon.call("emulator.variable", name="::ticks")["value"], 0)
+        self.assertIn("rename one", self.refusal(daemon, "emulator.variable", name="n").message)
+
+    def test_a_structure_of_the_other_byte_order_is_read_and_flipped_in_that_order(self) -> None:
+        source = self.write("packet.c", PACKET)
+        flip = {"at": 0.01, "kind": "flip_bit", "value": 0}
+        places = ["apid", "words[1]", "count", "mode"]
+        faults = [flip | {"target": f"emulator@packet.{place}"} for place in places]
+        flipped = {"apid": 0x103, "words": [3, 5], "count": 301, "mode": 259}
+        others = {"version": -2, "gain": 1.5, "inner": {"x": 5}, "next": 16 * "0"}
+        for version in "-gdwarf-4", "-gdwarf-5":
+            self.image = linux_program(version, source)
+            daemon = self.daemon(self.scenario(faults=faults))
+            daemon.call("run_until", time=0.02)
+            self.assertEqual(daemon.call("emulator.variable", name="packet")["value"], flipped | others)
+        unsure = self.refusal(daemon, "emulator.variable", name="packet", type="uint16")
+        self.assertIn("byte order", unsure.message)
+        file = self.scenario_file(self.scenario(faults=[flip | {"target": "emulator@packet.next"}]))
+        self.assertIn("byte order", self.orrery("check", file, status=2).stderr)
+
+    def test_an_array_of_too_many_dimensions_is_bytes(self) -> None:
+        self.image = linux_program("-g", self.write("deep.c", f"short deep{100 * '[1]'};"))
+        read = self.daemon(self.scenario()).call("emulator.variable", name="deep")
+        self.assertEqual(read["value"], "0000")
+
+    def test_a_wrong_image_does_not_make_a_mistake_of_a_fault_too(self) -> None:
+        flip = {"at": 0, "target": "emulator@ticks", "kind": "flip_bit", "value": 0}
+        for kind in "linux", "cortex-m3":
+            for image in "absent", str(SOURCE):
+                emulator = {"type": kind, "image": image}
+                file = self.scenario_file(self.scenario(faults=[flip], emulator=emulator))
+                self.assertNotIn("faults[0]", self.orrery("check", file, status=2).stderr)
+
+    def test_only_the_holder_of_the_bench_may_keep_it_armed(self) -> None:
+        daemon = self.daemon(self.scenario())
+        holder = daemon.connect()
+        holder.call("bench.hold")
+        self.assertIn("holds the bench", self.refusal(daemon, "emulator.debug", keep_armed=True).message)
+        self.assertIn("pid", daemon.call("emulator.debug"))
+        self.assertIn("pid", holder.call("emulator.debug", keep_armed=True))
 
     def test_without_dwarf_a_variable_is_bytes_unless_its_type_is_named(self) -> None:
         self.image = linux_program()

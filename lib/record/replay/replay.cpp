@@ -6,6 +6,7 @@
 
 #include "orrery/checkpoint/checkpoint.hpp"
 #include "orrery/compare/diff.hpp"
+#include "orrery/core/backtrace_mark.hpp"
 #include "orrery/core/text.hpp"
 #include "orrery/run_file/outputs.hpp"
 #include "orrery/run_file/run_description.hpp"
@@ -46,7 +47,7 @@ bool has_completed_instead_of_failing(const RunInfo& info, const Progress& progr
 /// A backtrace is left out: it names the host's libraries, and earlier releases gave none.
 bool has_same_reason(const RunInfo& info, const SimulationMaster& master) {
   const auto cause = [](std::string_view reason) {
-    return reason.substr(0, reason.find("; backtrace: "));
+    return reason.substr(0, reason.find(backtrace_mark));
   };
   return cause(master.outcome().reason) == cause(info.reason);
 }
