@@ -297,11 +297,10 @@ void ChildEmulator::end_program(const std::optional<std::string>& failure) {
     simulation_.scheduler.advance_to(now() + 1ns);
     throw Interruption(fmt::format("at {} s, {}", format_seconds(now()), cause));
   }
-  const auto has_exited = [this](const Emulator* other) {
-    const auto* child = dynamic_cast<const ChildEmulator*>(other);
-    return child == this || (child != nullptr && child->state_ == State::exited);
+  const auto is_done = [this](const Emulator* other) {
+    return other == this || other->has_exited();
   };
-  if (std::ranges::all_of(simulation_.emulators, has_exited)) {
+  if (std::ranges::all_of(simulation_.emulators, is_done)) {
     simulation_.timeline.finish();
   } else {
     console_.finish_line();

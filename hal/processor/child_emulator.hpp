@@ -90,6 +90,8 @@ class ChildEmulator : public Emulator {
     return state_ == State::running && quantum() > Duration() ? std::max(ran_until_, now()) : now();
   }
 
+  [[nodiscard]] bool has_exited() const noexcept final { return state_ == State::exited; }
+
   Result<> open() final;
   void close(SimTime now, Outcome& outcome) noexcept override;
   Result<> check_health() final;

@@ -58,6 +58,9 @@ class Emulator : public Participant {
 
   [[nodiscard]] virtual EmulatorStatus status() const noexcept { return {}; }
 
+  /// Its program has ended with success.
+  [[nodiscard]] virtual bool has_exited() const noexcept { return false; }
+
   // For the EmulatorScheduler.
 
   /// When it next executes, or has something to report; or `never`. A time that has passed is now.

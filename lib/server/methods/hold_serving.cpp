@@ -37,9 +37,8 @@ std::string why_undecided(const SimulationMaster& master, const checks::CursorWa
   }
   if (state == RunState::completed && time < stop_time) {
     const auto& computers = master.simulation().emulators;
-    const auto has_exited = [](const Emulator* one) { return one->status().state == "exited"; };
     return fmt::format("{} has ended the run at {} s",
-                       !computers.empty() && std::ranges::all_of(computers, has_exited)
+                       !computers.empty() && std::ranges::all_of(computers, &Emulator::has_exited)
                            ? "the flight program's exit with status 0"
                            : "a model",
                        format_seconds(time));

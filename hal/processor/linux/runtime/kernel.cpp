@@ -71,6 +71,11 @@ void require(bool holds, const char* otherwise) {
 
 }  // namespace orrery::hosted
 
+/// The table of an abstract class names this, which the C++ library would have.
+extern "C" void __cxa_pure_virtual() {  // NOLINT(readability-identifier-naming)
+  __builtin_trap();
+}
+
 // protocol.h calls these three, and means the host's. They are not exported.
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
 
