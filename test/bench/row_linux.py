@@ -38,5 +38,5 @@ def measure(bench: Bench) -> list[Figure]:
     cost = microseconds_each(ours)
     return [
         Figure(work, "µs", cost, "Real time", CYCLE_US, least_ratio=300),
-        Figure("The same", "µs", cost, "Its threads alone, never sleeping", microseconds_each(floor)),
+        Figure("The same", "µs", cost, "Its threads alone", microseconds_each(floor)),
     ]

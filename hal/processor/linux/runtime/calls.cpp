@@ -76,7 +76,9 @@ void finish_trap(ucontext_t& context, const Call& call, long result) {
   auto* registers = context.uc_mcontext.gregs;
   registers[REG_RAX] = result == restart_always ? call.number : result;
   registers[REG_RIP] -= result == restart_always ? syscall_size : 0;
-  std::memcpy(&context.uc_sigmask, &call.mask, sizeof call.mask);
+  if (call.mask) {
+    std::memcpy(&context.uc_sigmask, &*call.mask, sizeof *call.mask);
+  }
 }
 
 void on_trap(int /*signal*/, siginfo_t* info, void* erased) {
@@ -109,7 +111,6 @@ struct ShortcutResult {
 extern "C" [[gnu::used]] ShortcutResult orrery_serve_shortcut(long number,
                                                               const Arguments* arguments) {
   Call call{number, *arguments};
-  kernel(SYS_rt_sigprocmask, SIG_BLOCK, nullptr, &call.mask, sizeof call.mask);
   const auto result = serve_call(call);
   if (!call.holds_signals && result != restart_always) {
     return {result, 0};
@@ -129,7 +130,7 @@ Call call_in(ucontext_t& context) {
                           registers[REG_R10], registers[REG_R8], registers[REG_R9]},
             .context = &context,
             .holds_signals = true};
-  std::memcpy(&call.mask, &context.uc_sigmask, sizeof call.mask);
+  std::memcpy(&call.mask.emplace(), &context.uc_sigmask, sizeof *call.mask);
   return call;
 }
 

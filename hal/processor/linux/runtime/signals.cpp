@@ -44,14 +44,18 @@ long host_process = 0;
 constexpr char a_signal{};
 
 std::uint64_t& mask_of(const Thread& thread) {
-  return thread.call->mask;
+  auto& mask = thread.call->mask;
+  if (!mask) {  // It is the running thread.
+    kernel(SYS_rt_sigprocmask, SIG_BLOCK, nullptr, &mask.emplace(), mask_size);
+  }
+  return *mask;
 }
 
 /// Before one is given to the kernel that the running thread does not block.
 void hold_signals() {
   if (!std::exchange(running->call->holds_signals, true)) {
     constexpr auto all = ~never_blocked;
-    kernel(SYS_rt_sigprocmask, SIG_SETMASK, &all, nullptr, mask_size);
+    kernel(SYS_rt_sigprocmask, SIG_SETMASK, &all, &running->call->mask.emplace(), mask_size);
   }
 }
 
@@ -280,7 +284,8 @@ bool is_pending(const Thread& thread, int signal) {
          ((&thread == running ? pending_signals() : thread.pending) & bit(signal)) != 0;
 }
 
-void note_pending_signals() {
+void note_own_signals() {
+  mask_of(*running);
   running->pending = running->pending != 0 ? pending_signals() : 0;
 }
 

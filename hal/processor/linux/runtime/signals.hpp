@@ -29,8 +29,8 @@ bool signal_process(siginfo_t info);
 
 bool is_pending(const Thread& thread, int signal);
 
-/// The running thread is about to pass its turn.
-void note_pending_signals();
+/// The running thread is about to pass its turn, and no other can ask the kernel about it.
+void note_own_signals();
 
 /// The program has read these from a signalfd.
 void note_read_signals(std::span<char> records);

@@ -157,7 +157,7 @@ void schedule() {
   }
   auto& self = *running;
   if (auto& next = choose(); &next != &self) {
-    note_pending_signals();
+    note_own_signals();
     pass_turn(next);
     await_turn(self);
   }
@@ -191,7 +191,7 @@ void spend() {
     make_ready(*running);
     turn_began = now;
   }
-  must_choose = true;
+  must_choose = must_choose || now >= std::min(limit, earliest_deadline);
   schedule();
 }
 

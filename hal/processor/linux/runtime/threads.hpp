@@ -5,6 +5,7 @@
 
 #include <csignal>
 #include <cstdint>
+#include <optional>
 #include <span>
 
 #include <poll.h>
@@ -36,7 +37,8 @@ inline constexpr std::size_t signal_stack_size = 0x100000;
 struct Call {
   long number;
   Arguments arguments;
-  std::uint64_t mask;   ///< The signals that the program has the thread block.
+  /// The signals that the program has the thread block. A shortcut asks only when that matters.
+  std::optional<std::uint64_t> mask;
   ucontext_t* context;  ///< Null if it has come by a shortcut.
   bool holds_signals;   ///< None is delivered before it returns. A shortcut begins without.
 };
