@@ -59,7 +59,7 @@ constexpr std::array modules{
     kernel_module,      // The software and real-time ticks
     hosts_module,       // Libraries, FMUs and workers
     spacecraft_module,  // The demo's equipment
-    processor_module,   // LEON3 and ERC32
+    processor_module,   // Flight computers
     buses_module,       // The key that all types of bus share
     mil1553_module,     // MIL-STD-1553B
     network_module,     // What the next types of bus share

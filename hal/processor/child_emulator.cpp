@@ -77,11 +77,11 @@ ChildEmulator::ChildEmulator(SimulationMaster& master, EmulatorSettings settings
       status_{.type = type, .processor_time = origin_} {}
 
 Result<> ChildEmulator::open() {
-  return guarded("the emulator", Blame::host, [this] { return start(Boot::cold); })
+  return guarded("the emulator", Blame::host, [this] { return begin_life(Boot::cold); })
       .and_then([this] { return console_.open(); });
 }
 
-Result<> ChildEmulator::start(Boot kind) {
+Result<> ChildEmulator::begin_life(Boot kind) {
   origin_ = now();
   report_ = {.kind = message_stopped};
   has_run_ = is_at_report_ = false;
@@ -236,7 +236,7 @@ void ChildEmulator::receive(std::uint32_t port, const Frame& frame) {
 /// Out of a reset the boot is warm, and after a loss of power it is cold.
 void ChildEmulator::restart() {
   pause_for(simulation_.timeline, process_.name(), [this] {
-    if (const auto started = start(state_ == State::off ? Boot::cold : Boot::warm); !started) {
+    if (const auto started = begin_life(state_ == State::off ? Boot::cold : Boot::warm); !started) {
       throw Interruption(fmt::format("at {} s, {}", format_seconds(now()), started.error().message),
                          Blame::host);
     }

@@ -161,7 +161,7 @@ class ChildEmulator : public Emulator {
   [[nodiscard]] EmulatorStatus& counts() noexcept { return status_; }
 
  private:
-  Result<> start(Boot kind);
+  Result<> begin_life(Boot kind);
   void restart();
   void enter(State state);
   void follow_faults();

@@ -35,8 +35,8 @@ Board read_board(BoardType type, Mapping& keys) {
   board.megahertz = static_cast<int>(clock.integer(1, 256).value_or(board.megahertz));
 
   const auto ram = key_of({leon3, riscv32}, "ram_mib", keys, board);
-  if (const auto mib = ram.integer(type == riscv32 ? least_virt_mib : 1, 1024)) {
-    board.ram.size = *mib << 20U;
+  if (const auto size = ram.integer(type == riscv32 ? least_virt_mib : 1, 1024)) {
+    board.ram.size = *size << 20U;
   }
   const auto instruction = key_of({leon3, cortex_m3, riscv32}, "instruction_time", keys, board);
   if (const auto time = instruction.positive_time()) {
