@@ -170,9 +170,10 @@ class SerialDevice final : public Terminal {
         spend();
         break;
       }
-      if (const auto error = transfer.wait_for(this, until); error != 0 && available() == 0) {
-        return error;
-      } else if (error != 0) {
+      if (const auto error = transfer.wait_for(this, until)) {
+        if (available() == 0) {
+          return error;
+        }
         break;
       }
     }
