@@ -2,6 +2,8 @@
 
 #include <sched.h>
 #include <sys/mount.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "daemon/cli/output.hpp"
@@ -39,8 +41,13 @@ Result<DoctorOptions> read_options(const Arguments& arguments) {
 /// Some hosts allow the namespace and then deny what it is for, so this mounts in it too.
 Finding try_user_namespaces() {
   auto child = ChildProcess::copy([] {
-    if (unshare(CLONE_NEWUSER | CLONE_NEWNS | CLONE_NEWNET | CLONE_NEWIPC) != 0 ||
-        mount(nullptr, "/", nullptr, MS_REC | MS_PRIVATE, nullptr) != 0) {
+    // Not by unshare(), which refuses a process that has a second thread, as a sanitizer's has.
+    constexpr long flags = CLONE_NEWUSER | CLONE_NEWNS | CLONE_NEWNET | CLONE_NEWIPC | SIGCHLD;
+    const auto probe = static_cast<pid_t>(syscall(SYS_clone, flags, 0L, 0L, 0L, 0L));
+    if (probe == 0) {
+      syscall(SYS_exit, mount(nullptr, "/", nullptr, MS_REC | MS_PRIVATE, nullptr) != 0 ? 1 : 0);
+    }
+    if (int status = 0; probe < 0 || waitpid(probe, &status, 0) != probe || status != 0) {
       _exit(1);
     }
   });
