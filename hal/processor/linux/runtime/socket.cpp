@@ -66,8 +66,7 @@ long accept_connection(int descriptor, void* address, socklen_t* size, int flags
     return connect_by_kernel(descriptor);
   }
   msghdr message{};
-  const auto timeout = slot_of(descriptor)->read_timeout;
-  Transfer transfer{descriptor, message, 0, timeout > 0 ? now + timeout : never};
+  const Transfer transfer{descriptor, message, 0, deadline_for(descriptor, Way::in)};
   const auto accepted =
       with_socket(descriptor, [&](auto& socket) { return socket.accept(transfer, flags); });
   if (const auto* connection = file_of<Socket>(static_cast<int>(accepted))) {

@@ -120,14 +120,10 @@ void make_ready(Thread& thread) {
   must_choose = true;
 }
 
-int wake(const void* awaited, int count) {
-  int woken = 0;
-  for (Thread* thread = nullptr;
-       woken < count && (thread = first_thread([=](auto& one) { return one.awaited == awaited; }));
-       ++woken) {
+void wake(const void* awaited) {
+  while (auto* thread = first_thread([=](const Thread& one) { return one.awaited == awaited; })) {
     make_ready(*thread);
   }
-  return woken;
 }
 
 Woken wait(const void* awaited, Time deadline) {

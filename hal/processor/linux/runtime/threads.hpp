@@ -106,8 +106,8 @@ Thread* first_thread(Holds holds) {
 /// Also puts a thread that is ready behind its equals. It runs when the present call is done.
 void make_ready(Thread& thread);
 
-/// Returns how many it has woken.
-int wake(const void* awaited, int count = INT32_MAX);
+/// All that wait for it, in the order in which they would run.
+void wake(const void* awaited);
 
 /// The caller looks again after an event: another thread may have been there first.
 Woken wait(const void* awaited, Time deadline);

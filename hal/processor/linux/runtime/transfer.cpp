@@ -12,8 +12,6 @@
 namespace orrery::hosted {
 namespace {
 
-enum class Way : std::uint8_t { in, out };
-
 /// Makes a call that does not wait. No other thread runs meanwhile, so none sees the flag.
 template <class Call>
 long without_waiting(int descriptor, Call call) {
@@ -55,14 +53,6 @@ long transfer_by_kernel(const Transfer& transfer, Way way) {
     done += std::max(more, 0L);
   }
   return done;
-}
-
-Time deadline_for(int descriptor, Way way) {
-  const auto* slot = slot_of(descriptor);
-  const auto timeout = slot == nullptr  ? 0
-                       : way == Way::in ? slot->read_timeout
-                                        : slot->write_timeout;
-  return timeout > 0 ? now + timeout : never;
 }
 
 template <Way way>
@@ -141,6 +131,14 @@ long transfer_messages(int descriptor, mmsghdr* messages, unsigned count, int fl
 }
 
 }  // namespace
+
+Time deadline_for(int descriptor, Way way) {
+  const auto* slot = slot_of(descriptor);
+  const auto timeout = slot == nullptr  ? 0
+                       : way == Way::in ? slot->read_timeout
+                                        : slot->write_timeout;
+  return timeout > 0 ? now + timeout : never;
+}
 
 long connect_by_kernel(int descriptor) {
   msghdr nothing{};

@@ -9,6 +9,11 @@
 
 namespace orrery::hosted {
 
+enum class Way : std::uint8_t { in, out };
+
+/// Of a call that begins now, by SO_RCVTIMEO or SO_SNDTIMEO.
+Time deadline_for(int descriptor, Way way);
+
 /// A read or a write, by whichever of the calls. Each is a special case of recvmsg or sendmsg.
 struct Transfer {
   int descriptor;
