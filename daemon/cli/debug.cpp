@@ -6,8 +6,10 @@
 #include <unistd.h>
 
 #include "daemon/cli/verb.hpp"
+#include "orrery/campaign/report.hpp"
 #include "orrery/core/text.hpp"
 #include "orrery/emulator/emulator_calls.hpp"
+#include "orrery/system/pointers_to.hpp"
 
 namespace orrery {
 namespace {
@@ -26,21 +28,9 @@ std::vector<std::string> gdb_command(const Json& target) {
           "target remote " + target["socket"].get<std::string>()};
 }
 
-std::string shell_line(const std::vector<std::string>& words) {
-  std::string line;
-  for (const auto& word : words) {
-    const bool is_plain = std::ranges::all_of(word, [](unsigned char character) {
-      return std::isalnum(character) != 0 ||
-             std::string_view("/._-").find(static_cast<char>(character)) != std::string_view::npos;
-    });
-    line += line.empty() ? "" : " ";
-    line += is_plain ? "" : "'";
-    for (const char character : word) {
-      line += character == '\'' ? R"('\'')" : std::string(1, character);
-    }
-    line += is_plain ? "" : "'";
-  }
-  return printable(line);
+std::string shell_line(std::vector<std::string> words) {
+  std::ranges::transform(words, words.begin(), campaign::shell_word);
+  return printable(fmt::to_string(fmt::join(words, " ")));
 }
 
 int start_gdb(Client& client, Json params, Output& output) {
@@ -53,8 +43,7 @@ int start_gdb(Client& client, Json params, Output& output) {
   if (only_prints) {
     return output.report(target, [&](const Json& /*json*/) { return shell_line(command) + '\n'; });
   }
-  std::vector<char*> words(command.size() + 1);
-  std::ranges::transform(command, words.begin(), [](std::string& word) { return word.data(); });
+  const auto words = pointers_to(command);
   execvp(words.front(), words.data());
   throw rpc_error(Error{fmt::format("cannot start {0}: {1}; install the package {0}, or give "
                                     "another GDB the same arguments: {2}",

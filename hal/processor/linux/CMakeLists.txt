@@ -4,6 +4,7 @@ if(NOT CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
 endif()
 
 add_executable(orrery-linux launcher.cpp)
+target_include_directories(orrery-linux PRIVATE ${PROJECT_BINARY_DIR}/include/system)
 target_compile_options(orrery-linux PRIVATE -O1)
 orrery_libexec(orrery-linux)
 

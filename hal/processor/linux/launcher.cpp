@@ -22,9 +22,12 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "orrery/system/pointers_to.hpp"
+
 namespace {
 
 namespace fs = std::filesystem;
+using orrery::pointers_to;
 
 /// By their names:
 ///   --folder   What /flight is a copy of.
@@ -267,12 +270,6 @@ void prepare_process(const Options& options) {
   CPU_ZERO(&cpus);
   CPU_SET(asked.empty() ? sched_getcpu() : std::stoi(asked.front()), &cpus);
   check(sched_setaffinity(0, sizeof cpus, &cpus), "run on the CPU of bench.emulator.cpu");
-}
-
-std::vector<char*> pointers_to(std::vector<std::string>& texts) {
-  std::vector<char*> pointers(texts.size() + 1);
-  std::ranges::transform(texts, pointers.begin(), [](std::string& text) { return text.data(); });
-  return pointers;
 }
 
 void launch(Options options, std::vector<std::string> command) {

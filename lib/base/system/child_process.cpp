@@ -15,18 +15,12 @@
 #include <unistd.h>
 
 #include "orrery/system/descriptor.hpp"
+#include "orrery/system/pointers_to.hpp"
 
 namespace orrery {
 namespace {
 
 using namespace std::chrono_literals;
-
-/// The null-terminated list that exec takes.
-std::vector<char*> pointers_to(std::vector<std::string>& texts) {
-  std::vector<char*> pointers(texts.size() + 1);
-  std::ranges::transform(texts, pointers.begin(), [](std::string& text) { return text.data(); });
-  return pointers;
-}
 
 constexpr std::string_view listen_pid = "LISTEN_PID=";
 constexpr std::size_t max_pid_digits = 10;
