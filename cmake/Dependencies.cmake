@@ -20,6 +20,7 @@ endif()
 
 pkg_check_modules(systemd REQUIRED IMPORTED_TARGET libsystemd)
 pkg_check_modules(elf REQUIRED IMPORTED_TARGET libelf)
+pkg_check_modules(pugixml REQUIRED IMPORTED_TARGET pugixml)
 pkg_check_modules(seccomp REQUIRED IMPORTED_TARGET libseccomp>=2.5.1)
 pkg_check_modules(sleef REQUIRED IMPORTED_TARGET sleef>=3.5)
 pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)

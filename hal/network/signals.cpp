@@ -58,7 +58,8 @@ Result<PortDefinition> Signals::define_port(Ways& ways) const {
   } else {
     return PortDefinition{.name = plan.name,
                           .type = plan.is_integer ? ValueType::integer : ValueType::real,
-                          .unit = plan.unit};
+                          .unit = plan.unit,
+                          .labels = plan.labels};
   }
   const auto& port = slot->port;
   if (port.type == ValueType::text) {

@@ -18,6 +18,7 @@ struct SignalPlan {
   std::string name;
   std::string unit{};  ///< In the messages.
   bool is_integer = false;
+  Labels labels{};
   Number initial = 0.0;
   double low = -std::numeric_limits<double>::infinity();
   double high = std::numeric_limits<double>::infinity();

@@ -2,6 +2,7 @@
 
 #include <bit>
 #include <cstdint>
+#include <string>
 #include <utility>
 #include <variant>
 #include <vector>
@@ -29,7 +30,23 @@ Fit<std::int64_t> integer_of(const Number& number) noexcept;
 
 /// What a field's raw bits mean. The value is `raw * scale + offset`, or that of a calibration.
 struct Encoding {
-  enum class Kind : std::uint8_t { unsigned_integer, signed_integer, floating };
+  enum class Kind : std::uint8_t {
+    unsigned_integer,
+    signed_integer,  ///< Two's complement.
+    floating,        ///< IEEE 754.
+    sign_magnitude,
+    ones_complement,
+    bcd,         ///< A decimal digit in each byte.
+    packed_bcd,  ///< One in each half.
+    mil_1750a,   ///< A float of 32 or 48 bits.
+  };
+
+  /// One step of a formula in postfix order: it pushes a number, or applies an operator.
+  struct Term {
+    /// "raw", "number", or as XTCE spells it: "+", "^", "ln".
+    std::string operation;
+    double number = 0;
+  };
 
   Kind kind = Kind::unsigned_integer;
   unsigned width = 8;
@@ -39,6 +56,11 @@ struct Encoding {
   /// Raw values in ascending order, each with its value. Straight lines join them, and go on beyond
   /// the ends.
   std::vector<std::pair<double, double>> points{};
+  bool has_steps = false;    ///< A point's value holds up to the next point.
+  bool extrapolates = true;  ///< Otherwise a raw value beyond the points has no value.
+  /// The value is 1 over this polynomial in the raw value's natural logarithm.
+  std::vector<double> logarithmic{};
+  std::vector<Term> formula{};
 
   [[nodiscard]] Result<> check() const;
 

@@ -1,5 +1,4 @@
 pkg_check_modules(libzip REQUIRED IMPORTED_TARGET libzip)
-pkg_check_modules(pugixml REQUIRED IMPORTED_TARGET pugixml)
 
 # The C calls, for the importer and for our own FMUs.
 add_library(orrery_fmi_header INTERFACE)

@@ -4,6 +4,7 @@
 #include <limits>
 #include <string>
 
+#include "orrery/core/labels.hpp"
 #include "orrery/data/value.hpp"
 
 namespace orrery {
@@ -30,6 +31,7 @@ struct PortDefinition {
   double high = std::numeric_limits<double>::infinity();
   std::string unit_definition{};  ///< As in UnitOfMeasure.
   bool is_difference = false;     ///< Likewise.
+  Labels labels{};                ///< Of an integer port.
 };
 
 }  // namespace orrery

@@ -32,6 +32,11 @@ struct Slot {
     return port.unit.empty() && definition != nullptr ? definition->unit : port.unit;
   }
 
+  /// The SRDB's, or else the port's own.
+  [[nodiscard]] const Labels& labels() const {
+    return definition != nullptr && !definition->labels.empty() ? definition->labels : port.labels;
+  }
+
   [[nodiscard]] UnitOfMeasure measure() const {
     return {unit(), port.unit_definition, port.is_difference};
   }

@@ -2,13 +2,17 @@
 
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
 
+#include "orrery/core/labels.hpp"
 #include "orrery/data/value.hpp"
 
 namespace orrery {
+
+struct Encoding;
 
 enum class Classification : std::uint8_t { tm, tc };
 
@@ -39,6 +43,9 @@ struct ParameterDefinition {
   std::string model_id;
   std::optional<ValidRange> valid_range;
   std::optional<PusMapping> pus;
+  Labels labels{};
+  /// How a packet carries it: its raw bits, and their calibration. Null if that is not said.
+  std::shared_ptr<const Encoding> encoding{};
 };
 
 /// The spacecraft reference database: what each parameter is, as opposed to its value.

@@ -47,6 +47,8 @@ struct Routes {
     std::vector<std::string> listeners{};  ///< The models that receive on it by themselves.
     /// Each of them that a real unit has replaced, with that unit.
     std::map<std::string, std::string> replaced{};
+    /// The bus or the model with which it exchanges all its traffic, as a ground link does.
+    std::string joined_to{};
   };
 
   /// A model that reads and commands all units on a bus, and takes telecommands.

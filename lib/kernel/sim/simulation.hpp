@@ -83,7 +83,7 @@ struct Simulation {
   std::map<std::pair<std::type_index, std::string>, std::shared_ptr<void>> shared_by_file;
 
   const SimulationSettings settings;
-  const Srdb srdb;
+  Srdb srdb;           ///< A part may define its own ports there, before it declares them.
   Timeline& timeline;  ///< Models and links go through this, never to the scheduler itself.
   Notices notices;
   EventScheduler scheduler{settings.start_time};

@@ -1,0 +1,1 @@
+orrery_layer(mib PUBLIC Orrery::mission PRIVATE Orrery::system fmt::fmt)

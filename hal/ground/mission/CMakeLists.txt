@@ -1,0 +1,1 @@
+orrery_layer(mission PUBLIC Orrery::layout Orrery::config PRIVATE fmt::fmt)

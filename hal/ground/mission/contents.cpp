@@ -1,0 +1,1 @@
+#include "orrery/mission/contents.hpp"

@@ -1,0 +1,41 @@
+#pragma once
+
+#include "orrery/mission/database.hpp"
+
+// What can be told of a database without a packet.
+namespace orrery::mission {
+
+/// A reader calls it last. It turns loops and nesting beyond the limits into flaws.
+void settle(Database& database);
+
+/// By its name or its path. The error suggests others.
+Result<ContainerId> find_container(const Database& database, Direction direction,
+                                   std::string_view name);
+
+/// The containers that a whole packet can be: neither abstract, nor only a part of others.
+std::vector<ContainerId> packets_of(const Database& database, Direction direction);
+
+/// One parameter of a kind of packet.
+struct Field {
+  ParameterId parameter;
+  /// Its short name; or its path, if another parameter of this packet has that name.
+  std::string name;
+  bool is_list = false;
+  std::optional<std::size_t> count = 1;  ///< Nothing if that depends on the packet.
+  bool is_optional = false;              ///< It has a condition.
+  /// Nobody chooses it in a packet that is sent: a criterion fixes it, or it is a space packet's
+  /// length, sequence count or CRC.
+  bool is_fixed = false;
+};
+
+/// In order, from the root on, each once, and without the hidden ones.
+std::vector<Field> fields_of(const Database& database, ContainerId container);
+
+/// Whether it begins as a CCSDS space packet does: with an APID of 11 bits or a sequence count of
+/// 14, and then a length of 16.
+bool is_space_packet(const Database& database, ContainerId container);
+
+/// What the database says, by way of its bases.
+PacketCrc crc_of(const Database& database, ContainerId container);
+
+}  // namespace orrery::mission

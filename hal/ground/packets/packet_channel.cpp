@@ -1,0 +1,164 @@
+#include "orrery/packets/packet_channel.hpp"
+
+#include <fmt/core.h>
+
+#include "orrery/icd/description.hpp"
+
+namespace orrery {
+namespace {
+
+using mission::Direction;
+using FramingKind = icd::Framing::Kind;
+
+constexpr std::size_t classic_can_frame = 8;
+
+constexpr WarningKind no_packet{"bad_frame", [](std::string_view bus, const Evidence& evidence) {
+                                  return fmt::format("{} bytes on {} were no packet: {}",
+                                                     evidence.integers[0], bus, evidence.words[0]);
+                                }};
+
+}  // namespace
+
+std::optional<Direction> Carriage::direction_of(const Frame& frame, const Network& network,
+                                                Direction otherwise) const noexcept {
+  const bool can_be_telemetry = address(Direction::telemetry) == frame.address;
+  const bool can_be_telecommand = address(Direction::telecommand) == frame.address;
+  if (can_be_telemetry != can_be_telecommand) {
+    return can_be_telemetry ? Direction::telemetry : Direction::telecommand;
+  }
+  if (!can_be_telemetry) {
+    return std::nullopt;
+  }
+  const auto side = network.end(frame.sender).side;
+  return side == Side::host   ? Direction::telecommand
+         : side == Side::unit ? Direction::telemetry
+                              : otherwise;
+}
+
+Carriage read_carriage(Mapping& keys, const Network& network) {
+  Carriage carriage;
+  const auto& kind = network.kind();
+  if (kind.has_frames) {
+    const auto read_address = [&](std::string_view name) -> std::optional<std::uint32_t> {
+      const auto key = keys.optional(name);
+      const auto address = key.integer(0, UINT32_MAX);
+      if (const auto fits = address ? network.check(*address, 1) : Attempt<>(); !fits) {
+        key.reject(fits.error());
+      }
+      return address;
+    };
+    carriage.addresses = {read_address("telemetry"), read_address("telecommands")};
+    const auto [down, up] = carriage.addresses;
+    if (!down && !up) {
+      keys.node().reject_unless_mistaken(
+          "give `telemetry` and `telecommands`: the port, id or address that each has on the bus");
+    } else if (down == up && !kind.has_sides) {
+      keys.node().reject("on this bus, telemetry and telecommands need different ids");
+    }
+  }
+  // Frames that cannot hold a packet carry its bytes one after the other, as a serial line does.
+  const bool is_stream = !kind.has_frames || kind.is_shared;
+  carriage.piece = kind.has_frames && is_stream ? classic_can_frame : carriage.piece;
+  char separator = 0;
+  auto& framing = carriage.framing;
+  framing = icd::read_framing(keys, std::endian::big, true, separator).value_or(framing);
+  framing.kind =
+      is_stream && framing.kind == FramingKind::packet ? FramingKind::fixed : framing.kind;
+  framing.max_message = framing.max_message > 0 ? framing.max_message : Carriage::max_packet;
+  return carriage;
+}
+
+std::optional<std::size_t> PacketChannel::Listener::measure(std::string_view bytes) noexcept {
+  constexpr BitField version{0, 3};
+  constexpr BitField length{32, 16};
+  if (!bytes.empty() && version.get(bytes) != 0) {
+    return std::nullopt;
+  }
+  return 8 * bytes.size() < length.end() ? 0 : length.end() / 8 + length.get(bytes) + 1;
+}
+
+PacketChannel::PacketChannel(Network& network, Carriage carriage, Direction way,
+                             PacketChannel::Listener& listener)
+    : network_(network),
+      carriage_(std::move(carriage)),
+      address_(carriage_.address(way)),
+      listener_(listener),
+      room_(2 * carriage_.framing.most_size(carriage_.framing.max_message)) {}
+
+Attempt<> PacketChannel::send(std::string_view packet, EndId sender) noexcept {
+  const auto& framing = carriage_.framing;
+  if (!address_) {
+    return refusal("the scenario gives no address for packets that go this way");
+  }
+  if (packet.size() > framing.max_message || 8 * packet.size() < framing.length.start) {
+    return refusal("its framing cannot hold a packet of that size");
+  }
+  auto rest = framing.wrap(packet, room_);
+  if (framing.has_early_end(rest)) {
+    return refusal("it holds the bytes that end a frame; choose a framing that allows that");
+  }
+  Attempt<> sent;
+  for (; sent && !rest.empty(); rest.remove_prefix(std::min(rest.size(), carriage_.piece))) {
+    sent = network_.send(
+        {.address = *address_, .bytes = rest.substr(0, carriage_.piece), .sender = sender});
+  }
+  return sent;
+}
+
+void PacketChannel::hear(const Frame& frame) noexcept {
+  if (frame.has(frame_flag::after_gap)) {
+    deframer_.flush();
+    if (carriage_.framing.is_unguarded()) {
+      deframer_.skip_a_frame();
+    }
+  }
+  departure_ = deframer_.empty() ? frame.departure : departure_;
+  last_departure_ = frame.departure;
+  deframer_.feed(frame.bytes);
+  silence_ends_ = never;
+  if (carriage_.framing.has_gaps() && !deframer_.empty()) {
+    network_.wake(silence_ends_ = after(network_.now(), carriage_.framing.gap));
+  }
+}
+
+SimTime PacketChannel::act(SimTime now) noexcept {
+  if (silence_ends_ <= now) {
+    silence_ends_ = never;
+    deframer_.flush();
+  }
+  return silence_ends_;
+}
+
+Duration PacketChannel::transit(std::size_t size) const noexcept {
+  const auto framed = carriage_.framing.most_size(size);
+  const auto piece = std::clamp<std::size_t>(framed, 1, carriage_.piece);
+  const auto pieces = static_cast<std::int64_t>((framed + piece - 1) / piece);
+  return network_.latency() + pieces * network_.line_time(address_.value_or(0), piece);
+}
+
+void PacketChannel::transfer(StateArchive& archive) {
+  deframer_.transfer(archive);
+  archive(departure_, last_departure_, silence_ends_);
+}
+
+Layout::Unpacked PacketChannel::measure(std::string_view bytes) {
+  using Outcome = Layout::Unpacked::Outcome;
+  const auto size = listener_.measure(bytes);
+  if (!size || *size > carriage_.framing.max_message) {
+    return {Outcome::other, 0};
+  }
+  return {*size > 0 ? Outcome::whole : Outcome::too_short, *size};
+}
+
+void PacketChannel::take(std::string_view message) {
+  listener_.take(message, std::exchange(departure_, last_departure_));
+}
+
+void PacketChannel::drop(std::size_t bytes, std::string_view cause) {
+  network_.simulation().notices.warn(
+      no_packet, network_.model_id(),
+      {.words = {cause}, .integers = {static_cast<std::int64_t>(bytes)}});
+  listener_.note_noise(cause);
+}
+
+}  // namespace orrery
