@@ -134,7 +134,7 @@ Result<> Unit::declare_signal(std::size_t index, const std::optional<std::string
   const auto& sender = parties_[index_of(quantity.from)];
   SignalPlan signal{.name = name_ + '.' + quantity.name,
                     .unit = quantity.unit,
-                    .is_integer = quantity.is_integer,
+                    .type = number_type(quantity.is_integer),
                     .initial = quantity.initial.value_or(0.0),
                     .has_input = sender.is_described,
                     .real_sender = network_.real_name(sender.end),

@@ -231,8 +231,12 @@ void Network::declare_routes(Routes& routes) const {
   Routes::Bus bus{.id = model_id(),
                   .period = simulation_.settings.dt,
                   .counter = messages_.id(),
-                  .dates_by_departure = true};
+                  .dates_by_departure = true,
+                  .transit = [this](std::size_t size) { return latency() + line_time(0, size); }};
   signals_.declare_routes(bus);
+  for (const auto& station : stations_) {
+    station->declare_routes(bus);
+  }
   for (const auto& end : ends_) {
     if (end.is_model) {
       bus.listeners.push_back(end.name);

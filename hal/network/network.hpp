@@ -41,6 +41,9 @@ class Station {
 
   [[nodiscard]] virtual std::vector<PlannedFrame> planned_frames() const { return {}; }
 
+  /// Adds what only it knows.
+  virtual void declare_routes(Routes::Bus& /*bus*/) const {}
+
   /// The models have stepped, and the wires have been applied. act() follows.
   virtual void after_tick() {}
 

@@ -56,10 +56,8 @@ Result<PortDefinition> Signals::define_port(Ways& ways) const {
   } else if (!plan.destinations.empty()) {
     slot = &simulation_.commands.slots()[index_of(plan.destinations.front())];
   } else {
-    return PortDefinition{.name = plan.name,
-                          .type = plan.is_integer ? ValueType::integer : ValueType::real,
-                          .unit = plan.unit,
-                          .labels = plan.labels};
+    return PortDefinition{
+        .name = plan.name, .type = plan.type, .unit = plan.unit, .labels = plan.labels};
   }
   const auto& port = slot->port;
   if (port.type == ValueType::text) {
@@ -88,7 +86,8 @@ Result<> Signals::declare_input(const Ways& ways, PortDefinition port, Signal& s
   const auto& plan = ways.plan;
   auto& commands = simulation_.commands;
   for (const auto input : plan.destinations) {
-    if (commands.entrance(input) != input || commands.is_wired(input)) {
+    if (commands.entrance(input) != input ||
+        (commands.is_wired(input) && !plan.shares_destinations)) {
       return failure(quoted(commands.slots()[index_of(input)].port.name) +
                      " is fed by a bus or a peer already; an IN port takes one");
     }
@@ -155,6 +154,9 @@ void Signals::seal() {
   for (std::size_t index = 0; index < signals_.size(); ++index) {
     auto& signal = signals_[index];
     auto& [plan, to_message, to_port, wires] = ways_[index];
+    if (signal.type == ValueType::text) {
+      continue;
+    }
     for (auto [wire, end] = all_wires.equal_range(signal.copy); wire != end; ++wire) {
       wires.push_back(wire->second);
     }

@@ -16,8 +16,8 @@ struct SignalPlan {
   /// Of the OUT port that shows what has arrived; and of the IN port that says what to send, unless
   /// there is a `source`. They have the type and the unit of the model's port, if there is one.
   std::string name;
-  std::string unit{};  ///< In the messages.
-  bool is_integer = false;
+  std::string unit{};                ///< In the messages.
+  ValueType type = ValueType::real;  ///< A text is only shown.
   Labels labels{};
   Number initial = 0.0;
   double low = -std::numeric_limits<double>::infinity();
@@ -30,6 +30,7 @@ struct SignalPlan {
   std::optional<ParameterId> source{};  ///< A model's OUT port, whose value is sent.
   std::vector<InputId> destinations{};  ///< Or IN ports of one name, which get what arrives.
   bool has_input = true;                ///< False if a model makes the messages by itself.
+  bool shares_destinations = false;     ///< Another such signal feeds them too.
 
   // As in a Routes::Message.
   std::string real_sender{};
@@ -38,6 +39,10 @@ struct SignalPlan {
   Duration transit{};
   bool is_sent_on_change = false;
 };
+
+inline ValueType number_type(bool is_integer) noexcept {
+  return is_integer ? ValueType::integer : ValueType::real;
+}
 
 inline Number number_in(ValueType type, Word word) noexcept {
   if (type == ValueType::real) {
@@ -97,6 +102,10 @@ class Signals {
     } else {
       deliver_with_care(id, value);
     }
+  }
+
+  void deliver(SignalId id, const FixedText& text) noexcept {
+    simulation_.parameters.write(signals_[index_of(id)].copy, text, departure_);
   }
 
   /// As in a Bus.

@@ -79,7 +79,7 @@ Result<> Target::declare_signal(const RegisterBlock& block, RegisterBlock::Field
   SignalPlan signal{
       .name = name_ + '.' + field.name,
       .unit = field.unit,
-      .is_integer = field.encoding.is_integer(),
+      .type = number_type(field.encoding.is_integer()),
       .initial = field.initial.value_or(0.0),
       .fits = [&field](const Number& value) { return field.encoding.encode(value).fits; },
       .as_carried =

@@ -174,7 +174,7 @@ bool DatabaseStation::declare(const Message& message, Duration transit,
     const auto id = place.accept(network_.signals().declare(
         {.name = entry.name + '.' + field.name,
          .unit = field.unit,
-         .is_integer = field.encoding.is_integer(),
+         .type = number_type(field.encoding.is_integer()),
          .initial = signal.initial,
          .low = signal.low,
          .high = signal.high,

@@ -5,7 +5,7 @@
 
 namespace orrery::mission {
 
-/// The bytes that a database is read from. A run file holds them, to decode its packets.
+/// The bytes that a database is read from.
 struct Files {
   std::string path;  ///< Of the XTCE file or the MIB folder, for messages.
   bool is_folder = false;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <optional>
 #include <span>
@@ -49,6 +50,8 @@ struct Routes {
     std::map<std::string, std::string> replaced{};
     /// The bus or the model with which it exchanges all its traffic, as a ground link does.
     std::string joined_to{};
+    /// How long a telecommand of that size is on its way, if nothing else is.
+    std::function<Duration(std::size_t size)> transit{};
   };
 
   /// A model that reads and commands all units on a bus, and takes telecommands.

@@ -30,6 +30,7 @@ struct StreamField {
     bytes,   ///< Text, with two hexadecimal digits for each byte.
     list,    ///< Of numbers, of `labels`, or of objects with `members`.
     values,  ///< An object whose keys are the names of parameters, or else `members`.
+    object,  ///< One whose keys only Stream::kinds() knows.
   };
   /// Runs on the scheduler thread, and is given at least the codec's `header_size`.
   using Reader = double (*)(std::string_view bytes);

@@ -9,8 +9,8 @@ namespace orrery {
 namespace {
 
 // Each is in the order of its enumeration.
-constexpr std::array<std::string_view, 7> field_type_names{"integer", "real", "flag",  "text",
-                                                           "bytes",   "list", "values"};
+constexpr std::array<std::string_view, 8> field_type_names{"integer", "real", "flag",   "text",
+                                                           "bytes",   "list", "values", "object"};
 constexpr std::array<std::string_view, 3> volume_names{"high", "moderate", "low"};
 constexpr std::array<std::string_view, 4> row_severity_names{"routine", "normal", "caution",
                                                              "alarm"};
