@@ -96,7 +96,7 @@ TEST(Encoding, RefusesWhatHasNoMeaning) {
   const Encoding encodings[] = {
       {.width = 0},
       {.width = 65},
-      {Kind::floating, 16},
+      {Kind::floating, 24},
       {.scale = 0},
       {.offset = std::numeric_limits<double>::infinity()},
       {.scale = 2, .polynomial = {0, 1}},

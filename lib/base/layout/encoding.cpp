@@ -1,3 +1,5 @@
+// The part of Encoding that lies between a raw number and its value.
+
 #include "orrery/layout/encoding.hpp"
 
 #include <algorithm>
@@ -5,156 +7,275 @@
 #include <cmath>
 #include <limits>
 #include <numeric>
+#include <optional>
+
+#include "orrery/layout/formula.hpp"
 
 namespace orrery {
 namespace {
 
-using Limits = std::numeric_limits<std::int64_t>;
+constexpr double no_value = std::numeric_limits<double>::quiet_NaN();
 
-/// The nearest integer from `least` to `most`, in two's complement.
-Fit<std::uint64_t> rounded_into(double number, std::int64_t least, std::uint64_t most) noexcept {
-  if (std::abs(number) < 0x1p52) {  // Nearly all are, and so are spared a call of std::round().
-    const auto nearest = static_cast<std::int64_t>(number + std::copysign(0.5 - 0x1p-54, number));
-    if (nearest >= least && std::cmp_less_equal(nearest, most)) {
-      return {static_cast<std::uint64_t>(nearest), true};
-    }
+Result<> check_width(const Encoding& encoding) {
+  const auto width = encoding.width;
+  const auto require = [](bool holds, const char* rule) {
+    return holds ? Result<>() : failure(rule);
+  };
+  switch (encoding.kind) {
+    case Encoding::Kind::floating:
+      return require(width == 16 || width == 32 || width == 64, "a float has 16, 32 or 64 bits");
+    case Encoding::Kind::mil_1750a:
+      return require(width == 32 || width == 48, "a MIL-STD-1750A float has 32 or 48 bits");
+    case Encoding::Kind::bcd:
+      return require(width >= 8 && width <= 64 && width % 8 == 0,
+                     "BCD has 1 to 8 digits of 8 bits");
+    case Encoding::Kind::packed_bcd:
+      return require(width >= 4 && width <= 64 && width % 4 == 0,
+                     "packed BCD has 1 to 16 digits of 4 bits");
+    default:
+      return require(width >= 1 && width <= 64, "an integer has 1 to 64 bits");
   }
-  const auto whole = std::round(number);
-  // Exact: a `most` that a double cannot hold is rounded up to this power of two.
-  const auto beyond = static_cast<double>(most) + 1;
-  if (std::isnan(whole)) {
-    return {0, false};
-  }
-  if (whole < static_cast<double>(least)) {
-    return {static_cast<std::uint64_t>(least), false};
-  }
-  if (whole >= beyond) {
-    return {most, false};
-  }
-  return {whole < 0 ? static_cast<std::uint64_t>(static_cast<std::int64_t>(whole))
-                    : static_cast<std::uint64_t>(whole),
-          true};
 }
 
-/// `is_finite` is whether the value was, before it was scaled.
-Fit<std::uint64_t> as_float(double raw, unsigned width, bool is_finite) noexcept {
-  const double most =
-      width == 32 ? std::numeric_limits<float>::max() : std::numeric_limits<double>::max();
-  const bool fits = !is_finite || std::abs(raw) <= most;
-  const auto nearest = fits ? raw : std::copysign(most, raw);
-  return {width == 32 ? std::bit_cast<std::uint32_t>(static_cast<float>(nearest))
-                      : std::bit_cast<std::uint64_t>(nearest),
-          fits};
+double polynomial_at(const std::vector<double>& factors, double x) noexcept {
+  return std::accumulate(factors.rbegin(), factors.rend(), 0.0,
+                         [x](double sum, double factor) { return sum * x + factor; });
+}
+
+double points_at(const Encoding& encoding, double raw) noexcept {
+  const auto& points = encoding.points;
+  if (std::isnan(raw) ||
+      (!encoding.extrapolates && (raw < points.front().first || raw > points.back().first))) {
+    return no_value;
+  }
+  const auto above = std::upper_bound(points.begin() + 1, points.end() - 1, raw,
+                                      [](double x, auto point) { return x < point.first; });
+  const auto below = above - 1;
+  if (encoding.has_steps) {
+    return raw < above->first ? below->second : above->second;
+  }
+  return std::lerp(below->second, above->second,
+                   (raw - below->first) / (above->first - below->first));
+}
+
+double calibration_at(const Encoding& encoding, double raw) noexcept {
+  if (!encoding.polynomial.empty()) {
+    return polynomial_at(encoding.polynomial, raw);
+  }
+  if (!encoding.points.empty()) {
+    return points_at(encoding, raw);
+  }
+  if (!encoding.formula.empty()) {
+    return evaluate_formula(encoding.formula, raw);
+  }
+  const auto value = raw > 0 ? 1 / polynomial_at(encoding.logarithmic, std::log(raw)) : no_value;
+  return std::isfinite(value) ? value : no_value;
+}
+
+/// Doubles as whole numbers in the same order, and back. Halving these finds any double in 64
+/// steps.
+std::int64_t in_order_of_size(std::int64_t bits) noexcept {
+  return bits < 0 ? std::numeric_limits<std::int64_t>::min() - bits : bits;
+}
+
+std::int64_t rank_of(double number) noexcept {
+  return in_order_of_size(std::bit_cast<std::int64_t>(number));
+}
+
+double of_rank(std::int64_t rank) noexcept {
+  return std::bit_cast<double>(in_order_of_size(rank));
+}
+
+/// The raw numbers that can have a value.
+std::pair<double, double> domain_of(const Encoding& encoding) noexcept {
+  auto [low, high] = encoding.raw_range();
+  if (!encoding.points.empty() && !encoding.extrapolates) {
+    return {std::clamp(encoding.points.front().first, low, high),
+            std::clamp(encoding.points.back().first, low, high)};
+  }
+  // So that a polynomial of a double stays finite.
+  return {std::max(low, -0x1p128), std::min(high, 0x1p128)};
+}
+
+/// Gives `visit` pieces of the domain in which a calibration is not expected to turn, until it
+/// returns true. They join the points; or else go outwards from zero, in ever larger steps.
+void for_each_piece(const Encoding& encoding, auto visit) {
+  const auto [low, high] = domain_of(encoding);
+  if (!encoding.points.empty()) {
+    auto from = low;
+    for (const auto& point : encoding.points) {
+      const auto to = std::clamp(point.first, low, high);
+      if (visit(std::exchange(from, to), to)) {
+        return;
+      }
+    }
+    visit(from, high);
+    return;
+  }
+  for (double from = 0, to = encoding.is_float() ? 0x1p-64 : 1; from < std::max(high, -low);) {
+    if ((from < high && visit(from, std::min(to, high))) ||
+        (-from > low && visit(std::max(-to, low), -from))) {
+      return;
+    }
+    from = std::exchange(to, encoding.is_float() ? 2 * to : std::ceil(1.25 * to));
+  }
+}
+
+/// By bisection, if the values at `low` and `high` lie on both sides of it.
+std::optional<double> root_between(const Encoding& encoding, double value, double low,
+                                   double high) noexcept {
+  const auto at = [&](double raw) { return calibration_at(encoding, raw); };
+  const auto first = at(low);
+  const auto last = at(high);
+  if (first == value) {
+    return low;
+  }
+  const bool rises = first < value && value <= last;
+  if (!rises && !(first > value && value >= last)) {
+    return std::nullopt;
+  }
+  auto below = rank_of(low);
+  auto above = rank_of(high);
+  while (below + 1 < above) {
+    const auto middle = std::midpoint(below, above);
+    ((at(of_rank(middle)) < value) == rises ? below : above) = middle;
+  }
+  if (!encoding.polynomial.empty() || !encoding.points.empty()) {
+    return of_rank(encoding.is_float() && at(of_rank(above)) == value ? above : below);
+  }
+  // These can pass the value by a jump or a pole.
+  for (const auto raw : {of_rank(above), of_rank(below)}) {
+    if (std::abs(at(raw) - value) <= 1e-9 * (1 + std::abs(value))) {
+      return raw;
+    }
+  }
+  return std::nullopt;
+}
+
+Fit<double> raw_of_step(const Encoding& encoding, double value) noexcept {
+  const auto nearest = std::ranges::min(encoding.points, {},
+                                        [&](auto point) { return std::abs(point.second - value); });
+  const auto raw = encoding.is_float() ? nearest.first : std::ceil(nearest.first);
+  return {raw, points_at(encoding, raw) == value};
+}
+
+/// A raw number that has the value, or else that of the least value or the greatest.
+Fit<double> uncalibrated(const Encoding& encoding, double value) noexcept {
+  if (!std::isfinite(value) && (encoding.is_float() || std::isnan(value))) {
+    return {value, std::isnan(value)};
+  }
+  if (encoding.has_steps && !encoding.points.empty()) {
+    return raw_of_step(encoding, value);
+  }
+  if (encoding.is_float() && encoding.polynomial.size() == 2) {
+    const auto raw = (value - encoding.polynomial[0]) / encoding.polynomial[1];
+    return {raw, std::isfinite(raw)};
+  }
+  const auto at = [&](double raw) { return calibration_at(encoding, raw); };
+  const auto [low, high] = domain_of(encoding);
+  auto root = root_between(encoding, value, low, high);
+  std::pair least(std::numeric_limits<double>::infinity(), low);  // A value, and its raw number.
+  std::pair most(-least.first, high);
+  if (!root) {
+    for_each_piece(encoding, [&](double from, double to) {
+      for (const auto& seen : {std::pair(at(from), from), std::pair(at(to), to)}) {
+        least = seen.first < least.first ? seen : least;
+        most = seen.first > most.first ? seen : most;
+      }
+      root = root_between(encoding, value, from, to);
+      return root.has_value();
+    });
+  }
+  if (root) {
+    return {*root, true};
+  }
+  const auto nearest = value < std::midpoint(least.first, most.first) ? least.second : most.second;
+  // Half a step beyond the last raw number still rounds to it.
+  const auto step = std::abs(at(nearest) - at(nearest + (nearest == high ? -1 : 1)));
+  return {nearest, !encoding.is_float() && encoding.extrapolates &&
+                       (nearest == low || nearest == high) &&
+                       std::abs(value - at(nearest)) < step / 2};
 }
 
 }  // namespace
 
-Fit<std::int64_t> integer_of(const Number& number) noexcept {
-  if (const auto* integer = std::get_if<std::int64_t>(&number)) {
-    return {*integer, true};
-  }
-  const auto [bits, fits] = rounded_into(real_of(number), Limits::min(), Limits::max());
-  return {static_cast<std::int64_t>(bits), fits};
-}
-
 Result<> Encoding::check() const {
-  if (kind == Kind::floating ? width != 32 && width != 64 : width < 1 || width > 64) {
-    return failure("an integer has 1 to 64 bits, and a float 32 or 64");
+  if (auto checked = check_width(*this); !checked) {
+    return checked;
   }
   if (!std::isnormal(scale) || !std::isfinite(offset)) {
     return failure("scale and offset are finite numbers, and scale is not zero");
   }
-  if (is_calibrated() && (scale != 1 || offset != 0 || !(polynomial.empty() || points.empty()))) {
+  const auto are_given = {scale != 1 || offset != 0, !polynomial.empty(), !points.empty(),
+                          !logarithmic.empty(), !formula.empty()};
+  if (std::ranges::count(are_given, true) > 1) {
     return failure("give only one of a scale with its offset, a polynomial, and points");
   }
   const auto is_finite = [](double number) { return std::isfinite(number); };
-  if (!std::ranges::all_of(polynomial, is_finite) || !std::ranges::all_of(points, [&](auto point) {
-        return is_finite(point.first + point.second);
-      })) {
+  if (!std::ranges::all_of(polynomial, is_finite) || !std::ranges::all_of(logarithmic, is_finite) ||
+      !std::ranges::all_of(formula, is_finite, &Term::number) ||
+      !std::ranges::all_of(points, is_finite,
+                           [](auto point) { return point.first + point.second; })) {
     return failure("a calibration is made of finite numbers");
   }
   const auto is_out_of_order = [](auto a, auto b) { return a.first >= b.first; };
   if (points.size() == 1 || std::ranges::adjacent_find(points, is_out_of_order) != points.end()) {
     return failure("a calibration has two points or more, whose raw values ascend");
   }
-  return {};
+  return formula.empty() ? Result<>() : check_formula(formula);
 }
 
 bool Encoding::is_invertible() const {
-  std::vector<double> values;
-  for (const auto& point : points) {
-    values.push_back(point.second);
+  if (!is_calibrated()) {
+    return true;
   }
-  constexpr int samples = 4096;
-  const auto [least, most] = raw_range();
-  for (int sample = 0; !polynomial.empty() && sample <= samples; ++sample) {
-    values.push_back(calibrated(std::lerp(least, most, static_cast<double>(sample) / samples)));
+  auto samples = points;
+  if (points.empty()) {
+    const auto sample = [&](double raw) {
+      if (const auto value = calibrated(raw); !std::isnan(value)) {
+        samples.emplace_back(raw, value);
+      }
+    };
+    for_each_piece(*this, [&](double from, double to) {
+      for (int part = 0; part <= 64; ++part) {
+        const auto raw = std::lerp(from, to, part / 64.0);
+        sample(is_float() ? raw : std::round(raw));
+      }
+      return false;
+    });
+    std::ranges::sort(samples);
   }
-  return !is_calibrated() ||
-         (kind != Kind::floating && values.front() != values.back() &&
-          (std::ranges::is_sorted(values) || std::ranges::is_sorted(values, std::greater())));
+  const auto value = &std::pair<double, double>::second;
+  if (has_steps && !points.empty()) {
+    std::ranges::sort(samples, {}, value);
+    return std::ranges::adjacent_find(samples, {}, value) == samples.end();
+  }
+  return !samples.empty() && samples.front().second != samples.back().second &&
+         (std::ranges::is_sorted(samples, {}, value) ||
+          std::ranges::is_sorted(samples, std::greater(), value));
 }
 
 Fit<std::uint64_t> Encoding::encode(const Number& value) const noexcept {
-  const bool is_signed = kind == Kind::signed_integer;
-  const auto most = is_signed ? mask() >> 1U : mask();
-  const auto least = is_signed ? static_cast<std::int64_t>(~most) : 0;
-  const auto* integer = std::get_if<std::int64_t>(&value);
-  if (integer != nullptr && is_integer()) {
-    const auto nearest = std::clamp(
-        *integer, least, static_cast<std::int64_t>(std::min<std::uint64_t>(most, Limits::max())));
-    return {static_cast<std::uint64_t>(nearest) & mask(), nearest == *integer};
+  if (is_plain()) {
+    return encode_raw(value);
   }
   const auto real = real_of(value);
-  const bool is_scaled = scale != 1 || offset != 0;
-  const auto raw = is_calibrated() ? uncalibrated(real)
-                   : is_scaled     ? (real - offset) / scale
-                                   : real;
-  if (kind != Kind::floating) {
-    const auto [bits, fits] = rounded_into(raw, least, most);
-    return {bits & mask(), fits};
+  if (!is_calibrated()) {
+    const auto raw = (real - offset) / scale;
+    if (std::isinf(raw) && std::isfinite(real)) {
+      return {encode_raw(std::copysign(std::numeric_limits<double>::max(), raw)).value, false};
+    }
+    return encode_raw(raw);
   }
-  auto encoded = as_float(raw, width, std::isfinite(real));
-  // A float has too few digits for a large integer.
-  encoded.fits &=
-      integer == nullptr || is_scaled || integer_of(decode(encoded.value)).value == *integer;
+  const auto [raw, is_found] = uncalibrated(*this, real);
+  auto encoded = encode_raw(raw);
+  // Rounding can lead to a raw number that has no value.
+  encoded.fits &= is_found && std::isnan(real_of(decode(encoded.value))) == std::isnan(real);
   return encoded;
 }
 
 double Encoding::calibrated(double raw) const noexcept {
-  if (points.empty()) {
-    return std::accumulate(polynomial.rbegin(), polynomial.rend(), 0.0,
-                           [raw](double sum, double factor) { return sum * raw + factor; });
-  }
-  const auto above = std::upper_bound(points.begin() + 1, points.end() - 1, raw,
-                                      [](double x, auto point) { return x < point.first; });
-  const auto below = above - 1;
-  return std::lerp(below->second, above->second,
-                   (raw - below->first) / (above->first - below->first));
-}
-
-/// By bisection. Beyond the range of raw values a polynomial may turn back, so there the last step
-/// is continued in a straight line.
-double Encoding::uncalibrated(double value) const noexcept {
-  auto [low, high] = raw_range();
-  const bool rises = calibrated(low) < calibrated(high);
-  for (const auto& [end, outwards] : {std::pair(low, -1.0), std::pair(high, 1.0)}) {
-    const auto excess = (value - calibrated(end)) * (rises ? outwards : -outwards);
-    if (excess > 0) {
-      return end + outwards * excess / std::abs(calibrated(end) - calibrated(end - outwards));
-    }
-  }
-  for (int step = 0; step < 80; ++step) {
-    const auto middle = std::midpoint(low, high);
-    ((calibrated(middle) < value) == rises ? low : high) = middle;
-  }
-  return std::isnan(value) ? value : low;
-}
-
-std::pair<double, double> Encoding::raw_range() const noexcept {
-  const auto count = std::ldexp(1.0, static_cast<int>(width));
-  return kind == Kind::signed_integer ? std::pair(-count / 2, count / 2 - 1)
-                                      : std::pair(0.0, count - 1);
+  return calibration_at(*this, raw);
 }
 
 }  // namespace orrery

@@ -33,7 +33,7 @@ struct Encoding {
   enum class Kind : std::uint8_t {
     unsigned_integer,
     signed_integer,  ///< Two's complement.
-    floating,        ///< IEEE 754.
+    floating,        ///< IEEE 754, of 16, 32 or 64 bits.
     sign_magnitude,
     ones_complement,
     bcd,         ///< A decimal digit in each byte.
@@ -64,48 +64,66 @@ struct Encoding {
 
   [[nodiscard]] Result<> check() const;
 
-  /// Whether each value has one raw value, as encode() needs.
+  /// Whether each value has one raw value. Otherwise encode() takes one of those that it has.
   [[nodiscard]] bool is_invertible() const;
 
-  /// Whether decode() gives whole numbers.
-  [[nodiscard]] bool is_integer() const noexcept {
-    return kind != Kind::floating && scale == 1 && offset == 0 && !is_calibrated();
+  [[nodiscard]] bool is_float() const noexcept {
+    return kind == Kind::floating || kind == Kind::mil_1750a;
   }
+
+  /// Whether the value is the raw number.
+  [[nodiscard]] bool is_plain() const noexcept {
+    return scale == 1 && offset == 0 && !is_calibrated();
+  }
+
+  /// Whether decode() gives whole numbers.
+  [[nodiscard]] bool is_integer() const noexcept { return !is_float() && is_plain(); }
 
   // For an encoding that has been checked.
 
   [[nodiscard]] std::uint64_t mask() const noexcept { return ~std::uint64_t{0} >> (64 - width); }
 
-  /// The bits as a number, before any scaling. One above the range of int64 becomes a double.
+  /// The least raw number and the greatest that is finite.
+  [[nodiscard]] std::pair<double, double> raw_range() const noexcept;
+
+  /// The bits as a number, before any scaling. One above the range of int64 becomes a double, and
+  /// BCD with a digit above 9 a NaN.
   [[nodiscard]] Number raw_number(std::uint64_t raw) const noexcept;
+  /// A NaN if the calibration gives that raw number no value.
   [[nodiscard]] Number decode(std::uint64_t raw) const noexcept;
+
+  [[nodiscard]] Fit<std::uint64_t> encode_raw(const Number& raw) const noexcept;
   [[nodiscard]] Fit<std::uint64_t> encode(const Number& value) const noexcept;
 
  private:
   [[nodiscard]] bool is_calibrated() const noexcept {
-    return !polynomial.empty() || !points.empty();
+    return !polynomial.empty() || !points.empty() || !logarithmic.empty() || !formula.empty();
   }
+  [[nodiscard]] Number rare_raw_number(std::uint64_t raw) const noexcept;
   [[nodiscard]] double calibrated(double raw) const noexcept;
-  [[nodiscard]] double uncalibrated(double value) const noexcept;
-  [[nodiscard]] std::pair<double, double> raw_range() const noexcept;
 };
 
 // A variant that is returned from a call goes through memory, which costs more than the work.
 
 [[gnu::always_inline]] inline Number Encoding::raw_number(std::uint64_t raw) const noexcept {
-  if (kind == Kind::floating) {
-    return width == 32 ? double{std::bit_cast<float>(static_cast<std::uint32_t>(raw))}
-                       : std::bit_cast<double>(raw);
+  if (kind == Kind::unsigned_integer) {
+    return std::in_range<std::int64_t>(raw) ? Number(static_cast<std::int64_t>(raw))
+                                            : Number(static_cast<double>(raw));
   }
   if (kind == Kind::signed_integer) {
     return static_cast<std::int64_t>(raw << (64 - width)) >> (64 - width);
   }
-  return std::in_range<std::int64_t>(raw) ? Number(static_cast<std::int64_t>(raw))
-                                          : Number(static_cast<double>(raw));
+  if (kind == Kind::floating && width != 16) {
+    return width == 32 ? double{std::bit_cast<float>(static_cast<std::uint32_t>(raw))}
+                       : std::bit_cast<double>(raw);
+  }
+  const auto rare = rare_raw_number(raw);
+  const auto* whole = std::get_if<std::int64_t>(&rare);
+  return whole != nullptr ? Number(*whole) : Number(real_of(rare));
 }
 
 [[gnu::always_inline]] inline Number Encoding::decode(std::uint64_t raw) const noexcept {
-  if (!is_calibrated() && scale == 1 && offset == 0) {
+  if (is_plain()) {
     return raw_number(raw);
   }
   const auto real = real_of(raw_number(raw));

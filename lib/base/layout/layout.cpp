@@ -15,8 +15,8 @@ bool meet(const Ranges& ranges, std::uint64_t least, std::uint64_t most) noexcep
 Result<> check_field(const std::vector<LayoutField>& fields, std::size_t index) {
   const auto& field = fields[index];
   const auto is_earlier_integer = [&](std::size_t other) {
-    return other < index && fields[other].encoding.kind != Encoding::Kind::floating &&
-           fields[other].count == 1 && !fields[other].counted_by;
+    return other < index && !fields[other].encoding.is_float() && fields[other].count == 1 &&
+           !fields[other].counted_by;
   };
   if (field.condition && !is_earlier_integer(field.condition->multiplexer)) {
     return failure("a multiplexer is one integer, and comes before the fields that it chooses");
@@ -83,21 +83,20 @@ tl::expected<Layout, Layout::Flaw> Layout::compile(std::vector<LayoutField> fiel
   return layout;
 }
 
-std::vector<Layout::Lane> Layout::find_lanes() const {
-  std::vector<Lane> lanes;
+std::optional<Lanes> Layout::find_lanes() const {
+  std::vector<BitField> places;
   std::size_t next = 0;
   for (const auto& field : fields_) {
-    if (most_size_ > 8 || field.condition || field.counted_by || field.constant) {
-      return {};
+    if (field.condition || field.counted_by || field.constant) {
+      return std::nullopt;
     }
     next = field.start.value_or(next);
-    const bool is_big = field.order == std::endian::big;
     for (std::size_t item = 0; item < field.count; ++item, next += field.encoding.width) {
-      lanes.push_back(
-          {field.encoding.mask(), is_big ? 64 - next - field.encoding.width : next, is_big});
+      places.push_back({next, field.encoding.width, field.order});
     }
   }
-  return lanes;
+  return std::ranges::all_of(places, Lanes::can_hold) ? std::optional(Lanes(places, most_size_))
+                                                      : std::nullopt;
 }
 
 bool Layout::is_chosen(const LayoutField& field, std::span<const Cell> cells) const noexcept {
@@ -122,16 +121,8 @@ std::size_t Layout::items_in(const LayoutField& field, std::span<const Cell> cel
 Layout::Unpacked Layout::unpack(std::string_view bytes, std::span<Cell> cells) const noexcept {
   using Outcome = Unpacked::Outcome;
   auto* cell = cells.data();
-  if (!lanes_.empty() && bytes.size() >= most_size_) {
-    std::uint64_t word = 0;
-    if (bytes.size() >= sizeof word) {  // One load. What is beyond the message is in no lane.
-      std::memcpy(&word, bytes.data(), sizeof word);
-    } else {
-      std::memcpy(&word, bytes.data(), most_size_);
-    }
-    for (const auto& lane : lanes_) {
-      *cell++ = {lane.in_order(word) >> lane.shift & lane.mask, true};
-    }
+  if (lanes_ && bytes.size() >= most_size_) {
+    lanes_->unpack(bytes, [&](std::uint64_t raw) { *cell++ = {raw, true}; });
     return {Outcome::whole, most_size_};
   }
   std::size_t next = 0;
@@ -172,14 +163,11 @@ void Layout::settle(std::span<Cell> cells) const noexcept {
 
 std::size_t Layout::pack(std::span<Cell> cells, std::span<char> bytes) const noexcept {
   auto* cell = cells.data();
-  if (!lanes_.empty()) {
-    std::uint64_t word = 0;
-    for (const auto& lane : lanes_) {
+  if (lanes_) {
+    lanes_->pack(bytes, [&] {
       cell->is_present = true;
-      word = lane.in_order((lane.in_order(word) & ~(lane.mask << lane.shift)) |
-                           (cell++->raw & lane.mask) << lane.shift);
-    }
-    std::memcpy(bytes.data(), &word, most_size_);
+      return cell++->raw;
+    });
     return most_size_;
   }
   std::ranges::fill(bytes.first(most_size_), 0);

@@ -7,6 +7,7 @@
 
 #include "orrery/layout/bit_field.hpp"
 #include "orrery/layout/encoding.hpp"
+#include "orrery/layout/lanes.hpp"
 
 namespace orrery {
 
@@ -84,20 +85,9 @@ class Layout {
   std::size_t pack(std::span<Cell> cells, std::span<char> bytes) const noexcept;
 
  private:
-  /// A cell of a message that is one machine word, and whose bytes have no say in its layout.
-  struct Lane {
-    [[nodiscard]] std::uint64_t in_order(std::uint64_t word) const noexcept {
-      return is_big ? in_byte_order<std::endian::big>(word) : word;
-    }
-
-    std::uint64_t mask;
-    std::size_t shift;
-    bool is_big;
-  };
-
   Layout() = default;
 
-  [[nodiscard]] std::vector<Lane> find_lanes() const;
+  [[nodiscard]] std::optional<Lanes> find_lanes() const;
   [[nodiscard]] bool is_chosen(const LayoutField& field,
                                std::span<const Cell> cells) const noexcept;
   [[nodiscard]] std::size_t items_in(const LayoutField& field,
@@ -107,7 +97,7 @@ class Layout {
 
   std::vector<LayoutField> fields_;
   std::vector<std::size_t> cells_{0};  ///< The first of each field, and then their number.
-  std::vector<Lane> lanes_;            ///< For each cell, or empty.
+  std::optional<Lanes> lanes_;         ///< For each cell, if the bytes have no say in the layout.
   std::size_t least_size_ = 0;
   std::size_t most_size_ = 0;
 };
