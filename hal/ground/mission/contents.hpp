@@ -5,6 +5,13 @@
 // What can be told of a database without a packet.
 namespace orrery::mission {
 
+/// Of a container, with those that it includes written out, and each repeat counted once.
+inline constexpr std::size_t max_entries = 100'000;
+/// In one packet.
+inline constexpr std::size_t max_values = 131'072;
+/// The entries, repeats and comparisons that one packet may take, in all containers that are tried.
+inline constexpr std::size_t max_work = 1'000'000;
+
 /// A reader calls it last. It turns loops and nesting beyond the limits into flaws.
 void settle(Database& database);
 
@@ -28,8 +35,10 @@ struct Field {
   bool is_fixed = false;
 };
 
-/// In order, from the root on, each once, and without the hidden ones.
-std::vector<Field> fields_of(const Database& database, ContainerId container);
+/// In order, from the root on, each once, and without the hidden ones. `crc` takes the place of
+/// what the database says.
+std::vector<Field> fields_of(const Database& database, ContainerId container,
+                             std::optional<PacketCrc> crc = {});
 
 /// Whether it begins as a CCSDS space packet does: with an APID of 11 bits or a sequence count of
 /// 14, and then a length of 16.

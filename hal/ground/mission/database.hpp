@@ -134,7 +134,9 @@ struct Entry {
   /// that nothing after it is decoded or sent.
   std::variant<ParameterId, ContainerId, Constant, Group, Mistake> what;
   Origin origin = Origin::previous_entry;
-  Amount offset{};                ///< In bits; backwards from `packet_end`.
+  /// In bits; backwards from `packet_end`, where 0 puts it after all other entries. A derived
+  /// container starts where its topmost base does.
+  Amount offset{};
   std::optional<Amount> count{};  ///< It is repeated, and its values are lists.
   Amount gap{};                   ///< In bits, from the end of one repeat to the start of the next.
   Criteria condition{};           ///< It is there only if this holds.

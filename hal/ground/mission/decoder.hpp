@@ -4,16 +4,9 @@
 #include <span>
 
 #include "orrery/core/state_archive.hpp"
-#include "orrery/mission/database.hpp"
+#include "orrery/mission/reading.hpp"
 
 namespace orrery::mission {
-
-/// One value in a packet.
-struct Reading {
-  ParameterId parameter;
-  std::uint32_t start;  ///< Its first bit.
-  std::uint64_t raw;    ///< Its bits; or for a text or a blob, how many it has.
-};
 
 enum class Outcome : std::uint8_t {
   whole,
@@ -39,12 +32,17 @@ struct Decoded {
 };
 
 /// Finds the container and the values of packets that go one way. Once made, it does not allocate.
+///
+/// Of several containers that apply, it takes the one with the most criteria and constants; then
+/// one that gives a whole packet; and then the first.
 class Decoder {
  public:
   struct Options {
     Direction direction = Direction::telemetry;
-    std::optional<ContainerId> root{};  ///< By default each container without a base is tried.
-    std::optional<PacketCrc> crc{};     ///< In place of what the database says.
+    /// Only it and those derived from it are tried, from its topmost base on. On the way to it,
+    /// a comparison with a parameter that has no value yet holds.
+    std::optional<ContainerId> root{};
+    std::optional<PacketCrc> crc{};  ///< In place of what the database says.
   };
 
   /// The database outlives it.
@@ -64,7 +62,17 @@ class Decoder {
   /// Of a number or a flag, before any calibration.
   [[nodiscard]] Number raw_of(const Reading& reading) const noexcept;
   /// Nothing if it has a flaw, or its calibration does not reach that raw value.
-  [[nodiscard]] std::optional<Number> value_of(const Reading& reading) const noexcept;
+  [[nodiscard]] std::optional<Number> value_of(const Reading& reading) const noexcept {
+    switch (reading.form) {
+      case Reading::Form::whole:
+        return static_cast<std::int64_t>(reading.raw);
+      case Reading::Form::single:
+        return double{std::bit_cast<float>(static_cast<std::uint32_t>(reading.raw))};
+      case Reading::Form::other:
+        break;
+    }
+    return calibrated(reading);
+  }
   /// Of a blob, or of a text without its length, terminator and padding. Good until the next call.
   [[nodiscard]] std::string_view bytes_of(const Reading& reading) noexcept;
   /// The gravest limit that it is beyond, or null.
@@ -75,6 +83,9 @@ class Decoder {
 
  private:
   struct State;
+
+  [[nodiscard]] std::optional<Number> calibrated(const Reading& reading) const noexcept;
+
   std::unique_ptr<State> state_;
 };
 

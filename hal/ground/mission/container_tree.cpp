@@ -1,0 +1,129 @@
+#include "orrery/mission/container_tree.hpp"
+
+#include "orrery/mission/survey.hpp"
+
+namespace orrery::mission {
+namespace {
+
+/// The only bits for which the reference has that value, if it is as simple as that.
+std::optional<std::uint64_t> bits_for(const Parameter& parameter, bool is_raw, const Datum& value) {
+  const auto& encoding = parameter.encoding;
+  const auto* whole = std::get_if<std::int64_t>(std::get_if<Number>(&value));
+  const bool is_simple = encoding.kind <= Encoding::Kind::signed_integer && encoding.width < 64 &&
+                         (is_raw || (encoding.is_plain() && parameter.contexts.empty()));
+  if (whole == nullptr || has_bytes(parameter) || !is_simple) {
+    return std::nullopt;
+  }
+  const auto [bits, fits] = encoding.encode_raw(*whole);
+  return fits ? std::optional(bits) : std::nullopt;
+}
+
+/// The root that was asked for, or else the packets; with those derived from them.
+std::vector<ContainerId> ends_of(const Database& database, const Decoder::Options& options) {
+  auto ends = options.root ? std::vector{*options.root} : packets_of(database, options.direction);
+  for (std::size_t index = 0; index < database.containers.size(); ++index) {
+    const auto& container = database.containers[index];
+    const auto id = static_cast<ContainerId>(index);
+    if (container.direction == options.direction && container.base &&
+        (!options.root || std::ranges::count(lineage_of(database, id), *options.root) > 0)) {
+      ends.push_back(id);
+    }
+  }
+  return ends;
+}
+
+}  // namespace
+
+bool Siblings::add(const Node& node, const Database& database, Values& values) {
+  std::map<Values::Slot, std::pair<unsigned, std::uint64_t>> wanted;
+  unsigned key_width = 0;
+  bool has_all = true;
+  const bool are_equalities =
+      for_each_equality(database[node.id].criteria, [&](Reference left, const Datum& value) {
+        const auto& parameter = database[left.parameter];
+        const auto width = parameter.encoding.width;
+        const auto bits = bits_for(parameter, left.is_raw, value);
+        if (bits && key_width + width <= 64 &&
+            wanted.try_emplace(values.watch(left.parameter), width, *bits).second) {
+          key_width += width;
+        } else {
+          has_all = false;
+        }
+      });
+  std::vector<Part> parts;
+  std::uint64_t key = 0;
+  for (const auto& [slot, bits] : wanted) {
+    parts.push_back({slot, bits.first});
+    key = key << bits.first | bits.second;
+  }
+  auto index = std::ranges::find(indices_, parts, &Index::parts);
+  if (parts.empty() || (index == indices_.end() && indices_.size() == max_indices)) {
+    add(node);
+    return database[node.id].criteria.empty();
+  }
+  if (index == indices_.end()) {
+    index = indices_.insert(index, {std::move(parts)});
+  }
+  index->rows.push_back({key, &node});
+  return are_equalities && has_all;
+}
+
+void Siblings::sort() {
+  for (auto& index : indices_) {
+    std::ranges::stable_sort(index.rows, {}, &Row::key);
+  }
+  std::ranges::stable_partition(others_, [](const Node* node) { return !node->is_blind; });
+}
+
+ContainerTree::ContainerTree(const Database& database, const Decoder::Options& options,
+                             Plan& plan) {
+  const auto forced =
+      options.root ? lineage_of(database, *options.root) : std::vector<ContainerId>();
+  const auto packets = packets_of(database, options.direction);
+  for (const auto end : ends_of(database, options)) {
+    Node* base = nullptr;
+    for (const auto id : lineage_of(database, end)) {
+      const auto [found, is_new] = nodes_.try_emplace(id, Node{id, base});
+      auto& node = found->second;
+      if (is_new) {
+        const auto& container = database[id];
+        node.block = &plan.add(id);
+        node.flaw = container.flaw ? &*container.flaw : nullptr;
+        node.comparisons = plan.values().watch(container.criteria);
+        node.most_values = std::min(
+            (base != nullptr ? base->most_values : 0) + node.block->most_values, max_values);
+        node.has_closing = (base != nullptr && base->has_closing) || !node.block->closing.empty();
+        node.crc = options.crc.value_or(crc_of(database, id));
+        node.is_forced = std::ranges::count(forced, id) > 0;
+        node.is_packet = node.is_forced ? id == options.root && !container.is_abstract
+                                        : std::ranges::binary_search(packets, id);
+        node.is_space_packet =
+            (base != nullptr && base->is_space_packet) || is_space_packet(database, id);
+        node.is_blind = base == nullptr && !node.is_space_packet && node.comparisons == 0 &&
+                        !node.block->has_constant;
+        most_values_ = std::max(most_values_, node.most_values);
+      }
+      if (base != nullptr) {
+        base->is_blind = false;
+      }
+      base = &node;
+    }
+  }
+  for (auto& [id, node] : nodes_) {
+    auto& siblings = node.base != nullptr ? nodes_.at(node.base->id).children : roots_;
+    const auto& criteria = database[id].criteria;
+    if (node.is_forced) {
+      siblings.add(node);
+      node.unchecked = &criteria;
+    } else if (!siblings.add(node, database, plan.values())) {
+      node.unchecked = &criteria;
+    }
+    sound_roots_ += node.base == nullptr && node.flaw == nullptr ? 1 : 0;
+  }
+  roots_.sort();
+  for (auto& [id, node] : nodes_) {
+    node.children.sort();
+  }
+}
+
+}  // namespace orrery::mission

@@ -1,0 +1,34 @@
+#pragma once
+
+#include "orrery/mission/database.hpp"
+
+namespace orrery::mission {
+
+/// One value in a packet.
+struct Reading {
+  /// The commonest kinds of number, for which the bits are all that it takes to know the value.
+  enum class Form : std::uint8_t { other, whole, single };
+
+  static Form form_of(const Parameter& parameter) noexcept;
+
+  ParameterId parameter;
+  std::uint32_t start;  ///< Its first bit.
+  std::uint64_t raw;    ///< Its bits; or for a text or a blob, how many it has.
+
+  // For the decoder.
+  std::uint32_t context = 0;  ///< One more than that in which it was read, if it is in a repeat.
+  Form form = Form::other;
+};
+
+inline Reading::Form Reading::form_of(const Parameter& parameter) noexcept {
+  const auto& encoding = parameter.encoding;
+  if (parameter.kind > Parameter::Kind::flag || parameter.calibration_flaw ||
+      !parameter.contexts.empty() || !encoding.is_plain()) {
+    return Form::other;
+  }
+  return encoding.kind == Encoding::Kind::unsigned_integer && encoding.width < 64 ? Form::whole
+         : encoding.kind == Encoding::Kind::floating && encoding.width == 32      ? Form::single
+                                                                                  : Form::other;
+}
+
+}  // namespace orrery::mission

@@ -1,0 +1,86 @@
+#pragma once
+
+#include <map>
+
+#include "orrery/layout/bit_field.hpp"
+#include "orrery/mission/database.hpp"
+
+// Where the entries of a container lie, as far as that does not depend on a packet.
+namespace orrery::mission {
+
+/// In a CCSDS space packet's header (CCSDS 133.0-B).
+namespace space_packet {
+inline constexpr BitField version{0, 3};
+inline constexpr BitField apid{5, 11};
+inline constexpr BitField sequence{18, 14};
+inline constexpr BitField length{32, 16};  ///< The bytes after the header, less one.
+inline constexpr std::size_t header_size = 6;
+}  // namespace space_packet
+
+/// The topmost base comes first, and the container itself last.
+std::vector<ContainerId> lineage_of(const Database& database, ContainerId container);
+
+/// It comes after all other entries of the packet, also after those of derived containers.
+inline bool closes_packet(const Entry& entry) noexcept {
+  return entry.origin == Entry::Origin::packet_end && entry.offset.constant == 0 &&
+         !entry.offset.value;
+}
+
+/// An entry that has no parts: a parameter, a constant or a mistake.
+struct Spot {
+  [[nodiscard]] const ParameterId* parameter() const noexcept {
+    return std::get_if<ParameterId>(&entry->what);
+  }
+  [[nodiscard]] bool is_at(const BitField& place) const noexcept {
+    return start == place.start && bits == place.width;
+  }
+
+  const Entry* entry = nullptr;
+  std::optional<std::size_t> start{};
+  std::optional<std::size_t> bits{};
+  std::size_t times = 1;                ///< The product of the constant counts around it.
+  std::vector<const Amount*> counts{};  ///< Those that are not constant.
+  bool is_list = false;
+  bool is_optional = false;
+  bool is_from_end = false;
+};
+
+/// In order, from the topmost base on. It looks at no more than `most` entries.
+std::vector<Spot> spots_of(const Database& database, ContainerId container,
+                           std::size_t most = SIZE_MAX);
+
+/// Whether the first spots are a space packet's header.
+bool begin_space_packet(const std::vector<Spot>& spots);
+
+struct FixedValue {
+  const Datum* value;
+  bool is_raw;
+};
+
+/// What the criteria of a container and its bases fix. That includes a parameter which shares its
+/// bits with a hidden one.
+std::map<ParameterId, FixedValue> fixed_values_of(const Database& database, ContainerId container,
+                                                  const std::vector<Spot>& spots);
+
+/// Gives `visit` each comparison with a given value that must be equal for the criteria to hold.
+/// Returns whether they say no more than that.
+bool for_each_equality(const Criteria& criteria, const auto& visit) {
+  if (criteria.is_any && criteria.comparisons.size() + criteria.parts.size() > 1) {
+    return false;
+  }
+  bool is_all = true;
+  for (const auto& comparison : criteria.comparisons) {
+    const auto* value = std::get_if<Datum>(&comparison.right);
+    if (value != nullptr && comparison.relation == Comparison::Operator::equal) {
+      visit(comparison.left, *value);
+    } else {
+      is_all = false;
+    }
+  }
+  for (const auto& part : criteria.parts) {
+    is_all = for_each_equality(part, visit) && is_all;
+  }
+  return is_all;
+}
+
+}  // namespace orrery::mission

@@ -1,0 +1,111 @@
+#pragma once
+
+#include "orrery/mission/container_tree.hpp"
+#include "orrery/mission/walk.hpp"
+
+namespace orrery::mission {
+
+/// Reads the entries of one container after another, and can go back to try a different one.
+class Unpacker : protected Walk<Unpacker> {
+ protected:
+  struct Mark {
+    Cursor cursor;
+    std::size_t readings;
+    std::size_t changes;
+    std::size_t evidence;
+  };
+
+  Unpacker(const Database& described, const Decoder::Options& options);
+
+  void begin(std::string_view bytes) noexcept {
+    Walk::begin();
+    packet = bytes;
+    reading_count = 0;
+    evidence = 0;
+  }
+
+  [[nodiscard]] Mark mark() const noexcept {
+    return {cursor, reading_count, plan.values().mark(), evidence};
+  }
+
+  void go_back(const Mark& to) noexcept {
+    cursor = to.cursor;
+    reading_count = to.readings;
+    evidence = to.evidence;
+    plan.values().undo(to.changes);
+  }
+
+  /// Its own entries, but for the closing ones.
+  bool read(const Node& node) noexcept {
+    enter(node);
+    return walk(node.block->steps);
+  }
+
+  /// The closing entries, its own and then those of its bases.
+  bool close(const Node& node) noexcept {
+    enter(node);
+    for (const auto* at = &node; at != nullptr && at->has_closing; at = at->base) {
+      if (!walk(at->block->closing)) {
+        return false;
+      }
+    }
+    return true;
+  }
+
+  /// Nothing if its length says more than there is.
+  std::optional<std::string_view> content_of(const Reading& reading) noexcept;
+
+  ContainerTree tree;
+  std::string_view packet;
+  std::vector<Reading> readings;
+  std::size_t reading_count = 0;
+  std::size_t evidence = 0;  ///< The comparisons and constants that the packet has met.
+
+ private:
+  friend Walk;
+
+  void enter(const Node& node) noexcept {
+    node_ = &node;
+    limit = 8 * std::ssize(packet) - (node.crc == PacketCrc::appended ? 16 : 0);
+  }
+
+  bool take(ParameterId id) noexcept;
+  bool take(const Entry::Constant& constant) noexcept;
+  bool take(const Run& run, std::int64_t container_start) noexcept;
+  std::optional<std::int64_t> bits_of(const Parameter& parameter) noexcept;
+  [[nodiscard]] std::uint64_t bits_of_link(const BitField& place) const noexcept;
+
+  const Node* node_ = nullptr;
+  std::vector<char> shifted_;  ///< For bytes that do not lie on those of the packet.
+  Mistake too_many_;
+};
+
+[[gnu::always_inline]] inline bool Unpacker::take(const Run& run,
+                                                  std::int64_t container_start) noexcept {
+  const auto base = run.origin == Entry::Origin::previous_entry    ? cursor.next
+                    : run.origin == Entry::Origin::container_start ? container_start
+                                                                   : 0;
+  const auto count = run.readings.size();
+  if (base < 0 || base % 8 != 0 || cursor.before_tail >= 0 ||
+      base + run.end + cursor.tail > limit || reading_count + count > readings.size() ||
+      !spend(count)) {
+    return false;
+  }
+  auto* const first = &readings[reading_count];
+  const auto skipped = static_cast<std::size_t>(base / 8);
+  run.lanes.unpack({packet.data() + skipped, packet.size() - skipped},
+                   [base, to = first, from = run.readings.data()](std::uint64_t raw) mutable {
+                     *to = *from;
+                     to->start = from++->start + static_cast<std::uint32_t>(base);
+                     to++->raw = raw;
+                   });
+  for (const auto& [index, slot] : run.watched) {
+    plan.values().set(slot, first[index].raw);
+  }
+  reading_count += count;
+  cursor.next = base + run.last_end;
+  cursor.end = std::max(cursor.end, base + run.end);
+  return true;
+}
+
+}  // namespace orrery::mission
