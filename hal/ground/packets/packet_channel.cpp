@@ -45,7 +45,7 @@ Carriage read_carriage(Mapping& keys, const Network& network) {
       if (const auto fits = address ? network.check(*address, 1) : Attempt<>(); !fits) {
         key.reject(fits.error());
       }
-      return address;
+      return address ? std::optional(static_cast<std::uint32_t>(*address)) : std::nullopt;
     };
     carriage.addresses = {read_address("telemetry"), read_address("telecommands")};
     const auto [down, up] = carriage.addresses;
@@ -142,12 +142,12 @@ void PacketChannel::transfer(StateArchive& archive) {
 }
 
 Layout::Unpacked PacketChannel::measure(std::string_view bytes) {
-  using Outcome = Layout::Unpacked::Outcome;
+  using enum Layout::Unpacked::Outcome;
   const auto size = listener_.measure(bytes);
   if (!size || *size > carriage_.framing.max_message) {
-    return {Outcome::other, 0};
+    return {other, 0};
   }
-  return {*size > 0 ? Outcome::whole : Outcome::too_short, *size};
+  return {*size > 0 ? whole : too_short, *size};
 }
 
 void PacketChannel::take(std::string_view message) {
