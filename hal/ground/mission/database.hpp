@@ -77,6 +77,9 @@ struct Limit {
   Criteria context{};  ///< Limits whose context holds replace those without one.
 };
 
+inline constexpr std::array<std::string_view, 5> limit_severity_names{
+    "watch", "warning", "distress", "critical", "severe"};
+
 /// How far a text or a blob goes.
 struct Extent {
   std::optional<Amount> bits{};  ///< All that it takes. Otherwise one of the next two decides.
@@ -108,6 +111,7 @@ struct Parameter {
   /// A value outside all of them is refused in a command, and is invalid in telemetry.
   std::vector<Range> valid{};
   bool are_valid_raw = false;
+  Criteria validity{};  ///< Telemetry has only its raw value, and no limits, unless this holds.
   std::vector<Limit> limits{};
   std::optional<Datum> initial{};  ///< The default of an argument.
   bool is_initial_raw = false;

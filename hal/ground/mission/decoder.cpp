@@ -257,6 +257,9 @@ Number Decoder::raw_of(const Reading& reading) const noexcept {
 
 std::optional<Number> Decoder::calibrated(const Reading& reading) const noexcept {
   const auto& parameter = state_->database[reading.parameter];
+  if (!parameter.validity.empty() && !state_->plan.values().hold(parameter.validity)) {
+    return std::nullopt;
+  }
   const auto context = parameter.contexts.empty() ? 0
                        : reading.context > 0      ? reading.context - 1
                                                   : state_->plan.values().context_of(parameter);
@@ -269,7 +272,11 @@ std::string_view Decoder::bytes_of(const Reading& reading) noexcept {
 }
 
 const Limit* Decoder::broken_limit(const Reading& reading) const noexcept {
-  const auto& limits = state_->database[reading.parameter].limits;
+  const auto& parameter = state_->database[reading.parameter];
+  const auto& limits = parameter.limits;
+  if (limits.empty() || !state_->plan.values().hold(parameter.validity)) {
+    return nullptr;
+  }
   const auto is_in_context = [this](const Limit& limit) {
     return !limit.context.empty() && state_->plan.values().hold(limit.context);
   };

@@ -61,7 +61,7 @@ class Decoder {
 
   /// Of a number or a flag, before any calibration.
   [[nodiscard]] Number raw_of(const Reading& reading) const noexcept;
-  /// Nothing if it has a flaw, or its calibration does not reach that raw value.
+  /// Nothing if it has a flaw or is not valid, or its calibration does not reach that raw value.
   [[nodiscard]] std::optional<Number> value_of(const Reading& reading) const noexcept {
     switch (reading.form) {
       case Reading::Form::whole:

@@ -50,6 +50,7 @@ std::size_t Plan::watch(const Parameter& parameter) {
   if (parameter.extent.bits) {
     watch(*parameter.extent.bits);
   }
+  values_.watch(parameter.validity);
   for (const auto& limit : parameter.limits) {
     values_.watch(limit.context);
   }

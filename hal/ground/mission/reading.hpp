@@ -23,7 +23,7 @@ struct Reading {
 inline Reading::Form Reading::form_of(const Parameter& parameter) noexcept {
   const auto& encoding = parameter.encoding;
   if (parameter.kind > Parameter::Kind::flag || parameter.calibration_flaw ||
-      !parameter.contexts.empty() || !encoding.is_plain()) {
+      !parameter.contexts.empty() || !parameter.validity.empty() || !encoding.is_plain()) {
     return Form::other;
   }
   return encoding.kind == Encoding::Kind::unsigned_integer && encoding.width < 64 ? Form::whole
