@@ -10,7 +10,7 @@ if(ORRERY_SANITIZE STREQUAL thread)
   set(passed_over bus campaign_files campaign_reports campaign_sources card commanding config data
                   equipment faults files fmi fmu fmu_start fuzz mil1553 models obc package peer
                   procedure_inputs pus seeds spacecraft toy_bus tutorial units verdicts wires)
-  list(APPEND passed_over can capture dbc decode icd layout rmap shadows)
+  list(APPEND passed_over can capture dbc decode icd layout mission rmap shadows)
   # These take the ways between threads that procedures, recording, monitor, socket and streams do.
   list(APPEND passed_over evidence procedure_actions procedure_verdicts run_files verbs)
   # It cannot see the order that libgfortran and the dynamic linker keep inside themselves.

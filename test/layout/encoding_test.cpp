@@ -3,8 +3,11 @@
 #include <cmath>
 #include <limits>
 #include <random>
+#include <sstream>
 
 #include <gtest/gtest.h>
+
+#include "orrery/core/text.hpp"
 
 namespace orrery {
 namespace {
@@ -92,11 +95,134 @@ TEST(Encoding, KnowsACalibrationThatTurnsBack) {
   EXPECT_FALSE((Encoding{.points = {{0, 0}, {10, 5}, {20, 1}}}.is_invertible()));
 }
 
+void expect_both_ways(const Encoding& encoding, std::uint64_t raw, const Number& value) {
+  EXPECT_EQ(encoding.decode(raw), value) << std::hex << raw;
+  EXPECT_EQ(encoded(encoding, value), Encoded(raw, true));
+}
+
+bool has_no_value(const Encoding& encoding, std::uint64_t raw) {
+  return std::isnan(real_of(encoding.decode(raw)));
+}
+
+/// "raw 2 *"
+Encoding with_formula(const std::string& text) {
+  Encoding encoding;
+  std::istringstream words(text);
+  for (std::string word; words >> word;) {
+    const auto number = parse_real(word);
+    encoding.formula.push_back({number ? "number" : word, number.value_or(0)});
+  }
+  return encoding;
+}
+
+TEST(Encoding, HasTheOlderKindsOfInteger) {
+  expect_both_ways({Kind::sign_magnitude, 12}, 0x805, -5);
+  expect_both_ways({Kind::ones_complement, 12}, 0xFFA, -5);
+  expect_both_ways({Kind::sign_magnitude, 64}, ~0ULL, -INT64_MAX);
+  expect_both_ways({Kind::bcd, 24}, 0x010209, 129);
+  expect_both_ways({Kind::packed_bcd, 64}, 0x9999'9999'9999'9990, 9'999'999'999'999'990);
+  EXPECT_EQ((Encoding{Kind::ones_complement}.decode(0xFF)), Number(0));
+  EXPECT_EQ(encoded({Kind::sign_magnitude}, -128), Encoded(0xFF, false));
+  EXPECT_EQ(encoded({Kind::packed_bcd}, 100), Encoded(0x99, false));
+  EXPECT_TRUE(has_no_value({Kind::packed_bcd}, 0x1A));
+  EXPECT_TRUE(
+      has_no_value({.kind = Kind::bcd, .points = {{0, 1}, {5, 2}}, .has_steps = true}, 0x10));
+}
+
+TEST(Encoding, HasTheExamplesOfMilStd1750A) {
+  const Encoding single{Kind::mil_1750a, 32};
+  expect_both_ways(single, 0x7FFFFF7F, (1 - 0x1p-23) * 0x1p127);
+  expect_both_ways(single, 0x4000007F, 0x1p126);
+  expect_both_ways(single, 0x50000004, 10.0);
+  expect_both_ways(single, 0x40000001, 1.0);
+  expect_both_ways(single, 0x400000FF, 0.25);
+  expect_both_ways(single, 0x40000080, 0x1p-129);
+  expect_both_ways(single, 0x00000000, 0.0);
+  expect_both_ways(single, 0x80000000, -1.0);
+  expect_both_ways(single, 0xBFFFFF80, -(0.5 + 0x1p-23) * 0x1p-128);
+  expect_both_ways(single, 0x9FFFFF04, -(0.75 + 0x1p-23) * 16);
+  const Encoding extended{Kind::mil_1750a, 48};
+  expect_both_ways(extended, 0x400000'7F'0000, 0x1p126);
+  expect_both_ways(extended, 0x800000'7F'0000, -0x1p127);
+  expect_both_ways(extended, 0x800000'FF'0000, -0.5);
+  expect_both_ways(extended, 0xA00000'FF'0000, -0.375);
+  expect_both_ways(extended, 0x400000'01'0001, 1 + 0x1p-38);
+  EXPECT_EQ(encoded(single, 1 - 0x1p-30), Encoded(0x40000001, true));
+  EXPECT_EQ(encoded(single, 1e39), Encoded(0x7FFFFF7F, false));
+  EXPECT_EQ(encoded(single, std::nan("")), Encoded(0, false));
+}
+
+TEST(Encoding, HasHalfFloats) {
+  const Encoding half{Kind::floating, 16};
+  expect_both_ways(half, 0x3C00, 1.0);
+  expect_both_ways(half, 0xC000, -2.0);
+  expect_both_ways(half, 0x0001, 0x1p-24);
+  expect_both_ways(half, 0x7BFF, 65504.0);
+  EXPECT_EQ(encoded(half, 1.0 / 3), Encoded(0x3555, true));
+  EXPECT_EQ(encoded(half, 1e5), Encoded(0x7BFF, false));
+  for (std::uint64_t raw = 0; raw <= 0x7C00; ++raw) {
+    ASSERT_EQ(encoded(half, half.decode(raw)), Encoded(raw, true));
+  }
+}
+
+TEST(Encoding, HasNoValueBeyondPointsThatDoNotExtrapolate) {
+  Encoding table{.points = {{10, 1}, {20, 2}, {30, 4}}, .extrapolates = false};
+  expect_both_ways(table, 25, 3.0);
+  expect_both_ways(table, 30, 4.0);
+  EXPECT_TRUE(has_no_value(table, 9) && has_no_value(table, 31));
+  EXPECT_EQ(encoded(table, 4.2), Encoded(30, false));
+  table.has_steps = true;
+  expect_both_ways(table, 20, 2.0);
+  EXPECT_EQ(table.decode(29), Number(2.0));
+  EXPECT_FALSE(table.encode(3.0).fits);
+}
+
+TEST(Encoding, FollowsTheCurveOfAThermistor) {
+  // Steinhart and Hart's equation, for 10 kOhm at 25 degrees Celsius.
+  const Encoding kelvin{.width = 16, .logarithmic = {1.129148e-3, 2.34125e-4, 0, 8.76741e-8}};
+  EXPECT_NEAR(real_of(kelvin.decode(10'000)), 298.15, 0.001);
+  EXPECT_EQ(encoded(kelvin, 298.1497), Encoded(10'000, true));
+  EXPECT_TRUE(kelvin.is_invertible() && has_no_value(kelvin, 0));
+  EXPECT_EQ(encoded(kelvin, 100.0), Encoded(65'535, false));
+}
+
+TEST(Encoding, EvaluatesAFormulaInPostfixOrder) {
+  const std::pair<const char*, double> formulas[] = {
+      {"raw 2 -", 4},    {"raw 2 ^", 36},    {"raw 2 y^x", 64},        {"raw 4 %", 2},
+      {"raw x!", 720},   {"raw -4 div", -1}, {"raw 2 swap /", 1 / 3.}, {"raw 1 over + *", 42},
+      {"raw dup *", 36}, {"raw 1 drop", 6},  {"raw 3 & 2 <<", 8},      {"raw ~", -7},
+      {"raw 6 >= !", 0}, {"raw 0 atan2", 0},
+  };
+  for (const auto& [text, value] : formulas) {
+    ASSERT_TRUE(with_formula(text).check()) << text;
+    EXPECT_DOUBLE_EQ(real_of(with_formula(text).decode(6)), value) << text;
+  }
+  EXPECT_TRUE(has_no_value(with_formula("raw 1/x 1/x"), 0));
+  for (const auto* text : {"raw +", "raw 1", "raw sqrt", "raw drop"}) {
+    EXPECT_FALSE(with_formula(text).check()) << text;
+  }
+}
+
+TEST(Encoding, DoesNotTakeAPoleForAValue) {
+  const auto hyperbola = with_formula("raw 100.3 - 1/x");
+  EXPECT_FALSE(hyperbola.is_invertible());
+  EXPECT_FALSE(hyperbola.encode(0.0).fits);
+  EXPECT_EQ(encoded(hyperbola, 0.01), Encoded(200, true));
+}
+
+TEST(Encoding, InvertsACalibrationOfAFloat) {
+  expect_both_ways({.kind = Kind::floating, .width = 32, .polynomial = {1, 0, 0, 1}}, 0xC0000000,
+                   -7.0);
+  expect_both_ways({.kind = Kind::floating, .width = 64, .polynomial = {1, 0.5}}, 1ULL << 62U, 2.0);
+}
+
 TEST(Encoding, RefusesWhatHasNoMeaning) {
   const Encoding encodings[] = {
       {.width = 0},
       {.width = 65},
       {Kind::floating, 24},
+      {Kind::mil_1750a, 64},
+      {Kind::bcd, 12},
       {.scale = 0},
       {.offset = std::numeric_limits<double>::infinity()},
       {.scale = 2, .polynomial = {0, 1}},

@@ -260,7 +260,7 @@ class TypedArguments final : public Encoder::Source {
     std::vector<std::string> missing;
     for (const auto& field : fields_) {
       const auto& argument = arguments_.at(field.parameter);
-      if (argument.texts == nullptr && argument.asked > argument.values.size() && !field.is_fixed &&
+      if (argument.texts == nullptr && argument.values.empty() && argument.asked > 0 && !field.is_fixed &&
           !database_[field.parameter].initial) {
         missing.push_back(field.name);
       }
