@@ -14,7 +14,7 @@ std::string describe_uplink(const Json& sent) {
                      view::cell(sent["time"]), view::cell(sent["hex"]));
 }
 
-/// It fails if the packet does not reach the OBC.
+/// It fails if the packet is lost at once.
 Action send_telecommand(std::string_view method) {
   return [=](Client& client, const Json& params, Output& output) {
     const auto sent = answer_of(client.call(method, params));
@@ -41,20 +41,23 @@ int print_telemetry(Client& client, const Json& params, Output& output) {
 
 std::vector<Subcommand> packet_commands() {
   using Count = Argument::Count;
+  const Argument link{"--link", Count::optional, "A bus with a database; ground by default", "ID"};
   return {
       verb("packet send", "Build a telecommand, and send it",
            {{"SERVICE", Count::one, "Such as 17"},
             {"SUBTYPE", Count::one, "Such as 1"},
             {"DATA", Count::optional, "The application data, in hexadecimal"},
-            {"--apid", Count::optional, "The OBC's by default", "APID"},
-            {"--ack", Count::optional, "The acknowledgement flags; 15 by default", "FLAGS"}},
+            {"--apid", Count::optional, "The demo OBC's by default", "APID"},
+            {"--ack", Count::optional, "The acknowledgement flags; 15 by default", "FLAGS"},
+            link},
            send_telecommand("packets.send")),
       verb("packet raw", "Send bytes as they are",
-           {{"HEX", Count::one, "The whole packet, in hexadecimal"}},
+           {{"HEX", Count::one, "The whole packet, in hexadecimal"}, link},
            send_telecommand("packets.raw")),
       verb("packet set", "Set an on-board parameter by TC(20,3)",
            {{"NAME", Count::one, "As in the SRDB"},
-            {"VALUE", Count::one, "Read as its type; put -- before one like -.5"}},
+            {"VALUE", Count::one, "Read as its type; put -- before one like -.5"},
+            link},
            send_telecommand("packets.set")),
       verb("packet watch", "Print telemetry, decoded; with --json, one document a line",
            {count_argument}, print_telemetry),

@@ -82,11 +82,16 @@ std::string spacewire_packet(const Captured& captured) {
   return packet.append(frame.bytes);
 }
 
+std::string bare_packet(const Captured& captured) {
+  return std::string(captured.frame.bytes);
+}
+
 }  // namespace
 
-const std::array<LinkType, 4> link_types{{{can::codec_name, 227, socket_can_packet},
+const std::array<LinkType, 5> link_types{{{can::codec_name, 227, socket_can_packet},
                                           {"serial", 250, rtac_serial_packet},
                                           {"datagram", 228, udp_packet},
-                                          {"spacewire", 147, spacewire_packet}}};
+                                          {"spacewire", 147, spacewire_packet},
+                                          {"ground", 148, bare_packet}}};
 
 }  // namespace orrery

@@ -20,6 +20,6 @@ struct LinkType {
 };
 
 /// CAN comes first.
-extern const std::array<LinkType, 4> link_types;
+extern const std::array<LinkType, 5> link_types;
 
 }  // namespace orrery

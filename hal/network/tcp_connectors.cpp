@@ -57,7 +57,8 @@ class TcpServer final : public Connector {
 
   Result<Descriptor> connect() override {
     return (listener_ ? Result<>() : listen()).map([this] {
-      return tuned(Descriptor(accept4(listener_.get(), nullptr, nullptr, SOCK_CLOEXEC)));
+      Descriptor caller(accept4(listener_.get(), nullptr, nullptr, SOCK_CLOEXEC));
+      return caller ? tuned(std::move(caller)) : Descriptor();
     });
   }
 

@@ -5,7 +5,6 @@ import socket
 import struct
 
 from harness import ORRERY, PATIENCE, ROOT, Daemon, SystemTest, wait_until, wheel
-from network_harness import free_port, scenario, talker
 
 DEMO = ROOT / "config/scenarios/demo.yaml"
 QUIET = ["--set", "equipment.obc.housekeeping=[]"]
@@ -209,33 +208,3 @@ class GroundLink(SystemTest):
         taken, other = (self.udp().getsockname()[1] for _ in range(2))
         run = self.orrery("run", DEMO, *self.ports(taken, other), status=3)
         self.assertIn(f"bench.ground.telecommands, 127.0.0.1:{taken}", run.stderr)
-
-    def test_on_a_bus_it_passes_only_the_telemetry_and_the_run_replays(self) -> None:
-        ground = self.udp()
-        address = ("127.0.0.1", free_port(socket.SOCK_DGRAM))
-        file = scenario(
-            {"type": "datagram"},
-            talker("echo", echo=True),
-            talker("other", text="to another port", address=51),
-            ground={"bus": "line", "telecommands": 50, "telemetry": 50},
-        )
-        ports = self.ports(address[1], ground.getsockname()[1])
-        daemon = self.daemon(file, *ports, "--record", "run.orr")
-        daemon.call("step", ticks=1)
-        self.send(daemon, ground, b"from the ground", address)
-        daemon.call("bus.send", bus="line", address=50, text="from a client")
-        daemon.call("step", ticks=2)
-        daemon.call("bus.send", bus="line", address=50, text="last", **{"from": "unit"})
-        daemon.call("step", ticks=1)
-        heard = [ground.recv(2048) for _ in range(3)]
-        self.assertEqual(heard, [b"from the ground", b"from a client", b"last"])
-        self.assertEqual(daemon.stop(), 0)
-        self.assertIs(self.orrery("replay", "run.orr", "--json").json["identical"], True)
-
-    def test_a_bus_that_cannot_carry_it_is_refused(self) -> None:
-        ground = {"bus": "line", "telecommands": 50, "telemetry": 51}
-        file = scenario({"type": "serial", "baud": 9600}, ground=ground)
-        (mistake,) = self.check(file, status=2)["errors"]
-        self.assertIn("needs a bus of type datagram", mistake["message"])
-        (mistake,) = self.check(wheel(bench={"ground": {}}), status=2)["errors"]
-        self.assertIn("or the top-level key `ground`", mistake["message"])

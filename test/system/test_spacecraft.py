@@ -162,7 +162,7 @@ class Failures(SystemTest):
             ("equipment.obc={id: obc, model: ideal_wheel}", "a TTC needs an OBC"),
             ("equipment.ttc.model=obc", "a run has one OBC"),
             ("bench.ground.telemetry=nowhere", "is not an address"),
-            ("ground={}", "put it under bench.ground"),
+            ("ground={telemetry: 10015}", "put it under bench.ground"),
         ]:
             with self.subTest(assignment):
                 errors = self.check(DEMO, *sets(assignment), status=2)["errors"]

@@ -1,1 +1,4 @@
-orrery_layer(ground PUBLIC Orrery::network Orrery::obc Orrery::system Orrery::config PRIVATE fmt::fmt)
+orrery_layer(
+  ground
+  PUBLIC Orrery::packets Orrery::obc Orrery::system Orrery::config
+  PRIVATE fmt::fmt)

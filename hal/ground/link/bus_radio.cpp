@@ -1,46 +1,42 @@
 #include "orrery/ground/bus_radio.hpp"
 
-#include <fmt/core.h>
+#include "orrery/network/frame_refused.hpp"
 
 namespace orrery {
 
-Result<std::shared_ptr<Radio>> BusRadio::join(Network& network, Ports ports) {
-  if (const auto type = network.kind().codec.name; type != "datagram") {
-    return failure(fmt::format("the ground link needs a bus of type datagram, and {} is of type {}",
-                               network.model_id(), type));
-  }
-  const auto radio = std::make_shared<BusRadio>(network, ports);
-  return network.add_end({.name = "ground", .receive = std::bind_front(&BusRadio::hear, radio)})
-      .and_then([&](EndId end) {
+using mission::Direction;
+
+Result<> BusRadio::join(GroundLink& link, Network& bus, const Carriage& carriage) {
+  auto radio = std::make_unique<BusRadio>(link, bus, carriage);
+  // Where no address tells the two ways apart, the sides do.
+  const bool needs_side =
+      carriage.address(Direction::telemetry) == carriage.address(Direction::telecommand);
+  return bus
+      .add_end({link.model_id(), needs_side ? Side::host : Side::either,
+                std::bind_front(&BusRadio::hear, radio.get())})
+      .map([&](EndId end) {
         radio->end_ = end;
-        // An Uplink names its receiver by a service.
-        return network.simulation().services.publish(
-            network.model_id() + ".ground.uplink", [](void* /*unused*/) {}, nullptr, radio.get());
-      })
-      .map([&](ServiceId service) -> std::shared_ptr<Radio> {
-        radio->service_ = service;
-        return radio;
+        link.join_radio(*radio);
+        bus.add_station(std::move(radio));
       });
 }
 
-Uplink BusRadio::uplink(pus::Bytes packet) const noexcept {
-  Uplink input{service_, static_cast<std::uint32_t>(packet.size())};
-  std::ranges::copy(packet, input.bytes.begin());
-  return input;
+BusRadio::BusRadio(GroundLink& link, Network& bus, const Carriage& carriage)
+    : link_(link),
+      bus_(bus),
+      telemetry_address_(carriage.address(Direction::telemetry)),
+      telecommands_(bus, carriage, Direction::telecommand, *this),
+      telemetry_(bus, carriage, Direction::telemetry, *this) {}
+
+void BusRadio::receive(std::string_view packet) noexcept {
+  if (const auto sent = telecommands_.send(packet, end_); !sent) {
+    warn_of_refusal(bus_, link_.model_id(), packet.size(), sent.error());
+  }
 }
 
-std::string_view BusRadio::receive(pus::Bytes packet) noexcept {
-  network_.send_or_warn({.address = ports_.telecommands,
-                         .bytes = {reinterpret_cast<const char*>(packet.data()), packet.size()},
-                         .sender = end_});
-  return {};
-}
-
-/// Where one port serves both ways, a client's telecommand has the address of telemetry too.
-void BusRadio::hear(const Frame& frame) const {
-  const bool is_telecommand = frame.sender == static_cast<EndId>(Side::host);
-  if (downlink_ && frame.address == ports_.telemetry && !is_telecommand) {
-    downlink_({reinterpret_cast<const std::uint8_t*>(frame.bytes.data()), frame.bytes.size()});
+void BusRadio::hear(const Frame& frame) noexcept {
+  if (frame.address == telemetry_address_) {
+    telemetry_.hear(frame);
   }
 }
 

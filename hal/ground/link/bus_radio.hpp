@@ -1,37 +1,40 @@
 #pragma once
 
-#include "orrery/ground/radio.hpp"
-#include "orrery/network/network.hpp"
+#include "orrery/ground/ground_link.hpp"
+#include "orrery/packets/packet_channel.hpp"
 
 namespace orrery {
 
-/// The end `ground` of a datagram bus, through which the ground link reaches flight software. It is
-/// there on every bench, so that a replay has it too.
-class BusRadio final : public Radio, private PacketReceiver {
+/// The end `ground` of a bus, through which the ground link reaches any computer.
+class BusRadio final : public Radio, public Station, private PacketChannel::Listener {
  public:
-  struct Ports {
-    std::uint16_t telecommands;
-    std::uint16_t telemetry;
-  };
-
   /// For loading only. The bus keeps the radio.
-  static Result<std::shared_ptr<Radio>> join(Network& network, Ports ports);
+  static Result<> join(GroundLink& link, Network& bus, const Carriage& carriage);
 
-  BusRadio(Network& network, Ports ports) : network_(network), ports_(ports) {}
+  BusRadio(GroundLink& link, Network& bus, const Carriage& carriage);
 
-  [[nodiscard]] Uplink uplink(pus::Bytes packet) const noexcept override;
-  void start_downlink(Downlink downlink) override { downlink_ = std::move(downlink); }
-  void stop_downlink() noexcept override { downlink_ = nullptr; }
+  [[nodiscard]] const std::string& joined_to() const noexcept override { return bus_.model_id(); }
+  [[nodiscard]] Duration transit(std::size_t size) const noexcept override {
+    return telecommands_.transit(size);
+  }
+  void receive(std::string_view packet) noexcept override;
+
+  void attach() override {}
+  SimTime act(SimTime now) override { return telemetry_.act(now); }
+  void transfer(StateArchive& archive) override { telemetry_.transfer(archive); }
 
  private:
-  std::string_view receive(pus::Bytes packet) noexcept override;
-  void hear(const Frame& frame) const;
+  void hear(const Frame& frame) noexcept;
+  void take(std::string_view packet, SimTime departure) noexcept override {
+    link_.send_down(packet, departure);
+  }
 
-  Network& network_;
-  Ports ports_;
+  GroundLink& link_;
+  Network& bus_;
+  std::optional<std::uint32_t> telemetry_address_;
+  PacketChannel telecommands_;
+  PacketChannel telemetry_;
   EndId end_{};
-  ServiceId service_{};
-  Downlink downlink_;
 };
 
 }  // namespace orrery

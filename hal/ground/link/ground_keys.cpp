@@ -1,43 +1,129 @@
 #include "orrery/ground/ground_keys.hpp"
 
 #include "orrery/ground/bus_radio.hpp"
-#include "orrery/ground/ground_link.hpp"
+#include "orrery/ground/mission_control.hpp"
+#include "orrery/ground/packet_bytes.hpp"
 #include "orrery/ground/ttc_radio.hpp"
+#include "orrery/network/connectors.hpp"
 #include "orrery/obc/obc_keys.hpp"
 
 namespace orrery {
 namespace {
 
-void read_address(const Node& node, Address& address) {
-  if (const auto text = node.text()) {
-    address = node.accept(Address::parse(*text)).value_or(address);
+const std::string ground_id = "ground";
+
+GroundLink::Settings read_link_settings(Mapping& keys) {
+  const auto delay = keys.optional("delay");
+  const auto bitrate = [&](std::string_view key) {
+    return keys.optional(key).integer(1, 100'000'000'000);
+  };
+  GroundLink::Settings settings{delay.time().value_or(Duration()),
+                                {bitrate("downlink_bitrate"), bitrate("uplink_bitrate")}};
+  if (settings.delay < Duration() || settings.delay > GroundLink::max_delay) {
+    delay.reject("expected a time from 0 to 48 hours");
+    settings.delay = {};
+  }
+  return settings;
+}
+
+void join_bus(const Node& id, Mapping& keys, GroundLink& link) {
+  const auto text = id.text();
+  if (const auto bus = text ? id.accept(Network::find(link.simulation(), *text)) : std::nullopt) {
+    id.accept(BusRadio::join(link, **bus, read_carriage(keys, **bus)));
+  } else {
+    keys.ignore_rest();
   }
 }
 
-/// Null after a mistake.
-std::shared_ptr<Radio> read_radio_on_bus(const Node& node, Simulation& simulation) {
+void join_ttc(const Node& node, GroundLink& link) {
+  if (const auto ttc = TtcEquipment::find(link.simulation())) {
+    TtcRadio::join(link, **ttc);
+  } else {
+    node.reject_unless_mistaken(
+        "give the `bus` of the flight computer, or add equipment of the models obc and ttc");
+  }
+}
+
+/// Reads the top-level key. The link is added after the equipment.
+GroundLink& read_link(const Node& node, Assembly& assembly) {
+  auto& simulation = assembly.master.simulation();
   Mapping keys(node);
+  std::map<std::string, std::string> no_devices;
+  BusKeys bus_keys{ground_id, keys, keys, assembly, no_devices};
+  auto link = std::make_unique<GroundLink>(bus_keys, read_link_settings(keys));
   const auto bus = keys.optional("bus");
-  if (!bus) {
-    node.reject(
-        "`ground` needs the `bus` of the flight software. If this is where the mission control "
-        "system is, put it under bench.ground");
-    keys.ignore_rest();
-    return nullptr;
+  if (bus) {
+    join_bus(bus, keys, *link);
+  } else if (const auto up = keys.optional("telecommands"), down = keys.optional("telemetry");
+             up || down) {
+    (up ? up : down)
+        .reject(
+            "this is an address on the flight computer's `bus`, so give that too. If it is where "
+            "the mission control system is, put it under bench.ground");
   }
-  const auto id = bus.text();
-  const auto telecommands = keys.required("telecommands").integer(1, UINT16_MAX);
-  const auto telemetry = keys.required("telemetry").integer(1, UINT16_MAX);
-  if (!id || !telecommands || !telemetry) {
-    return nullptr;
+  const auto uplink = node.accept(link->publish_uplink());
+  add_command_route(simulation, {ground_id, uplink.value_or(ServiceId())});
+
+  const auto owner = std::make_shared<std::unique_ptr<GroundLink>>(std::move(link));
+  assembly.after_equipment.emplace_back([owner, node, bus, &master = assembly.master] {
+    auto& added = **owner;
+    if (!bus) {
+      join_ttc(node, added);
+    }
+    added.join(master.simulation());
+    if (node.accept(master.add(std::move(*owner)))) {
+      added.declare_radio(master.simulation().routes.buses.back());
+    }
+  });
+  return **owner;
+}
+
+MissionControl::Settings read_control_settings(const Node& bench) {
+  using Protocol = MissionControl::Protocol;
+  Mapping keys(bench);
+  const auto protocol = keys.optional("protocol").choice(MissionControl::protocol_names);
+  MissionControl::Settings settings{static_cast<Protocol>(protocol.value_or(0)), {}};
+  auto& [telecommands, telemetry] = settings.addresses;
+  telecommands = read_address(keys.optional("telecommands")).value_or(telecommands);
+  telemetry = read_address(keys.optional("telemetry")).value_or(telemetry);
+  if (settings.protocol == Protocol::udp && telecommands == telemetry) {
+    bench.reject("telemetry would come back as telecommands; give them different ports");
   }
-  const BusRadio::Ports ports{static_cast<std::uint16_t>(*telecommands),
-                              static_cast<std::uint16_t>(*telemetry)};
-  return bus
-      .accept(Network::find(simulation, *id).and_then([&](Network* network) {
-        return BusRadio::join(*network, ports);
-      }))
-      .value_or(nullptr);
+  return settings;
+}
+
+MissionControl& add_control(const MissionControl::Settings& settings, SimulationMaster& master) {
+  auto owner = std::make_unique<MissionControl>(
+      master, **find_command_route(master.simulation(), ground_id), settings);
+  auto& control = *owner;
+  master.live().add(std::move(owner));
+  return control;
+}
+
+void listen_to_ttc(MissionControl& control, TtcEquipment& ttc) {
+  // It is emptied at each tick, so it holds all that the TTC can pass.
+  const auto tap = std::make_shared<Tap<obc::Report>>(obc::Outbox::capacity);
+  ttc.downlink().add(*tap);
+  control.collect = [tap, &control] {
+    while (const auto delivery = tap->take()) {
+      control.send(chars_of(delivery->item.packet.bytes()));
+    }
+  };
+}
+
+/// Without a link, operators and the mission control system reach the demo's TTC at once.
+void reach_ttc(const Node& bench, const MissionControl::Settings& settings,
+               SimulationMaster& master) {
+  const auto ttc = TtcEquipment::find(master.simulation());
+  if (ttc) {
+    add_command_route(master.simulation(), {ground_id, (*ttc)->uplink({}).receiver});
+  }
+  if (bench && ttc) {
+    listen_to_ttc(add_control(settings, master), **ttc);
+  } else if (bench) {
+    bench.reject(ttc.error().message +
+                 ", or the top-level key `ground`, which names the bus of your flight software");
+  }
 }
 
 }  // namespace
@@ -45,32 +131,11 @@ std::shared_ptr<Radio> read_radio_on_bus(const Node& node, Simulation& simulatio
 void read_ground(const Node& node, const Node& bench, Assembly& assembly) {
   auto& master = assembly.master;
   assembly.after_wiring.emplace_back([&assembly] { check_obc_names(assembly); });
-  const auto on_bus = node ? read_radio_on_bus(node, master.simulation()) : nullptr;
-  if (!bench) {
-    return;
-  }
-  Mapping keys(bench);
-  GroundLink::Addresses addresses;
-  read_address(keys.optional("telecommands"), addresses.telecommands);
-  read_address(keys.optional("telemetry"), addresses.telemetry);
-  if (addresses.telecommands == addresses.telemetry) {
-    bench.reject("telemetry would come back as telecommands; give them different ports");
-  }
-  const auto add_link = [&master, addresses](std::shared_ptr<Radio> radio) {
-    master.live().add(std::make_unique<GroundLink>(master, std::move(radio), addresses));
-  };
-  if (on_bus) {
-    add_link(on_bus);
-  } else if (!node) {
-    assembly.after_equipment.emplace_back([&master, bench, add_link] {
-      if (const auto ttc = TtcEquipment::find(master.simulation())) {
-        add_link(std::make_shared<TtcRadio>(**ttc));
-      } else {
-        bench.reject(
-            ttc.error().message +
-            ", or the top-level key `ground`, which names the bus of your flight software");
-      }
-    });
+  const auto settings = read_control_settings(bench);
+  if (!node) {
+    assembly.after_equipment.emplace_back([=, &master] { reach_ttc(bench, settings, master); });
+  } else if (auto& link = read_link(node, assembly); bench) {
+    link.on_telemetry = std::bind_front(&MissionControl::send, &add_control(settings, master));
   }
 }
 

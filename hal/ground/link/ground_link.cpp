@@ -1,131 +1,213 @@
 #include "orrery/ground/ground_link.hpp"
 
-#include <cerrno>
-#include <system_error>
-
 #include <fmt/core.h>
+
+#include "orrery/ground/packet_bytes.hpp"
 
 namespace orrery {
 namespace {
 
-constexpr std::string_view link_name = "ground";
+constexpr std::string_view signal_name = "ground.signal";
+constexpr std::size_t waiting_capacity = std::size_t{256} << 10U;
 
-constexpr WarningKind oversized_datagram{
+constexpr WarningKind dropped_by_link{
     "packet_dropped", [](std::string_view /*link*/, const Evidence& evidence) {
-      return fmt::format("the ground sent a datagram of {} bytes; a packet has at most {}",
-                         evidence.numbers[0], Uplink::capacity);
+      return fmt::format("{} was lost, as {}", evidence.words[0], evidence.words[1]);
     }};
 
-constexpr WarningKind telemetry_unsent{
-    "telemetry_unsent", [](std::string_view /*link*/, const Evidence& evidence) {
-      return "telemetry could not be sent to the ground: " +
-             std::generic_category().message(static_cast<int>(evidence.numbers[0]));
-    }};
-
-Duration monotonic_now() {
-  return std::chrono::steady_clock::now().time_since_epoch();
+double apid_in(std::string_view record) {
+  return load<std::uint16_t, std::endian::big>(frame_in(record).bytes, 0) & 0x7FFU;
 }
 
-auto at_key(std::string_view key, const Address& address) {
-  return [key, &address](const Error& error) {
-    return Error{fmt::format("bench.ground.{}, {}: {}", key, address.text(), error.message),
-                 error.blame};
-  };
+/// Twice what the rate sends in the delay, since each packet takes some bytes beside its own.
+std::size_t room_on_the_way(std::optional<std::int64_t> bitrate, Duration delay) {
+  constexpr double mebibyte = 1 << 20U;
+  const double bytes_a_second = bitrate ? 2 * static_cast<double>(*bitrate) / 8 : 1024;
+  return static_cast<std::size_t>(
+      std::min(mebibyte + bytes_a_second * to_seconds(delay), 64 * mebibyte));
 }
 
 }  // namespace
 
-Result<> GroundLink::open() {
-  return open_uplink()
-      .map_error(at_key("telecommands", addresses_.telecommands))
-      .and_then(
-          [this] { return open_downlink().map_error(at_key("telemetry", addresses_.telemetry)); })
-      .map([this] {
-        radio_->start_downlink([this](pus::Bytes packet) { send(packet); });
-        is_open_.set(true);
+const StreamCodec ground_codec =
+    as_frame_codec({.name = "ground",
+                    .max_size = GroundLink::max_packet,
+                    .fields = {{.name = "apid", .read = apid_in, .most = 0x7FF, .is_gist = true}},
+                    .title = "Ground link",
+                    .noun = "packet"});
+
+GroundLink::Way::Way(std::optional<std::int64_t> rate, Duration delay)
+    : bitrate(rate),
+      capacity(room_on_the_way(rate, delay)),
+      waiting(max_packet, waiting_capacity),
+      travelling(max_packet, capacity) {}
+
+Duration GroundLink::Way::time_to_send(std::size_t size) const noexcept {
+  const auto bits = 8 * static_cast<std::int64_t>(size);
+  return Duration(bitrate ? (bits * std::nano::den + *bitrate - 1) / *bitrate : 0);
+}
+
+bool GroundLink::SignalFaults::has_target(std::string_view target) const {
+  return target == signal_name || target == fmt::format("ground.{}", signal_name);
+}
+
+Result<FaultEffect> GroundLink::SignalFaults::resolve(const FaultRequest& /*request*/) const {
+  return failure("for a loss of signal, give the target ground and the kind cut");
+}
+
+GroundLink::GroundLink(BusKeys& keys, const Settings& settings)
+    : Network(keys, {.codec = ground_codec}),
+      delay_(settings.delay),
+      uplink_(settings.bitrates[index_of(mission::Direction::telecommand)], delay_),
+      downlink_(settings.bitrates[index_of(mission::Direction::telemetry)], delay_) {
+  const auto hear_on_ground = [this](const Frame& frame) {
+    if (on_telemetry) {
+      on_telemetry(frame.bytes);
+    }
+  };
+  const auto hear_on_board = [this](const Frame& frame) { radio_->receive(frame.bytes); };
+  host_end_ = *add_end({"host", Side::host, hear_on_ground});
+  radio_end_ = *add_end({"radio", Side::unit, hear_on_board});
+}
+
+Result<ServiceId> GroundLink::publish_uplink() {
+  return simulation().services.publish(
+      model_id() + ".uplink", [](void* /*unused*/) {}, nullptr, this);
+}
+
+void GroundLink::join_radio(Radio& radio) {
+  radio_ = &radio;
+  joined_to_ = radio.joined_to();
+  transit_on_board_ = radio.transit(Uplink::capacity);
+}
+
+void GroundLink::declare_radio(Routes::Bus& own) const {
+  own.joined_to = joined_to_;
+  own.messages.push_back(
+      {.transit = uplink_.time_to_send(Uplink::capacity) + delay_ + transit_on_board_});
+}
+
+Result<> GroundLink::prepare() {
+  auto& commands = simulation().commands;
+  simulation().faults.add_site(signal_faults_);
+  return commands
+      .declare({std::string(signal_name), PortDirection::in, ValueType::boolean}, model_id())
+      .map([&](InputId input) {
+        commands.slots().set(index_of(signal_ = input), true, SlotTable::unwritten);
       });
 }
 
-Result<> GroundLink::check_open() const {
-  return check_can_listen(addresses_.telecommands, SOCK_DGRAM)
-      .map_error(at_key("telecommands", addresses_.telecommands))
-      .and_then([this] {
-        return resolve(addresses_.telemetry)
-            .map([](const auto& /*remote*/) {})
-            .map_error(at_key("telemetry", addresses_.telemetry));
-      });
+std::size_t GroundLink::downlink_capacity() const noexcept {
+  return downlink_.capacity;
 }
 
-Result<> GroundLink::open_uplink() {
-  return resolve(addresses_.telecommands)
-      .and_then([](const auto& local) { return open_datagram_socket(&local, nullptr); })
-      .map([this](Descriptor opened) { uplink_ = std::move(opened); });
+Attempt<> GroundLink::check(std::uint32_t address, std::size_t size) const noexcept {
+  if (address != 0) {
+    return refusal("a packet on the ground link has no address");
+  }
+  return size > max_packet ? refusal("a packet has at most 65542 bytes") : Attempt<>();
 }
 
-Result<> GroundLink::open_downlink() {
-  return resolve(addresses_.telemetry).and_then([this](const auto& remote) -> Result<> {
-    // Not connected: that would refuse a good packet for each that nobody had listened to.
-    destination_ = remote;
-    downlink_ =
-        Descriptor(socket(remote.storage.ss_family, SOCK_DGRAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
-    if (!downlink_) {
-      return failure("cannot open a UDP socket: " + errno_text(), Blame::host);
-    }
-    return {};
-  });
+Duration GroundLink::line_time(std::uint32_t /*address*/, std::size_t size) const noexcept {
+  return std::max(uplink_.time_to_send(size), downlink_.time_to_send(size));
 }
 
-Result<Decision> GroundLink::exchange(SimTime /*t*/, Intent /*own*/) {
-  receive();
-  return Decision{};
+LineTimes GroundLink::line_times(const PlannedFrame& frame) const noexcept {
+  const auto time = (frame.from == Side::host ? uplink_ : downlink_).time_to_send(frame.size);
+  return {time, time};
 }
 
-Result<Decision> GroundLink::poll_standby() {
-  receive();
-  return Decision{Intent::pause};
+std::string_view GroundLink::receive(std::span<const std::uint8_t> packet) noexcept {
+  return enter({.bytes = chars_of(packet), .sender = host_end_, .departure = now()});
 }
 
-void GroundLink::receive() noexcept {
-  for (auto left = obc::PacketServices::max_requests_per_step; left > 0; --left) {
-    std::array<std::uint8_t, Uplink::capacity> buffer{};
-    const auto size = recv(uplink_.get(), buffer.data(), buffer.size(), MSG_TRUNC);
-    if (size < 0) {
-      return;
-    }
-    last_heard_.set(monotonic_now().count());
-    if (size > std::ssize(buffer)) {
-      master_.simulation().notices.warn(oversized_datagram, link_name,
-                                        {.numbers = {static_cast<double>(size)}});
-    } else {
-      master_.simulation().intake.count_ground_command();
-      master_.admit({radio_->uplink(pus::Bytes(buffer).first(size)), SourceId(link_name)});
+bool GroundLink::send_down(std::string_view packet, SimTime departure) noexcept {
+  return enter({.bytes = packet, .sender = radio_end_, .departure = departure}).empty();
+}
+
+/// A packet that is lost has been shown and counted, so it is not refused as well.
+Attempt<> GroundLink::queue(const Frame& frame) noexcept {
+  enter(frame);
+  return {};
+}
+
+std::string_view GroundLink::enter(Frame frame) noexcept {
+  const bool goes_up = end(frame.sender).side == Side::host;
+  auto& way = goes_up ? uplink_ : downlink_;
+  const auto size = frame.bytes.size();
+  look_at_signal();
+  launch(way);
+
+  std::string_view loss;
+  if (goes_up && !has_signal()) {
+    loss = "the ground link has no signal";
+    frame.flags |= frame_flag::lost;
+  }
+  const auto sent = std::max(way.waiting.latest_time(), now()) + way.time_to_send(size);
+  const bool can_travel = way.travelling.has_room(way.waiting.size() + size);
+  if (!can_travel || !way.waiting.push(sent, frame)) {
+    loss = can_travel ? "the ground link's queue is full: more is sent than its data rate carries"
+                      : "the ground link holds no more packets on their way";
+    frame.flags |= frame_flag::lost;
+    deliver(frame);
+  }
+  if (!loss.empty()) {
+    simulation().notices.warn(dropped_by_link, end(frame.sender).name,
+                              {.words = {goes_up ? "a telecommand" : "telemetry", loss}});
+  }
+  wake(now());
+  return loss;
+}
+
+SimTime GroundLink::advance() {
+  look_at_signal();
+  for (auto* way : {&uplink_, &downlink_}) {
+    launch(*way);
+    land(*way);
+  }
+  return std::min({uplink_.waiting.next_time(), uplink_.travelling.next_time(),
+                   downlink_.waiting.next_time(), downlink_.travelling.next_time()});
+}
+
+void GroundLink::launch(Way& way) noexcept {
+  while (way.waiting.next_time() <= now()) {
+    auto [frame, bytes] = way.waiting.take();
+    frame.flags |= loss_of(frame, way);
+    frame.flags |= faults().damage(bytes, frame.sender);
+    const auto arrival = now() + delay_ + faults().delay(network_fault::late, frame.sender);
+    way.travelling.push(std::max(arrival, way.travelling.latest_time()), frame);
+  }
+}
+
+void GroundLink::land(Way& way) {
+  while (way.travelling.next_time() <= now()) {
+    auto frame = way.travelling.take().frame;
+    frame.flags |= loss_of(frame, way);
+    deliver(frame);
+    if (frame.sender == radio_end_) {
+      radio_->note_arrival(!frame.has(frame_flag::trouble));
     }
   }
 }
 
-void GroundLink::after_tick(SimTime /*t*/) noexcept {
-  radio_->after_tick();
+void GroundLink::look_at_signal() noexcept {
+  const bool is_there = std::get<bool>(simulation().commands.slots().value(index_of(signal_))) &&
+                        !faults().has(network_fault::cut, host_end_) &&
+                        !faults().has(network_fault::cut, radio_end_);
+  signal_since_ = is_there ? std::min(signal_since_, now()) : never;
 }
 
-void GroundLink::send(pus::Bytes packet) noexcept {
-  if (sendto(downlink_.get(), packet.data(), packet.size(), 0, destination_.get(),
-             destination_.size) < 0) {
-    master_.simulation().notices.warn(telemetry_unsent, link_name,
-                                      {.numbers = {static_cast<double>(errno)}});
+/// Its last bit passes an antenna now. It has needed the signal since its first.
+std::uint16_t GroundLink::loss_of(const Frame& frame, const Way& way) const noexcept {
+  return signal_since_ > now() - way.time_to_send(frame.bytes.size()) ? frame_flag::lost : 0;
+}
+
+void GroundLink::transfer_traffic(StateArchive& archive) {
+  archive(signal_since_);
+  for (auto* way : {&uplink_, &downlink_}) {
+    way->waiting.transfer(archive);
+    way->travelling.transfer(archive);
   }
-}
-
-void GroundLink::close(SimTime /*now*/, Outcome& /*outcome*/) noexcept {
-  is_open_.set(false);
-  radio_->stop_downlink();
-  uplink_ = {};
-  downlink_ = {};
-}
-
-std::vector<LinkStatus> GroundLink::status() const {
-  const Duration heard(last_heard_.get());
-  return {{std::string(link_name), LinkTiming::realtime, is_open_.get(),
-           heard == Duration::zero() ? std::nullopt : std::optional(monotonic_now() - heard)}};
 }
 
 }  // namespace orrery

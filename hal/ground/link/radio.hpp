@@ -1,27 +1,28 @@
 #pragma once
 
-#include <functional>
+#include <string>
+#include <string_view>
 
-#include "orrery/pus/packet.hpp"
-#include "orrery/sim/input.hpp"
+#include "orrery/core/time.hpp"
 
 namespace orrery {
 
-/// The spacecraft's end of the ground link.
+/// The spacecraft's end of the ground link. It hands telemetry to GroundLink::send_down().
 class Radio {
  public:
-  using Downlink = std::function<void(pus::Bytes packet)>;
-
   virtual ~Radio() = default;
 
-  /// The input that brings it these bytes, of which there are at most Uplink::capacity.
-  [[nodiscard]] virtual Uplink uplink(pus::Bytes packet) const noexcept = 0;
+  /// The id of the bus or the model to which it joins the link.
+  [[nodiscard]] virtual const std::string& joined_to() const noexcept = 0;
 
-  /// Between these two, each telemetry packet goes there, by the next after_tick() at the latest.
-  virtual void start_downlink(Downlink downlink) = 0;
-  virtual void stop_downlink() noexcept = 0;
+  /// How long a packet of that size takes between the radio and the computer.
+  [[nodiscard]] virtual Duration transit(std::size_t /*size*/) const noexcept { return {}; }
 
-  virtual void after_tick() noexcept {}
+  /// A telecommand has arrived.
+  virtual void receive(std::string_view packet) noexcept = 0;
+
+  /// The oldest packet that send_down() has taken is on the ground now, or would have been.
+  virtual void note_arrival(bool /*is_intact*/) noexcept {}
 };
 
 }  // namespace orrery

@@ -1,37 +1,41 @@
 #pragma once
 
-#include "orrery/ground/radio.hpp"
+#include "orrery/ground/ground_link.hpp"
 #include "orrery/obc/ttc_equipment.hpp"
 
 namespace orrery {
 
-/// The radio of the demo spacecraft.
-class TtcRadio final : public Radio {
+/// Joins the ground link to the demo's TTC. It holds each report back from the stream `telemetry`
+/// until the link has brought it to the ground, or lost it. A report keeps its own time, so that
+/// its values cannot pass for new.
+class TtcRadio final : public Radio, public Station, private TelemetrySink {
  public:
-  explicit TtcRadio(TtcEquipment& ttc) : ttc_(ttc) {}
+  /// For loading only. The link keeps the radio.
+  static void join(GroundLink& link, TtcEquipment& ttc);
 
-  [[nodiscard]] Uplink uplink(pus::Bytes packet) const noexcept override {
-    return ttc_.uplink(packet);
-  }
+  TtcRadio(GroundLink& link, TtcEquipment& ttc);
 
-  void start_downlink(Downlink downlink) override {
-    downlink_ = std::move(downlink);
-    ttc_.downlink().add(telemetry_);
-  }
+  [[nodiscard]] const std::string& joined_to() const noexcept override { return ttc_.model_id(); }
+  void receive(std::string_view packet) noexcept override;
+  void note_arrival(bool is_intact) noexcept override;
 
-  void stop_downlink() noexcept override { ttc_.downlink().remove(telemetry_); }
-
-  void after_tick() noexcept override {
-    while (const auto delivery = telemetry_.take()) {
-      downlink_(delivery->item.packet.bytes());
-    }
-  }
+  void attach() override {}
+  SimTime act(SimTime /*now*/) override { return never; }
+  void transfer(StateArchive& archive) override;
 
  private:
+  void note_downlink(SimTime now, bool is_up) noexcept override;
+  void publish(const obc::Report& report, bool is_lost) noexcept override;
+  void hold(const obc::Report& report, bool is_lost) noexcept;
+  void release(const Frame& held, bool is_lost) noexcept;
+
+  GroundLink& link_;
   TtcEquipment& ttc_;
-  Downlink downlink_;
-  /// Emptied at each tick, so it holds all that the TTC can pass.
-  Tap<obc::Report> telemetry_{obc::Outbox::capacity};
+  TelemetrySink& stream_;
+  /// In their order: the reports on the link, and those that were lost behind one of them.
+  FrameQueue held_;
+  std::size_t on_link_ = 0;
+  SimTime transmits_since_ = never;
 };
 
 }  // namespace orrery

@@ -5,9 +5,11 @@
 #include <fmt/core.h>
 
 #include "orrery/core/text.hpp"
+#include "orrery/ground/packet_bytes.hpp"
 #include "orrery/ground_module/module.hpp"
 #include "orrery/methods/stream_feed.hpp"
 #include "orrery/obc/ttc_equipment.hpp"
+#include "orrery/packets/command_route.hpp"
 #include "orrery/pus/hex.hpp"
 
 namespace orrery {
@@ -19,6 +21,11 @@ TtcEquipment& ttc_of(const Call& call) {
     throw RpcError{RpcCode::refused, ttc.error().message};
   }
   return **ttc;
+}
+
+CommandRoute& route_of(const Call& call) {
+  return *value_or_refuse(
+      find_command_route(call.simulation(), call.has("link") ? call.text("link") : ""));
 }
 
 template <class T>
@@ -41,7 +48,7 @@ std::vector<std::uint8_t> packet_bytes(const Call& call, const char* name, std::
 
 void uplink(Call& call, pus::Bytes packet) {
   call.admit(
-      ttc_of(call).uplink(packet),
+      route_of(call).uplink(chars_of(packet)),
       [hex = pus::format_hex(packet),
        sequence = pus::request_id(packet) & pus::max_sequence](const Admission& admission) -> Json {
         return {{"time", time_json(admission.time)},
@@ -52,11 +59,16 @@ void uplink(Call& call, pus::Bytes packet) {
 }
 
 void build_and_uplink(Call& call, pus::MessageType type, pus::Bytes data) {
-  auto& ttc = ttc_of(call);
-  const auto apid = packet_field(call, "apid", pus::max_apid, ttc.services().apid());
+  auto& route = route_of(call);
+  const auto ttc = TtcEquipment::find(call.simulation());
+  if (!ttc && !call.has("apid")) {
+    throw RpcError{RpcCode::invalid_params, "apid: give that of the flight software"};
+  }
+  const auto apid =
+      packet_field<std::uint16_t>(call, "apid", pus::max_apid, ttc ? (*ttc)->services().apid() : 0);
   const auto flags = packet_field(call, "ack", pus::acknowledge::all, pus::acknowledge::all);
   auto packet =
-      pus::begin_packet(pus::TelecommandHeader{apid, ttc.next_ground_sequence(), type, flags});
+      pus::begin_packet(pus::TelecommandHeader{apid, route.next_sequence(apid), type, flags});
   uplink(call, pus::finish(packet.put(data)).bytes());
 }
 
@@ -94,34 +106,37 @@ std::vector<Method> packet_methods() {
   using enum Job::Kind;
   using Type = MethodParameter::Type;
   constexpr std::string_view sent =
-      "`{time, hex, sequence, lost}`; `lost` is null, or why the packet did not reach the OBC.";
+      "`{time, hex, sequence, lost}`; `lost` is null, or why the packet was lost at once.";
+  const MethodParameter link{
+      "link", Type::text, "A bus with a database; `ground`, or the only one, by default.", false};
   return {
       {"packets.send",
        changes,
-       "Builds a telecommand, and sends it to the TTC.",
+       "Builds a telecommand, and sends it.",
        {{"service", Type::value, "0 to 255."},
         {"subtype", Type::value, "0 to 255."},
         {"data", Type::text, "The application data, in hexadecimal; none by default.", false},
-        {"apid", Type::value, "The OBC's by default.", false},
-        {"ack", Type::value, "The acknowledgement flags; 15, for all, by default.", false}},
+        {"apid", Type::value, "The demo OBC's by default.", false},
+        {"ack", Type::value, "The acknowledgement flags; 15, for all, by default.", false},
+        link},
        sent,
        send_packet},
       {"packets.raw",
        changes,
-       "Sends bytes to the TTC as they are.",
-       {{"hex", Type::text, "The whole packet, up to 1024 bytes."}},
+       "Sends bytes as they are.",
+       {{"hex", Type::text, "The whole packet, up to 1024 bytes."}, link},
        sent,
        send_raw_packet},
       {"packets.set",
        changes,
        "Sends the TC(20,3) that sets one on-board parameter.",
-       {{"name", Type::text, "As in the SRDB."}, {"value", Type::value, "Read as its type."}},
+       {{"name", Type::text, "As in the SRDB."}, {"value", Type::value, "Read as its type."}, link},
        sent,
        set_by_packet},
       {"packets.subscribe",
        reads,
        "Subscribes to the telemetry that reaches the ground from now on.",
-       {{"lost", Type::boolean, "Also to what the TTC drops, which has `lost: true`.", false}},
+       {{"lost", Type::boolean, "Also to what is lost on the way, which has `lost: true`.", false}},
        "`{subscription}`, and then notifications `telemetry` with `time`, `apid`, `sequence`, "
        "`service`, `subtype`, `name`, `fields`, `hex`, `lost` and `dropped`.",
        follow_telemetry},

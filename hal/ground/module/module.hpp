@@ -7,7 +7,7 @@ namespace orrery {
 struct Method;
 struct Registry;
 
-/// Telecommands and telemetry: `bench.ground`, the stream `telemetry` and the `packets` methods.
+/// Telecommands and telemetry: the ground link, the stream `telemetry` and the `packets` methods.
 void ground_module(Registry& registry);
 
 std::vector<Method> packet_methods();

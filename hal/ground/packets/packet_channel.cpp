@@ -42,7 +42,9 @@ Carriage read_carriage(Mapping& keys, const Network& network) {
     const auto read_address = [&](std::string_view name) -> std::optional<std::uint32_t> {
       const auto key = keys.optional(name);
       const auto address = key.integer(0, UINT32_MAX);
-      if (const auto fits = address ? network.check(*address, 1) : Attempt<>(); !fits) {
+      if (const auto fits =
+              address ? network.check(static_cast<std::uint32_t>(*address), 1) : Attempt<>();
+          !fits) {
         key.reject(fits.error());
       }
       return address ? std::optional(static_cast<std::uint32_t>(*address)) : std::nullopt;
@@ -68,7 +70,7 @@ Carriage read_carriage(Mapping& keys, const Network& network) {
   return carriage;
 }
 
-std::optional<std::size_t> PacketChannel::Listener::measure(std::string_view bytes) noexcept {
+std::optional<std::size_t> space_packet_size(std::string_view bytes) noexcept {
   constexpr BitField version{0, 3};
   constexpr BitField length{32, 16};
   if (!bytes.empty() && version.get(bytes) != 0) {

@@ -25,6 +25,10 @@ struct Carriage {
       const Frame& frame, const Network& network, mission::Direction otherwise) const noexcept;
 };
 
+/// The size of the space packet that begins with those bytes; 0 if they are too few to tell, and
+/// nothing if they begin none.
+std::optional<std::size_t> space_packet_size(std::string_view bytes) noexcept;
+
 /// Reads `telemetry`, `telecommands`, `framing` and `checksum`.
 Carriage read_carriage(Mapping& keys, const Network& network);
 
@@ -36,7 +40,9 @@ class PacketChannel final : private icd::Deframer::Listener {
     virtual ~Listener() = default;
 
     /// As Decoder::measure(), where no framing tells. By default these are space packets.
-    virtual std::optional<std::size_t> measure(std::string_view bytes) noexcept;
+    virtual std::optional<std::size_t> measure(std::string_view bytes) noexcept {
+      return space_packet_size(bytes);
+    }
 
     /// `departure` is when its first byte was sent.
     virtual void take(std::string_view packet, SimTime departure) noexcept = 0;

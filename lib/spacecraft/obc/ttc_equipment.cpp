@@ -53,7 +53,8 @@ Result<> TtcEquipment::configure(Simulation& simulation, Ports& ports) {
   return simulation.services.publish(model_id() + ".clear_counters", clear_counters, this, this)
       .and_then([&](ServiceId service) {
         service_ = service;
-        return stream_.emplace(model_id(), *services_).join(simulation);
+        sink_ = &stream_.emplace(model_id(), *services_);
+        return stream_->join(simulation);
       });
 }
 
@@ -81,10 +82,10 @@ void TtcEquipment::on_tick(const Tick& tick) {
   const bool has_lock = read(uplink_lock_) != 0;
   const bool transmits = has_lock && read(downlink_active_) != 0;
   write(has_lock_, has_lock ? 1 : 0);
-  stream_->note_downlink(tick.t, transmits);
+  sink_->note_downlink(tick.t, transmits);
   services_->outbox().drain([&](const obc::Report& report) {
     count(transmits ? tm_passed_ : tm_dropped_);
-    stream_->publish(report, !transmits);
+    sink_->publish(report, !transmits);
     if (transmits) {
       downlink_.publish(report);
     }

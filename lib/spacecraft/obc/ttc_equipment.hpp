@@ -19,7 +19,7 @@ class TtcEquipment final : public Equipment, PacketReceiver {
   /// The input that brings it these bytes, of which there are at most Uplink::capacity.
   [[nodiscard]] Uplink uplink(pus::Bytes packet) const noexcept;
 
-  /// The telemetry that reaches the ground.
+  /// The telemetry that it transmits.
   [[nodiscard]] Broadcast<obc::Report>& downlink() noexcept { return downlink_; }
 
   /// All that the OBC sends, whether it reaches the ground or not.
@@ -27,8 +27,8 @@ class TtcEquipment final : public Equipment, PacketReceiver {
 
   [[nodiscard]] const obc::PacketServices& services() const noexcept { return *services_; }
 
-  /// For the one thread that builds telecommands for operators.
-  std::uint16_t next_ground_sequence() noexcept { return ground_sequence_++; }
+  /// For loading only. Its reports go there from now on. Returns where they went before.
+  TelemetrySink& divert(TelemetrySink& sink) noexcept { return *std::exchange(sink_, &sink); }
 
   void declare_routes(Routes& routes) const override { routes.computer->relay = model_id(); }
   void on_tick(const Tick& tick) override;
@@ -46,8 +46,8 @@ class TtcEquipment final : public Equipment, PacketReceiver {
   obc::PacketServices* services_ = nullptr;
   ServiceId service_{};
   std::optional<TelemetryStream> stream_;
+  TelemetrySink* sink_ = nullptr;
   Broadcast<obc::Report> downlink_;
-  std::uint16_t ground_sequence_ = 0;
 
   InPort<std::int64_t> uplink_lock_{};
   InPort<std::int64_t> downlink_active_{};

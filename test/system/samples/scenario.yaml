@@ -5,7 +5,7 @@ bench:
   realtime: {}
   dds: {}
   emulator: {computers: {a: {}}}
-  ground: {}
+  ground: {protocol: tcp}
   workers: {aocs: {}}
   buses: {platform: {card: {type: aim}, timing: wait}, can0: {}}
   peers: {named: {}}
@@ -73,7 +73,7 @@ peers:
     byte_order: big
     send: [{port: aocs.rw_x.speed, type: float64}, {counter: uint8}, {padding: 1}]
 pps: {}
-ground: {bus: lan, telecommands: 1234, telemetry: 1235}
+ground: {bus: lan, telecommands: 1234, telemetry: 1235, delay: 250ms, uplink_bitrate: 2000, downlink_bitrate: 9600}
 emulator:
   - {id: a, type: leon3, image: flight.elf, io: [{uart: 0, bus: line}, {registers: 0x80000600, bus: can0}]}
   - {id: b, type: linux, image: flight, io: [{can: can0, bus: can0}]}

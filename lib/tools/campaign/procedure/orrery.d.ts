@@ -227,10 +227,10 @@ export interface Sim extends Computer {
   send(
     service: number,
     subtype: number,
-    options?: { data?: Uint8Array | number[] | string; apid?: number; ack?: number },
+    options?: { data?: Uint8Array | number[] | string; apid?: number; ack?: number; link?: string },
   ): Promise<Telecommand>;
   /** Sends bytes as they are, good or bad. */
-  sendRaw(packet: Uint8Array | number[] | string): Promise<Telecommand>;
+  sendRaw(packet: Uint8Array | number[] | string, options?: { link?: string }): Promise<Telecommand>;
   /** Sets an on-board parameter by TC(20,3). */
   setOnBoard(name: string, value: Value): Promise<Telecommand>;
   readonly telemetry: Telemetry;

@@ -248,20 +248,22 @@ function stimuli(session) {
 function packets(session) {
   return {
     async send(service, subtype, options) {
-      const { data = "", ...header } = checkOptions(options, ["data", "apid", "ack"]);
+      const { data = "", ...header } = checkOptions(options, ["data", "apid", "ack", "link"]);
       const hex = hexText(data, "data");
       const params = optionTexts({ service, subtype, ...header }, [
         "service",
         "subtype",
         "apid",
         "ack",
+        "link",
       ]);
       const text = `send TC(${service},${subtype}) ${hex}`.trim();
       return session.uplink(text, "packets.send", { ...params, data: hex });
     },
-    async sendRaw(packet) {
+    async sendRaw(packet, options) {
       const hex = hexText(packet, "the packet");
-      return session.uplink(`send ${hex}`, "packets.raw", { hex });
+      const route = optionTexts(options, ["link"]);
+      return session.uplink(`send ${hex}`, "packets.raw", { ...route, hex });
     },
     async setOnBoard(name, value) {
       const params = {
