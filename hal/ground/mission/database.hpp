@@ -165,6 +165,7 @@ struct Container {
   std::optional<PacketCrc> crc{};  ///< If the database says so; otherwise as its base.
   /// Its criteria could not be read, so no packet is taken for it, and none is sent.
   std::optional<Mistake> flaw{};
+  std::optional<Mistake> send_flaw{};  ///< Its packets are decoded, but none is sent.
   Place place{};
 };
 

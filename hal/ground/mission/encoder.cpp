@@ -293,8 +293,8 @@ Result<Encoder> Encoder::make(const Database& database, ContainerId container) {
         fmt::format("{} cannot be sent: {}", quoted(database[container].name), cause.describe()));
   };
   for (const auto id : lineage_of(database, container)) {
-    if (database[id].flaw) {
-      return refuse(*database[id].flaw);
+    if (const auto& flaw = database[id].flaw ? database[id].flaw : database[id].send_flaw) {
+      return refuse(*flaw);
     }
   }
   const auto spots = spots_of(database, container);

@@ -1,0 +1,190 @@
+#include "orrery/xtce/containers.hpp"
+
+#include <utility>
+
+#include "orrery/xtce/criteria.hpp"
+#include "orrery/xtce/data_encoding.hpp"
+#include "orrery/xtce/entries.hpp"
+
+namespace orrery::xtce {
+namespace {
+
+using mission::Direction;
+
+void mark_as_carried(Variable& variable, Direction direction) {
+  if (!std::exchange(variable.is_carried[index_of(direction)], true)) {
+    for (auto* part : variable.parts) {
+      mark_as_carried(*part, direction);
+    }
+  }
+}
+
+}  // namespace
+
+void Containers::define(Element definition) {
+  const auto path = path_of(definition);
+  draft_.spend(definition, path.size());
+  if (names_.add(path, definition) && definition.tag() == "SequenceContainer") {
+    declare(definition, Direction::telemetry);
+  }
+}
+
+mission::ContainerId Containers::declare(Element definition, Direction direction) {
+  const auto [found, is_new] = ids_.try_emplace({definition.identity(), direction});
+  if (is_new) {
+    draft_.spend(definition, sizeof(mission::Container));
+    found->second = draft_.database.add(mission::Container{.name = std::string(definition.name()),
+                                                           .path = path_of(definition),
+                                                           .description = definition.description(),
+                                                           .direction = direction,
+                                                           .place = definition.place()});
+    declared_.push_back({definition, found->second, direction});
+  }
+  return found->second;
+}
+
+void Containers::declare_entries(Element definition, Command& command) {
+  declare_entries(definition, Direction::telecommand, &command);
+}
+
+void Containers::declare_entries(Element definition, Direction direction, Command* command) {
+  for (const auto list : definition.children("EntryList")) {
+    for (const auto entry : list.children()) {
+      draft_.attempt([&] {
+        if (auto* variable = variable_of_entry(draft_, entry, command)) {
+          mark_as_carried(*variable, direction);
+          if (command != nullptr) {
+            command->placed.insert(variable);
+          }
+        } else if (entry.tag() == "ContainerRefEntry") {
+          declare(names_.get(entry, "containerRef").definition, direction);
+        }
+      });
+    }
+  }
+}
+
+void Containers::declare_the_rest() {
+  std::size_t next = 0;
+  while (next < declared_.size()) {  // It grows meanwhile.
+    const auto each = declared_[next++];
+    declare_entries(each.definition, each.direction, nullptr);
+    draft_[each.id].flaw = draft_.attempt([&] {
+      if (const auto base = each.definition.child("BaseContainer")) {
+        const auto id = declare(names_.get(base, "containerRef").definition, each.direction);
+        draft_[each.id].base = id;
+      }
+    });
+  }
+  for (const auto& container : draft_.database.containers) {
+    if (container.base) {
+      bases_.insert(*container.base);
+    }
+  }
+  for (const auto& variable : draft_.variables) {
+    if (variable.id && !variable.flaw && variable.type->is_crc) {
+      crc_fields_.insert(*variable.id);
+    }
+  }
+}
+
+void Containers::read_all() {
+  for (const auto& each : declared_) {
+    read(each.definition, each.id, {.direction = each.direction});
+    const auto flaw = draft_.attempt([&] {
+      auto& container = draft_[each.id];
+      // Only a MetaCommand can be sent.
+      container.is_abstract =
+          each.direction == Direction::telecommand || each.definition.flag("abstract", false);
+      std::ignore = names_.at(container.path);
+    });
+    if (flaw) {
+      draft_[each.id].flaw = flaw;
+    }
+  }
+}
+
+void Containers::read(Element definition, mission::ContainerId id, const Scope& scope) {
+  const auto include = [&](Element entry) {
+    const auto part = names_.get(entry, "containerRef").definition;
+    return mission::Entry{ids_.at({part.identity(), *scope.direction})};
+  };
+  auto& container = draft_[id];
+  const auto flaw = draft_.attempt([&] {
+    const auto base = definition.child("BaseContainer");
+    base.allow("containerRef RestrictionCriteria");
+    if (const auto restriction = base.child("RestrictionCriteria")) {
+      read_restriction(restriction, container, scope);
+    }
+    definition.allow(
+        "abstract idlePattern EntryList BaseContainer BinaryEncoding DefaultRateInStream "
+        "RateInStreamSet");
+    container.entries = read_entries(draft_, definition.child("EntryList"), scope, include);
+  });
+  if (flaw && !container.flaw) {
+    container.flaw = flaw;
+  }
+  find_crc_field(container);
+  const auto unknown_form = draft_.attempt([&] {
+    if (const auto encoding = definition.child("BinaryEncoding")) {
+      read_binary_encoding(encoding, id, scope);
+    }
+  });
+  if (unknown_form) {
+    container.entries.insert(container.entries.begin(), {*unknown_form});
+  }
+}
+
+void Containers::read_restriction(Element restriction, mission::Container& container,
+                                  const Scope& scope) {
+  try {
+    container.criteria = read_criteria(draft_, restriction, scope);
+  } catch (const Mistake&) {
+    // Those that can be read still tell which packets the flaw is about.
+    for (const auto each : restriction.child("ComparisonList").children("Comparison")) {
+      draft_.attempt(
+          [&] { container.criteria.parts.push_back(read_comparison(draft_, each, scope)); });
+    }
+    throw;
+  }
+}
+
+void Containers::read_binary_encoding(Element encoding, mission::ContainerId id,
+                                      const Scope& scope) {
+  auto& container = draft_[id];
+  check_container_encoding(encoding);
+  if (const auto detection = encoding.child("ErrorDetectCorrect")) {
+    if (is_pus_crc(detection)) {
+      container.crc = container.crc.value_or(mission::PacketCrc::appended);
+    } else {
+      container.send_flaw = detection.mistake("only the CRC-16 of PUS is checked and filled in");
+      draft_.note(*container.send_flaw);
+    }
+  }
+  // The schema demands a size beside a CRC. That of a whole packet changes none of its values.
+  const auto size = encoding.child("SizeInBits");
+  if (size && !encoding.child("ErrorDetectCorrect") && !bases_.contains(id)) {
+    container.entries.push_back({mission::Entry::Group(), mission::Entry::Origin::container_start,
+                                 read_amount(draft_, size, scope)});
+  }
+}
+
+void Containers::find_crc_field(mission::Container& container) {
+  const auto& entries = container.entries;
+  for (const auto& entry : entries) {
+    const auto* id = std::get_if<mission::ParameterId>(&entry.what);
+    if (id == nullptr || !crc_fields_.contains(*id)) {
+      continue;
+    }
+    const bool is_last =
+        &entry == &entries.back() || entry.origin == mission::Entry::Origin::packet_end;
+    if (is_last && !entry.count && entry.condition.empty()) {
+      container.crc = mission::PacketCrc::last_field;
+    } else {
+      draft_.note(
+          {container.place, "a CRC is checked and filled in only as a packet's last value"});
+    }
+  }
+}
+
+}  // namespace orrery::xtce
