@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include "orrery/core/text.hpp"
+#include "orrery/data/encoding_keys.hpp"
 
 namespace orrery::icd {
 
@@ -15,51 +16,14 @@ std::optional<std::endian> read_byte_order(const Node& node) {
                 : std::nullopt;
 }
 
-std::optional<Encoding> read_number_type(const Node& node) {
-  static constexpr std::array<std::string_view, 3> kinds{"uint", "int", "float"};
-  const auto text = node.text();
-  if (!text) {
-    return std::nullopt;
-  }
-  const auto digits = std::min(text->find_first_of("123456789"), text->size());
-  const auto* const kind = std::ranges::find(kinds, text->substr(0, digits));
-  const auto width =
-      std::clamp<std::int64_t>(parse_integer(text->substr(digits)).value_or(0), 0, 65);
-  const Encoding encoding{static_cast<Encoding::Kind>(kind - kinds.begin()),
-                          static_cast<unsigned>(width)};
-  if (kind == kinds.end() || !encoding.check()) {
-    node.reject("expected uint1 to uint64, int1 to int64, float32 or float64, not " +
-                quoted(*text));
-    return std::nullopt;
-  }
-  return encoding;
-}
-
 std::optional<Encoding> read_encoding(Mapping& field) {
   const auto type = read_number_type(field.required("type"));
   auto encoding = type.value_or(Encoding());
   encoding.scale = field.optional("scale").real().value_or(1);
   encoding.offset = field.optional("offset").real().value_or(0);
-  for (const auto& item : field.optional("polynomial").items()) {
-    encoding.polynomial.push_back(item.real().value_or(0));
-  }
-  for (const auto& item : field.optional("points").items()) {
-    if (const auto pair = item.items(); pair.size() == 2) {
-      encoding.points.emplace_back(pair[0].real().value_or(0), pair[1].real().value_or(0));
-    } else {
-      item.reject("expected a raw value and its value, such as [0, -40]");
-    }
-  }
-  if (!type || !field.node().accept(encoding.check())) {
-    return std::nullopt;
-  }
-  if (!encoding.is_invertible()) {
-    field.node().reject(
-        "a value could not be sent: a calibration is of an integer, and rises or falls over all of "
-        "its raw values");
-    return std::nullopt;
-  }
-  return encoding;
+  encoding.polynomial = read_coefficients(field.optional("polynomial"));
+  encoding.points = read_calibration_points(field.optional("points"));
+  return type && accept_for_sending(encoding, field.node()) ? std::optional(encoding) : std::nullopt;
 }
 
 std::map<std::int64_t, std::string> read_labels(const Node& node) {

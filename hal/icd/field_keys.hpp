@@ -10,9 +10,6 @@ namespace orrery::icd {
 
 std::optional<std::endian> read_byte_order(const Node& node);
 
-/// `uint12`, `int16`, `float32` and the like.
-std::optional<Encoding> read_number_type(const Node& node);
-
 /// `type`, `scale`, `offset`, `polynomial` and `points`. It has been checked, and can be inverted.
 std::optional<Encoding> read_encoding(Mapping& field);
 

@@ -25,7 +25,10 @@ SAMPLES = {
     "wiring": "connections: [{from: a, to: b}]",
     "srdb": """parameters:
         a: {dtype: int, classification: TM,
-            pus: {apid: 1, service: 3, subservice: 25, parameter_id: 1}}""",
+            pus: {apid: 1, service: 3, subservice: 25, parameter_id: 1}}
+        b: {dtype: float, classification: TM, calibration: {type: polynomial, coefficients: [1]}}
+        c: {dtype: float, classification: TM,
+            calibration: {type: table, table: [[0, 0], [1, 1]]}}""",
     "campaign": """{scenario: a.yaml, procedures: a.mjs, budget: {},
         monte_carlo: {cases: 2, vary: {a: {normal: {mean: 0, sigma: 1}}}}}""",
     # Several descriptions, as each has only one framing.

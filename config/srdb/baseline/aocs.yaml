@@ -61,57 +61,63 @@ parameters:
     pus: {apid: 0x101, service: 20, subservice: 3, parameter_id: 0x2121}
 
   aocs.rw_x.status:
-    description: 1 while the X wheel has power
+    description: Whether the X wheel has power
     dtype: int
     classification: TM
     domain: AOCS
     model_id: rw_x
     valid_range: [0, 1]
+    labels: {0: off, 1: on}
     pus: {apid: 0x101, service: 3, subservice: 25, parameter_id: 0x2102}
 
   aocs.rw_x.power_enable:
-    description: Switches the X wheel on with 1, off with 0
+    description: Switches the X wheel on or off
     dtype: int
     classification: TC
     domain: AOCS
     model_id: rw_x
     valid_range: [0, 1]
+    labels: {0: off, 1: on}
     pus: {apid: 0x101, service: 20, subservice: 3, parameter_id: 0x2103}
 
   aocs.rw_y.status:
-    description: 1 while the Y wheel has power
+    description: Whether the Y wheel has power
     dtype: int
     classification: TM
     domain: AOCS
     model_id: rw_y
     valid_range: [0, 1]
+    labels: {0: off, 1: on}
     pus: {apid: 0x101, service: 3, subservice: 25, parameter_id: 0x2112}
 
   aocs.rw_y.power_enable:
-    description: Switches the Y wheel on with 1, off with 0
+    description: Switches the Y wheel on or off
     dtype: int
     classification: TC
     domain: AOCS
     model_id: rw_y
     valid_range: [0, 1]
+    labels: {0: off, 1: on}
     pus: {apid: 0x101, service: 20, subservice: 3, parameter_id: 0x2113}
 
   aocs.rw_z.status:
-    description: 1 while the Z wheel has power
+    description: Whether the Z wheel has power
     dtype: int
     classification: TM
     domain: AOCS
     model_id: rw_z
     valid_range: [0, 1]
+    labels: {0: off, 1: on}
     pus: {apid: 0x101, service: 3, subservice: 25, parameter_id: 0x2122}
 
   aocs.rw_z.power_enable:
-    description: Switches the Z wheel on with 1, off with 0
+    description: Switches the Z wheel on or off
     dtype: int
     classification: TC
     domain: AOCS
     model_id: rw_z
     valid_range: [0, 1]
+    labels: {0: off, 1: on}
     pus: {apid: 0x101, service: 20, subservice: 3, parameter_id: 0x2123}
 
   aocs.mtq.dipole_x:
@@ -145,21 +151,23 @@ parameters:
     pus: {apid: 0x101, service: 20, subservice: 3, parameter_id: 0x2032}
 
   aocs.mtq.status:
-    description: 1 while the magnetorquer has power
+    description: Whether the magnetorquer has power
     dtype: int
     classification: TM
     domain: AOCS
     model_id: mtq
     valid_range: [0, 1]
+    labels: {0: off, 1: on}
     pus: {apid: 0x101, service: 3, subservice: 25, parameter_id: 0x2065}
 
   aocs.mtq.power_enable:
-    description: Switches the magnetorquer on with 1, off with 0
+    description: Switches the magnetorquer on or off
     dtype: int
     classification: TC
     domain: AOCS
     model_id: mtq
     valid_range: [0, 1]
+    labels: {0: off, 1: on}
     pus: {apid: 0x101, service: 20, subservice: 3, parameter_id: 0x2066}
 
   aocs.mag.field_x:
@@ -193,21 +201,23 @@ parameters:
     pus: {apid: 0x101, service: 3, subservice: 25, parameter_id: 0x2062}
 
   aocs.mag.status:
-    description: 1 while the magnetometer has power
+    description: Whether the magnetometer has power
     dtype: int
     classification: TM
     domain: AOCS
     model_id: mag
     valid_range: [0, 1]
+    labels: {0: off, 1: on}
     pus: {apid: 0x101, service: 3, subservice: 25, parameter_id: 0x2063}
 
   aocs.mag.power_enable:
-    description: Switches the magnetometer on with 1, off with 0
+    description: Switches the magnetometer on or off
     dtype: int
     classification: TC
     domain: AOCS
     model_id: mag
     valid_range: [0, 1]
+    labels: {0: off, 1: on}
     pus: {apid: 0x101, service: 20, subservice: 3, parameter_id: 0x2064}
 
   aocs.gyro.rate_x:
@@ -241,21 +251,23 @@ parameters:
     pus: {apid: 0x101, service: 3, subservice: 25, parameter_id: 0x2082}
 
   aocs.gyro.status:
-    description: 1 while the gyroscope has power
+    description: Whether the gyroscope has power
     dtype: int
     classification: TM
     domain: AOCS
     model_id: gyro
     valid_range: [0, 1]
+    labels: {0: off, 1: on}
     pus: {apid: 0x101, service: 3, subservice: 25, parameter_id: 0x2084}
 
   aocs.gyro.power_enable:
-    description: Switches the gyroscope on with 1, off with 0
+    description: Switches the gyroscope on or off
     dtype: int
     classification: TC
     domain: AOCS
     model_id: gyro
     valid_range: [0, 1]
+    labels: {0: off, 1: on}
     pus: {apid: 0x101, service: 20, subservice: 3, parameter_id: 0x2085}
 
   aocs.str1.quaternion_w:
@@ -295,21 +307,23 @@ parameters:
     pus: {apid: 0x101, service: 3, subservice: 25, parameter_id: 0x2043}
 
   aocs.str1.validity:
-    description: 1 while the quaternion can be trusted
+    description: Whether the quaternion can be trusted
     dtype: int
     classification: TM
     domain: AOCS
     model_id: str1
     valid_range: [0, 1]
+    labels: {0: invalid, 1: valid}
     pus: {apid: 0x101, service: 3, subservice: 25, parameter_id: 0x2044}
 
   aocs.str1.mode:
-    description: 0 off, 1 acquiring, 2 tracking
+    description: The mode
     dtype: int
     classification: TM
     domain: AOCS
     model_id: str1
     valid_range: [0, 2]
+    labels: {0: off, 1: acquiring, 2: tracking}
     pus: {apid: 0x101, service: 3, subservice: 25, parameter_id: 0x2045}
 
   aocs.str1.sun_angle:
@@ -323,12 +337,13 @@ parameters:
     pus: {apid: 0x101, service: 20, subservice: 3, parameter_id: 0x2047}
 
   aocs.str1.power_enable:
-    description: Switches the star tracker on with 1, off with 0
+    description: Switches the star tracker on or off
     dtype: int
     classification: TC
     domain: AOCS
     model_id: str1
     valid_range: [0, 1]
+    labels: {0: off, 1: on}
     pus: {apid: 0x101, service: 20, subservice: 3, parameter_id: 0x2048}
 
   aocs.str1.acquisition_progress:

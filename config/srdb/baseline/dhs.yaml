@@ -1,12 +1,13 @@
 # The on-board computer `obc` and the TTC unit `ttc`.
 parameters:
   dhs.obc.mode:
-    description: The mode; 0 safe, 1 detumble, 2 pointing, 3 idle
+    description: The mode
     dtype: int
     classification: TM
     domain: DHS
     model_id: obc
     valid_range: [0, 3]
+    labels: {0: safe, 1: detumble, 2: pointing, 3: idle}
     pus: {apid: 0x65, service: 3, subservice: 25, parameter_id: 0x4001}
 
   dhs.obc.mode_cmd:
@@ -16,6 +17,7 @@ parameters:
     domain: DHS
     model_id: obc
     valid_range: [0, 3]
+    labels: {0: safe, 1: detumble, 2: pointing, 3: idle}
     pus: {apid: 0x65, service: 20, subservice: 3, parameter_id: 0x4002}
 
   dhs.obc.watchdog_kick:
@@ -113,12 +115,13 @@ parameters:
     pus: {apid: 0x65, service: 20, subservice: 3, parameter_id: 0x4023}
 
   ttc.ttc.has_lock:
-    description: 1 while packets can pass
+    description: Whether packets can pass
     dtype: int
     classification: TM
     domain: TTC
     model_id: ttc
     valid_range: [0, 1]
+    labels: {0: unlocked, 1: locked}
     pus: {apid: 0x65, service: 3, subservice: 25, parameter_id: 0x4080}
 
   ttc.ttc.tc_passed:

@@ -98,154 +98,171 @@ parameters:
     pus: {apid: 0x100, service: 3, subservice: 25, parameter_id: 0x1032}
 
   eps.pcdu.uvlo_active:
-    description: 1 while low voltage has cut the loads
+    description: Whether low voltage has cut the loads
     dtype: int
     classification: TM
     domain: EPS
     model_id: pcdu
     valid_range: [0, 1]
+    labels: {0: inactive, 1: active}
     pus: {apid: 0x100, service: 3, subservice: 25, parameter_id: 0x1033}
 
   eps.pcdu.lcl1.status:
-    description: 1 while outlet 1 is live
+    description: Whether outlet 1 is live
     dtype: int
     classification: TM
     domain: EPS
     model_id: pcdu
     valid_range: [0, 1]
+    labels: {0: off, 1: on}
     pus: {apid: 0x100, service: 3, subservice: 25, parameter_id: 0x1040}
 
   eps.pcdu.lcl1.enable:
-    description: Switches outlet 1 on with 1, off with 0
+    description: Switches outlet 1 on or off
     dtype: int
     classification: TC
     domain: EPS
     model_id: pcdu
     valid_range: [0, 1]
+    labels: {0: off, 1: on}
     pus: {apid: 0x100, service: 20, subservice: 3, parameter_id: 0x1041}
 
   eps.pcdu.lcl2.status:
-    description: 1 while outlet 2 is live
+    description: Whether outlet 2 is live
     dtype: int
     classification: TM
     domain: EPS
     model_id: pcdu
     valid_range: [0, 1]
+    labels: {0: off, 1: on}
     pus: {apid: 0x100, service: 3, subservice: 25, parameter_id: 0x1042}
 
   eps.pcdu.lcl2.enable:
-    description: Switches outlet 2 on with 1, off with 0
+    description: Switches outlet 2 on or off
     dtype: int
     classification: TC
     domain: EPS
     model_id: pcdu
     valid_range: [0, 1]
+    labels: {0: off, 1: on}
     pus: {apid: 0x100, service: 20, subservice: 3, parameter_id: 0x1043}
 
   eps.pcdu.lcl3.status:
-    description: 1 while outlet 3 is live
+    description: Whether outlet 3 is live
     dtype: int
     classification: TM
     domain: EPS
     model_id: pcdu
     valid_range: [0, 1]
+    labels: {0: off, 1: on}
     pus: {apid: 0x100, service: 3, subservice: 25, parameter_id: 0x1044}
 
   eps.pcdu.lcl3.enable:
-    description: Switches outlet 3 on with 1, off with 0
+    description: Switches outlet 3 on or off
     dtype: int
     classification: TC
     domain: EPS
     model_id: pcdu
     valid_range: [0, 1]
+    labels: {0: off, 1: on}
     pus: {apid: 0x100, service: 20, subservice: 3, parameter_id: 0x1045}
 
   eps.pcdu.lcl4.status:
-    description: 1 while outlet 4 is live
+    description: Whether outlet 4 is live
     dtype: int
     classification: TM
     domain: EPS
     model_id: pcdu
     valid_range: [0, 1]
+    labels: {0: off, 1: on}
     pus: {apid: 0x100, service: 3, subservice: 25, parameter_id: 0x1046}
 
   eps.pcdu.lcl4.enable:
-    description: Switches outlet 4 on with 1, off with 0
+    description: Switches outlet 4 on or off
     dtype: int
     classification: TC
     domain: EPS
     model_id: pcdu
     valid_range: [0, 1]
+    labels: {0: off, 1: on}
     pus: {apid: 0x100, service: 20, subservice: 3, parameter_id: 0x1047}
 
   eps.pcdu.lcl5.status:
-    description: 1 while outlet 5 is live
+    description: Whether outlet 5 is live
     dtype: int
     classification: TM
     domain: EPS
     model_id: pcdu
     valid_range: [0, 1]
+    labels: {0: off, 1: on}
     pus: {apid: 0x100, service: 3, subservice: 25, parameter_id: 0x1048}
 
   eps.pcdu.lcl5.enable:
-    description: Switches outlet 5 on with 1, off with 0
+    description: Switches outlet 5 on or off
     dtype: int
     classification: TC
     domain: EPS
     model_id: pcdu
     valid_range: [0, 1]
+    labels: {0: off, 1: on}
     pus: {apid: 0x100, service: 20, subservice: 3, parameter_id: 0x1049}
 
   eps.pcdu.lcl6.status:
-    description: 1 while outlet 6 is live
+    description: Whether outlet 6 is live
     dtype: int
     classification: TM
     domain: EPS
     model_id: pcdu
     valid_range: [0, 1]
+    labels: {0: off, 1: on}
     pus: {apid: 0x100, service: 3, subservice: 25, parameter_id: 0x104A}
 
   eps.pcdu.lcl6.enable:
-    description: Switches outlet 6 on with 1, off with 0
+    description: Switches outlet 6 on or off
     dtype: int
     classification: TC
     domain: EPS
     model_id: pcdu
     valid_range: [0, 1]
+    labels: {0: off, 1: on}
     pus: {apid: 0x100, service: 20, subservice: 3, parameter_id: 0x104B}
 
   eps.pcdu.lcl7.status:
-    description: 1 while outlet 7 is live
+    description: Whether outlet 7 is live
     dtype: int
     classification: TM
     domain: EPS
     model_id: pcdu
     valid_range: [0, 1]
+    labels: {0: off, 1: on}
     pus: {apid: 0x100, service: 3, subservice: 25, parameter_id: 0x104C}
 
   eps.pcdu.lcl7.enable:
-    description: Switches outlet 7 on with 1, off with 0
+    description: Switches outlet 7 on or off
     dtype: int
     classification: TC
     domain: EPS
     model_id: pcdu
     valid_range: [0, 1]
+    labels: {0: off, 1: on}
     pus: {apid: 0x100, service: 20, subservice: 3, parameter_id: 0x104D}
 
   eps.pcdu.lcl8.status:
-    description: 1 while outlet 8 is live
+    description: Whether outlet 8 is live
     dtype: int
     classification: TM
     domain: EPS
     model_id: pcdu
     valid_range: [0, 1]
+    labels: {0: off, 1: on}
     pus: {apid: 0x100, service: 3, subservice: 25, parameter_id: 0x104E}
 
   eps.pcdu.lcl8.enable:
-    description: Switches outlet 8 on with 1, off with 0
+    description: Switches outlet 8 on or off
     dtype: int
     classification: TC
     domain: EPS
     model_id: pcdu
     valid_range: [0, 1]
+    labels: {0: off, 1: on}
     pus: {apid: 0x100, service: 20, subservice: 3, parameter_id: 0x104F}

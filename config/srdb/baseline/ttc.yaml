@@ -1,12 +1,13 @@
 # The S-band transponder.
 parameters:
   ttc.sbt.mode:
-    description: 0 idle, 1 ranging, 2 receive, 3 receive and transmit
+    description: The mode
     dtype: int
     classification: TM
     domain: TTC
     model_id: sbt
     valid_range: [0, 3]
+    labels: {0: idle, 1: ranging, 2: receive, 3: receive_and_transmit}
     pus: {apid: 0x102, service: 3, subservice: 25, parameter_id: 0x3030}
 
   ttc.sbt.mode_cmd:
@@ -16,24 +17,27 @@ parameters:
     domain: TTC
     model_id: sbt
     valid_range: [0, 3]
+    labels: {0: idle, 1: ranging, 2: receive, 3: receive_and_transmit}
     pus: {apid: 0x102, service: 20, subservice: 3, parameter_id: 0x3031}
 
   ttc.sbt.uplink_lock:
-    description: 1 while the receiver holds the carrier
+    description: Whether the receiver holds the carrier
     dtype: int
     classification: TM
     domain: TTC
     model_id: sbt
     valid_range: [0, 1]
+    labels: {0: unlocked, 1: locked}
     pus: {apid: 0x102, service: 3, subservice: 25, parameter_id: 0x3032}
 
   ttc.sbt.downlink_active:
-    description: 1 while the transmitter sends
+    description: Whether the transmitter sends
     dtype: int
     classification: TM
     domain: TTC
     model_id: sbt
     valid_range: [0, 1]
+    labels: {0: off, 1: on}
     pus: {apid: 0x102, service: 3, subservice: 25, parameter_id: 0x3033}
 
   ttc.sbt.uplink_signal_level:
@@ -47,12 +51,13 @@ parameters:
     pus: {apid: 0x102, service: 20, subservice: 3, parameter_id: 0x3034}
 
   ttc.sbt.power_enable:
-    description: Switches the transponder on with 1, off with 0
+    description: Switches the transponder on or off
     dtype: int
     classification: TC
     domain: TTC
     model_id: sbt
     valid_range: [0, 1]
+    labels: {0: off, 1: on}
     pus: {apid: 0x102, service: 20, subservice: 3, parameter_id: 0x3035}
 
   ttc.sbt.rx_bitrate:

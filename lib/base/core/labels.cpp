@@ -2,12 +2,19 @@
 
 #include <algorithm>
 #include <cctype>
+#include <set>
 
 #include <fmt/core.h>
 
 #include "orrery/core/text.hpp"
 
 namespace orrery {
+
+Labels::Labels(const std::map<std::int64_t, std::string>& texts) {
+  for (const auto& [value, text] : texts) {
+    labels_.push_back({value, value, text});
+  }
+}
 
 Result<> Labels::add(Label label) {
   if (label.low > label.high) {
@@ -51,14 +58,24 @@ Result<std::int64_t> Labels::parse(std::string_view text) const {
   if (number || empty()) {
     return number;
   }
-  std::vector<std::string> texts;
+  return failure("expected a whole number or a label " + instead_of(text));
+}
+
+std::string Labels::instead_of(std::string_view text) const {
+  constexpr std::size_t most_listed = 24;
+  Suggestion suggestion(text);
+  std::set<std::string_view> seen;
+  std::string list;
   for (const auto& label : labels_) {
-    if (texts.empty() || texts.back() != label.text) {
-      texts.push_back(label.text);
+    suggestion.consider(label.text);
+    if (seen.insert(label.text).second && seen.size() <= most_listed) {
+      list += (list.empty() ? "" : ", ") + printable(label.text);
     }
   }
-  return failure(fmt::format("expected a whole number or a label ({}), not {}{}", some_of(texts),
-                             quoted(text), did_you_mean(text, texts)));
+  if (seen.size() > most_listed) {
+    list += fmt::format(" and {} more", seen.size() - most_listed);
+  }
+  return fmt::format("({}), not {}{}", list, quoted(text), suggestion.hint());
 }
 
 }  // namespace orrery

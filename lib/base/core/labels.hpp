@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -21,6 +22,9 @@ class Labels {
     bool operator==(const Label&) const = default;
   };
 
+  Labels() = default;
+  explicit Labels(const std::map<std::int64_t, std::string>& texts);
+
   /// Refuses a value that has a label already. Several values may have the same one.
   Result<> add(Label label);
   Result<> add(std::int64_t value, std::string text) {
@@ -35,6 +39,9 @@ class Labels {
 
   /// What a user has typed: a label, or else a whole number.
   [[nodiscard]] Result<std::int64_t> parse(std::string_view text) const;
+
+  /// Ends a message about a text that is no label: `(off, on), not "of"; did you mean "off"?`
+  [[nodiscard]] std::string instead_of(std::string_view text) const;
 
   [[nodiscard]] bool empty() const noexcept { return labels_.empty(); }
   [[nodiscard]] auto begin() const noexcept { return labels_.begin(); }

@@ -6,6 +6,7 @@
 
 #include "orrery/core/pool.hpp"
 #include "orrery/core/text.hpp"
+#include "orrery/data/labelled_value.hpp"
 
 namespace orrery {
 namespace {
@@ -86,6 +87,7 @@ Result<InputId> CommandStore::declare_relay(std::span<const InputId> ports, std:
   auto definition = first.port;
   definition.name = std::move(name);
   definition.unit = first.unit();
+  definition.labels = first.labels();
   auto declared = declare_relay(std::move(definition), std::move(bus_id), std::move(carrier));
   return declared.map([&](InputId relay) {
     auto& destinations = destinations_[index_of(*find(first.port.name))];
@@ -174,7 +176,7 @@ Result<Command> CommandStore::prepare(CommandId target, const Value& value) cons
 
 Result<Command> CommandStore::prepare_text(CommandId target, std::string_view text) const {
   const auto& named = slot(target).port;
-  const auto value = parse_value(named.type, text);
+  const auto value = parse_value(named.type, text, slot(target).labels());
   if (!value) {
     return failure(fmt::format("{} is of type {}: {}", named.name, name_of(named.type),
                                value.error().message));

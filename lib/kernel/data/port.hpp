@@ -31,7 +31,7 @@ struct PortDefinition {
   double high = std::numeric_limits<double>::infinity();
   std::string unit_definition{};  ///< As in UnitOfMeasure.
   bool is_difference = false;     ///< Likewise.
-  Labels labels{};                ///< Of an integer port.
+  Labels labels{};                ///< Of its whole values.
 };
 
 }  // namespace orrery

@@ -56,6 +56,12 @@ std::size_t SlotTable::add(PortDefinition port, std::string model_id, const Srdb
   return slots_.size() - 1;
 }
 
+void SlotTable::lend_labels(std::size_t index, const Labels& labels) {
+  if (auto& slot = slots_[index]; slot.labels().empty()) {
+    slot.port.labels = labels;
+  }
+}
+
 Value SlotTable::value(std::size_t index) const noexcept {
   return decode(slots_[index].port.type, &words_[slots_[index].offset]);
 }

@@ -46,6 +46,8 @@ struct ParameterDefinition {
   Labels labels{};
   /// How a packet carries it: its raw bits, and their calibration. Null if that is not said.
   std::shared_ptr<const Encoding> encoding{};
+  /// The SRDB's calibration alone, as of a raw float64. OpenSVF's files give no raw type.
+  std::shared_ptr<const Encoding> calibration{};
 };
 
 /// The spacecraft reference database: what each parameter is, as opposed to its value.

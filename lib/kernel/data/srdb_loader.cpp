@@ -7,6 +7,7 @@
 #include <fmt/core.h>
 
 #include "orrery/core/text.hpp"
+#include "orrery/data/calibration.hpp"
 
 namespace orrery {
 namespace {
@@ -69,6 +70,38 @@ void read_pus(const Node& node, std::optional<PusMapping>& pus) {
     read_number(field("service"), pus->service);
     read_number(field("subservice"), pus->subservice);
     read_number(field("parameter_id"), pus->parameter_id);
+  }
+}
+
+/// `2: pointing`, or `4..7: reserved`
+void read_label(const std::string& key, const Node& node, Labels& labels) {
+  const auto dots = key.find("..");
+  const auto low = parse_integer(key.substr(0, dots));
+  const auto high = dots == std::string::npos ? low : parse_integer(key.substr(dots + 2));
+  if (!low || !high) {
+    node.reject("expected a whole number or a range before its label, as in {2: pointing, 4..7: spare}");
+    return;
+  }
+  const auto written = node.text();
+  if (!written) {
+    return;
+  }
+  const std::string text(trimmed(*written));
+  if (text.empty()) {
+    node.reject("a label needs a text");
+  } else if (parse_integer(text) || parse_real(text)) {
+    node.reject(quoted(text) + " would be read as a number wherever it is typed; add a word to it");
+  } else {
+    node.accept(labels.add({*low, *high, text}));
+  }
+}
+
+void read_value_labels(const Node& node, Labels& labels) {
+  if (node) {
+    labels = {};
+  }
+  for (const auto& [key, text] : Mapping(node).entries()) {
+    read_label(key, text, labels);
   }
 }
 
@@ -138,6 +171,15 @@ class SrdbReader {
     read_text(fields.optional("model_id"), definition.model_id);
     read_range(fields.optional("valid_range"), definition.valid_range);
     read_pus(fields.optional("pus"), definition.pus);
+    read_value_labels(fields.optional("labels"), definition.labels);
+    read_raw_form(fields, definition);
+    const bool has_labels = !definition.labels.empty();
+    if (definition.type == ValueType::text &&
+        (has_labels || definition.encoding || definition.calibration)) {
+      node.reject("a string has no labels, raw_type or calibration");
+    } else if (has_labels && definition.calibration) {
+      node.reject("give labels or a calibration, not both; null removes the baseline's");
+    }
     return definition;
   }
 

@@ -1,0 +1,130 @@
+#include "orrery/data/calibration.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "orrery/data/encoding_keys.hpp"
+
+namespace orrery {
+namespace {
+
+std::shared_ptr<const Encoding> read_curve(const Node& node) {
+  static constexpr std::array<std::string_view, 2> types{"polynomial", "table"};
+  Mapping keys(node);
+  const auto type = keys.required("type").choice(types);
+  if (!type) {
+    keys.ignore_rest();
+    return nullptr;
+  }
+  const auto list = keys.required(*type == 0 ? "coefficients" : "table");
+  Encoding curve{Encoding::Kind::floating, 64};
+  if (*type == 1) {
+    curve.points = read_calibration_points(list);
+    std::ranges::sort(curve.points);
+  } else if (auto terms = read_coefficients(list); terms.size() == 2 && terms[1] != 0) {
+    curve.offset = terms[0];
+    curve.scale = terms[1];
+  } else {
+    curve.polynomial = std::move(terms);
+  }
+  if (list && list.items().empty()) {
+    list.reject("the list is empty");
+  }
+  return node.accept(curve.check()) ? std::make_shared<Encoding>(std::move(curve)) : nullptr;
+}
+
+/// The curve, for raw values of that type. As in OpenSVF, a table is level beyond its ends.
+Encoding with_raw_type(Encoding curve, const Encoding& type) {
+  curve.kind = type.kind;
+  curve.width = type.width;
+  if (auto& points = curve.points; !points.empty()) {
+    const auto count = std::ldexp(1.0, static_cast<int>(type.width));
+    const auto least = type.kind == Encoding::Kind::unsigned_integer ? 0 : -count / 2;
+    if (least < points.front().first) {
+      points.insert(points.begin(), {least, points.front().second});
+    }
+    if (const auto most = least + count - 1; most > points.back().first) {
+      points.emplace_back(most, points.back().second);
+    }
+  }
+  return curve;
+}
+
+std::optional<double> solve_table(const Encoding& curve, double value) {
+  std::optional<double> raw;
+  for (auto to = curve.points.begin() + 1; to != curve.points.end(); ++to) {
+    const auto from = to - 1;
+    if (const auto share = (value - from->second) / (to->second - from->second);
+        share >= 0 && share <= 1) {
+      const auto found = std::lerp(from->first, to->first, share);
+      if (raw.value_or(found) != found) {
+        return std::nullopt;
+      }
+      raw = found;
+    }
+  }
+  return raw;
+}
+
+/// By Newton's method, from about zero: a sensor's curve is near a straight line there.
+std::optional<double> solve_polynomial(const Encoding& curve, double value) {
+  const auto& terms = curve.polynomial;
+  double raw = terms.size() > 1 && terms[1] != 0 ? 0 : 1;
+  for (int round = 0; round < 200 && std::isfinite(raw); ++round) {
+    double height = 0;
+    double slope = 0;
+    for (auto term = terms.rbegin(); term != terms.rend(); ++term) {
+      slope = slope * raw + height;
+      height = height * raw + *term;
+    }
+    const auto step = (height - value) / slope;
+    if (std::abs(step) <= 1e-12 * std::max(std::abs(raw), 1.0)) {
+      return raw - step;
+    }
+    raw -= step;
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+void read_raw_form(Mapping& fields, ParameterDefinition& definition) {
+  const auto type_node = fields.optional("raw_type");
+  const auto curve_node = fields.optional("calibration");
+  if (curve_node) {
+    definition.calibration = curve_node.is_null() ? nullptr : read_curve(curve_node);
+  }
+  auto type = definition.encoding ? std::optional(*definition.encoding) : std::nullopt;
+  if (type_node) {
+    type = type_node.is_null() ? std::nullopt : read_number_type(type_node);
+  }
+  definition.encoding = nullptr;
+  if (type) {
+    auto encoding = with_raw_type(definition.calibration ? *definition.calibration : Encoding(), *type);
+    if (accept_for_sending(encoding, curve_node ? curve_node : type_node)) {
+      definition.encoding = std::make_shared<Encoding>(std::move(encoding));
+    }
+  }
+}
+
+std::optional<Value> raw_value_of(const ParameterDefinition& definition, double value) {
+  if (!definition.calibration || !std::isfinite(value)) {
+    return std::nullopt;
+  }
+  if (const auto& encoding = definition.encoding) {
+    const auto [bits, fits] = encoding->encode(value);
+    const auto as_value = [](auto number) { return Value(number); };
+    return fits ? std::optional(std::visit(as_value, encoding->raw_number(bits))) : std::nullopt;
+  }
+  const auto& curve = *definition.calibration;
+  if (!curve.points.empty()) {
+    return solve_table(curve, value);
+  }
+  if (!curve.polynomial.empty()) {
+    return solve_polynomial(curve, value);
+  }
+  return (value - curve.offset) / curve.scale;
+}
+
+}  // namespace orrery
