@@ -23,7 +23,8 @@ std::optional<Encoding> read_encoding(Mapping& field) {
   encoding.offset = field.optional("offset").real().value_or(0);
   encoding.polynomial = read_coefficients(field.optional("polynomial"));
   encoding.points = read_calibration_points(field.optional("points"));
-  return type && accept_for_sending(encoding, field.node()) ? std::optional(encoding) : std::nullopt;
+  return type && accept_for_sending(encoding, field.node()) ? std::optional(encoding)
+                                                            : std::nullopt;
 }
 
 std::map<std::int64_t, std::string> read_labels(const Node& node) {

@@ -27,13 +27,22 @@ class ItemReader {
     return std::to_string(usage_.address.value_or(0));
   }
 
+  static std::optional<Number> read_initial(const Node& node, const Quantity& quantity) {
+    const auto text = node.is_scalar() ? node.text().value_or("") : "";
+    if (text.empty() || parse_integer(text) || parse_real(text) || !quantity.is_integer ||
+        quantity.labels.empty()) {
+      return read_number(node);
+    }
+    return node.accept(Labels(quantity.labels).parse(text));
+  }
+
   /// Adds the items of a field: one, or `count` for an array. `like` has what its type tells.
   void read(Mapping& keys, Quantity like, std::optional<std::size_t> count) {
     const auto echo = keys.optional("echo");
     const auto name = read_name(keys.optional("name"));
     like.unit = keys.optional("unit").text().value_or(like.unit);
     like.port = keys.optional("port").text().value_or("");
-    if (const auto initial = read_number(keys.optional("initial"))) {
+    if (const auto initial = read_initial(keys.optional("initial"), like)) {
       like.initial = initial;
     }
     if (!keys.optional("counter").boolean().value_or(false)) {

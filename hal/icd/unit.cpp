@@ -135,6 +135,7 @@ Result<> Unit::declare_signal(std::size_t index, const std::optional<std::string
   SignalPlan signal{.name = name_ + '.' + quantity.name,
                     .unit = quantity.unit,
                     .type = number_type(quantity.is_integer),
+                    .labels = quantity.is_integer ? Labels(quantity.labels) : Labels(),
                     .initial = quantity.initial.value_or(0.0),
                     .has_input = sender.is_described,
                     .real_sender = network_.real_name(sender.end),

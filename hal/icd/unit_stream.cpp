@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "orrery/core/text.hpp"
+#include "orrery/data/labelled_value.hpp"
 
 namespace orrery::icd {
 namespace {
@@ -45,9 +46,11 @@ class UnitDecoder final : public StreamDecoder {
     for_each_value(record, [&](const Port& port, const Value& value) {
       const auto* integer = std::get_if<std::int64_t>(&value);
       const auto label = integer != nullptr ? port.labels.find(*integer) : port.labels.end();
-      const auto remark = label != port.labels.end() ? '(' + label->second + ')' : port.unit;
-      values.push_back(fmt::format("{} = {}{}{}", port.name.substr(port.name.rfind('.') + 1),
-                                   FieldValue(value).text(), remark.empty() ? "" : " ", remark));
+      const bool has_label = label != port.labels.end();
+      const auto text = has_label ? labelled(label->second, format_value(value))
+                                  : text_of(port.name, FieldValue(value));
+      values.push_back(fmt::format("{} = {}{}{}", port.name.substr(port.name.rfind('.') + 1), text,
+                                   port.unit.empty() ? "" : " ", port.unit));
     });
     auto row = StreamDecoder::row(record);
     row.cells.back() = fmt::to_string(fmt::join(values, ", "));

@@ -75,11 +75,20 @@ Result<PortDefinition> Signals::define_port(Ways& ways) const {
   }
   ways.to_message = *to_message;
   ways.to_port = *to_port;
+  if (to_port->changes_nothing()) {
+    if (plan.source) {
+      simulation_.parameters.slots().lend_labels(index_of(*plan.source), plan.labels);
+    }
+    for (const auto input : plan.destinations) {
+      simulation_.commands.slots().lend_labels(index_of(input), plan.labels);
+    }
+  }
   return PortDefinition{.name = plan.name,
                         .type = port.type,
                         .unit = slot->unit().empty() ? plan.unit : slot->unit(),
                         .unit_definition = port.unit_definition,
-                        .is_difference = port.is_difference};
+                        .is_difference = port.is_difference,
+                        .labels = slot->labels()};
 }
 
 Result<> Signals::declare_input(const Ways& ways, PortDefinition port, Signal& signal) {

@@ -120,7 +120,7 @@ PortsByPeer add_own_ports(const Node& list, SimulationMaster& master) {
     const auto id_node = keys.optional("id");
     const auto id = id_node.is_scalar() ? id_node.text().value_or("") : "";
     if (const auto ports = keys.optional("ports"); check_id(id, ids) && ports) {
-      auto model = std::make_unique<OwnPorts>(id, ports);
+      auto model = std::make_unique<OwnPorts>(id, ports, master.simulation().srdb);
       const auto* own = model.get();
       added[id] = id_node.accept(master.add(std::move(model))) ? own : nullptr;
     }

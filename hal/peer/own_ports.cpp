@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "orrery/core/text.hpp"
+#include "orrery/data/labelled_value.hpp"
 
 namespace orrery::peer {
 namespace {
@@ -22,11 +23,12 @@ void read_valid_range(const Node& node, PortDefinition& port) {
 
 }  // namespace
 
-OwnPorts::OwnPorts(const std::string& peer_id, const Node& list) : ModelAdapter(peer_id) {
-  std::ranges::for_each(list.items(), [this](const Node& item) { read_port(item); });
+OwnPorts::OwnPorts(const std::string& peer_id, const Node& list, const Srdb& srdb)
+    : ModelAdapter(peer_id) {
+  std::ranges::for_each(list.items(), [&](const Node& item) { read_port(item, srdb); });
 }
 
-void OwnPorts::read_port(const Node& item) {
+void OwnPorts::read_port(const Node& item, const Srdb& srdb) {
   Mapping keys(item);
   const auto name_node = keys.required("name");
   const auto name = name_node.text();
@@ -40,8 +42,11 @@ void OwnPorts::read_port(const Node& item) {
   read_valid_range(keys.optional("valid_range"), port);
   const auto initial_node = keys.optional("initial");
   const auto text = initial_node.text();
-  const auto initial = (text ? initial_node.accept(parse_value(port.type, *text)) : std::nullopt)
-                           .value_or(zero_of(port.type));
+  const auto* definition = srdb.find(port.name);
+  const auto& labels = definition != nullptr ? definition->labels : port.labels;
+  const auto initial =
+      (text ? initial_node.accept(parse_value(port.type, *text, labels)) : std::nullopt)
+          .value_or(zero_of(port.type));
   if (const auto number = number_of(initial);
       number && (*number < port.low || *number > port.high)) {
     item.reject("it would start outside its valid_range; give an initial value within that");

@@ -13,7 +13,7 @@ namespace orrery::peer {
 class OwnPorts final : public ModelAdapter {
  public:
   /// `list` is the peer's `ports`.
-  OwnPorts(const std::string& peer_id, const Node& list);
+  OwnPorts(const std::string& peer_id, const Node& list, const Srdb& srdb);
 
   /// Of the IN ports, and of the OUT ports.
   [[nodiscard]] const std::vector<Route>& sent() const noexcept { return sent_; }
@@ -37,7 +37,7 @@ class OwnPorts final : public ModelAdapter {
     Value initial;
   };
 
-  void read_port(const Node& item);
+  void read_port(const Node& item, const Srdb& srdb);
 
   std::vector<Declared> declared_;
   Simulation* simulation_ = nullptr;

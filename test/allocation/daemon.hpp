@@ -22,7 +22,8 @@ inline void read_watch(const Node& node, const Node& /*bench*/, Assembly& /*asse
   }
 }
 
-inline std::unique_ptr<ModelAdapter> read_probe(const std::string& id, Mapping& /*entry*/) {
+inline std::unique_ptr<ModelAdapter> read_probe(const std::string& id, Mapping& /*entry*/,
+                                                const LabelSource& /*labels*/) {
   Ports ports;
   const auto mode = ports.in<FixedText>("probe.mode");
   const auto echo = ports.out<FixedText>("probe.echo");

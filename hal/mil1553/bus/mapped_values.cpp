@@ -104,7 +104,8 @@ Checked<> MappedValues::bind_output(const ParameterMapping& mapping,
                                                       .type = port.port.type,
                                                       .unit = port.unit(),
                                                       .unit_definition = port.port.unit_definition,
-                                                      .is_difference = port.port.is_difference},
+                                                      .is_difference = port.port.is_difference,
+                                                      .labels = port.labels()},
                                                      bus_id_);
     if (!copy) {
       return flaw("parameter", copy.error().message);

@@ -222,8 +222,8 @@ class MessageDecoder final : public StreamDecoder {
     }
     std::vector<std::string> values;
     each_value(message, [&](const MappedField& field, const FieldValue& value) {
-      values.push_back(field.name + " = " + value.text() + (field.unit.empty() ? "" : " ") +
-                       field.unit);
+      values.push_back(field.name + " = " + text_of(field.name, value) +
+                       (field.unit.empty() ? "" : " ") + field.unit);
     });
     const auto words = fmt::format("{:04X}", fmt::join(message.data(), " "));
     using enum StreamRow::Severity;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <optional>
 #include <string>
@@ -52,5 +53,8 @@ class Labels {
  private:
   std::vector<Label> labels_;  ///< Ascending.
 };
+
+/// Gives the labels of the parameter of that name, or null.
+using LabelSource = std::function<const Labels*(const std::string& name)>;
 
 }  // namespace orrery

@@ -23,12 +23,14 @@ bool flatten(const Node& node, std::vector<std::string>& texts) {
 
 }  // namespace
 
-std::unique_ptr<ModelAdapter> read_fmu_equipment(const std::string& id, Mapping& entry) {
+std::unique_ptr<ModelAdapter> read_fmu_equipment(const std::string& id, Mapping& entry,
+                                                 const LabelSource& labels) {
   const auto file_node = entry.required("fmu");
   const auto file = file_node.ingredient();
   FmuSettings settings{.file = file.value_or(""),
                        .locals = entry.optional("locals").boolean().value_or(true),
-                       .period = entry.optional("period").positive_time()};
+                       .period = entry.optional("period").positive_time(),
+                       .labels = labels};
 
   // By a mistake's key and name.
   std::map<std::pair<std::string_view, std::string>, Node> nodes{{{"", ""}, file_node}};

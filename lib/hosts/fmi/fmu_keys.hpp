@@ -9,6 +9,7 @@
 namespace orrery {
 
 /// Reads an entry of `equipment` that has the key `fmu`.
-std::unique_ptr<ModelAdapter> read_fmu_equipment(const std::string& id, Mapping& entry);
+std::unique_ptr<ModelAdapter> read_fmu_equipment(const std::string& id, Mapping& entry,
+                                                 const LabelSource& labels);
 
 }  // namespace orrery

@@ -9,6 +9,7 @@
 #include "orrery/config/mistakes.hpp"
 #include "orrery/core/random.hpp"
 #include "orrery/core/text.hpp"
+#include "orrery/data/labelled_value.hpp"
 
 namespace orrery {
 namespace {
@@ -39,7 +40,7 @@ class Planner {
     // Scalars come first, since they may give the sizes of arrays.
     for (const auto& [name, texts] : settings_.start) {
       if (is_scalar(name)) {
-        note("start", name, set_start(name, texts));
+        note("start", name, set_start(id, name, texts));
       }
     }
     if (!size_variables()) {
@@ -47,7 +48,7 @@ class Planner {
     }
     for (const auto& [name, texts] : settings_.start) {
       if (!is_scalar(name)) {
-        note("start", name, set_start(name, texts));
+        note("start", name, set_start(id, name, texts));
       }
     }
     if (settings_.seed) {
@@ -184,7 +185,26 @@ class Planner {
     return {};
   }
 
-  Result<> set_start(const std::string& name, const std::vector<std::string>& texts) {
+  [[nodiscard]] std::string port_of(const std::string& id, const std::string& name) const {
+    const auto mapped = settings_.parameter_map.find(name);
+    return mapped != settings_.parameter_map.end() ? mapped->second : id + '.' + port_text(name);
+  }
+
+  /// The FMU's own names for the items of an enumeration come before the SRDB's labels.
+  [[nodiscard]] Result<FmiValue> read_start(const FmiVariable& declared, const std::string& text,
+                                            const std::string& port) const {
+    auto value = declared.parse_setting(text);
+    const auto* labels = !value && settings_.labels ? settings_.labels(port) : nullptr;
+    if (labels == nullptr || labels->empty()) {
+      return value;
+    }
+    return parse_value(declared.port_type(), text, *labels).and_then([&](const Value& number) {
+      return declared.parse_setting(format_value(number));
+    });
+  }
+
+  Result<> set_start(const std::string& id, const std::string& name,
+                     const std::vector<std::string>& texts) {
     const auto target = find_settable(name);
     if (!target) {
       return failure(target.error());
@@ -202,7 +222,7 @@ class Planner {
     }
     std::vector<FmiValue> values;
     for (const auto& text : texts) {
-      const auto value = declared.parse_setting(text);
+      const auto value = read_start(declared, text, port_of(id, name));
       if (!value) {
         return failure(value.error());
       }

@@ -33,6 +33,9 @@ std::vector<std::uint32_t> declare_ports(FmuPlan::Variable& variable,
   PortDefinition port{"", variable.direction(), declared.port_type(), declared.unit};
   port.unit_definition = declared.unit_definition;
   port.is_difference = declared.is_difference;
+  for (const auto& [name, value] : declared.items) {
+    (void)port.labels.add(value, name);  // Of two names for one value, the first is kept.
+  }
   if (port.type == ValueType::integer && port.direction == PortDirection::in) {
     std::tie(port.least, port.most) = declared.integer_range();
   } else if (port.type == ValueType::real) {

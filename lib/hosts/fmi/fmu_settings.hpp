@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "orrery/core/labels.hpp"
 #include "orrery/core/time.hpp"
 
 namespace orrery {
@@ -31,6 +32,8 @@ struct FmuSettings {
   std::optional<std::string> seed{};
   /// The equipment's, if it is not dt.
   std::optional<Duration> period{};
+  /// By port, for `start`.
+  LabelSource labels{};
 };
 
 }  // namespace orrery

@@ -3,12 +3,14 @@
 
 namespace orrery {
 
-std::unique_ptr<ModelAdapter> read_smi_equipment(const std::string& id, Mapping& entry) {
+std::unique_ptr<ModelAdapter> read_smi_equipment(const std::string& id, Mapping& entry,
+                                                 const LabelSource& labels) {
   const auto library = entry.required("library").ingredient();
   const bool is_jar = library && library->extension() == ".jar";
   const auto class_node = is_jar ? entry.required("class") : entry.optional("class");
   const auto class_name = class_node.text();
-  StartParameters start(entry.optional("start"));
+  StartParameters start(entry.optional("start"),
+                        [id, labels](const std::string& name) { return labels(id + '.' + name); });
   if (library && class_name && !is_jar) {
     class_node.reject("only a Java model has a class, and its library is a .jar");
   }

@@ -183,6 +183,7 @@ inline constexpr std::string_view advice_to_isolate =
 inline void (*before_ending_process)(std::string_view reason) noexcept = nullptr;
 
 /// Reads an entry of `equipment` that has the key `library`: an SMI model or a plug-in.
-std::unique_ptr<ModelAdapter> read_smi_equipment(const std::string& id, Mapping& entry);
+std::unique_ptr<ModelAdapter> read_smi_equipment(const std::string& id, Mapping& entry,
+                                                 const LabelSource& labels);
 
 }  // namespace orrery

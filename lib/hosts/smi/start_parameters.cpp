@@ -3,10 +3,12 @@
 #include <fmt/core.h>
 
 #include "orrery/core/text.hpp"
+#include "orrery/data/labelled_value.hpp"
 
 namespace orrery {
 
-StartParameters::StartParameters(const Node& node) {
+StartParameters::StartParameters(const Node& node, LabelSource labels)
+    : labels_(std::move(labels)) {
   for (const auto& [name, value] : Mapping(node).entries()) {
     add(name, value);
   }
@@ -41,13 +43,20 @@ std::optional<std::string_view> StartParameters::text(const std::string& name) {
 }
 
 template <class T>
-std::optional<T> StartParameters::parse(const std::string& name,
-                                        Result<T> (*parser)(std::string_view)) {
+std::optional<T> StartParameters::parse(const std::string& name) {
   const auto written = text(name);
   if (!written) {
     return std::nullopt;
   }
-  auto value = parser(*written);
+  auto value = [&] {
+    if constexpr (ValueAlternative<T>) {
+      return parse_start_value(type_of(T()), *written, name, labels_).map([](const Value& given) {
+        return std::get<T>(given);
+      });
+    } else {
+      return parse_duration(*written);
+    }
+  }();
   if (!value) {
     reject(name, std::move(value.error().message));
     return std::nullopt;
@@ -56,19 +65,19 @@ std::optional<T> StartParameters::parse(const std::string& name,
 }
 
 std::optional<double> StartParameters::real(const std::string& name) {
-  return parse(name, parse_real);
+  return parse<double>(name);
 }
 
 std::optional<std::int64_t> StartParameters::integer(const std::string& name) {
-  return parse(name, parse_integer);
+  return parse<std::int64_t>(name);
 }
 
 std::optional<bool> StartParameters::boolean(const std::string& name) {
-  return parse(name, parse_boolean);
+  return parse<bool>(name);
 }
 
 std::optional<Duration> StartParameters::time(const std::string& name) {
-  return parse(name, parse_duration);
+  return parse<Duration>(name);
 }
 
 void StartParameters::reject(const std::string& name, std::string message) {

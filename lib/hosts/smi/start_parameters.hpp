@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "orrery/config/node.hpp"
+#include "orrery/core/labels.hpp"
 #include "orrery/data/value.hpp"
 
 namespace orrery {
@@ -18,7 +19,8 @@ namespace orrery {
 class StartParameters {
  public:
   StartParameters() = default;
-  explicit StartParameters(const Node& node);
+  /// `labels` has those of the ports that go by these names.
+  explicit StartParameters(const Node& node, LabelSource labels = {});
 
   std::optional<double> real(const std::string& name);
   std::optional<std::int64_t> integer(const std::string& name);
@@ -54,10 +56,11 @@ class StartParameters {
   void add(const std::string& name, const Node& node);
 
   template <class T>
-  std::optional<T> parse(const std::string& name, Result<T> (*parser)(std::string_view));
+  std::optional<T> parse(const std::string& name);
 
   std::map<std::string, Entry> entries_;
   std::vector<std::string> asked_;
+  LabelSource labels_;
   std::uint64_t seed_ = 0;
 };
 

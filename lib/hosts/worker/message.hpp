@@ -18,7 +18,7 @@
 // Both ends are the same release on machines of one byte order, which `hello` makes sure of.
 namespace orrery {
 
-inline constexpr std::uint32_t worker_protocol_version = 5;
+inline constexpr std::uint32_t worker_protocol_version = 6;
 
 /// A model's state may be larger than a message, and crosses in pieces.
 inline constexpr std::size_t state_piece_size = SyncProtocol::max_payload / 2;
@@ -165,7 +165,11 @@ class MessageWriter {
 
   void field(const PortDefinition& port) {
     put(port.name, port.direction, port.type, port.unit, port.least, port.most, port.low, port.high,
-        port.unit_definition, port.is_difference);
+        port.unit_definition, port.is_difference,
+        static_cast<std::uint32_t>(std::ranges::distance(port.labels)));
+    for (const auto& label : port.labels) {
+      put(label.low, label.high, label.text);
+    }
   }
 
   void field(const ModelTraits& traits) {
@@ -201,6 +205,16 @@ class MessageReader {
     return offsets;
   }
 
+  Labels labels() {
+    Labels labels;
+    for (auto count = get<std::uint32_t>(); count > 0; --count) {
+      if (!labels.add({get<std::int64_t>(), get<std::int64_t>(), std::string(text())})) {
+        throw_malformed();
+      }
+    }
+    return labels;
+  }
+
   // The elements of a braced list are evaluated in order.
   PortDefinition port() {
     return {std::string(text()),
@@ -212,7 +226,8 @@ class MessageReader {
             get<double>(),
             get<double>(),
             std::string(text()),
-            flag()};
+            flag(),
+            labels()};
   }
   ModelTraits traits() { return {flag(), flag(), flag(), offsets(), flag()}; }
 

@@ -87,6 +87,22 @@ std::optional<double> solve_polynomial(const Encoding& curve, double value) {
   return std::nullopt;
 }
 
+std::optional<Value> uncalibrate(const ParameterDefinition& definition, double value) {
+  if (const auto& encoding = definition.encoding) {
+    const auto [bits, fits] = encoding->encode(value);
+    const auto as_value = [](auto number) { return Value(number); };
+    return fits ? std::optional(std::visit(as_value, encoding->raw_number(bits))) : std::nullopt;
+  }
+  const auto& curve = *definition.calibration;
+  if (!curve.points.empty()) {
+    return solve_table(curve, value);
+  }
+  if (!curve.polynomial.empty()) {
+    return solve_polynomial(curve, value);
+  }
+  return (value - curve.offset) / curve.scale;
+}
+
 }  // namespace
 
 void read_raw_form(Mapping& fields, ParameterDefinition& definition) {
@@ -101,30 +117,29 @@ void read_raw_form(Mapping& fields, ParameterDefinition& definition) {
   }
   definition.encoding = nullptr;
   if (type) {
-    auto encoding = with_raw_type(definition.calibration ? *definition.calibration : Encoding(), *type);
+    auto encoding =
+        with_raw_type(definition.calibration ? *definition.calibration : Encoding(), *type);
     if (accept_for_sending(encoding, curve_node ? curve_node : type_node)) {
       definition.encoding = std::make_shared<Encoding>(std::move(encoding));
     }
   }
 }
 
-std::optional<Value> raw_value_of(const ParameterDefinition& definition, double value) {
-  if (!definition.calibration || !std::isfinite(value)) {
+std::optional<Value> raw_value_of(const Slot& slot, const Value& value) {
+  const auto* definition = slot.definition;
+  const auto number = number_of(value);
+  if (definition == nullptr || !definition->calibration || !number || !std::isfinite(*number)) {
     return std::nullopt;
   }
-  if (const auto& encoding = definition.encoding) {
-    const auto [bits, fits] = encoding->encode(value);
-    const auto as_value = [](auto number) { return Value(number); };
-    return fits ? std::optional(std::visit(as_value, encoding->raw_number(bits))) : std::nullopt;
-  }
-  const auto& curve = *definition.calibration;
-  if (!curve.points.empty()) {
-    return solve_table(curve, value);
-  }
-  if (!curve.polynomial.empty()) {
-    return solve_polynomial(curve, value);
-  }
-  return (value - curve.offset) / curve.scale;
+  const auto conversion = find_conversion(slot.measure(), {definition->unit});
+  return uncalibrate(*definition, conversion.value_or(UnitConversion()).apply(*number));
+}
+
+const Slot* find_raw_port(const ParameterStore& parameters, const Slot& slot) {
+  const bool may_have_one = slot.definition != nullptr && slot.port.direction == PortDirection::out;
+  const auto id = may_have_one ? parameters.find(slot.port.name + ".raw") : std::nullopt;
+  const auto* raw = id ? &parameters.slots()[index_of(*id)] : nullptr;
+  return raw != nullptr && raw->model_id == slot.model_id ? raw : nullptr;
 }
 
 }  // namespace orrery

@@ -181,6 +181,15 @@ Result<Command> CommandStore::prepare_text(CommandId target, std::string_view te
     return failure(fmt::format("{} is of type {}: {}", named.name, name_of(named.type),
                                value.error().message));
   }
+  for (const auto input : inputs(target)) {
+    const auto& other = slots_[index_of(input)];
+    if (!other.labels().empty() && find_label(text, slot(target).labels()) != nullptr &&
+        parse_value(named.type, text, other.labels()) != *value) {
+      return failure(fmt::format("{} has other labels in {} than in {}; name one of them, as {}",
+                                 named.name, other.model_id, slot(target).model_id,
+                                 other.qualified_name()));
+    }
+  }
   return prepare(target, *value);
 }
 

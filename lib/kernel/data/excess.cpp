@@ -4,6 +4,8 @@
 
 #include <fmt/core.h>
 
+#include "orrery/data/labelled_value.hpp"
+
 namespace orrery {
 namespace {
 
@@ -21,7 +23,7 @@ std::optional<Excess> find_excess(const Slot& slot, const Value& value, const Ca
     return std::nullopt;
   }
   const auto excess = [&](std::string_view cause) {
-    return Excess{fmt::format("{}{}{} for {} {}", format_value(value),
+    return Excess{fmt::format("{}{}{} for {} {}", format_value(value, slot.labels()),
                               slot.unit().empty() ? "" : " ", slot.unit(), slot.port.name, cause),
                   carrier != nullptr ? carrier->real_unit : ""};
   };

@@ -36,10 +36,20 @@ Result<Value> parse_value(ValueType type, std::string_view text, const Labels& l
   return failure(fmt::format("expected a number or a label {}", labels.instead_of(text)));
 }
 
+Result<Value> parse_start_value(ValueType type, std::string_view text, const std::string& port,
+                                const LabelSource& source) {
+  auto value = parse_value(type, text);
+  const auto* labels = !value && source ? source(port) : nullptr;
+  return labels != nullptr ? parse_value(type, text, *labels) : value;
+}
+
+std::string labelled(std::string_view label, std::string_view number) {
+  return fmt::format("{} ({})", printable(label), number);
+}
+
 std::string format_value(const Value& value, const Labels& labels) {
   const auto* label = label_of(value, labels);
-  return label != nullptr ? fmt::format("{} ({})", printable(*label), format_value(value))
-                          : format_value(value);
+  return label != nullptr ? labelled(*label, format_value(value)) : format_value(value);
 }
 
 }  // namespace orrery

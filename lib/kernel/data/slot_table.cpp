@@ -7,6 +7,7 @@
 #include <fmt/core.h>
 
 #include "orrery/core/text.hpp"
+#include "orrery/data/labelled_value.hpp"
 
 namespace orrery {
 namespace {
@@ -14,7 +15,9 @@ namespace {
 constexpr WarningKind out_of_range{
     "out_of_range", [](std::string_view name, const Evidence& evidence) {
       const auto [value, low, high] = evidence.numbers;
-      return fmt::format("{} is {}, outside its valid range of {} to {}", name, format_real(value),
+      const auto label = evidence.words[0];
+      return fmt::format("{} is {}, outside its valid range of {} to {}", name,
+                         label.empty() ? format_real(value) : labelled(label, format_real(value)),
                          format_real(low), format_real(high));
     }};
 
@@ -41,8 +44,10 @@ std::optional<ValidRange> range_of(const PortDefinition& port,
 void Slot::check_range(const Value& value, Notices& notices) const noexcept {
   const auto number = number_of(value);
   if (range && number && !range->contains(*number)) {
+    const auto* label = label_of(value, labels());
     notices.warn(out_of_range, definition != nullptr ? definition->name : port.name,
-                 {.numbers = {*number, range->low, range->high}});
+                 {.numbers = {*number, range->low, range->high},
+                  .words = {label != nullptr ? std::string_view(*label) : ""}});
   }
 }
 

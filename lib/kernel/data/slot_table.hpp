@@ -60,7 +60,8 @@ class SlotTable {
   /// Moves the words, so no pointer to them survives it.
   std::size_t add(PortDefinition port, std::string model_id, const Srdb& srdb);
 
-  /// For loading only. A port without labels gets these, such as those of the field that carries it.
+  /// For loading only. A port without labels gets these, such as those of the field that carries
+  /// it.
   void lend_labels(std::size_t index, const Labels& labels);
 
   [[nodiscard]] std::size_t size() const noexcept { return stamps_.size(); }

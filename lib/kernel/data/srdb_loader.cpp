@@ -79,7 +79,8 @@ void read_label(const std::string& key, const Node& node, Labels& labels) {
   const auto low = parse_integer(key.substr(0, dots));
   const auto high = dots == std::string::npos ? low : parse_integer(key.substr(dots + 2));
   if (!low || !high) {
-    node.reject("expected a whole number or a range before its label, as in {2: pointing, 4..7: spare}");
+    node.reject(
+        "expected a whole number or a range before its label, as in {2: pointing, 4..7: spare}");
     return;
   }
   const auto written = node.text();

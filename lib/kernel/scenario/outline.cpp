@@ -112,7 +112,8 @@ std::optional<Kind> read_kind(Mapping& entry, const Registry& registry) {
   return std::nullopt;
 }
 
-std::vector<EquipmentItem> read_equipment(const Node& list, const Registry& registry, Duration dt) {
+std::vector<EquipmentItem> read_equipment(const Node& list, const Registry& registry, Duration dt,
+                                          const LabelSource& labels) {
   std::vector<EquipmentItem> equipment;
   std::unordered_set<std::string> ids;
   for (const auto& item : list.items()) {
@@ -134,7 +135,7 @@ std::vector<EquipmentItem> read_equipment(const Node& list, const Registry& regi
     }
 
     const auto kind = read_kind(entry, registry);
-    auto model = kind ? kind->read(id.value_or(""), entry) : nullptr;
+    auto model = kind ? kind->read(id.value_or(""), entry, labels) : nullptr;
     if (id) {
       ids.insert(*id);
       equipment.push_back({*id, period.value_or(dt), worker, has_id ? std::move(model) : nullptr,
@@ -173,7 +174,8 @@ std::vector<WorkerItem> read_workers(const Node& node, const Outline& outline) {
 
 }  // namespace
 
-Outline read_outline(Mapping& root, const Registry& registry, bool in_private) {
+Outline read_outline(Mapping& root, const Registry& registry, const LabelSource& labels,
+                     bool in_private) {
   const auto version = root.optional("version");
   if (version.integer(1) > newest_version) {
     version.reject(
@@ -195,7 +197,8 @@ Outline read_outline(Mapping& root, const Registry& registry, bool in_private) {
   outline.join_timeout =
       bench.optional("join_timeout").positive_time().value_or(outline.join_timeout);
   outline.threads = bench.optional("threads").integer(1, max_threads).value_or(1);
-  outline.equipment = read_equipment(root.optional("equipment"), registry, outline.settings.dt);
+  outline.equipment =
+      read_equipment(root.optional("equipment"), registry, outline.settings.dt, labels);
   outline.workers = read_workers(bench.optional("workers"), outline);
   for (const auto& part : registry.parts) {
     outline.bench_of_part.push_back(part.has_bench_key ? bench.optional(part.name) : bench.node());

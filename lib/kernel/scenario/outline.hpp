@@ -46,6 +46,7 @@ struct Outline {
 
 /// `in_private` makes up the session and takes the default protocol, whatever the file says, so
 /// that workers can be started without touching the bench.
-Outline read_outline(Mapping& root, const Registry& registry, bool in_private = false);
+Outline read_outline(Mapping& root, const Registry& registry, const LabelSource& labels,
+                     bool in_private = false);
 
 }  // namespace orrery

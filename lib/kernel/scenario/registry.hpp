@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "orrery/config/node.hpp"
+#include "orrery/core/labels.hpp"
 #include "orrery/sim/assembly.hpp"
 #include "orrery/sim/model_adapter.hpp"
 #include "orrery/sim/simulation.hpp"
@@ -23,7 +24,10 @@ struct StreamCodec;
 /// and what the socket can be asked. Each reader reads its own keys, and gives null after a
 /// mistake.
 struct Registry {
-  using ReadModel = std::unique_ptr<ModelAdapter> (*)(const std::string& id, Mapping& entry);
+  /// `labels` has the SRDB's, for start values. It is slow at first, so it is asked only if need
+  /// be.
+  using ReadModel = std::unique_ptr<ModelAdapter> (*)(const std::string& id, Mapping& entry,
+                                                      const LabelSource& labels);
   using ReadBus = std::unique_ptr<Bus> (*)(BusKeys& keys);
   using ReadSyncProtocol = std::unique_ptr<SyncProtocol> (*)(Mapping& bench, const Session&);
   using ReadTickSource = std::unique_ptr<TickSource> (*)(Mapping& bench);

@@ -165,6 +165,25 @@ void assemble(Scenario& scenario, Mapping& keys, Outline& outline, const Registr
                           (!outline.workers.empty() && outline.has_named_session);
 }
 
+/// Equipment is read before the SRDB, and a worker's host need not have that at all. So this reads
+/// it apart, at the first question, and leaves its mistakes to the master's own reading.
+LabelSource labels_in_srdb(const ScenarioSource& source) {
+  struct Reading {
+    ScenarioSource source;
+    Mistakes mistakes{};
+    std::optional<Srdb> srdb{};
+  };
+  return [reading = std::make_shared<Reading>(Reading{source})](const std::string& name) {
+    auto& [scenario, mistakes, srdb] = *reading;
+    if (!srdb) {
+      const auto root = scenario.documents->open(scenario.file, mistakes, scenario.overrides);
+      srdb = root ? read_srdb(Mapping(*root).optional("srdb"), *scenario.documents) : Srdb();
+    }
+    const auto* definition = srdb->find(name);
+    return definition != nullptr ? &definition->labels : nullptr;
+  };
+}
+
 }  // namespace
 
 ScenarioDraft::ScenarioDraft(const ScenarioSource& source, const Registry& registry,
@@ -173,8 +192,8 @@ ScenarioDraft::ScenarioDraft(const ScenarioSource& source, const Registry& regis
       options_(std::move(options)),
       scenario_{.source = source, .name = source.file.stem().string()} {
   if (auto root = source.documents->open(source.file, scenario_.mistakes, source.overrides)) {
-    outline_ =
-        read_outline(keys_.emplace(std::move(*root)), registry, options_.purpose != Purpose::run);
+    outline_ = read_outline(keys_.emplace(std::move(*root)), registry, labels_in_srdb(source),
+                            options_.purpose != Purpose::run);
   }
 }
 
@@ -197,7 +216,7 @@ std::optional<Outline> read_worker_outline(const ScenarioSource& source, const R
   std::optional<Outline> outline;
   if (const auto root = source.documents->open(source.file, mistakes, source.overrides)) {
     Mapping keys(*root);
-    outline = read_outline(keys, registry);
+    outline = read_outline(keys, registry, labels_in_srdb(source));
     keys.ignore_rest();  // They are the master's, and the files they name may be on its host only.
   }
   return mistakes.empty() ? std::move(outline) : std::nullopt;

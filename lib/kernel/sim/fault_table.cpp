@@ -21,11 +21,14 @@ auto terms_of(const Fault& fault) {
 }
 
 /// A checkpoint makes a fault again from its text, so a long number is not cut, but written short.
-std::string spelt_to_fit(const std::string& value) {
+/// A long label gives way to its number.
+std::string spelt_to_fit(const std::string& value, const FaultEffect& effect) {
   if (value.size() <= decltype(Fault::value)::capacity) {
     return value;
   }
-  return parse_real(value).map(format_real).value_or(value);
+  return parse_real(value)
+      .map(format_real)
+      .value_or(effect.word && !parse_integer(value) ? format_real(effect.value) : value);
 }
 
 }  // namespace
@@ -64,7 +67,7 @@ Result<Fault> FaultTable::prepare(const FaultRequest& request) const {
     fault.target.append(request.target);
     fault.kind.append(request.kind);
     fault.line.append(request.line.value_or(""));
-    fault.value.append(spelt_to_fit(request.value.value_or("")));
+    fault.value.append(spelt_to_fit(request.value.value_or(""), effect));
     return fault;
   });
 }

@@ -7,6 +7,7 @@
 
 #include "orrery/core/pool.hpp"
 #include "orrery/core/random.hpp"
+#include "orrery/data/labelled_value.hpp"
 #include "orrery/data/qualified_name.hpp"
 
 namespace orrery {
@@ -52,11 +53,12 @@ bool is_relay(const CommandStore& commands, const PortTarget& target) {
                                : commands.inputs(static_cast<CommandId>(target.subject)).front());
 }
 
-Result<Word> read_stuck_value(const PortDefinition& port, const std::string& text) {
+Result<Value> read_stuck_value(const Slot& slot, const std::string& text) {
+  const auto& port = slot.port;
   if (port.type == ValueType::text) {
     return failure("a port of type string sticks at the text that it has; leave out the value");
   }
-  const auto value = parse_value(port.type, text);
+  auto value = parse_value(port.type, text, slot.labels());
   if (!value) {
     return failure(
         fmt::format("{} is of type {}: {}", port.name, name_of(port.type), value.error().message));
@@ -65,9 +67,7 @@ Result<Word> read_stuck_value(const PortDefinition& port, const std::string& tex
       integer != nullptr && (*integer < port.least || *integer > port.most)) {
     return failure(fmt::format("{} holds {} to {}", port.name, port.least, port.most));
   }
-  Word word = 0;
-  encode(*value, &word);
-  return word;
+  return value;
 }
 
 Result<double> read_amount(const PortDefinition& port, const FaultRequest& request) {
@@ -206,8 +206,11 @@ Result<FaultEffect> PortFaults::resolve(const FaultRequest& request) const {
   if (kind != PortFault::stuck) {
     return failure(request.kind + " takes no value");
   }
-  return read_stuck_value(target.slot->port, *request.value).map([&](Word word) {
-    effect.word = word;
+  return read_stuck_value(*target.slot, *request.value).map([&](const Value& value) {
+    encode(value, &effect.word.emplace());
+    if (find_label(*request.value, target.slot->labels()) != nullptr) {
+      effect.value = *number_of(value);
+    }
     return effect;
   });
 }

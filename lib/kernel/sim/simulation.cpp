@@ -51,6 +51,14 @@ Result<CommandId> Simulation::find_command(std::string_view name) const {
   return failure("there is no IN port " + quoted(name) + suggestion.hint());
 }
 
+const Labels* Simulation::find_labels(std::string_view name) const {
+  if (const auto output = parameters.find(name)) {
+    return &parameters.slots()[index_of(*output)].labels();
+  }
+  const auto inputs = commands.find(name);
+  return inputs ? &commands.slot(*inputs).labels() : nullptr;
+}
+
 Result<> Simulation::check_target(const Fault& fault) const {
   const auto target = fault.target.view();
   const auto inputs = parameters.find(target) ? std::nullopt : commands.find(target);

@@ -70,6 +70,9 @@ struct Simulation {
   /// Of a fault that has a port stick at a value.
   [[nodiscard]] std::optional<Excess> find_excess(const Fault& fault) const;
 
+  /// Those of the OUT port of that name, or else of its IN ports. Null if there is no such port.
+  [[nodiscard]] const Labels* find_labels(std::string_view name) const;
+
   [[nodiscard]] Environment& environment() const noexcept { return intake.environment(); }
 
   /// For loading only: the one `T` that this run's instances of a file have in common.

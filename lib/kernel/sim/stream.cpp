@@ -86,7 +86,9 @@ StreamInfo Stream::info() const {
 }
 
 std::unique_ptr<StreamDecoder> Stream::decoder() const {
-  return StreamDecoder::make(info(), std::array{&codec_});
+  return StreamDecoder::make(info(), std::array{&codec_}, [this](const std::string& name) {
+    return simulation_ != nullptr ? simulation_->find_labels(name) : nullptr;
+  });
 }
 
 std::vector<FieldValue::Object> Stream::kinds(const StreamFilter& filter) const {

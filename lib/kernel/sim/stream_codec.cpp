@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include "orrery/core/text.hpp"
+#include "orrery/data/labelled_value.hpp"
 
 namespace orrery {
 namespace {
@@ -45,13 +46,30 @@ std::vector<std::string_view> StreamCodec::column_titles() const {
   return titles;
 }
 
-std::unique_ptr<StreamDecoder> StreamDecoder::make(const StreamInfo& stream, StreamCodecs codecs) {
+std::unique_ptr<StreamDecoder> StreamDecoder::make(const StreamInfo& stream, StreamCodecs codecs,
+                                                   LabelSource labels) {
   static const StreamCodec unknown{.name = "bytes", .fields = {{"data", Type::bytes}}};
   const auto found =
       std::ranges::find_if(codecs, [&](const StreamCodec* codec) { return codec->reads(stream); });
   const auto& codec = found != codecs.end() ? **found : unknown;
-  return codec.make_decoder != nullptr ? codec.make_decoder(codec, stream)
-                                       : std::make_unique<StreamDecoder>(codec);
+  auto decoder = codec.make_decoder != nullptr ? codec.make_decoder(codec, stream)
+                                               : std::make_unique<StreamDecoder>(codec);
+  decoder->labels_ = std::move(labels);
+  return decoder;
+}
+
+std::string StreamDecoder::text_of(const std::string& parameter, const FieldValue& value) const {
+  const auto* labels = labels_ ? labels_(parameter) : nullptr;
+  return std::visit(
+      [&]<class T>(const T& held) {
+        if constexpr (ValueAlternative<T>) {
+          if (labels != nullptr && label_of(held, *labels) != nullptr) {
+            return format_value(held, *labels);
+          }
+        }
+        return value.text();
+      },
+      value.content);
 }
 
 FieldValue::Object StreamDecoder::fields(const StreamRecord& record) const {

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "orrery/core/bytes.hpp"
+#include "orrery/core/labels.hpp"
 #include "orrery/core/time.hpp"
 #include "orrery/sim/stream_value.hpp"
 
@@ -147,7 +148,8 @@ class StreamDecoder {
   virtual ~StreamDecoder() = default;
 
   /// With a codec or a version that is not among `codecs`, a record has the one field `data`.
-  static std::unique_ptr<StreamDecoder> make(const StreamInfo& stream, StreamCodecs codecs);
+  static std::unique_ptr<StreamDecoder> make(const StreamInfo& stream, StreamCodecs codecs,
+                                             LabelSource labels = {});
 
   [[nodiscard]] const StreamCodec& codec() const noexcept { return codec_; }
 
@@ -156,8 +158,13 @@ class StreamDecoder {
   /// By default there is a cell for each field.
   [[nodiscard]] virtual StreamRow row(const StreamRecord& record) const;
 
+ protected:
+  /// For a row: a parameter's value, as in "pointing (2)" if it has a label.
+  [[nodiscard]] std::string text_of(const std::string& parameter, const FieldValue& value) const;
+
  private:
   const StreamCodec& codec_;
+  LabelSource labels_;
 };
 
 /// Two digits for each byte.

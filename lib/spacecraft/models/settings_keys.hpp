@@ -36,7 +36,8 @@ class SettingsReader final : public SettingsVisitor {
 
 /// The registry's entry for the model that `Make(id, settings)` makes.
 template <auto Make>
-std::unique_ptr<ModelAdapter> read_settings_for(const std::string& id, Mapping& entry) {
+std::unique_ptr<ModelAdapter> read_settings_for(const std::string& id, Mapping& entry,
+                                                const LabelSource& /*labels*/) {
   return SettingsReader(entry).build(id, Make);
 }
 

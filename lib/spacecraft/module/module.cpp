@@ -18,7 +18,8 @@
 namespace orrery {
 namespace {
 
-std::unique_ptr<ModelAdapter> read_ideal_wheel(const std::string& id, Mapping& /*entry*/) {
+std::unique_ptr<ModelAdapter> read_ideal_wheel(const std::string& id, Mapping& /*entry*/,
+                                               const LabelSource& /*labels*/) {
   return make_ideal_wheel(id);
 }
 

@@ -83,7 +83,8 @@ std::vector<obc::HousekeepingSettings> read_housekeeping(const Node& list,
 
 }  // namespace
 
-std::unique_ptr<ModelAdapter> read_obc(const std::string& id, Mapping& entry) {
+std::unique_ptr<ModelAdapter> read_obc(const std::string& id, Mapping& entry,
+                                       const LabelSource& /*labels*/) {
   obc::Settings settings;
   std::vector<Node> port_names;
   settings.apid = static_cast<std::uint16_t>(
@@ -101,7 +102,8 @@ std::unique_ptr<ModelAdapter> read_obc(const std::string& id, Mapping& entry) {
                                        std::move(port_names));
 }
 
-std::unique_ptr<ModelAdapter> read_ttc(const std::string& id, Mapping& /*entry*/) {
+std::unique_ptr<ModelAdapter> read_ttc(const std::string& id, Mapping& /*entry*/,
+                                       const LabelSource& /*labels*/) {
   return std::make_unique<TtcEquipment>(id);
 }
 

@@ -8,8 +8,10 @@
 
 namespace orrery {
 
-std::unique_ptr<ModelAdapter> read_obc(const std::string& id, Mapping& entry);
-std::unique_ptr<ModelAdapter> read_ttc(const std::string& id, Mapping& entry);
+std::unique_ptr<ModelAdapter> read_obc(const std::string& id, Mapping& entry,
+                                       const LabelSource& labels);
+std::unique_ptr<ModelAdapter> read_ttc(const std::string& id, Mapping& entry,
+                                       const LabelSource& labels);
 
 /// Once all equipment and buses are there: records a mistake for a name in the OBC's keys that
 /// leads nowhere.
