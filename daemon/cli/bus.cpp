@@ -253,8 +253,10 @@ int watch_bus(Client& client, const Json& params, Output& output) {
   if (params.contains("where") || (!names_terminal && !std::ranges::all_of(streams, is_mil1553))) {
     return watch_streams(client, streams, params, output);
   }
-  return print_feed(client, "bus.watch", params, output,
-                    [] { return [](const Json& message) { return view::bus_message(message); }; });
+  return print_feed(client, "bus.watch", params, output, [&] {
+    return with_labels(client, "values",
+                       [](const Json& message) { return view::bus_message(message); });
+  });
 }
 
 }  // namespace

@@ -34,7 +34,8 @@ std::string describe_telemetry(const Json& report) {
 }
 
 int print_telemetry(Client& client, const Json& params, Output& output) {
-  return print_feed(client, "packets.subscribe", params, output, [] { return describe_telemetry; });
+  return print_feed(client, "packets.subscribe", params, output,
+                    [&] { return with_labels(client, "fields", describe_telemetry); });
 }
 
 }  // namespace

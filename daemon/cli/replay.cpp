@@ -12,6 +12,7 @@
 #include "daemon/console_log.hpp"
 #include "daemon/simulator_process.hpp"
 #include "orrery/core/text.hpp"
+#include "orrery/data/labelled_value.hpp"
 #include "orrery/methods/reports.hpp"
 #include "orrery/system/scratch_folder.hpp"
 
@@ -75,8 +76,8 @@ std::string describe_departure(const Departure& departure) {
   text += departure.cause.empty() ? "\n" : ": " + printable(departure.cause) + '\n';
   if (const auto& parameter = departure.parameter) {
     text += fmt::format("  {} was {}, and is now {}\n", printable(parameter->name),
-                        printable(format_value(parameter->recorded)),
-                        printable(format_value(parameter->replayed)));
+                        printable(format_value(parameter->recorded, parameter->labels)),
+                        printable(format_value(parameter->replayed, parameter->labels)));
   } else if (departure.cause.empty()) {
     text += "  the file has no sample of a parameter that differs at that tick\n";
   }

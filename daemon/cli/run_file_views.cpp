@@ -7,6 +7,7 @@
 #include "daemon/cli/table.hpp"
 #include "orrery/core/text.hpp"
 #include "orrery/core/time.hpp"
+#include "orrery/data/labelled_value.hpp"
 
 namespace orrery::view {
 namespace {
@@ -45,8 +46,11 @@ std::string sampling_of(const Json& parameters) {
 }
 
 /// A text is quoted, so that an empty one, or one like a number, shows.
-std::string compared_value(const Json& value) {
-  return value.is_number_float() ? format_real(value) : dump(value);
+std::string compared_value(const Json& difference, const std::string& side) {
+  const auto& value = difference[side];
+  const auto text = value.is_number_float() ? format_real(value) : dump(value);
+  const auto label = difference.value(side + "_label", "");
+  return label.empty() ? text : labelled(label, text);
 }
 
 /// A stream that differs before any sample does comes first.
@@ -61,8 +65,8 @@ std::string first_difference(const Json& first, const Json& streams) {
   const std::string unit = first["unit"];
   return printable(fmt::format("different: {} at tick {} ({} s), in {} of {}: {} against {}{}",
                                lead, cell(first["tick"]), cell(first["time"]), cell(first["name"]),
-                               cell(first["model_id"]), compared_value(first["a"]),
-                               compared_value(first["b"]), unit.empty() ? "" : " " + unit));
+                               cell(first["model_id"]), compared_value(first, "a"),
+                               compared_value(first, "b"), unit.empty() ? "" : " " + unit));
 }
 
 std::string table_of_differences(const Json& differences) {
@@ -70,8 +74,8 @@ std::string table_of_differences(const Json& differences) {
   const auto shown = std::min(differences.size(), most_differences_shown);
   for (std::size_t index = 0; index < shown; ++index) {
     const auto& each = differences[index];
-    table.add({cell(each["name"]), cell(each["tick"]), compared_value(each["a"]),
-               compared_value(each["b"]), cell(each["samples"]), cell(each["largest"])});
+    table.add({cell(each["name"]), cell(each["tick"]), compared_value(each, "a"),
+               compared_value(each, "b"), cell(each["samples"]), cell(each["largest"])});
   }
   const auto more = differences.size() - shown;
   return table.text() + (more > 0 ? fmt::format("and {} more; --json lists all\n", more) : "");

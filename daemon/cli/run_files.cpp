@@ -15,8 +15,10 @@
 #include "orrery/capture/export_traffic.hpp"
 #include "orrery/compare/diff.hpp"
 #include "orrery/core/text.hpp"
+#include "orrery/data/labelled_value.hpp"
 #include "orrery/export/export.hpp"
 #include "orrery/mil1553_export/export_chapter10.hpp"
+#include "orrery/rpc/label_json.hpp"
 #include "orrery/rpc/rpc_error.hpp"
 
 namespace orrery {
@@ -89,6 +91,9 @@ Json info_json(const RunReader& reader) {
                                   {"unit", each.unit},
                                   {"model_id", each.model_id},
                                   {"every", each.every}});
+    if (!each.labels.empty()) {
+      json["parameters"].back()["labels"] = labels_json(each.labels);
+    }
   }
   for (const auto& [kind, name, count, message] : info.warnings) {
     json["warnings"].push_back(
@@ -131,7 +136,8 @@ std::vector<DiffOptions::Allowance> allowance_options(const Arguments& arguments
   return allowances;
 }
 
-Json diff_json(const Diff& diff, Diff::Verdict verdict) {
+Json diff_json(const Diff& diff, Diff::Verdict verdict, const LabelSource& in_a,
+               const LabelSource& in_b) {
   constexpr std::array<std::string_view, 3> verdicts{"same", "different", "incomplete"};
   auto differences = Json::array();
   for (const auto& each : diff.divergences) {
@@ -144,6 +150,13 @@ Json diff_json(const Diff& diff, Diff::Verdict verdict) {
                            {"b", value_json(each.b)},
                            {"samples", each.samples},
                            {"largest", each.largest ? value_json(*each.largest) : Json()}});
+    const auto add = [&](const char* key, const Value& value, const Labels* labels) {
+      if (const auto* label = labels != nullptr ? label_of(value, *labels) : nullptr) {
+        differences.back()[key] = *label;
+      }
+    };
+    add("a_label", each.a, in_a(each.name));
+    add("b_label", each.b, in_b(each.name));
   }
   auto streams = Json::array();
   for (const auto& [name, time, sentence] : diff.streams) {
@@ -176,7 +189,8 @@ int compare_run_files(const Arguments& arguments, Output& output) {
   const auto b = value_or_refuse(RunReader::open(arguments.one("B")));
   const auto diff = value_or_refuse(diff_runs(a, b, options));
   const auto verdict = diff.verdict(arguments.has("--common"));
-  return output.report(diff_json(diff, verdict), view::diff,
+  return output.report(diff_json(diff, verdict, a.info().label_source(), b.info().label_source()),
+                       view::diff,
                        verdict == Diff::Verdict::same ? 0 : static_cast<int>(Blame::run));
 }
 
@@ -186,11 +200,11 @@ struct ExportFormat {
   std::string_view option;
   std::string_view counts;
   Result<Exported> (*write)(const RunReader&, const ExportOptions&, const ExportSink&);
-  std::array<std::string_view, 2> own_options;
+  std::array<std::string_view, 3> own_options;
 };
 
 constexpr std::array<ExportFormat, 7> export_formats{
-    {{"--csv", "rows", export_csv, {"--name", "--ignore"}},
+    {{"--csv", "rows", export_csv, {"--name", "--ignore", "--labels"}},
      {"--records", "records", export_records_as_csv, {"--stream"}},
      {"--jsonl", "records", export_records_as_json, {"--stream"}},
      {"--chapter10", "messages", export_chapter10, {"--bus"}},
@@ -239,10 +253,12 @@ std::list<PlannedExport> plan_exports(const Arguments& arguments, const Output& 
 }
 
 int export_run_file(const Arguments& arguments, Output& output) {
-  const ExportOptions options{range_options(arguments), choice_options(arguments),
+  const ExportOptions options{range_options(arguments),
+                              choice_options(arguments),
                               arguments.has("--bus") ? arguments.one("--bus") : "",
                               arguments.has("--stream") ? arguments.one("--stream") : "",
-                              built_in_registry().codecs};
+                              built_in_registry().codecs,
+                              arguments.has("--labels")};
   const auto reader = value_or_refuse(RunReader::open(arguments.one("FILE")));
   auto plans = plan_exports(arguments, output);
   auto report = Json::object();
@@ -310,6 +326,7 @@ std::vector<Subcommand> run_file_commands() {
         {"--log", optional, "Write the as-run log", "OUT"},
         name,
         ignore,
+        {"--labels", flag, "Add a column NAME.label for each parameter that has labels"},
         {"--stream", optional, "Which stream, if the run has several", "NAME"},
         {"--bus", optional, "Which bus, if the run has several", "ID"},
         from,

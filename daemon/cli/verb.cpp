@@ -3,6 +3,8 @@
 #include <cstdlib>
 
 #include "orrery/core/text.hpp"
+#include "orrery/data/labelled_value.hpp"
+#include "orrery/rpc/label_json.hpp"
 #include "orrery/rpc/socket_file.hpp"
 
 namespace orrery {
@@ -52,6 +54,24 @@ Subcommand verb(std::string_view name, std::string_view summary,
 Action call_and_view(std::string_view method, const Output::View& view) {
   return [=](Client& client, const Json& params, Output& output) {
     return output.report(answer_of(client.call(method, params)), view);
+  };
+}
+
+Output::View with_labels(Client& client, const std::string& key, Output::View view) {
+  std::map<std::string, Labels> by_name;
+  for (const auto& port : answer_of(client.call("parameters.list", Json::object()))) {
+    if (port.contains("labels")) {
+      by_name.emplace(port["name"], labels_in(port["labels"]));
+    }
+  }
+  return [key, by_name = std::move(by_name), view = std::move(view)](Json item) {
+    for (const auto& each : item[key].items()) {
+      const auto labels = by_name.find(each.key());
+      if (auto& value = each.value(); labels != by_name.end() && value.is_number_integer()) {
+        value = format_value(value.get<std::int64_t>(), labels->second);
+      }
+    }
+    return view(item);
   };
 }
 

@@ -30,4 +30,7 @@ inline constexpr Argument count_argument{"--count", Argument::Count::optional,
 int print_feed(Client& client, std::string_view method, Json params, Output& output,
                const std::function<Output::View()>& view_for_run);
 
+/// Shows `view` each item with labels put to the parameters' values that it has under `key`.
+Output::View with_labels(Client& client, const std::string& key, Output::View view);
+
 }  // namespace orrery

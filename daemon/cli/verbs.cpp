@@ -54,9 +54,11 @@ int get(Client& client, Json params, Output& output) {
 
 std::string describe_sample(const Json& sample, const view::Units& units) {
   auto line = view::cell(sample["time"]) + " s";
+  const auto labels = sample.value("labels", Json::object());
   for (const auto& item : sample["values"].items()) {
     const auto& unit = units.at(item.key());
-    line += fmt::format("  {} = {}{}{}", item.key(), view::cell(item.value()),
+    const Json entry{{"value", item.value()}, {"label", labels.value(item.key(), Json())}};
+    line += fmt::format("  {} = {}{}{}", item.key(), view::labelled_cell(entry),
                         unit.empty() ? "" : " ", unit);
   }
   return line;
@@ -79,7 +81,7 @@ std::string injected(const Json& result) {
   if (!result["heard"]) {
     return "accepted, but it changes nothing: no equipment has an IN port of that name\n";
   }
-  const auto value = printable(view::cell(result["value"]));
+  const auto value = printable(view::labelled_cell(result));
   return (result["at"].is_null()
               ? fmt::format("set to {} at {} s, for the next step\n", value,
                             view::cell(result["time"]))
@@ -89,7 +91,7 @@ std::string injected(const Json& result) {
 
 std::string peeked(const Json& result) {
   const auto who = view::cell(result["source_id"]);
-  return printable(fmt::format("{} ({}{}{})", view::cell(result["value"]),
+  return printable(fmt::format("{} ({}{}{})", view::labelled_cell(result),
                                view::cell(result["source"]), who.empty() ? "" : ", by " + who,
                                result["pending"] ? ", not yet seen by the model" : "")) +
          '\n';
@@ -151,7 +153,8 @@ std::vector<Subcommand> verb_commands() {
       verb("get", "Read parameters, all from one tick", {names}, get),
       verb("set", "Command an IN port",
            {port,
-            {"VALUE", one, "Read as the port's type; put -- before one like -.5 or -Infinity"},
+            {"VALUE", one,
+             "A value of the port's type, or a label; put -- before one like -.5 or -Infinity"},
             {"--at", optional, "At this simulation time, rather than now", "TIME"},
             force},
            call_and_view("inject", injected)),

@@ -4,6 +4,7 @@
 
 #include "daemon/cli/table.hpp"
 #include "orrery/core/text.hpp"
+#include "orrery/data/labelled_value.hpp"
 
 namespace orrery::view {
 namespace {
@@ -41,6 +42,18 @@ std::string pacing(const Json& status) {
              : fmt::format("speed {}, NOT real time (ordinary priority)", speed);
 }
 
+/// Its description, and then its labels.
+std::string describe_port(const Json& port) {
+  auto text = port.value("description", "");
+  std::string_view separator = text.empty() ? "" : "; ";
+  for (const auto& label : port.value("labels", Json::array())) {
+    const auto end = label["high"] != label["low"] ? ".." + cell(label["high"]) : "";
+    text += fmt::format("{}{}{} {}", std::exchange(separator, ", "), cell(label["low"]), end,
+                        cell(label["text"]));
+  }
+  return text;
+}
+
 }  // namespace
 
 std::string cell(const Json& value) {
@@ -51,6 +64,11 @@ std::string cell(const Json& value) {
     return "-";
   }
   return value.is_string() ? value.get<std::string>() : value.dump();
+}
+
+std::string labelled_cell(const Json& entry) {
+  const auto label = entry.value("label", Json());
+  return label.is_null() ? cell(entry["value"]) : labelled(cell(label), cell(entry["value"]));
 }
 
 std::string latencies(const Json& quantiles) {
@@ -122,12 +140,15 @@ std::string brief_status(const Json& status) {
 }
 
 std::string values(const Json& values, const Units& units) {
-  Table table({"PARAMETER", "VALUE", "UNIT", "WRITTEN AT", "MODEL"});
+  const bool has_raw = std::any_of(values.begin(), values.end(),
+                                   [](const Json& entry) { return entry.contains("raw"); });
+  Table table({"PARAMETER", "VALUE", "UNIT", "WRITTEN AT", "MODEL", has_raw ? "RAW" : ""});
   for (const auto& item : values.items()) {
     const auto& entry = item.value();
     const auto unit = units.find(item.key());
-    table.add({item.key(), cell(entry["value"]), unit == units.end() ? "" : unit->second,
-               seconds(entry["t"]), cell(entry["model_id"])});
+    table.add({item.key(), labelled_cell(entry), unit == units.end() ? "" : unit->second,
+               seconds(entry["t"]), cell(entry["model_id"]),
+               entry.contains("raw") ? cell(entry["raw"]) : ""});
   }
   return table.text();
 }
@@ -139,7 +160,7 @@ std::string parameters(const Json& list) {
     table.add({cell(port["name"]), cell(port["model_id"]), cell(port["direction"]),
                cell(port["type"]), cell(port["unit"]),
                range.is_null() ? "" : cell(range[0]) + " to " + cell(range[1]),
-               port.value("description", "")});
+               describe_port(port)});
   }
   return table.text();
 }

@@ -13,6 +13,9 @@ using Units = std::map<std::string, std::string>;
 /// A JSON scalar without its quotes, and null as a dash.
 std::string cell(const Json& value);
 
+/// The `value` of an object, with its `label` if it has one.
+std::string labelled_cell(const Json& entry);
+
 /// For the status and the summary.
 std::string status(const Json& status);
 std::string brief_status(const Json& status);

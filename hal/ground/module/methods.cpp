@@ -1,5 +1,6 @@
 // The methods for telecommands and telemetry.
 
+#include "orrery/data/labelled_value.hpp"
 #include "orrery/methods/methods.hpp"
 
 #include <fmt/core.h>
@@ -85,7 +86,7 @@ void send_raw_packet(Call& call) {
 
 void set_by_packet(Call& call) {
   const auto& entry = *value_or_refuse(ttc_of(call).services().catalogue().find(call.text("name")));
-  const auto value = parse_value(entry.type, call.text("value"));
+  const auto value = parse_value(entry.type, call.text("value"), entry.definition->labels);
   if (!value) {
     throw RpcError{RpcCode::invalid_params, "value: " + value.error().message};
   }

@@ -135,11 +135,10 @@ std::optional<Value> raw_value_of(const Slot& slot, const Value& value) {
   return uncalibrate(*definition, conversion.value_or(UnitConversion()).apply(*number));
 }
 
-const Slot* find_raw_port(const ParameterStore& parameters, const Slot& slot) {
+std::optional<ParameterId> find_raw_port(const ParameterStore& parameters, const Slot& slot) {
   const bool may_have_one = slot.definition != nullptr && slot.port.direction == PortDirection::out;
   const auto id = may_have_one ? parameters.find(slot.port.name + ".raw") : std::nullopt;
-  const auto* raw = id ? &parameters.slots()[index_of(*id)] : nullptr;
-  return raw != nullptr && raw->model_id == slot.model_id ? raw : nullptr;
+  return id && parameters.slots()[index_of(*id)].model_id == slot.model_id ? id : std::nullopt;
 }
 
 }  // namespace orrery

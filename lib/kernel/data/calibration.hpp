@@ -14,7 +14,7 @@ void read_raw_form(Mapping& fields, ParameterDefinition& definition);
 /// or if no single raw value does.
 std::optional<Value> raw_value_of(const Slot& slot, const Value& value);
 
-/// The port `NAME.raw`, in which a bus shows what a calibrated parameter's packet held; or null.
-const Slot* find_raw_port(const ParameterStore& parameters, const Slot& slot);
+/// The port `NAME.raw`, in which a bus shows what a calibrated parameter's packet held.
+std::optional<ParameterId> find_raw_port(const ParameterStore& parameters, const Slot& slot);
 
 }  // namespace orrery

@@ -19,6 +19,7 @@ struct ExportOptions {
   std::string bus;         ///< For a bus's traffic. Empty for all that the format takes.
   std::string stream{};    ///< For records. It may be empty if the run has one.
   StreamCodecs codecs{};
+  bool has_labels = false;  ///< For CSV: a column `NAME.label` follows each parameter that has any.
 };
 
 struct Exported {

@@ -2,8 +2,10 @@
 #include <array>
 #include <charconv>
 #include <cmath>
+#include <map>
 
 #include "orrery/core/text.hpp"
+#include "orrery/data/labelled_value.hpp"
 #include "orrery/export/export.hpp"
 #include "orrery/run_file/sample_cursor.hpp"
 
@@ -55,6 +57,28 @@ class CsvColumn {
   std::array<char, 32> digits_{};
 };
 
+/// Writes the labels of one parameter's values.
+class CsvLabelColumn {
+ public:
+  explicit CsvLabelColumn(const RecordedParameter& parameter) : parameter_(parameter) {
+    for (const auto& label : parameter.labels) {
+      widest_ = std::max(widest_, (cells_[&label.text] = csv_text(printable(label.text))).size());
+    }
+  }
+
+  [[nodiscard]] std::size_t widest() const { return widest_; }
+
+  char* put(char* to, std::span<const Word> words) const {
+    const auto* label = label_of(decode(parameter_.type, words.data()), parameter_.labels);
+    return label != nullptr ? std::ranges::copy(cells_.at(label), to).out : to;
+  }
+
+ private:
+  const RecordedParameter& parameter_;
+  std::map<const std::string*, std::string> cells_;
+  std::size_t widest_ = 0;
+};
+
 }  // namespace
 
 std::string csv_text(std::string_view text) {
@@ -99,10 +123,18 @@ Result<Exported> export_csv(const RunReader& reader, const ExportOptions& option
   ExportBuffer buffer(sink);
   buffer.write("time");
   std::vector<CsvColumn> columns;
-  std::size_t widest_row = 32;  // For the time and the line's end.
+  std::vector<std::unique_ptr<CsvLabelColumn>> label_columns;  // Null where there is none.
+  std::size_t widest_row = 32;                                 // For the time and the line's end.
   for (const auto index : chosen) {
-    buffer.write(',' + csv_heading(info.parameters[index].name));
-    widest_row += 1 + columns.emplace_back(info.parameters[index].type).widest();
+    const auto& parameter = info.parameters[index];
+    buffer.write(',' + csv_heading(parameter.name));
+    widest_row += 1 + columns.emplace_back(parameter.type).widest();
+    auto& labels = label_columns.emplace_back();
+    if (options.has_labels && !parameter.labels.empty()) {
+      buffer.write(',' + csv_heading(parameter.name + ".label"));
+      labels = std::make_unique<CsvLabelColumn>(parameter);
+      widest_row += 1 + labels->widest();
+    }
   }
   Exported exported{.warnings = shortfalls(info, streams_of(info, chosen), options.range)};
   std::vector<char> row(widest_row);
@@ -118,8 +150,11 @@ Result<Exported> export_csv(const RunReader& reader, const ExportOptions& option
     char* to = std::ranges::copy(format_seconds(cursor.time()), row.data()).out;
     for (std::size_t item = 0; item < columns.size(); ++item) {
       *to++ = ',';
-      if (const auto words = cursor.words(item); !words.empty()) {
-        to = columns[item].put(to, words);
+      const auto words = cursor.words(item);
+      to = words.empty() ? to : columns[item].put(to, words);
+      if (const auto& labels = label_columns[item]) {
+        *to++ = ',';
+        to = words.empty() ? to : labels->put(to, words);
       }
     }
     *to++ = '\n';

@@ -123,7 +123,7 @@ class AsRunLog {
 
   void write_input() {
     write_entry(input_->time, {}, "input",
-                fmt::format("{}: {}", input_->source, input_->describe()));
+                fmt::format("{}: {}", input_->source, input_->describe(labels_)));
     take_input();
   }
 
@@ -208,6 +208,7 @@ class AsRunLog {
 
   std::string last_overrun_;  ///< Its warning would only say it again.
   std::map<std::string, std::int64_t> flows_;
+  LabelSource labels_ = info_.label_source();
   std::int64_t entries_ = 0;
 };
 

@@ -6,6 +6,7 @@
 
 #include <fmt/format.h>
 
+#include "orrery/data/labelled_value.hpp"
 #include "orrery/inputs/input_fields.hpp"
 #include "orrery/inputs/playback.hpp"
 #include "orrery/sim/bus.hpp"
@@ -57,8 +58,11 @@ struct StoredInput<Injection> {
         });
   }
 
-  [[nodiscard]] std::string describe() const {
-    return fmt::format("set {} to {}{}", name, format_value(value), time_clause("at", at));
+  [[nodiscard]] std::string describe(const LabelSource& source = {}) const {
+    const auto* labels = source ? source(std::string(name)) : nullptr;
+    return fmt::format("set {} to {}{}", name,
+                       labels != nullptr ? format_value(value, *labels) : format_value(value),
+                       time_clause("at", at));
   }
 };
 

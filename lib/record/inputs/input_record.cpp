@@ -21,9 +21,15 @@ std::string_view InputRecord::method() const {
   return is_requested() ? traits_of(*this).method : "";
 }
 
-std::string InputRecord::describe() const {
+std::string InputRecord::describe(const LabelSource& labels) const {
   std::string text(kind);
-  with_kind_of(*this, [&]<class Kind>() { text = fields_of<Kind>(*this).describe(); });
+  with_kind_of(*this, [&]<class Kind>() {
+    if constexpr (std::same_as<Kind, StoredInput<Injection>>) {
+      text = fields_of<Kind>(*this).describe(labels);
+    } else {
+      text = fields_of<Kind>(*this).describe();
+    }
+  });
   return printable(text);
 }
 

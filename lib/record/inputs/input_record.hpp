@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "orrery/core/labels.hpp"
 #include "orrery/core/time.hpp"
 
 namespace orrery {
@@ -45,7 +46,7 @@ struct InputRecord {
 
   /// For the as-run log, after the time and the source: "set aocs.rw_x.torque_cmd to 0.1". It is
   /// one printable line.
-  [[nodiscard]] std::string describe() const;
+  [[nodiscard]] std::string describe(const LabelSource& labels = {}) const;
 };
 
 /// Takes the first record off `bytes`. False if that is damaged.

@@ -93,7 +93,8 @@ std::optional<Departure> find_other_final_value(const RunInfo& info,
                        .time = info.end.time,
                        .since = info.end.ticks,
                        .models = {slots[index].model_id},
-                       .parameter = Departure::Parameter{port.name, *then, slots.value(index)},
+                       .parameter = Departure::Parameter{port.name, *then, slots.value(index),
+                                                         slots[index].labels()},
                        .cause = "the run ends with other values"};
     }
   }

@@ -207,7 +207,7 @@ void ReplayCheck::find_parameter() {
     const auto then = samples.value(item);
     if (then && !std::ranges::equal(samples.words(item),
                                     slots.words().subspan(slot.offset, width_of(slot.port.type)))) {
-      departure_->parameter = {slot.port.name, *then, slots.value(ours[item])};
+      departure_->parameter = {slot.port.name, *then, slots.value(ours[item]), slot.labels()};
       // It also tells which of a group of models this is, or which model if no fingerprint does.
       auto& models = departure_->models;
       if (models.empty() || ours[item] < suspects_.front().outputs.last) {

@@ -17,6 +17,7 @@ struct Departure {
     std::string name;
     Value recorded;
     Value replayed;
+    Labels labels;
   };
 
   std::int64_t tick = 0;

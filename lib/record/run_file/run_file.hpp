@@ -112,6 +112,7 @@ struct RecordedParameter {
   // From the SRDB.
   std::string description{};
   std::optional<ValidRange> valid_range{};
+  Labels labels{};
 };
 
 struct RecordedStream {

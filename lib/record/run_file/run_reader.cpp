@@ -108,6 +108,26 @@ RecordedParameter parameter_in(const Database::Row& row) {
           row.is_null(8) ? std::nullopt : std::optional(ValidRange{row.real(8), row.real(9)})};
 }
 
+void read_parameter_labels(Database& database, RunInfo& info) {
+  if (database.number("SELECT count(*) FROM sqlite_schema WHERE name = 'labels'") == 0) {
+    return;
+  }
+  std::map<std::string, Labels> by_name;
+  database.query("SELECT parameter, low, high, text FROM labels ORDER BY parameter, low", {},
+                 [&](const Database::Row& row) {
+                   if (!by_name[row.text(0)].add({row.integer(1), row.integer(2), row.text(3)})) {
+                     throw Database::Failure(
+                         "the labels of " + quoted(row.text(0)) + " are not valid",
+                         DatabaseFault::damaged);
+                   }
+                 });
+  for (auto& parameter : info.parameters) {
+    if (auto found = by_name.extract(parameter.name)) {
+      parameter.labels = std::move(found.mapped());
+    }
+  }
+}
+
 void read_streams(Database& database, RunInfo& info) {
   info.has_stream_hashes =
       database.number("SELECT count(*) FROM sqlite_schema WHERE name = 'streams'") > 0;
@@ -175,6 +195,7 @@ void read_tables(Database& database, RunInfo& info) {
       "SELECT name, type, unit, model, stream, first_column, every, description, low, high"
       " FROM parameters ORDER BY rowid",
       {}, [&](Row row) { info.parameters.push_back(parameter_in(row)); });
+  read_parameter_labels(database, info);
   database.query(
       "SELECT kind, name, count, message FROM warnings ORDER BY rowid", {}, [&](Row row) {
         info.warnings.push_back(
@@ -277,6 +298,19 @@ std::string find_unfitness(const fs::path& file, FileKind kind) {
 std::string RunInfo::fact(std::string_view wanted) const {
   const auto found = facts.find(wanted);
   return found != facts.end() ? found->second : "";
+}
+
+LabelSource RunInfo::label_source() const {
+  std::map<std::string_view, const Labels*> by_name;
+  for (const auto& parameter : parameters) {
+    if (!parameter.labels.empty()) {
+      by_name[parameter.name] = &parameter.labels;
+    }
+  }
+  return [by_name = std::move(by_name)](const std::string& wanted) {
+    const auto found = by_name.find(wanted);
+    return found != by_name.end() ? found->second : nullptr;
+  };
 }
 
 bool RunInfo::has_lost_anything() const {

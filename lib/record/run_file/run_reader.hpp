@@ -52,6 +52,8 @@ struct RunInfo {
   [[nodiscard]] bool is_closed() const { return !result.empty(); }
   [[nodiscard]] bool has_its_end() const { return is_closed() && result != incomplete_result; }
   [[nodiscard]] bool is_empty() const { return end.time <= first_time; }
+  /// Of the parameters that have samples. It points into this.
+  [[nodiscard]] LabelSource label_source() const;
   [[nodiscard]] bool has_lost_anything() const;
   [[nodiscard]] bool has_blocks_of(std::string_view stream) const;
   /// Null if there is none.

@@ -22,6 +22,7 @@ CREATE TABLE units(id TEXT, kind TEXT, is_real INTEGER, worker TEXT);
 CREATE TABLE outputs(name TEXT, type TEXT, unit TEXT, model TEXT);
 CREATE TABLE parameters(name TEXT, type TEXT, unit TEXT, model TEXT, stream TEXT,
   first_column INTEGER, every INTEGER, description TEXT, low REAL, high REAL);
+CREATE TABLE labels(parameter TEXT, low INTEGER, high INTEGER, text TEXT);
 CREATE TABLE streams(name TEXT, codec TEXT, version INTEGER, setup BLOB, header_size INTEGER,
   size_unit INTEGER, has_records INTEGER);
 CREATE TABLE marks(ticks INTEGER, time INTEGER, digest TEXT, wall INTEGER, overruns INTEGER,
@@ -223,12 +224,15 @@ void RunWriter::insert_description(const Batch& batch) {
   for (const auto& [name, type, unit, model_id] : batch.outputs) {
     database_.run("INSERT INTO outputs VALUES (?, ?, ?, ?)", {name, type, unit, model_id});
   }
-  for (const auto& [name, type, unit, model_id, stream, column, every, description, range] :
+  for (const auto& [name, type, unit, model_id, stream, column, every, description, range, labels] :
        batch.parameters) {
     database_.run("INSERT INTO parameters VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
                   {name, name_of(type), unit, model_id, stream, static_cast<std::int64_t>(column),
                    every, description, range ? Database::Cell(range->low) : nullptr,
                    range ? Database::Cell(range->high) : nullptr});
+    for (const auto& [low, high, text] : labels) {
+      database_.run("INSERT INTO labels VALUES (?, ?, ?, ?)", {name, low, high, text});
+    }
   }
   for (const auto& [info, has_records] : batch.streams) {
     database_.run("INSERT INTO streams VALUES (?, ?, ?, ?, ?, ?, ?)",

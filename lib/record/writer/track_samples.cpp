@@ -40,6 +40,7 @@ class SampleTrack final : public Track, public TickObserver {
         first.parameters.back().description = definition->description;
       }
       first.parameters.back().valid_range = slot->range;
+      first.parameters.back().labels = slot->labels();
       column += width_of(slot->port.type);
     }
   }

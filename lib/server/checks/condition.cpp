@@ -1,6 +1,7 @@
 #include "orrery/checks/condition.hpp"
 
 #include "orrery/core/text.hpp"
+#include "orrery/data/labelled_value.hpp"
 #include "orrery/data/selection.hpp"
 
 namespace orrery::checks {
@@ -32,6 +33,11 @@ Probe Probe::of(const Simulation& simulation, ParameterId output) {
 Probe Probe::of(const Simulation& simulation, InputId input) {
   const auto& slot = simulation.commands.slots()[index_of(input)];
   return {&slot, slot.port.type, 1, index_of(input), slot.offset};
+}
+
+bool Condition::is_labelled_so(const Word* words) const noexcept {
+  const auto* found = label_of(decode(probe.type, words), probe.slot->labels());
+  return found != nullptr && *found == *label;
 }
 
 bool Condition::is_the_text(const Word* words) const noexcept {

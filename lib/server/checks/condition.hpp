@@ -85,14 +85,20 @@ struct Condition {
       if (std::isnan(real)) {
         return wants_nan ? Finding::met : Finding::not_a_number;
       }
-      return reals.admit(real) && !wants_nan ? Finding::met : Finding::unmet;
+      return reals.admit(real) && !wants_nan && has_the_label(words) ? Finding::met
+                                                                     : Finding::unmet;
     }
-    const bool is_met = probe.type == ValueType::text ? is_the_text(words)
-                                                      : integers.admit(decode<std::int64_t>(words));
+    const bool is_met = probe.type == ValueType::text
+                            ? is_the_text(words)
+                            : integers.admit(decode<std::int64_t>(words)) && has_the_label(words);
     return is_met ? Finding::met : Finding::unmet;
   }
 
   [[nodiscard]] bool is_the_text(const Word* words) const noexcept;
+  [[nodiscard]] bool has_the_label(const Word* words) const noexcept {
+    return label == nullptr || is_labelled_so(words);
+  }
+  [[nodiscard]] bool is_labelled_so(const Word* words) const noexcept;
 
   Probe probe;
   std::string name{};  ///< For the report.
@@ -102,6 +108,8 @@ struct Condition {
   Limits<double> reals{};
   Limits<std::int64_t> integers{};  ///< For booleans too.
   FixedText text{};
+  /// Only the values with this label will do. It is one of the port's.
+  const std::string* label = nullptr;
 };
 
 }  // namespace orrery::checks

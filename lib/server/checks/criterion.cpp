@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "orrery/core/text.hpp"
+#include "orrery/data/labelled_value.hpp"
 
 namespace orrery::checks {
 namespace {
@@ -31,7 +32,7 @@ std::string spelling(const Json& value) {
   return scalar_text(value.contains("$number") ? value["$number"] : value).value_or("");
 }
 
-Number read_limit(const Json& value, std::string_view key) {
+Number read_number(const Json& value, std::string_view key) {
   auto number = number_in(value);
   if (value.is_string()) {
     if (const auto whole = parse_integer(spelling(value))) {
@@ -44,6 +45,13 @@ Number read_limit(const Json& value, std::string_view key) {
     refuse(fmt::format("{} is {}, and has to be a number", key, show(value)));
   }
   return *number;
+}
+
+const std::string* label_at(const Json& value, const Labels& labels) {
+  const auto number = value.is_boolean() ? Number(value.get<bool>()) : number_in(value);
+  const bool is_whole =
+      number && *number == std::floor(*number) && *number >= -0x1p63 && *number < 0x1p63;
+  return is_whole ? labels.text_of(static_cast<std::int64_t>(*number)) : nullptr;
 }
 
 }  // namespace
@@ -102,6 +110,11 @@ std::string show(const Json& value) {
   return fmt::format(fmt::runtime(value.is_array() ? "[{}]" : "{{{}}}"), fmt::join(parts, ", "));
 }
 
+std::string show(const Json& value, const Labels& labels) {
+  const auto* label = label_at(value, labels);
+  return label != nullptr ? labelled(*label, show(value)) : show(value);
+}
+
 Json report_value(const Json& value) {
   const auto number = number_in(value);
   return number ? number_json(*number) : value;
@@ -118,7 +131,8 @@ void refuse_unknown(std::string_view what, std::string_view word,
                      hint.empty() ? fmt::format("; there are {}", fmt::join(known, ", ")) : hint));
 }
 
-Criterion::Criterion(const Json& request) {
+Criterion::Criterion(const Json& request, const Slot* port)
+    : port_(port != nullptr && !port->labels().empty() ? port : nullptr) {
   auto given = Json::object();
   for (const auto& item : request.items()) {
     if (std::ranges::count(keys, item.key()) == 0) {
@@ -131,12 +145,58 @@ Criterion::Criterion(const Json& request) {
   if (given.empty() || (given.contains("equals") && given.size() > 1)) {
     refuse("a condition has one of equals, near, between, or above and below");
   }
-  if (!given.contains("equals")) {
+  if (given.contains("equals")) {
+    read_equals(given["equals"]);
+  } else {
     read_limits(given);
+  }
+}
+
+Criterion::Limit Criterion::limit_at(Number number) const {
+  const auto* label =
+      port_ != nullptr ? label_at(as_number(number_json(number)), port_->labels()) : nullptr;
+  return {number, number,
+          label != nullptr ? labelled(*label, number_text(number)) : number_text(number)};
+}
+
+/// Refuses a word that is no label, and no value of the port's type either.
+std::optional<Criterion::Limit> Criterion::read_label(const Json& value,
+                                                      std::string_view key) const {
+  if (port_ == nullptr || !value.is_string() || parse_real(spelling(value))) {
+    return std::nullopt;
+  }
+  const auto& labels = port_->labels();
+  if (const auto parsed = parse_value(port_->port.type, spelling(value), labels); !parsed) {
+    refuse(fmt::format("{}: {}", key, parsed.error().message));
+  }
+  const auto* label = find_label(spelling(value), labels);
+  if (label == nullptr) {
+    return std::nullopt;
+  }
+  Limit limit{Limits<Number>::top, Limits<Number>::bottom, printable(*label), label};
+  for (const auto& each : labels) {
+    if (each.text == *label) {
+      limit.low = std::min<Number>(limit.low, each.low);
+      limit.high = each.high;
+    }
+  }
+  limit.words = limit.low == limit.high ? limit_at(limit.low).words : limit.words;
+  return limit;
+}
+
+Criterion::Limit Criterion::read_limit(const Json& value, std::string_view key) const {
+  const auto label = read_label(value, key);
+  return label ? *label : limit_at(read_number(value, key));
+}
+
+void Criterion::read_equals(const Json& value) {
+  equals_ = value;
+  if (const auto limit = read_label(value, "equals")) {
+    label_ = limit->label;
+    enclose(limit->low, limit->high, limit->words);
     return;
   }
-  equals_ = given["equals"];
-  words_ = show(equals_);
+  words_ = port_ != nullptr ? show(equals_, port_->labels()) : show(equals_);
   if (const auto number = number_in(equals_); number && !std::isnan(*number)) {
     low_ = high_ = *number;
   } else if (!number && equals_.is_structured()) {
@@ -145,11 +205,14 @@ Criterion::Criterion(const Json& request) {
 }
 
 void Criterion::read_limits(const Json& request) {
+  const auto number = [&](const char* key) {
+    return request.contains(key) ? std::optional(read_number(request[key], key)) : std::nullopt;
+  };
   const auto limit = [&](const char* key) {
     return request.contains(key) ? std::optional(read_limit(request[key], key)) : std::nullopt;
   };
-  const auto centre = limit("near");
-  const auto tolerance = limit("tolerance");
+  const auto centre = number("near");
+  const auto tolerance = number("tolerance");
   if (centre.has_value() != tolerance.has_value()) {
     refuse("near and tolerance go together");
   }
@@ -166,8 +229,8 @@ void Criterion::read_limits(const Json& request) {
     enclose(end(-*tolerance), end(*tolerance),
             number_text(*centre) + " ± " + number_text(*tolerance));
   }
-  const auto enclose_between = [this](Number low, Number high) {
-    enclose(low, high, fmt::format("between {} and {}", number_text(low), number_text(high)));
+  const auto enclose_between = [this](const Limit& from, const Limit& to) {
+    enclose(from.low, to.high, fmt::format("between {} and {}", from.words, to.words));
   };
   if (request.contains("between")) {
     const auto& ends = request["between"];
@@ -178,13 +241,15 @@ void Criterion::read_limits(const Json& request) {
                     read_limit(ends[1], "a limit of between"));
   }
   if (limit("low") || limit("high")) {
-    enclose_between(limit("low").value_or(low_), limit("high").value_or(high_));
+    enclose_between(limit("low").value_or(limit_at(low_)), limit("high").value_or(limit_at(high_)));
   }
-  if ((above_ = limit("above"))) {
-    enclose(low_, high_, "above " + number_text(*above_));
+  if (const auto above = limit("above")) {
+    above_ = above->high;
+    enclose(low_, high_, "above " + above->words);
   }
-  if ((below_ = limit("below"))) {
-    enclose(low_, high_, "below " + number_text(*below_));
+  if (const auto below = limit("below")) {
+    below_ = below->low;
+    enclose(low_, high_, "below " + below->words);
   }
   if ((above_ && *above_ >= below_.value_or(high_)) || (below_ && *below_ <= low_)) {
     refuse("nothing is " + words_);
@@ -201,6 +266,10 @@ void Criterion::enclose(Number low, Number high, const std::string& words) {
 }
 
 bool Criterion::is_met_by(const Json& value) const {
+  if (label_ != nullptr) {
+    const auto* found = label_at(value, port_->labels());
+    return found != nullptr ? *found == *label_ : value == *label_;
+  }
   if (!equals_.is_null()) {
     return are_equal(value, equals_);
   }
@@ -231,7 +300,9 @@ Limits<T> Criterion::limits(ValueType type) const {
 
 void Criterion::apply_to(Condition& condition) const {
   const auto type = condition.probe.type;
-  if (equals_.is_null()) {
+  if (label_ != nullptr) {
+    condition.label = label_;
+  } else if (equals_.is_null()) {
     if (type == ValueType::real) {
       condition.reals = limits<double>(type);
     } else if (type == ValueType::integer) {

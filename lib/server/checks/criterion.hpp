@@ -24,6 +24,9 @@ bool are_equal(const Json& a, const Json& b);
 /// For messages.
 std::string show(const Json& value);
 
+/// The same, with the label of a value that has one.
+std::string show(const Json& value, const Labels& labels);
+
 /// Throws the RpcError of a request that is wrong.
 [[noreturn]] void refuse(std::string message);
 
@@ -37,13 +40,17 @@ class Criterion {
   static constexpr std::array<std::string_view, 8> keys{"equals", "near", "tolerance", "between",
                                                         "low",    "high", "above",     "below"};
 
-  /// Refuses one that nothing could meet, or that has another key.
-  explicit Criterion(const Json& request);
+  /// Refuses one that nothing could meet, or that has another key. The labels of `port` stand for
+  /// their values.
+  explicit Criterion(const Json& request, const Slot* port = nullptr);
 
   [[nodiscard]] bool is_met_by(const Json& value) const;
 
   /// Gives the condition the limits that mean the same in the type of its port.
   void apply_to(Condition& condition) const;
+
+  /// Whether it asks for a label, which a value of any sort may have.
+  [[nodiscard]] bool is_of_label() const { return label_ != nullptr; }
 
   /// A value of the sort that can meet it.
   [[nodiscard]] Json example() const { return equals_.is_null() ? Json(0) : equals_; }
@@ -55,12 +62,26 @@ class Criterion {
   void add_limits(Json& check) const;
 
  private:
+  /// A number; or a label, from the least of its values to the greatest.
+  struct Limit {
+    Number low;
+    Number high;
+    std::string words;
+    const std::string* label = nullptr;
+  };
+
+  [[nodiscard]] Limit limit_at(Number number) const;
+  [[nodiscard]] std::optional<Limit> read_label(const Json& value, std::string_view key) const;
+  [[nodiscard]] Limit read_limit(const Json& value, std::string_view key) const;
+  void read_equals(const Json& value);
   void read_limits(const Json& request);
   void enclose(Number low, Number high, const std::string& words);
   template <class T>
   [[nodiscard]] Limits<T> limits(ValueType type) const;
 
+  const Slot* port_;  ///< Null unless it has labels.
   Json equals_;
+  const std::string* label_ = nullptr;  ///< If `equals_` is one.
   Number low_ = Limits<Number>::bottom;
   Number high_ = Limits<Number>::top;
   std::optional<Number> above_;

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "orrery/core/pool.hpp"
+#include "orrery/data/labelled_value.hpp"
 
 namespace orrery::checks {
 namespace {
@@ -26,6 +27,10 @@ bool is_client(const SourceId& source) {
 
 const std::string& name_of_input(const Simulation& simulation, InputId input) {
   return simulation.commands.defining_slot(input).port.name;
+}
+
+std::string value_of_input(const Simulation& simulation, InputId input, const Value& value) {
+  return format_value(value, simulation.commands.defining_slot(input).labels());
 }
 
 bool is_planned(const Simulation& simulation, const Fault& fault) noexcept {
@@ -114,7 +119,7 @@ std::vector<std::string> Leftovers::doubts(const Simulation& simulation, SimTime
     if (time < end) {
       doubts.push_back(fmt::format("{} had scheduled {} = {} for {} s, before the procedure began",
                                    source.view(), name_of_input(simulation, port),
-                                   format_value(value), format_seconds(time)));
+                                   value_of_input(simulation, port, value), format_seconds(time)));
     }
   }
   for (const auto& [made, time] : events_) {
@@ -153,9 +158,9 @@ std::vector<std::string> Leftovers::doubts(const Simulation& simulation, SimTime
 std::vector<std::string> Leftovers::injections(const Simulation& simulation) const {
   std::vector<std::string> sentences;
   for (const auto& [time, port, value, source] : injections_) {
-    sentences.push_back(fmt::format("{} begins as {}, which {} injected at {} s",
-                                    name_of_input(simulation, port), format_value(value),
-                                    source.view(), format_seconds(time)));
+    sentences.push_back(
+        fmt::format("{} begins as {}, which {} injected at {} s", name_of_input(simulation, port),
+                    value_of_input(simulation, port, value), source.view(), format_seconds(time)));
   }
   return sentences;
 }

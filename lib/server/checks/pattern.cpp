@@ -64,6 +64,9 @@ bool Pattern::Test::passes(const Json& value) const {
   if (kind == Kind::function || value.is_null()) {
     return kind == Kind::function;
   }
+  if (criterion && criterion->is_of_label()) {
+    return criterion->is_met_by(value);
+  }
   const auto sort = sort_of(criterion ? criterion->example() : is_clients() ? Json("") : wanted);
   if (sort_of(value) != sort) {
     refuse(fmt::format("{} is {}, such as {}, but the pattern has {}", name, sort_of(value),
@@ -76,8 +79,11 @@ bool Pattern::Test::passes(const Json& value) const {
                    : kind != Kind::list || value.size() == wanted.size();
 }
 
-Pattern::Pattern(Json pattern, const StreamCodec& codec, Ask ask)
-    : pattern_(std::move(pattern)), record_{.members = codec.fields}, ask_(std::move(ask)) {
+Pattern::Pattern(Json pattern, const StreamCodec& codec, Ask ask, FindPort find_port)
+    : pattern_(std::move(pattern)),
+      record_{.members = codec.fields},
+      ask_(std::move(ask)),
+      find_port_(std::move(find_port)) {
   record_.members.insert(record_.members.begin(), {"time", StreamField::Type::text});
   const auto& last = record_.members.back();
   if (codec.fields.size() == 1 && (pattern_.is_string() || pattern_.contains("$regexp"))) {
@@ -97,16 +103,17 @@ void Pattern::add(const Json& pattern, std::vector<std::string> keys, const Stre
   Test test{criterion, keys, field, name, pattern};
   const bool has_members =
       field != nullptr && (!field->members.empty() || field->type == StreamField::Type::values);
+  const auto* port = field == nullptr && find_port_ ? find_port_(name) : nullptr;
   if (pattern.contains("$test")) {
     test.kind = pattern.contains("$regexp") ? regexp : function;
   } else if (pattern.is_array()) {
     test.kind = list;
   } else if (!pattern.is_object() || number_in(pattern)) {
-    test.criterion.emplace(Json{{"equals", pattern}});
+    test.criterion.emplace(Json{{"equals", pattern}}, port);
   } else if (has_members) {
     test.kind = object;
   } else {
-    test.criterion.emplace(pattern);
+    test.criterion.emplace(pattern, port);
   }
   const auto kind = tests_.emplace_back(std::move(test)).kind;
   if (kind == list || kind == object) {

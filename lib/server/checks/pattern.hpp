@@ -17,7 +17,10 @@ class Pattern {
   /// Puts `{candidates, each}` to the client, and gives its `{answers, looked_at}`.
   using Ask = std::function<Task<Json>(Json question)>;
 
-  Pattern(Json pattern, const StreamCodec& codec, Ask ask);
+  /// Gives the port of that name, for its labels; or null.
+  using FindPort = std::function<const Slot*(const std::string& name)>;
+
+  Pattern(Json pattern, const StreamCodec& codec, Ask ask, FindPort find_port = {});
 
   /// Refuses a pattern that could match none of the `kinds` of record that a stream can bring. A
   /// check that nothing matches it could not fail.
@@ -60,6 +63,7 @@ class Pattern {
   Json pattern_;
   StreamField record_;
   Ask ask_;
+  FindPort find_port_;
   std::vector<Test> tests_;
   std::set<std::string> parameters_;
   bool looks_at_raw_values_ = false;

@@ -18,8 +18,10 @@ StreamCheck::StreamCheck(Host& host, RecordLog& log, Request request)
     : host_(host),
       log_(log),
       request_(std::move(request)),
-      pattern_(request_.pattern, log.codec(),
-               [&host](Json question) { return host.ask(std::move(question)); }),
+      pattern_(
+          request_.pattern, log.codec(),
+          [&host](Json question) { return host.ask(std::move(question)); },
+          [&host](const std::string& name) { return host.find_port(name); }),
       next_(log.start_of(request_.search)) {
   const auto& fields = log.codec().fields;
   if (const auto values = std::ranges::find(fields, StreamField::Type::values, &StreamField::type);
@@ -272,6 +274,19 @@ Json StreamCheck::with_values(Json record, const Json& values) const {
   return record;
 }
 
+std::string StreamCheck::show_values(const Json& values) const {
+  if (!values.is_object()) {
+    return show(values);
+  }
+  std::vector<std::string> parts;
+  for (const auto& item : values.items()) {
+    const auto* port = is_parameter(*values_, item.key()) ? host_.find_port(item.key()) : nullptr;
+    parts.push_back(item.key() + ": " +
+                    (port != nullptr ? show(item.value(), port->labels()) : show(item.value())));
+  }
+  return fmt::format("{{{}}}", fmt::join(parts, ", "));
+}
+
 std::string StreamCheck::gist(const Json& record) const {
   const auto& fields = log_.codec().fields;
   const bool shows_all = std::ranges::none_of(fields, &StreamField::is_gist);
@@ -281,7 +296,8 @@ std::string StreamCheck::gist(const Json& record) const {
       if (fields.size() == 1) {
         return show(record[key]);
       }
-      parts.push_back(key + ": " + show(record[key]));
+      parts.push_back(key + ": " +
+                      (&field == values_ ? show_values(record[key]) : show(record[key])));
     }
   }
   return fmt::format("{{{}}}", fmt::join(parts, ", "));

@@ -32,6 +32,10 @@ class StreamCheck {
     [[nodiscard]] virtual const Json& kinds() const = 0;
     /// Why no record could have come in that time, or nothing.
     [[nodiscard]] virtual std::string why_dead(TimeSpan span) const = 0;
+    /// For its labels. Null if there is none.
+    [[nodiscard]] virtual const Slot* find_port(const std::string& /*name*/) const {
+      return nullptr;
+    }
     /// What would be a record if it had been ended, or null.
     [[nodiscard]] virtual Json unfinished_record(TimeSpan /*span*/) const { return {}; }
   };
@@ -71,6 +75,7 @@ class StreamCheck {
   [[nodiscard]] std::vector<std::string> names_in(const Json& record) const;
   [[nodiscard]] bool is_old(const std::string& name, const Json& time);
   [[nodiscard]] Json with_values(Json record, const Json& values) const;
+  [[nodiscard]] std::string show_values(const Json& values) const;
   [[nodiscard]] std::string gist(const Json& record) const;
 
   Host& host_;

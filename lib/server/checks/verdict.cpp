@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "orrery/rpc/label_json.hpp"
+
 namespace orrery::checks {
 namespace {
 
@@ -32,7 +34,8 @@ std::string finding_words(const Condition& condition, const CursorWait::Result& 
                           SimTime time) {
   const std::string unit(result.finding == Finding::not_a_number ? ""
                                                                  : condition.probe.slot->unit());
-  const auto value = show(procedure_value(result.entry.value)) + (unit.empty() ? "" : " " + unit);
+  const auto value = show(procedure_value(result.entry.value), condition.probe.slot->labels()) +
+                     (unit.empty() ? "" : " " + unit);
   const auto at = format_seconds(time);
   if (result.finding == Finding::unwritten) {
     return fmt::format("{} has never been written by {} s, and holds its initial {}",
@@ -81,6 +84,8 @@ void add_findings(Json& reply, const CursorWait& wait, std::span<const Criterion
     const auto& result = wait.results[index];
     auto evidence = evidence_json(condition, result);
     auto& entry = reply["conditions"].emplace_back(entry_json(result.entry));
+    const auto& labels = condition.probe.slot->labels();
+    add_label(entry, result.entry.value, labels);
     entry["type"] = name_of(condition.probe.type);
     entry["unit"] = condition.probe.slot->unit();
     entry["name"] = condition.name;
@@ -99,8 +104,9 @@ void add_findings(Json& reply, const CursorWait& wait, std::span<const Criterion
     } else {
       evidence["span"] = wait.kind == CursorWait::Kind::within ? "within" : "during";
       if (evidence.contains("least") && evidence["least"] != evidence["most"]) {
-        found += fmt::format(", after values from {} to {}", show(as_number(evidence["least"])),
-                             show(as_number(evidence["most"])));
+        found +=
+            fmt::format(", after values from {} to {}", show(as_number(evidence["least"]), labels),
+                        show(as_number(evidence["most"]), labels));
       }
     }
     auto check = check_json({wait.has_passed(), condition.name, entry["value"], found,
@@ -108,6 +114,9 @@ void add_findings(Json& reply, const CursorWait& wait, std::span<const Criterion
                             from, time, reply["invalid_because"].get<std::vector<std::string>>());
     check["is_parameter"] = true;
     check["unit"] = entry["unit"];
+    if (const auto label = entry.value("label", Json()); !label.is_null()) {
+      check["label"] = label;
+    }
     check.update(evidence);
     criteria[index].add_limits(check);
     reply["checks"].push_back(std::move(check));

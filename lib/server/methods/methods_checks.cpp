@@ -5,7 +5,10 @@
 #include "orrery/checks/real_units.hpp"
 #include "orrery/checks/verdict.hpp"
 #include "orrery/core/text.hpp"
+#include "orrery/data/calibration.hpp"
+#include "orrery/data/labelled_value.hpp"
 #include "orrery/methods/conversation.hpp"
+#include "orrery/rpc/label_json.hpp"
 
 namespace orrery {
 namespace {
@@ -68,8 +71,9 @@ std::string freshness(const Call& call) {
   return call.has("fresh") ? call.text("fresh") : "true";
 }
 
-void check_is_readable(const std::string& name, const CursorWait::Result& result, SimTime time) {
-  const auto value = format_value(result.entry.value);
+void check_is_readable(const std::string& name, const Slot& slot, const CursorWait::Result& result,
+                       SimTime time) {
+  const auto value = format_value(result.entry.value, slot.labels());
   if (result.finding == checks::Finding::unwritten) {
     throw RpcError{RpcCode::refused,
                    fmt::format("{} has never been written by {} s; wait for it, or ask for its "
@@ -93,24 +97,40 @@ Task<JsonText> get_at_cursor(Hold& hold, const Call& call) {
   for (const auto& name : names) {
     add_port(hold, wait, call, name, freshness(call));
   }
+  const auto& parameters = call.simulation().parameters;
+  std::map<std::size_t, std::size_t> raw_of;  // From a condition to that of its port NAME.raw.
+  for (std::size_t index = 0; index < names.size(); ++index) {
+    if (const auto id = find_raw_port(parameters, *wait.conditions[index].probe.slot)) {
+      raw_of[index] = wait.conditions.size();
+      add_port(hold, wait, call, parameters.slots()[index_of(*id)].port.name, "false");
+    }
+  }
   wait = co_await hold.wait(std::move(wait));
   for (std::size_t index = 0; index < names.size(); ++index) {
-    check_is_readable(names[index], wait.results[index], wait.end.time);
+    check_is_readable(names[index], *wait.conditions[index].probe.slot, wait.results[index],
+                      wait.end.time);
   }
   const auto doubts = hold.doubts(*wait.start, wait);
   JsonText values;
   for (std::size_t index = 0; index < names.size(); ++index) {
     const auto& entry = wait.results[index].entry;
     const bool is_new = wait.lags[index].is_over;
+    const auto& probe = wait.conditions[index].probe;
+    const auto raw = raw_of.contains(index) ? std::optional(wait.results[raw_of[index]].entry.value)
+                                            : std::nullopt;
     if (std::ranges::find(names, names[index]) ==
         names.begin() + static_cast<std::ptrdiff_t>(index)) {
-      const auto& probe = wait.conditions[index].probe;
       auto value = entry_text(entry);
+      add_label_and_raw(value, *probe.slot, entry.value, raw);
       value.add("type", name_of(probe.type)).add("unit", probe.slot->unit());
       values.add(names[index], value.add("is_new", is_new).add("invalid_because", doubts));
     }
-    hold.readings().add(names[index], checks::procedure_value(entry.value),
-                        is_new || freshness(call) == "false", doubts);
+    const bool counts_as_new = is_new || freshness(call) == "false";
+    hold.readings().add(names[index], checks::procedure_value(entry.value), counts_as_new, doubts);
+    if (const auto* label = label_of(entry.value, probe.slot->labels());
+        label != nullptr && counts_as_new) {
+      hold.readings().add(names[index], *label, /*is_new=*/true);
+    }
   }
   co_return values;
 }
@@ -194,7 +214,7 @@ Task<JsonText> check_at_cursor(Hold& hold, const Call& call) {
     limits.erase("name");
     limits.erase("fresh");
     try {
-      criteria.emplace_back(limits).apply_to(condition);
+      criteria.emplace_back(limits, condition.probe.slot).apply_to(condition);
     } catch (const RpcError& error) {
       refuse(condition.name + ": " + error.message);
     }
@@ -282,7 +302,8 @@ std::vector<Method> check_methods() {
        "Reads parameters at the cursor, and says whether the last action had reached each.",
        {{"names", Type::texts, "Exact; up to 256."},
         {"fresh", Type::value, "How old they may be. With false, any value will do.", false}},
-       "`{NAME: {value, t, model_id, type, unit, is_new, invalid_because}}`",
+       "`{NAME: {value, t, model_id, type, unit, is_new, invalid_because}}`, with `label` and "
+       "`raw` as in `get`.",
        on_the_bench<get_at_cursor>},
       {"bench.wait",
        reads,

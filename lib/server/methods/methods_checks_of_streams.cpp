@@ -30,6 +30,12 @@ class StreamHost final : public checks::StreamCheck::Host {
   [[nodiscard]] const Json& kinds() const override { return subscription_.kinds; }
   [[nodiscard]] std::string why_dead(TimeSpan span) const override { return feed().why_dead(span); }
 
+  [[nodiscard]] const Slot* find_port(const std::string& name) const override {
+    return checks::Probe::find(call_.simulation(), name)
+        .map(&checks::Probe::slot)
+        .value_or(nullptr);
+  }
+
   [[nodiscard]] Json unfinished_record(TimeSpan span) const override {
     return feed().unfinished_item(span);
   }

@@ -1,12 +1,16 @@
 // The methods that read and command parameters.
 
+#include <map>
 #include <unordered_set>
 
 #include "orrery/core/text.hpp"
+#include "orrery/data/calibration.hpp"
+#include "orrery/data/labelled_value.hpp"
 #include "orrery/methods/conversation.hpp"
 #include "orrery/methods/excess_request.hpp"
 #include "orrery/methods/methods.hpp"
 #include "orrery/methods/reports.hpp"
+#include "orrery/rpc/label_json.hpp"
 #include "orrery/sim/port_device.hpp"
 
 namespace orrery {
@@ -34,18 +38,34 @@ void get(Call& call) {
   struct Reading {
     Selection selection;
     std::vector<Word> capture = std::vector<Word>(selection.width());
+    /// By item, for those that have a port `NAME.raw`.
+    std::map<std::size_t, std::pair<ParameterId, Value>> raw{};
   };
   const auto reading = std::make_shared<Reading>(Reading{select(call)});
+  for (std::size_t item = 0; item < reading->selection.size(); ++item) {
+    if (const auto id =
+            find_raw_port(call.simulation().parameters, reading->selection.slot(item))) {
+      reading->raw[item].first = *id;
+    }
+  }
   call.perform(
-      [reading](SimulationMaster& /*master*/) {
+      [reading](SimulationMaster& master) {
         reading->selection.capture(reading->capture);
+        for (auto& entry : reading->raw) {
+          auto& [id, value] = entry.second;
+          value = master.simulation().parameters.read(id).value;
+        }
         return Attempt<>();
       },
       [reading](const Progress& /*progress*/) {
-        const auto& [selection, capture] = *reading;
+        const auto& [selection, capture, raw] = *reading;
         JsonText values;
         for (std::size_t item = 0; item < selection.size(); ++item) {
-          values.add(selection.name(item), entry_text(selection.entry(item, capture)));
+          const auto entry = selection.entry(item, capture);
+          auto text = entry_text(entry);
+          add_label_and_raw(text, selection.slot(item), entry.value,
+                            raw.contains(item) ? std::optional(raw.at(item).second) : std::nullopt);
+          values.add(selection.name(item), text);
         }
         return values;
       },
@@ -61,9 +81,11 @@ void inject(Call& call) {
   const bool is_heard = !simulation.commands.slot(target).model_id.empty();
   value_or_refuse(check_one_unit(simulation.commands, target));
   const auto excess = accept_excess(call, find_excess(simulation, command));
+  const auto* slot = &simulation.commands.slot(target);
   call.admit(Injection{command, at}, [=](const Admission& admission) {
     JsonText reply;
     reply.add("time", admission.time).add("at", at).add("value", value_json(command.value));
+    add_label(reply, command.value, slot->labels());
     reply.add("heard", is_heard).add("beyond_limits", excess);
     return reply;
   });
@@ -80,15 +102,17 @@ void peek(Call& call) {
         *found = {commands.current(input), commands.peek(input).has_value()};
         return Attempt<>();
       },
-      [found](const Progress& progress) -> Json {
+      [found, slot = &simulation.commands.slot(target)](const Progress& progress) {
         const auto& [entry, is_pending] = *found;
-        return {{"value", value_json(entry.value)},
-                {"type", name_of(type_of(entry.value))},
-                {"t", time_json(entry.t)},
-                {"pending", is_pending},
-                {"source", entry.source.kind_name()},
-                {"source_id", entry.source.id.view()},
-                {"time", time_json(progress.time)}};
+        Json reply{{"value", value_json(entry.value)},
+                   {"type", name_of(type_of(entry.value))},
+                   {"t", time_json(entry.t)},
+                   {"pending", is_pending},
+                   {"source", entry.source.kind_name()},
+                   {"source_id", entry.source.id.view()},
+                   {"time", time_json(progress.time)}};
+        add_label(reply, entry.value, slot->labels());
+        return reply;
       },
       Job::always);
 }
@@ -108,14 +132,23 @@ class SampleFeed final : public Feed {
     }
     const auto& selection = subscription_.selection();
     auto values = Json::object();
+    auto labels = Json::object();
     for (std::size_t item = 0; item < selection.size(); ++item) {
-      values[selection.name(item)] = value_json(selection.entry(item, sample->capture).value);
+      const auto value = selection.entry(item, sample->capture).value;
+      values[selection.name(item)] = value_json(value);
+      if (const auto* label = label_of(value, selection.slot(item).labels())) {
+        labels[selection.name(item)] = *label;
+      }
     }
     subscription_.release();
-    return Json{{"time", time_json(sample->time)},
-                {"tick", sample->tick},
-                {"dropped", sample->dropped},
-                {"values", std::move(values)}};
+    Json json{{"time", time_json(sample->time)},
+              {"tick", sample->tick},
+              {"dropped", sample->dropped},
+              {"values", std::move(values)}};
+    if (!labels.empty()) {
+      json["labels"] = std::move(labels);
+    }
+    return json;
   }
 
  private:
@@ -148,6 +181,9 @@ Json describe(const Slot& slot) {
   if (const auto* definition = slot.definition) {
     json["description"] = definition->description;
     json["classification"] = definition->classification == Classification::tm ? "TM" : "TC";
+  }
+  if (!slot.labels().empty()) {
+    json["labels"] = labels_json(slot.labels());
   }
   if (slot.range) {
     json["valid_range"] = {value_json(slot.range->low), value_json(slot.range->high)};
@@ -193,13 +229,14 @@ std::vector<Method> data_methods() {
        reads,
        "Reads parameters, all from one tick.",
        {names},
-       "`{NAME: {value, t, model_id}}`; `t` is null for an initial value.",
+       "`{NAME: {value, t, model_id}}`; `t` is null for an initial value. A port with labels has "
+       "`label`, and a calibrated one `raw`.",
        get},
       {"inject",
        changes,
        "Commands every IN port of a name, for its model's next step.",
        {port,
-        {"value", Type::value, "Read as the port's type."},
+        {"value", Type::value, "Read as the port's type, or as one of its labels."},
         {"at", Type::time, "Joins the command schedule for this time instead.", false},
         force_parameter,
         strict_parameter},
@@ -230,8 +267,7 @@ std::vector<Method> data_methods() {
        "Lists ports, with what the SRDB says of them.",
        {names},
        "A list of `{name, qualified_name, model_id, direction, type, unit}`, with `description`, "
-       "`classification` "
-       "and `valid_range` if known.",
+       "`classification`, `valid_range` and `labels` if known.",
        list_parameters},
       {"equipment.list",
        reads,

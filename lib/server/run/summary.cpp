@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "orrery/rpc/label_json.hpp"
+
 namespace orrery {
 namespace {
 
@@ -59,7 +61,9 @@ Json parameters_json(const Simulation& simulation) {
   selection.capture(capture);
   auto json = Json::object();
   for (std::size_t item = 0; item < selection.size(); ++item) {
-    json[selection.name(item)] = entry_json(selection.entry(item, capture));
+    const auto entry = selection.entry(item, capture);
+    add_label(json[selection.name(item)] = entry_json(entry), entry.value,
+              selection.slot(item).labels());
   }
   return json;
 }

@@ -57,11 +57,15 @@ class PacketDecoder final : public StreamDecoder {
     using enum StreamRow::Severity;
     constexpr auto informative = pus::MessageType::informative_event;
     const auto decoded = obc::decode_report(report_of(record), dictionary_);
+    FieldValue::Object values;
+    for (const auto& [name, value] : decoded.fields) {
+      values.push_back({name, text_of(name, FieldValue(value))});
+    }
     const auto type = decoded.header.type;
     const bool is_event = pus::service_of(type) == pus::service_of(informative);
     return {{fmt::format("TM({},{})", pus::service_of(type), pus::subtype_of(type)),
              fmt::format("{}{}", decoded.name, is_lost(record) ? " (lost)" : ""),
-             values_of(decoded).text()},
+             FieldValue(std::move(values)).text()},
             !is_event ? routine : (type == informative ? normal : caution)};
   }
 

@@ -7,6 +7,7 @@
 #include <fmt/core.h>
 
 #include "orrery/campaign/plot.hpp"
+#include "orrery/data/labelled_value.hpp"
 
 namespace orrery::campaign {
 namespace {
@@ -28,7 +29,9 @@ std::string measured_text(const Check& check) {
   if (check.actual.is_null()) {
     return "none";
   }
-  return value_text(check.actual) + (check.unit.empty() ? "" : ' ' + check.unit);
+  const auto value = value_text(check.actual);
+  return (check.label.empty() ? value : labelled(check.label, value)) +
+         (check.unit.empty() ? "" : ' ' + check.unit);
 }
 
 Markup measured(const Check& check) {

@@ -196,7 +196,9 @@ class Figure {
     }
     svg.add(R"(<text class="decisive" x="{}" y="{}">{}</text>)", coordinate(x_.position(time_) - 8),
             coordinate(y + 4),
-            check_.actual.is_number() ? brief_text(actual) : value_text(check_.actual));
+            !check_.label.empty()       ? check_.label
+            : check_.actual.is_number() ? brief_text(actual)
+                                        : value_text(check_.actual));
     return svg;
   }
 

@@ -62,7 +62,7 @@ void from_json(const Json& json, Verdict& verdict) {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Check, verdict, raw, name, is_parameter, expected,
                                                 low, high, actual, least, most, unit, from, time,
                                                 file, line, step, message, invalid_because, samples,
-                                                run, span, helper)
+                                                run, span, helper, label)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Entry, event, text, time, line, helper)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Source, key, path, hash)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(EarlierAttempt, folder, verdict, started, reasons)

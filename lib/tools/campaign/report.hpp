@@ -34,8 +34,9 @@ struct Check {
   Json low;
   Json high;
   Json actual;
-  std::string span;  ///< "within", "during", or empty for an instant.
-  Json least;        ///< With `most`, the extremes of a check that took time.
+  std::string label;  ///< Of `actual`, if it has one.
+  std::string span;   ///< "within", "during", or empty for an instant.
+  Json least;         ///< With `most`, the extremes of a check that took time.
   Json most;
   std::string unit;
   std::string from;

@@ -6,6 +6,7 @@
 
 #include "orrery/console/query.hpp"
 #include "orrery/core/envelope.hpp"
+#include "orrery/rpc/label_json.hpp"
 #include "orrery/run_file/sample_cursor.hpp"
 
 namespace orrery::console {
@@ -52,6 +53,9 @@ Json recorded_parameters(const Query& query) {
                     {"type", name_of(parameter.type)},
                     {"unit", parameter.unit},
                     {"description", parameter.description}});
+    if (!parameter.labels.empty()) {
+      list.back()["labels"] = labels_json(parameter.labels);
+    }
     if (const auto range = parameter.valid_range) {
       list.back()["valid_range"] = {value_json(range->low), value_json(range->high)};
     }

@@ -27,7 +27,8 @@ Json recorded_rows(const Query& query) {
     if (std::ranges::count(names, stream.info.name) == 0) {
       continue;
     }
-    const auto decoder = StreamDecoder::make(stream.info, query.codecs);
+    const auto decoder =
+        StreamDecoder::make(stream.info, query.codecs, query.info().label_source());
     const auto filter = value_or_refuse(read_filter(query.params.at("where"), decoder->codec()));
     StreamCursor cursor(query.reader, stream, {query.time("at")});
     for (auto left = room; left > 0 && !query.is_ending;) {

@@ -35,6 +35,8 @@ interface Check {
   high?: JsonValue;
   /** Null if nothing came. */
   actual: JsonValue | null;
+  /** Of `actual`, if it has one. */
+  label?: string;
   /** Of a check of a parameter that took time. */
   span?: "within" | "during";
   /** The extremes of a check that took time, over every tick that it has judged. */

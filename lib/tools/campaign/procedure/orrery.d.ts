@@ -11,12 +11,15 @@ export type Time = number | string;
 
 type Limit = number | bigint;
 
+/** A parameter's label stands for all of its values. */
+type Bound = Limit | string;
+
 export type Condition =
-  | { /** Exactly. `NaN` equals `NaN`. */ equals: Value }
+  | { /** Exactly. `NaN` equals `NaN`. A label will do. */ equals: Value }
   | { near: Limit; /** To either side, ends included. */ tolerance: Limit }
-  | { /** Ends included. */ between: [low: Limit, high: Limit] }
-  | { /** Strictly. */ above: Limit; /** Strictly. */ below?: Limit }
-  | { /** Strictly. */ below: Limit };
+  | { /** Ends included. */ between: [low: Bound, high: Bound] }
+  | { /** Strictly. */ above: Bound; /** Strictly. */ below?: Bound }
+  | { /** Strictly. */ below: Bound };
 
 export interface Freshness {
   /**
@@ -43,6 +46,8 @@ export interface Budget {
 
 export interface Reading {
   value: Value;
+  /** Only of a parameter that has labels. Null if this value has none. */
+  label?: string | null;
   type: "float" | "int" | "bool" | "string";
   /** When it was written, in decimal seconds. Null for an initial value. */
   t: string | null;
@@ -170,8 +175,11 @@ export interface Sim extends Computer {
    */
   get(name: string, options?: Freshness): Promise<any>;
   get<Name extends string>(names: Name[], options?: Freshness): Promise<Record<Name, any>>;
-  /** The same, with when and by whom it was written. */
-  read(name: string, options?: Freshness): Promise<Reading & { unit: string; model_id: string }>;
+  /** The same, with its label or its raw value, and with when and by whom it was written. */
+  read(
+    name: string,
+    options?: Freshness,
+  ): Promise<Reading & { unit: string; model_id: string; raw?: Value | null }>;
   /** What an IN port holds at present, and from whom. */
   peek(name: string): Promise<Reading & { pending: boolean; source: string; source_id: string }>;
   /**

@@ -113,8 +113,12 @@ function data(session) {
       return Object.fromEntries(names.map((name) => [name, valueOf(entries[name])]));
     },
     async read(name, options) {
-      const { value, t, type, unit, model_id } = (await read([name], options))[name];
-      return { value: fromJson(value, type), t, type, unit, model_id };
+      const { value, t, type, unit, model_id, label, raw } = (await read([name], options))[name];
+      return {
+        ...{ value: fromJson(value, type), t, type, unit, model_id },
+        ...(label !== undefined && { label }),
+        ...(raw !== undefined && { raw: raw === null ? raw : fromJson(raw) }),
+      };
     },
     async peek(name) {
       const { time, ...entry } = await session.request("peek", {

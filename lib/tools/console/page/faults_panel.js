@@ -3,6 +3,7 @@
 import { callWithinLimits, command } from "./command.js";
 import { isUnderWay, onCommand } from "./controls.js";
 import { find, make } from "./dom.js";
+import { offerLabels } from "./labels.js";
 import { call, callError } from "./rpc.js";
 import { on, session } from "./session.js";
 import { Table } from "./table.js";
@@ -60,6 +61,10 @@ export function faultsPanel() {
   on("run", () => table.show([], describe));
   target.addEventListener("input", suggestTargets);
   target.addEventListener("focus", suggestTargets);
+  find("#new-fault [name=value]").addEventListener("focus", () => {
+    const port = kind.value === "stuck" ? session.parameters.get(target.value.trim()) : undefined;
+    offerLabels(find("#fault-labels"), port);
+  });
   onCommand("new-fault", isUnderWay, (fields) =>
     command(
       "faults.inject",

@@ -2,7 +2,7 @@
 
 import { timeTicks, valueTicks } from "./axes.js";
 import { make, write } from "./dom.js";
-import { formatValue } from "./format.js";
+import { formatLabelled, labelOf } from "./labels.js";
 import { describeReading, limitsOf } from "./reading.js";
 import { session } from "./session.js";
 import { colourOf } from "./theme.js";
@@ -45,7 +45,7 @@ export class Plot {
    * @param {PlotActions} actions
    */
   constructor(parent, parameter, actions) {
-    const { name, description = "", type } = parameter;
+    const { name, description = "", type, labels } = parameter;
     const ariaLabel = `Remove the plot of ${name}`;
     const caption = make(
       "figcaption",
@@ -60,7 +60,7 @@ export class Plot {
     this.#parameter = parameter;
     this.element = parent.appendChild(make("figure", {}, caption, this.#frame));
 
-    const isWhole = type !== "float";
+    const isWhole = type !== "float" || labels !== undefined;
     this.#graph = new Dygraph(chart, [[0, NaN]], {
       labels: ["time", "value"],
       interactionModel: {},
@@ -78,6 +78,7 @@ export class Plot {
           axisLabelWidth: 54,
         },
       },
+      drawCallback: () => labels && this.#labelAxis(),
       underlayCallback: (context, area, graph) => this.#drawMarks(context, area, graph),
       highlightCallback: (_event, time, [point]) => this.#point([time, point.yval ?? NaN]),
       unhighlightCallback: () => this.#point(null),
@@ -111,7 +112,8 @@ export class Plot {
     const { value, tone, age, isOld } = describeReading(this.#parameter);
     if (this.#pointedAt) {
       const [time, pointed] = this.#pointedAt;
-      write(this.#value, `${formatValue(pointed)} ${unit} at ${time} s`, "quiet");
+      const text = formatLabelled(this.#parameter, pointed);
+      write(this.#value, `${text} ${unit} at ${time} s`, "quiet");
     } else {
       write(this.#value, `${value} ${unit}${isOld ? `, ${age} old` : ""}`.trim(), tone);
     }
@@ -120,6 +122,16 @@ export class Plot {
   destroy() {
     this.#graph.destroy();
     this.element.remove();
+  }
+
+  /** dygraphs would take a label for markup, so it writes numbers, and they are replaced here. */
+  #labelAxis() {
+    for (const mark of this.#frame.querySelectorAll(".dygraph-axis-label-y")) {
+      const label = labelOf(this.#parameter, Number(mark.textContent));
+      if (label !== undefined) {
+        mark.replaceChildren(make("span", { className: "word", title: label }, label));
+      }
+    }
   }
 
   /** @param {Point | null} point */

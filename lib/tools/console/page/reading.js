@@ -1,6 +1,7 @@
 // How a parameter's latest value is to be shown.
 
-import { formatDuration, formatValue, toNumber } from "./format.js";
+import { formatDuration, toNumber } from "./format.js";
+import { formatLabelled } from "./labels.js";
 import { session } from "./session.js";
 
 /** @import { Parameter, Tone } from "./types.js" */
@@ -24,7 +25,7 @@ export function describeReading(parameter) {
   if (reading.value === null) {
     return { value: "—", tone: "quiet", age: "missing", isOld: false };
   }
-  const value = formatValue(reading.value);
+  const value = formatLabelled(parameter, reading.value);
   if (reading.t === null) {
     return { value, tone: "quiet", age: "initial", isOld: false };
   }

@@ -55,6 +55,7 @@ export interface Port {
   unit: string;
   description?: string;
   valid_range?: [Value, Value];
+  labels?: { low: Value; high: Value; text: string }[];
 }
 
 /** All the ports of one name. */
@@ -65,6 +66,7 @@ export interface Parameter extends Port {
 export interface Reading {
   /** Null where a run file has no sample. */
   value: Value | null;
+  raw?: Value | null;
   t: string | null;
 }
 
