@@ -1,5 +1,6 @@
 """The console's page in Chromium, worked as an operator works it: mostly from the keyboard."""
 
+import re
 import signal
 import socket
 import unittest
@@ -102,7 +103,7 @@ class Page(SystemTest):
         self.see(VALUE, r"^(0\.0\d+|[\d.]+e-\d+) deg/s")
         self.see_trace(lambda first, peak, last: peak > 0.8 and last < 0.3)
         self.choose("dhs.obc.mode")
-        self.see(VALUE, "^2$")
+        self.see(VALUE, r"^pointing \(2\)$")
 
         self.choose("aocs.rw_y.speed")
         self.keys("f", "silent", TAB, ENTER)
@@ -110,7 +111,7 @@ class Page(SystemTest):
         self.run_until("41min", "00:41:00.0")
         self.see("#list [aria-selected=true] [data-tone=caution]", "60 s$")
         self.choose("dhs.obc.mode")
-        self.see("#inspector", "^dhs.obc.mode 0 The mode; 0 safe")
+        self.see("#inspector", r"^dhs.obc.mode safe \(0\) The mode")
         self.keys("6")
         self.see(PANEL, "wheel_silent")
 
@@ -121,12 +122,39 @@ class Page(SystemTest):
         self.run_until("42min", "00:42:00.0")
         self.choose("dhs.obc.mode_cmd")
         self.keys("i", "2", ENTER)
-        self.see("#outcome", "dhs.obc.mode_cmd = 2 at 2520 s")
+        self.see("#outcome", r"dhs.obc.mode_cmd = pointing \(2\) at 2520 s")
         self.run_until("43min", "00:43:00.0")
         self.choose("dhs.obc.mode")
-        self.see(VALUE, "^2$")
+        self.see(VALUE, r"^pointing \(2\)$")
         kinds = [warning["kind"] for warning in daemon.call("status")["warnings"]]
         self.assertEqual([kind for kind in kinds if kind.endswith("dropped")], [])
+
+    def test_labels_are_offered_taken_and_shown_as_text_live_and_from_a_run_file(self):
+        mode = {"dtype": "int", "classification": "TC", "labels": {0: "off", 1: MARKUP}}
+        heat = {"dtype": "float", "classification": "TC", "raw_type": "uint8"}
+        heat["calibration"] = {"type": "polynomial", "coefficients": [-40, 0.5]}
+        self.write("srdb.json", {"parameters": {"p.wide_in": mode, "p.real_in": heat}})
+        equipment = [{"id": "p", "library": compile_model("probe.c")}]
+        daemon = self.daemon(wheel(equipment=equipment, srdb={"baseline": "srdb.json"}), "--record=a.orr")
+        daemon.call("step", ticks=10)
+        self.open("--socket", daemon.path)
+        self.choose("p.real_in")
+        self.see("#inspector p", "raw 80$")
+        self.choose("p.wide_in", then=ENTER)
+        offered = "return [...document.querySelector('#inject [name=value]').list.options].map((each) => each.value)"
+        self.assertEqual(self.browser.run(offered), ["off", MARKUP])
+        self.keys("i", MARKUP, ENTER)
+        shown = re.escape(f"{MARKUP} (1)")
+        self.see("#outcome", shown)
+        daemon.call("step", ticks=10)
+        self.see(f"#list [aria-selected=true], {VALUE}, figcaption", f"({shown}.*){{3}}")
+        self.browser.open("about:blank")
+        daemon.stop()
+
+        self.open(self.folder / "a.orr")
+        self.choose("p.wide_in", then=ENTER)
+        self.see(VALUE, f"^{shown}$")
+        self.see(".dygraph-axis-label-y", f"^off {re.escape(MARKUP)}$")
 
     def test_it_says_when_the_daemon_or_the_server_is_gone_and_recovers(self):
         daemon = self.watch(wheel())
