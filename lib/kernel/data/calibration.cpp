@@ -22,6 +22,7 @@ std::shared_ptr<const Encoding> read_curve(const Node& node) {
   if (*type == 1) {
     curve.points = read_calibration_points(list);
     std::ranges::sort(curve.points);
+    curve.extrapolates = false;
   } else if (auto terms = read_coefficients(list); terms.size() == 2 && terms[1] != 0) {
     curve.offset = terms[0];
     curve.scale = terms[1];
@@ -39,68 +40,15 @@ Encoding with_raw_type(Encoding curve, const Encoding& type) {
   curve.kind = type.kind;
   curve.width = type.width;
   if (auto& points = curve.points; !points.empty()) {
-    const auto count = std::ldexp(1.0, static_cast<int>(type.width));
-    const auto least = type.kind == Encoding::Kind::unsigned_integer ? 0 : -count / 2;
+    const auto [least, most] = type.raw_range();
     if (least < points.front().first) {
       points.insert(points.begin(), {least, points.front().second});
     }
-    if (const auto most = least + count - 1; most > points.back().first) {
+    if (most > points.back().first) {
       points.emplace_back(most, points.back().second);
     }
   }
   return curve;
-}
-
-std::optional<double> solve_table(const Encoding& curve, double value) {
-  std::optional<double> raw;
-  for (auto to = curve.points.begin() + 1; to != curve.points.end(); ++to) {
-    const auto from = to - 1;
-    if (const auto share = (value - from->second) / (to->second - from->second);
-        share >= 0 && share <= 1) {
-      const auto found = std::lerp(from->first, to->first, share);
-      if (raw.value_or(found) != found) {
-        return std::nullopt;
-      }
-      raw = found;
-    }
-  }
-  return raw;
-}
-
-/// By Newton's method, from about zero: a sensor's curve is near a straight line there.
-std::optional<double> solve_polynomial(const Encoding& curve, double value) {
-  const auto& terms = curve.polynomial;
-  double raw = terms.size() > 1 && terms[1] != 0 ? 0 : 1;
-  for (int round = 0; round < 200 && std::isfinite(raw); ++round) {
-    double height = 0;
-    double slope = 0;
-    for (auto term = terms.rbegin(); term != terms.rend(); ++term) {
-      slope = slope * raw + height;
-      height = height * raw + *term;
-    }
-    const auto step = (height - value) / slope;
-    if (std::abs(step) <= 1e-12 * std::max(std::abs(raw), 1.0)) {
-      return raw - step;
-    }
-    raw -= step;
-  }
-  return std::nullopt;
-}
-
-std::optional<Value> uncalibrate(const ParameterDefinition& definition, double value) {
-  if (const auto& encoding = definition.encoding) {
-    const auto [bits, fits] = encoding->encode(value);
-    const auto as_value = [](auto number) { return Value(number); };
-    return fits ? std::optional(std::visit(as_value, encoding->raw_number(bits))) : std::nullopt;
-  }
-  const auto& curve = *definition.calibration;
-  if (!curve.points.empty()) {
-    return solve_table(curve, value);
-  }
-  if (!curve.polynomial.empty()) {
-    return solve_polynomial(curve, value);
-  }
-  return (value - curve.offset) / curve.scale;
 }
 
 }  // namespace
@@ -132,7 +80,10 @@ std::optional<Value> raw_value_of(const Slot& slot, const Value& value) {
     return std::nullopt;
   }
   const auto conversion = find_conversion(slot.measure(), {definition->unit});
-  return uncalibrate(*definition, conversion.value_or(UnitConversion()).apply(*number));
+  const auto& encoding = definition->encoding ? *definition->encoding : *definition->calibration;
+  const auto [bits, fits] = encoding.encode(conversion.value_or(UnitConversion()).apply(*number));
+  const auto as_value = [](auto raw) { return Value(raw); };
+  return fits ? std::optional(std::visit(as_value, encoding.raw_number(bits))) : std::nullopt;
 }
 
 std::optional<ParameterId> find_raw_port(const ParameterStore& parameters, const Slot& slot) {

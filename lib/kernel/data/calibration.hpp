@@ -11,7 +11,7 @@ namespace orrery {
 void read_raw_form(Mapping& fields, ParameterDefinition& definition);
 
 /// The raw value that calibrates to `value`. Nothing if the SRDB has no calibration for the port,
-/// or if no single raw value does.
+/// or if no raw value does.
 std::optional<Value> raw_value_of(const Slot& slot, const Value& value);
 
 /// The port `NAME.raw`, in which a bus shows what a calibrated parameter's packet held.

@@ -54,8 +54,7 @@ bool accept_for_sending(const Encoding& encoding, const Node& node) {
   const bool is_invertible = encoding.is_invertible();
   if (!is_invertible) {
     node.reject(
-        "a value could not be sent: a calibration is of an integer, and rises or falls over all of "
-        "its raw values");
+        "a value could not be sent: a calibration rises or falls over all of its raw values");
   }
   return is_invertible;
 }
