@@ -101,7 +101,7 @@ std::unique_ptr<Run> Plan::run_from(std::span<const Step> steps) const {
     const auto start = (follows ? next : 0) + *values_.of(entry.offset);
     const BitField place{static_cast<std::size_t>(start), parameter.encoding.width,
                          parameter.order};
-    if (place.start > 8 * Database::max_packet_size || !Lanes::can_hold(place)) {
+    if (place.start > 8 * Database::max_packet_size || !BitLanes::can_hold(place)) {
       break;
     }
     if (const auto slot = values_.slot_of(*id); slot != Values::Slot::none) {
@@ -118,7 +118,7 @@ std::unique_ptr<Run> Plan::run_from(std::span<const Step> steps) const {
   if (places.empty()) {
     return nullptr;
   }
-  return std::make_unique<Run>(Run{Lanes(places, static_cast<std::size_t>(end + 7) / 8),
+  return std::make_unique<Run>(Run{BitLanes(places, static_cast<std::size_t>(end + 7) / 8),
                                    std::move(readings), std::move(watched), origin, next, end});
 }
 

@@ -4,7 +4,7 @@
 #include <memory>
 #include <unordered_map>
 
-#include "orrery/layout/lanes.hpp"
+#include "orrery/layout/bit_lanes.hpp"
 #include "orrery/mission/contents.hpp"
 #include "orrery/mission/reading.hpp"
 #include "orrery/mission/values.hpp"
@@ -20,7 +20,7 @@ struct Run {
     Values::Slot slot;
   };
 
-  Lanes lanes;
+  BitLanes lanes;
   std::vector<Reading> readings;  ///< One for each lane, and each step. They start as the lanes do.
   std::vector<Watched> watched;
   Entry::Origin origin;  ///< That their starts count from.

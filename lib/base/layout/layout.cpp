@@ -83,7 +83,7 @@ tl::expected<Layout, Layout::Flaw> Layout::compile(std::vector<LayoutField> fiel
   return layout;
 }
 
-std::optional<Lanes> Layout::find_lanes() const {
+std::optional<BitLanes> Layout::find_lanes() const {
   std::vector<BitField> places;
   std::size_t next = 0;
   for (const auto& field : fields_) {
@@ -95,8 +95,9 @@ std::optional<Lanes> Layout::find_lanes() const {
       places.push_back({next, field.encoding.width, field.order});
     }
   }
-  return std::ranges::all_of(places, Lanes::can_hold) ? std::optional(Lanes(places, most_size_))
-                                                      : std::nullopt;
+  return std::ranges::all_of(places, BitLanes::can_hold)
+             ? std::optional(BitLanes(places, most_size_))
+             : std::nullopt;
 }
 
 bool Layout::is_chosen(const LayoutField& field, std::span<const Cell> cells) const noexcept {

@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "orrery/layout/bit_field.hpp"
+#include "orrery/layout/bit_lanes.hpp"
 #include "orrery/layout/encoding.hpp"
-#include "orrery/layout/lanes.hpp"
 
 namespace orrery {
 
@@ -87,7 +87,7 @@ class Layout {
  private:
   Layout() = default;
 
-  [[nodiscard]] std::optional<Lanes> find_lanes() const;
+  [[nodiscard]] std::optional<BitLanes> find_lanes() const;
   [[nodiscard]] bool is_chosen(const LayoutField& field,
                                std::span<const Cell> cells) const noexcept;
   [[nodiscard]] std::size_t items_in(const LayoutField& field,
@@ -97,7 +97,7 @@ class Layout {
 
   std::vector<LayoutField> fields_;
   std::vector<std::size_t> cells_{0};  ///< The first of each field, and then their number.
-  std::optional<Lanes> lanes_;         ///< For each cell, if the bytes have no say in the layout.
+  std::optional<BitLanes> lanes_;      ///< For each cell, if the bytes have no say in the layout.
   std::size_t least_size_ = 0;
   std::size_t most_size_ = 0;
 };

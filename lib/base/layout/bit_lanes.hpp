@@ -7,7 +7,7 @@
 namespace orrery {
 
 /// Fields at fixed places, each of which is a shift and a mask away from one machine word.
-class Lanes {
+class BitLanes {
  public:
   /// It does not touch nine bytes.
   static bool can_hold(const BitField& field) noexcept {
@@ -15,7 +15,7 @@ class Lanes {
   }
 
   /// The fields lie in the first `size` bytes.
-  Lanes(std::span<const BitField> fields, std::size_t size) : size_(size) {
+  BitLanes(std::span<const BitField> fields, std::size_t size) : size_(size) {
     std::size_t at = 0;
     for (const auto& field : fields) {
       if (field.start < 8 * at || field.end() > 8 * at + 64) {
