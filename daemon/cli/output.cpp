@@ -14,6 +14,10 @@ Output::Output(bool as_json)
   dup2(STDERR_FILENO, STDOUT_FILENO);
 }
 
+bool Output::is_terminal() const {
+  return isatty(stream_.get()) != 0;
+}
+
 int Output::report(const Json& result, const View& view, int status) {
   if (print(as_json_ ? dump(result, 2) + '\n' : view(result)) || errno == EPIPE) {
     return status;

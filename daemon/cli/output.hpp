@@ -20,6 +20,7 @@ class Output {
   explicit Output(bool as_json);
 
   [[nodiscard]] bool as_json() const { return as_json_; }
+  [[nodiscard]] bool is_terminal() const;
 
   /// Prints a result as JSON, or else as `view` words it. Returns `status`, unless it cannot print.
   int report(const nlohmann::json& result, const View& view, int status = 0);

@@ -54,6 +54,7 @@ Subcommand check_command();
 Subcommand debug_command();
 Subcommand decode_command();
 Subcommand doctor_command();
+Subcommand encode_command();
 Subcommand worker_command();
 std::vector<Subcommand> bus_commands();
 std::vector<Subcommand> card_commands();

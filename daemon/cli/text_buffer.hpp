@@ -34,6 +34,14 @@ class TextBuffer {
     return &bytes_[size_ - size];
   }
 
+  /// Appends a part of itself.
+  void repeat(std::size_t start, std::size_t size) {
+    auto* end = extend(size);
+    std::memcpy(end, &bytes_[start], size);
+  }
+
+  [[nodiscard]] std::size_t size() const noexcept { return size_; }
+
   /// Empties it. The text is good until the next append.
   std::string_view take() noexcept { return {bytes_.data(), std::exchange(size_, 0)}; }
 
