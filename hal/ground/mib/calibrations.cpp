@@ -79,7 +79,8 @@ Table::Rows parts_of(Draft& draft, const Row& owner, std::string_view count,
     throw owner.mistake("NUMBR", fmt::format("has no rows in {}.dat", table));
   }
   if (owner.whole(count, 0, 1'000'000, 0) > std::ssize(rows)) {
-    throw owner.mistake(count, fmt::format("is more than its {} rows in {}.dat", rows.size(), table));
+    throw owner.mistake(count,
+                        fmt::format("is more than its {} rows in {}.dat", rows.size(), table));
   }
   draft.spend(rows.size());
   return rows;

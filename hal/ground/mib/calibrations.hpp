@@ -5,7 +5,8 @@
 namespace orrery::mib {
 
 /// The rows of `table` that belong to `owner`, whose column `count` says how many there are.
-Table::Rows parts_of(Draft& draft, const Row& owner, std::string_view count, std::string_view table);
+Table::Rows parts_of(Draft& draft, const Row& owner, std::string_view count,
+                     std::string_view table);
 
 /// With the curve, the polynomial or the logarithmic formula that a cell of pcf or cur names.
 Encoding telemetry_calibration(Draft& draft, const mission::Parameter& parameter, const Row& pcf,

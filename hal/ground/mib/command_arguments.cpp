@@ -58,7 +58,7 @@ void add_ranges(Draft& draft, mission::Parameter& argument, const Row& cpc) {
   for (const auto* prv : parts_of(draft, prf, "NRANGE", "prv")) {
     const auto end_in = [&](std::string_view column) {
       draft.spend(format == 'A' ? argument.labels.end() - argument.labels.begin() : 0);
-      return format == 'A' ? values_of_label(argument.labels, *prv, column).front().low
+      return format == 'A'  ? values_of_label(argument.labels, *prv, column).front().low
              : is_time(cpc) ? seconds_in(cpc, *prv, column)
                             : prv->real(column, radix);
     };
@@ -146,7 +146,8 @@ mission::Entry::Constant fixed_bits_of(const mission::Parameter& argument, const
     if (!argument.is_initial_raw && !encoding.is_invertible()) {
       throw cdf.mistake("PNAME", "is a time whose code cannot be made from seconds");
     }
-    const auto raw = argument.is_initial_raw ? encoding.encode_raw(*number) : encoding.encode(*number);
+    const auto raw =
+        argument.is_initial_raw ? encoding.encode_raw(*number) : encoding.encode(*number);
     if (!raw.fits) {
       throw misfit();
     }
@@ -159,7 +160,8 @@ mission::Entry::Constant fixed_bits_of(const mission::Parameter& argument, const
   auto bytes = std::get<std::string>(*argument.initial);
   if (const auto bits = bits_of(argument)) {
     const auto size = static_cast<std::size_t>(*bits / 8);
-    if (*bits % 8 != 0 || bytes.size() > size || (argument.kind == Kind::blob && bytes.size() < size)) {
+    if (*bits % 8 != 0 || bytes.size() > size ||
+        (argument.kind == Kind::blob && bytes.size() < size)) {
       throw misfit();
     }
     bytes.resize(size);
@@ -179,9 +181,9 @@ mission::Entry::Constant fixed_area_of(const Row& row, std::int64_t bits) {
     bytes->erase(0, bytes->find_first_not_of('\0'));
   }
   if (!bytes || !row.has("VALUE") ||
-      (!bytes->empty() && 8 * (std::ssize(*bytes) - 1) +
-                                  static_cast<int>(std::bit_width(bytes->front() & 0xFFU)) >
-                              bits)) {
+      (!bytes->empty() &&
+       8 * (std::ssize(*bytes) - 1) + static_cast<int>(std::bit_width(bytes->front() & 0xFFU)) >
+           bits)) {
     throw row.mistake("VALUE", fmt::format("is no hexadecimal number of {} bits", bits));
   }
   return {bytes->insert(0, size - bytes->size(), '\0'), static_cast<std::size_t>(bits)};

@@ -76,8 +76,9 @@ class CommandReader {
     const auto rows = sorted_by("BIT", draft_["pcdf"].rows_of(ccf.text("PKTID")));
     if (rows.empty()) {
       if (draft_["tcp"].rows_of(ccf.text("PKTID")).empty() || ccf.has("APID")) {
-        throw ccf.mistake("PKTID", "is not in pcdf.dat, so the commands with this header cannot be "
-                                   "sent; add the header's rows");
+        throw ccf.mistake("PKTID",
+                          "is not in pcdf.dat, so the commands with this header cannot be "
+                          "sent; add the header's rows");
       }
       return {};
     }

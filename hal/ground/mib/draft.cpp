@@ -99,9 +99,9 @@ mission::ParameterId Draft::add_hidden(std::string name, std::int64_t bits, std:
 
 void Draft::spend(std::size_t items) {
   if (spent_ += items; spent_ > max_items) {
-    throw Refusal{{{path_},
-                   fmt::format("the packets and parameters of a MIB use at most {} rows in all",
-                               max_items)}};
+    throw Refusal{
+        {{path_},
+         fmt::format("the packets and parameters of a MIB use at most {} rows in all", max_items)}};
   }
 }
 
@@ -149,7 +149,8 @@ mission::Entry::Group nest(Table::Rows rows, const std::function<Element(const R
     }
     const auto size = static_cast<std::size_t>(row.whole("GRPSIZE", 0, 9999, 0));
     if (size > rows.size()) {
-      throw row.mistake("GRPSIZE", fmt::format("is more than the {} rows that follow", rows.size()));
+      throw row.mistake("GRPSIZE",
+                        fmt::format("is more than the {} rows that follow", rows.size()));
     }
     if (size > 0 && depth == max_group_depth) {
       throw row.mistake("GRPSIZE", fmt::format("nests more than {} groups", max_group_depth));

@@ -88,8 +88,8 @@ mission::Parameter typed_parameter(const Row& row, std::string_view name) {
       parameter.extent.bits = {ptc == 6 ? pfc : 8 * pfc};
     }
   } else {
-    throw row.mistake("PTC", fmt::format("with PFC {} is not supported, so {} is left out", pfc,
-                                         parameter.name));
+    throw row.mistake(
+        "PTC", fmt::format("with PFC {} is not supported, so {} is left out", pfc, parameter.name));
   }
   if (row.text("ENDIAN") == "L" && bits_of(parameter).value_or(16) > 8) {
     if (parameter.kind != number || parameter.encoding.width % 8 != 0) {

@@ -81,10 +81,11 @@ Number Row::number(std::string_view column, char radix) const {
   }
   cell.remove_prefix(radix == 'H' && (cell.starts_with("0x") || cell.starts_with("0X")) ? 2 : 0);
   std::int64_t number = 0;
-  const auto [end, error] = std::from_chars(cell.begin(), cell.end(), number, radix == 'H' ? 16 : 8);
+  const auto [end, error] =
+      std::from_chars(cell.begin(), cell.end(), number, radix == 'H' ? 16 : 8);
   if (error != std::errc() || end != cell.end() || number < 0) {
-    throw mistake(column, fmt::format("is no {} number below 2^63",
-                                      radix == 'H' ? "hexadecimal" : "octal"));
+    throw mistake(
+        column, fmt::format("is no {} number below 2^63", radix == 'H' ? "hexadecimal" : "octal"));
   }
   return number;
 }
@@ -119,11 +120,11 @@ Table::Table(const Form& form, std::string file, std::string utf8, std::vector<M
       continue;
     }
     if (text.find('\t') != std::string_view::npos ||
-        (form.name == "tcp" && content.find_first_of(" ,;") == std::string_view::npos)) {
+        content.find_first_of(" ,;|") == std::string_view::npos) {
       rows_.emplace_back(*this, line, text);
     } else if (!std::exchange(has_lost_a_line, true)) {
-      flaws.push_back({{file_, line},
-                       "this line has no tab between its cells; all such lines are left out"});
+      flaws.push_back(
+          {{file_, line}, "this line has no tab between its cells; all such lines are left out"});
     }
   }
   for (const auto& row : rows_) {
@@ -147,8 +148,8 @@ Table::Rows Table::rows_of(std::string_view key) const {
 const Row* Table::find(std::string_view key) const {
   const auto found = rows_of(key);
   if (found.size() > 1) {
-    throw found[1]->mistake(form_.key, fmt::format("is defined twice, here and on line {}",
-                                                   found[0]->place().line));
+    throw found[1]->mistake(
+        form_.key, fmt::format("is defined twice, here and on line {}", found[0]->place().line));
   }
   return found.empty() ? nullptr : found.front();
 }

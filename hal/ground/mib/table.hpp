@@ -56,7 +56,7 @@ class Table {
 
   using Rows = std::span<const Row* const>;
 
-  /// A line that has no tab is left out, with a flaw.
+  /// A line that has something else between its cells is left out, with a flaw.
   Table(const Form& form, std::string file, std::string utf8, std::vector<Mistake>& flaws);
   Table(const Table&) = delete;
 

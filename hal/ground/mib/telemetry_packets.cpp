@@ -114,8 +114,7 @@ class PacketReader {
                                    .base = root_,
                                    .criteria = {{equals(apid_, service.apid)}}};
       if (pus_apids_.contains(service.apid)) {
-        container.criteria.comparisons.push_back(
-            equals(has_service_, service.is_pus() ? 1 : 0));
+        container.criteria.comparisons.push_back(equals(has_service_, service.is_pus() ? 1 : 0));
       }
       if (service.is_pus()) {
         container.entries = {entry_of(pus_version_), entry_of(type_), entry_of(subtype_)};

@@ -67,11 +67,11 @@ mission::ParameterId TelemetryParameters::add(const Row& pcf) {
   }
   // The slot of a deduced value can be read, though not its type.
   if (pcf.whole("PTC", 1, 13) == 11 && pcf.has("WIDTH")) {
-    return draft_.add(mission::Parameter{
-        .name = std::string(name),
-        .description = std::string(pcf.text("DESCR")),
-        .encoding = {.width = static_cast<unsigned>(pcf.whole("WIDTH", 1, 64))},
-        .place = pcf.place()});
+    return draft_.add(
+        mission::Parameter{.name = std::string(name),
+                           .description = std::string(pcf.text("DESCR")),
+                           .encoding = {.width = static_cast<unsigned>(pcf.whole("WIDTH", 1, 64))},
+                           .place = pcf.place()});
   }
   auto parameter = typed_parameter(pcf, name);
   if (!bits_of(parameter)) {
