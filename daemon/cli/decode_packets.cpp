@@ -167,7 +167,7 @@ class PacketDecoding {
   [[nodiscard]] std::string trouble_of(const mission::Decoded& decoded,
                                        std::string_view bytes) const {
     using enum mission::Outcome;
-    const auto name = decoded.container ? quoted(database_[*decoded.container].name) : "a header";
+    const auto name = decoded.container ? quoted(database_[*decoded.container].name) : "any packet";
     switch (decoded.outcome) {
       case too_long:
         if (has_headers_ && size_by_header(bytes) < bytes.size()) {

@@ -12,6 +12,15 @@ from mib_harness import HEADER, MibTest, report, request
 HOUSEKEEPING = report(struct.pack(">BHbb", 1, 3000, 1, -2))
 EVENT = report(b"=1+1" + b"\x00\x12" + b"\x02\x07\x08", (5, 1))
 
+UNIT = """<SpaceSystem name="Unit"><TelemetryMetaData>
+<ParameterTypeSet><IntegerParameterType name="byte"><IntegerDataEncoding sizeInBits="8"/></IntegerParameterType></ParameterTypeSet>
+<ParameterSet><Parameter name="sync" parameterTypeRef="byte"/><Parameter name="level" parameterTypeRef="byte"/></ParameterSet>
+<ContainerSet>
+<SequenceContainer name="Frame" abstract="true"><EntryList><ParameterRefEntry parameterRef="sync"/></EntryList></SequenceContainer>
+<SequenceContainer name="Level"><EntryList><ParameterRefEntry parameterRef="level"/></EntryList>
+<BaseContainer containerRef="Frame"><RestrictionCriteria><Comparison parameterRef="sync" value="165"/></RestrictionCriteria></BaseContainer>
+</SequenceContainer></ContainerSet></TelemetryMetaData></SpaceSystem>"""
+
 
 def rows(done: Process) -> list[list[str]]:
     return list(csv.reader(io.StringIO(done.stdout)))
@@ -96,6 +105,14 @@ class Packets(MibTest):
             done = self.decode(packet[:4] + length + packet[6:], "--json")
             self.assertEqual([each["raw"] for each in done.json["messages"]], [{"BIG": 5, "REAL": 2}])
             self.assertIn(words, done.stderr)
+
+    def test_packets_without_a_header_end_with_their_containers(self) -> None:
+        unit = self.write("unit.xml", UNIT)
+        found = self.items(b"\xa5\x01" + b"noise" + b"\xa5\x02" + b"\xa5", database=unit)
+        self.assertEqual(
+            [(each["offset"], each["outcome"], each["raw"].get("level")) for each in found],
+            [(0, "whole", 1), (2, "unknown", None), (7, "whole", 2), (9, "short", None)],
+        )
 
     def test_the_crc_can_be_given_in_place_of_the_database(self) -> None:
         packet = report(bytes(12), (3, 26))

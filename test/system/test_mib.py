@@ -117,7 +117,7 @@ class Telemetry(MibTest):
             pcf="SID||||3|4\nA||||3|12\nID||||3|12",
             plf="ID|1|0|0\nSID|1|9|0\nA|1|10|0",
         )
-        self.assertEqual(self.packet("SPID_1", "A=258", "ID=2149", "--telemetry"), report(b"\x07\x01\x02"))
+        self.assertEqual(self.packet("SPID_1", "A=258", "ID=0", "--telemetry"), report(b"\x07\x01\x02"))
 
     def test_groups_nest_and_may_be_fixed_padded_or_shifted(self) -> None:
         self.mib(
@@ -205,7 +205,7 @@ class Telemetry(MibTest):
         self.mib(pcf="T||||3|4")
         self.assertIn("expected a MIB", self.decode(b"", status=2).stderr)
         self.mib(pid="3,25,101,0,0,1")
-        self.assertIn("pid.dat:1: this line has no tab", self.decode(b"", status=2).stderr)
+        self.assertIn("pid.dat:1: expected tabs between the cells", self.decode(b"", status=2).stderr)
         self.write("mib/pid.dat", "\n" * 5_000_001)
         self.assertIn("at most 5000000 lines", self.decode(b"", status=2).stderr)
 
@@ -276,3 +276,9 @@ class Commands(MibTest):
         for name, (_, words) in broken.items():
             self.assertIn(words, self.encode(name, status=2).stderr)
         self.assertEqual(self.packet("BARELY"), request(b"", crc=False))
+
+    def test_a_command_is_not_sent_without_a_row_or_a_part_of_its_header(self) -> None:
+        self.command("GO|A||8|0|0||R|01\nGO A x 8 8 0 x R 02")
+        self.assertIn("cdf.dat:2: CDF_BIT", self.encode("GO", status=2).stderr)
+        self.mib(cdf="", pcdf=HEADER.replace("Count|P|14|18", "Part|F|3|18||5\nPUS|Count|P|11|21"))
+        self.assertIn("is a part of the sequence count", self.encode("GO", status=2).stderr)

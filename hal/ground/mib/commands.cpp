@@ -9,6 +9,7 @@
 namespace orrery::mib {
 namespace {
 
+constexpr std::int64_t sequence_count_start = 18;
 constexpr std::int64_t primary_header_bits = 48;
 constexpr std::int64_t max_area_bits = 9999;
 
@@ -87,20 +88,31 @@ class CommandReader {
                                  .direction = mission::Direction::telecommand,
                                  .is_abstract = true,
                                  .place = rows.front()->place()};
-    const Row* automatic = nullptr;
     for (const auto* pcdf : rows) {
       const auto start = pcdf->whole("BIT", header.bits, max_area_bits);
-      automatic = pcdf->letter("TYPE", "FATSKPO") == 'P' ? pcdf : automatic;
       if (auto entry = part_of(*pcdf, start, header)) {
         container.entries.push_back(placed(start, *entry));
       }
     }
     header.container = draft_.add(std::move(container));
     header.is_space_packet = mission::is_space_packet(draft_.database(), *header.container);
-    if (automatic != nullptr && !header.is_space_packet) {
-      throw automatic->mistake("TYPE", "can be filled in only in the header of a space packet");
+    for (const auto* pcdf : rows) {
+      check_filling(*pcdf, header);
     }
     return header;
+  }
+
+  /// A link fills in the sequence count and the length of a space packet, and nothing else.
+  static void check_filling(const Row& pcdf, const Header& header) {
+    const char type = pcdf.letter("TYPE", "FATSKPO");
+    const auto start = pcdf.whole("BIT", 0, max_area_bits);
+    if (type == 'P' && !header.is_space_packet) {
+      throw pcdf.mistake("TYPE", "can be filled in only in the header of a space packet");
+    }
+    if (type == 'F' && header.is_space_packet && start >= sequence_count_start &&
+        start < primary_header_bits && pcdf.real("VALUE", 'H') != 0) {
+      throw pcdf.mistake("VALUE", "is a part of the sequence count, which is not supported");
+    }
   }
 
   /// Beyond the primary header a fixed value is only what is sent, so that the packets of another

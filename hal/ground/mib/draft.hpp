@@ -10,11 +10,6 @@
 
 namespace orrery::mib {
 
-/// Ends the reading, where a Mistake only spoils one definition.
-struct Refusal {
-  Mistake mistake;
-};
-
 /// The tables, and the database that is being made of them.
 class Draft {
  public:

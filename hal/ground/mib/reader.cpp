@@ -42,10 +42,7 @@ tl::expected<mission::Database, Mistake> read(const mission::Files& tables) try 
   Draft draft(tables);
   auto& database = draft.database();
   if (draft["pid"].rows().empty() && draft["ccf"].rows().empty()) {
-    return tl::unexpected(
-        database.flaws.empty()
-            ? Mistake{{tables.path}, "expected a MIB: a folder with rows in pid.dat or ccf.dat"}
-            : database.flaws.front());
+    throw Refusal{{{tables.path}, "expected a MIB: a folder with rows in pid.dat or ccf.dat"}};
   }
   const auto& versions = draft["vdf"].rows();
   database.name = versions.empty() ? "MIB" : versions.back().text("NAME");

@@ -111,7 +111,7 @@ Table::Table(const Form& form, std::string file, std::string utf8, std::vector<M
   std::ranges::transform(prefix_, prefix_.begin(), [](char c) { return std::toupper(c); });
   const auto heading = prefix_ + std::string(columns_.front());
   int line = 0;
-  bool has_lost_a_line = false;
+  const bool has_tabs = text_.find('\t') != std::string::npos;
   for (std::string_view rest = text_; !rest.empty();) {
     const auto text = take_line(rest);
     const auto content = trimmed(text);
@@ -119,13 +119,17 @@ Table::Table(const Form& form, std::string file, std::string utf8, std::vector<M
     if (content.empty() || content.starts_with('#') || (line == 1 && text.starts_with(heading))) {
       continue;
     }
-    if (text.find('\t') != std::string_view::npos ||
-        content.find_first_of(" ,;|") == std::string_view::npos) {
+    const auto first_word = content.substr(0, content.find_first_of(" ,;|"));
+    if (text.find('\t') != std::string_view::npos || first_word == content) {
       rows_.emplace_back(*this, line, text);
-    } else if (!std::exchange(has_lost_a_line, true)) {
-      flaws.push_back(
-          {{file_, line}, "this line has no tab between its cells; all such lines are left out"});
+      continue;
     }
+    const Mistake mistake{{file_, line}, "expected tabs between the cells; save it with tabs"};
+    if (!has_tabs) {
+      throw Refusal{mistake};
+    }
+    flaws.push_back(mistake);
+    rows_.emplace_back(*this, line, first_word);
   }
   for (const auto& row : rows_) {
     by_key_[plain_key(row.text(form.key))].push_back(&row);

@@ -14,6 +14,11 @@ namespace orrery::mib {
 
 class Table;
 
+/// Ends the reading, where a Mistake only spoils one definition.
+struct Refusal {
+  Mistake mistake;
+};
+
 /// One line of a table. A column is named without its table's prefix, and is empty if the line ends
 /// before it. A cell that is wrong is thrown as a Mistake.
 class Row {
@@ -56,7 +61,8 @@ class Table {
 
   using Rows = std::span<const Row* const>;
 
-  /// A line that has something else between its cells is left out, with a flaw.
+  /// A line without tabs is a flaw. Its first word is kept, so that what it belongs to is not taken
+  /// for whole.
   Table(const Form& form, std::string file, std::string utf8, std::vector<Mistake>& flaws);
   Table(const Table&) = delete;
 
