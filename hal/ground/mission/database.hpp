@@ -87,6 +87,8 @@ struct Extent {
   std::string terminator{};
 };
 
+enum class Charset : std::uint8_t { utf8, ascii, latin1, utf16_big, utf16_little };
+
 /// One value. The members of an aggregate are parameters of their own, named `WHOLE.member`, and an
 /// array is an entry that is repeated.
 struct Parameter {
@@ -108,6 +110,8 @@ struct Parameter {
   std::vector<Context> contexts{};       ///< The first that holds counts.
   Labels labels{};                       ///< By raw value. A flag may have words for 0 and 1.
   Extent extent{};
+  Charset charset = Charset::utf8;  ///< Of a text in a packet. Everywhere else it is UTF-8.
+  std::size_t max_bytes = std::numeric_limits<std::size_t>::max();  ///< A longer text is not sent.
   /// A value outside all of them is refused in a command, and is invalid in telemetry.
   std::vector<Range> valid{};
   bool are_valid_raw = false;

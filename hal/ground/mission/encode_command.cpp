@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include "orrery/core/text.hpp"
+#include "orrery/mission/charset.hpp"
 #include "orrery/mission/contents.hpp"
 #include "orrery/mission/encoder.hpp"
 #include "orrery/mission/survey.hpp"
@@ -66,7 +67,14 @@ std::string allowed_for(const Parameter& parameter, bool is_raw) {
 
 std::string allowed_bytes_for(const Parameter& parameter) {
   const auto& [size, prefix_bits, terminator] = parameter.extent;
-  const auto without = terminator.empty() ? "" : ", without its terminator";
+  const auto without = fmt::format("{}{}", terminator.empty() ? "" : ", without its terminator",
+                                   parameter.charset == Charset::ascii    ? ", in ASCII"
+                                   : parameter.charset == Charset::latin1 ? ", in ISO 8859-1"
+                                                                          : "");
+  if (parameter.max_bytes < Database::max_packet_size) {
+    return fmt::format("at most {} bytes long{}{}", parameter.max_bytes,
+                       size ? " and as long as its size says" : "", without);
+  }
   if (size && size->value) {
     return fmt::format("as long as its size says{}", without);
   }
@@ -221,9 +229,12 @@ class TypedArguments final : public Encoder::Source {
       if (has_bytes(parameter) && parameter.extent.bits) {
         std::vector<std::size_t> sizes;
         sizes.reserve(values.size());
+        std::vector<char> room(Database::max_packet_size);
         for (const auto& value : values) {
-          sizes.push_back(parameter.extent.prefix_bits + 8 * (std::get<std::string>(value).size() +
-                                                              parameter.extent.terminator.size()));
+          const auto bytes =
+              to_charset(parameter.charset, std::get<std::string>(value), room).value;
+          sizes.push_back(parameter.extent.prefix_bits +
+                          8 * (bytes.size() + parameter.extent.terminator.size()));
         }
         work_out(*parameter.extent.bits, sizes);
       }
@@ -260,8 +271,8 @@ class TypedArguments final : public Encoder::Source {
     std::vector<std::string> missing;
     for (const auto& field : fields_) {
       const auto& argument = arguments_.at(field.parameter);
-      if (argument.texts == nullptr && argument.values.empty() && argument.asked > 0 && !field.is_fixed &&
-          !database_[field.parameter].initial) {
+      if (argument.texts == nullptr && argument.values.empty() && argument.asked > 0 &&
+          !field.is_fixed && !database_[field.parameter].initial) {
         missing.push_back(field.name);
       }
     }

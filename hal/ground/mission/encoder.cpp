@@ -7,6 +7,7 @@
 
 #include "orrery/core/crc.hpp"
 #include "orrery/core/text.hpp"
+#include "orrery/mission/charset.hpp"
 #include "orrery/mission/survey.hpp"
 #include "orrery/mission/walk.hpp"
 
@@ -66,6 +67,9 @@ struct Encoder::State : Walk<State> {
       has_tail_ |= spot.is_from_end;
       if (const auto* id = spot.parameter()) {
         members_[*id];
+        if (database[*id].charset != Charset::utf8) {
+          converted_.resize(Database::max_packet_size);
+        }
         for (const auto& context : database[*id].contexts) {
           for_each_reference(context.criteria,
                              [&](Reference by) { choosers.insert(by.parameter); });
@@ -234,7 +238,9 @@ struct Encoder::State : Walk<State> {
     const auto& [size, prefix_bits, own_terminator] = parameter.extent;
     const auto* all = given ? std::get_if<std::string_view>(&given->value) : nullptr;
     const auto terminator = prefix_bits > 0 ? "" : std::string_view(own_terminator);
-    auto bytes = all != nullptr ? *all : "";
+    const auto [whole, is_spelt] =
+        to_charset(parameter.charset, all != nullptr ? *all : "", converted_);
+    auto bytes = whole.substr(0, parameter.max_bytes);
     bytes = bytes.substr(0, find_terminator(bytes, terminator).value_or(bytes.size()));
     if (prefix_bits > 0) {
       bytes = bytes.substr(0, BitField{0, prefix_bits}.mask());
@@ -252,8 +258,10 @@ struct Encoder::State : Walk<State> {
     const bool is_bare = prefix_bits == 0 && terminator.empty();
     const bool is_text = parameter.kind == Parameter::Kind::text;
     const auto capacity = is_bare ? (left + 7) / 8 : left / 8;
-    bytes = is_text ? fitted(bytes, capacity) : bytes.substr(0, capacity);
-    bool fits = !given || (all != nullptr && bytes.size() == all->size() &&
+    bytes = is_text && parameter.charset == Charset::utf8
+                ? fitted(whole, std::min(bytes.size(), capacity))
+                : bytes.substr(0, capacity - capacity % unit_of(parameter.charset));
+    bool fits = !given || (all != nullptr && is_spelt && bytes.size() == whole.size() &&
                            (is_text || !is_bare || bytes.size() == capacity));
     if (prefix_bits > 0) {
       BitField{*first, prefix_bits, parameter.order}.put(bytes.size(), room_);
@@ -270,7 +278,7 @@ struct Encoder::State : Walk<State> {
         left -= place.width;
       }
     }
-    remember(id, Values::digest_of(bytes));
+    remember(id, Values::digest_of(fits && given ? *all : bytes));
     return fits;
   }
 
@@ -279,6 +287,7 @@ struct Encoder::State : Walk<State> {
   std::vector<ParameterId> asked_first_;
   std::size_t most_changes_ = 0;
   bool has_tail_ = false;
+  std::vector<char> converted_;  ///< For a text in another character set.
 
   Source* source_ = nullptr;
   std::span<char> room_;

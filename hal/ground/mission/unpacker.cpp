@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "orrery/mission/charset.hpp"
 #include "orrery/mission/survey.hpp"
 
 namespace orrery::mission {
@@ -33,6 +34,7 @@ Unpacker::Unpacker(const Database& described, const Decoder::Options& options)
   plan.values().reserve(plan.values().watched().empty() ? 0 : tree.most_values());
   if (std::ranges::any_of(described.parameters, has_bytes)) {
     shifted_.resize(Database::max_packet_size);
+    converted_.resize(2 * Database::max_packet_size);
   }
 }
 
@@ -114,13 +116,17 @@ std::optional<std::string_view> Unpacker::content_of(const Reading& reading) noe
     if (prefix.end() > end || prefix.get(packet) > (end - prefix.end()) / 8) {
       return std::nullopt;
     }
-    return bytes_between(packet, prefix.end(), prefix.end() + 8 * prefix.get(packet), shifted_);
+    return from_charset(
+        parameter.charset,
+        bytes_between(packet, prefix.end(), prefix.end() + 8 * prefix.get(packet), shifted_),
+        converted_);
   }
   const auto bytes = bytes_between(packet, reading.start, end, shifted_);
   if (const auto at = find_terminator(bytes, extent.terminator)) {
-    return bytes.substr(0, *at);
+    return from_charset(parameter.charset, bytes.substr(0, *at), converted_);
   }
-  return parameter.kind == Parameter::Kind::text ? bytes.substr(0, bytes.find_last_not_of('\0') + 1)
+  const auto text = from_charset(parameter.charset, bytes, converted_);
+  return parameter.kind == Parameter::Kind::text ? text.substr(0, text.find_last_not_of('\0') + 1)
                                                  : bytes;
 }
 

@@ -76,7 +76,8 @@ class Unpacker : protected Walk<Unpacker> {
   [[nodiscard]] std::uint64_t bits_of_link(const BitField& place) const noexcept;
 
   const Node* node_ = nullptr;
-  std::vector<char> shifted_;  ///< For bytes that do not lie on those of the packet.
+  std::vector<char> shifted_;    ///< For bytes that do not lie on those of the packet.
+  std::vector<char> converted_;  ///< For a text in another character set.
   Mistake too_many_;
 };
 

@@ -107,7 +107,8 @@ void Containers::read_all() {
 void Containers::read(Element definition, mission::ContainerId id, const Scope& scope) {
   const auto include = [&](Element entry) {
     const auto part = names_.get(entry, "containerRef").definition;
-    return mission::Entry{ids_.at({part.identity(), *scope.direction})};
+    return mission::Entry{
+        included_.emplace_back(entry, ids_.at({part.identity(), *scope.direction})).second};
   };
   auto& container = draft_[id];
   const auto flaw = draft_.attempt([&] {
@@ -124,7 +125,7 @@ void Containers::read(Element definition, mission::ContainerId id, const Scope& 
   if (flaw && !container.flaw) {
     container.flaw = flaw;
   }
-  find_crc_field(container);
+  find_crc_field(id);
   const auto unknown_form = draft_.attempt([&] {
     if (const auto encoding = definition.child("BinaryEncoding")) {
       read_binary_encoding(encoding, id, scope);
@@ -169,20 +170,28 @@ void Containers::read_binary_encoding(Element encoding, mission::ContainerId id,
   }
 }
 
-void Containers::find_crc_field(mission::Container& container) {
-  const auto& entries = container.entries;
-  for (const auto& entry : entries) {
-    const auto* id = std::get_if<mission::ParameterId>(&entry.what);
-    if (id == nullptr || !crc_fields_.contains(*id)) {
+void Containers::find_crc_field(mission::ContainerId id) {
+  auto& container = draft_[id];
+  for (const auto& entry : container.entries) {
+    const auto* field = std::get_if<mission::ParameterId>(&entry.what);
+    if (field == nullptr || !crc_fields_.contains(*field)) {
       continue;
     }
-    const bool is_last =
-        &entry == &entries.back() || entry.origin == mission::Entry::Origin::packet_end;
+    const bool is_last = entry.origin == mission::Entry::Origin::packet_end ||
+                         (&entry == &container.entries.back() && !bases_.contains(id));
     if (is_last && !entry.count && entry.condition.empty()) {
       container.crc = mission::PacketCrc::last_field;
     } else {
       draft_.note(
           {container.place, "a CRC is checked and filled in only as a packet's last value"});
+    }
+  }
+}
+
+void Containers::note_included_crcs() {
+  for (const auto& [entry, part] : included_) {
+    if (draft_[part].crc) {
+      draft_.note(entry.mistake("the CRC of an included container is not checked or filled in"));
     }
   }
 }

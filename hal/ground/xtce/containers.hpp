@@ -29,11 +29,13 @@ class Containers {
   /// The criteria, the entries and the CRC of a container, which may be that of a command.
   void read(Element definition, mission::ContainerId id, const Scope& scope);
 
+  void note_included_crcs();
+
  private:
   void declare_entries(Element definition, mission::Direction direction, Command* command);
   void read_restriction(Element restriction, mission::Container& container, const Scope& scope);
   void read_binary_encoding(Element encoding, mission::ContainerId id, const Scope& scope);
-  void find_crc_field(mission::Container& container);
+  void find_crc_field(mission::ContainerId id);
 
   struct Declared {
     Element definition;
@@ -45,6 +47,7 @@ class Containers {
   Names names_{"container"};
   std::map<std::pair<const void*, mission::Direction>, mission::ContainerId> ids_;
   std::deque<Declared> declared_;
+  std::vector<std::pair<Element, mission::ContainerId>> included_;
   std::set<mission::ContainerId> bases_;
   std::set<mission::ParameterId> crc_fields_;
 };

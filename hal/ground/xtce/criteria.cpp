@@ -134,6 +134,12 @@ Criteria compare_with_text(Draft& draft, const Instance& left, Relation relation
       return relation == Relation::equal ? *equal : negation_of(*equal);
     }
   }
+  if (const auto [first, last] = type.labelled.equal_range(text);
+      !left.reference.is_raw && relation > Relation::unequal && first != last &&
+      (std::next(first) != last || first->second.first != first->second.second)) {
+    left.element.fail(
+        fmt::format("{} stands for several values, so only == and != can be used", quoted(text)));
+  }
   return {{{{left.reference.parameter, right.is_raw}, relation, right.datum}}};
 }
 

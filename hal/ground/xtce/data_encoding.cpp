@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include "orrery/core/text.hpp"
+#include "orrery/mission/charset.hpp"
 #include "orrery/xtce/criteria.hpp"
 
 namespace orrery::xtce {
@@ -33,6 +34,15 @@ constexpr std::array<NumberFormat, 12> number_formats{{
     {"IEEE754_1985", Encoding::Kind::floating, true},
     {"IEEE754", Encoding::Kind::floating, true},
     {"MILSTD_1750A", Encoding::Kind::mil_1750a, true},
+}};
+
+constexpr std::array<std::pair<std::string_view, mission::Charset>, 6> charset_names{{
+    {"UTF-8", mission::Charset::utf8},
+    {"US-ASCII", mission::Charset::ascii},
+    {"ISO-8859-1", mission::Charset::latin1},
+    {"UTF-16", mission::Charset::utf16_big},
+    {"UTF-16BE", mission::Charset::utf16_big},
+    {"UTF-16LE", mission::Charset::utf16_little},
 }};
 
 Encoding::Kind read_number_format(Element encoding, bool is_float) {
@@ -99,11 +109,17 @@ void read_bytes_layout(Element encoding, mission::Parameter& pattern) {
     encoding.fail(fmt::format("leastSignificantByteFirst is not supported in {}", encoding.tag()));
   }
   const bool is_string = encoding.tag() == "StringDataEncoding";
-  if (const auto set = encoding.word("encoding", "UTF-8"); !is_among(set, "UTF-8 US-ASCII")) {
-    encoding.fail(fmt::format("the character set {} is not supported", quoted(set)));
+  const auto name = encoding.word("encoding", "UTF-8");
+  const auto* charset =
+      std::ranges::find(charset_names, name, [](auto each) { return each.first; });
+  if (charset == charset_names.end()) {
+    encoding.fail(fmt::format("the character set {} is not supported", quoted(name)));
   }
   if (pattern.kind == mission::Parameter::Kind::number) {
     pattern.kind = is_string ? mission::Parameter::Kind::text : mission::Parameter::Kind::blob;
+  }
+  if (pattern.kind == mission::Parameter::Kind::text) {
+    pattern.charset = charset->second;
   }
 }
 
@@ -171,12 +187,16 @@ void read_data_encoding(Draft& draft, DataType& type, bool wants_number) {
   }
 }
 
-mission::Extent read_extent(Draft& draft, Element encoding, const Scope& scope) {
+void read_extent(Draft& draft, const Variable& variable) {
+  const Scope scope{variable.command, &variable};
+  const auto encoding = variable.type->encoding;
+  auto& parameter = draft[*variable.id];
+  auto& extent = parameter.extent = {};
   if (encoding.tag() == "BinaryDataEncoding") {
-    return {.bits = read_size(draft, encoding.required("SizeInBits"), scope)};
+    extent.bits = read_size(draft, encoding.required("SizeInBits"), scope);
+    return;
   }
   constexpr std::string_view ends = "TerminationChar LeadingSize";
-  mission::Extent extent;
   const auto size = encoding.required("SizeInBits Variable");
   if (size.tag() == "SizeInBits") {
     size.allow(ends, "Fixed");
@@ -201,17 +221,26 @@ mission::Extent read_extent(Draft& draft, Element encoding, const Scope& scope) 
     extent.prefix_bits = static_cast<unsigned>(bits);
   } else if (const auto end = size.child("TerminationChar")) {
     extent.terminator = read_bytes(end, end.text().empty() ? "00" : end.text());
+    if (mission::unit_of(parameter.charset) == 2) {
+      if (extent.terminator.find_first_not_of('\0') != std::string::npos) {
+        end.fail("in UTF-16, only zero is supported as a TerminationChar");
+      }
+      extent.terminator.resize(2);
+    }
   } else if (!extent.bits) {
     size.fail("a string needs a size, a LeadingSize or a TerminationChar");
   }
-  const auto set = encoding.word("encoding", "UTF-8");
-  if (!is_among(set, "UTF-8 US-ASCII") || read_order(encoding, 1) != std::endian::big) {
+  if (variable.type->is_opaque) {
     if (!extent.bits) {
       size.fail("without a size, the end of a string in this encoding cannot be found");
     }
-    return {.bits = extent.bits};
+    extent = {.bits = extent.bits};
+  } else if (size.has("maxSizeInBits")) {
+    const auto bytes = (std::clamp<std::int64_t>(size.integer("maxSizeInBits"), 0, most_bits) -
+                        extent.prefix_bits) /
+                       8;
+    parameter.max_bytes = std::max<std::int64_t>(bytes - std::ssize(extent.terminator), 0);
   }
-  return extent;
 }
 
 void check_container_encoding(Element encoding) {

@@ -9,8 +9,9 @@ namespace orrery::xtce {
 /// `wants_number`, a few bits of binary data are taken as an unsigned number.
 void read_data_encoding(Draft& draft, DataType& type, bool wants_number);
 
-/// Of a BinaryDataEncoding or a StringDataEncoding. It may depend on another parameter.
-mission::Extent read_extent(Draft& draft, Element encoding, const Scope& scope);
+/// How far a value with a BinaryDataEncoding or a StringDataEncoding goes. That may
+/// depend on another parameter.
+void read_extent(Draft& draft, const Variable& variable);
 
 /// Fails unless the BinaryEncoding of a container leaves its bits as they are.
 void check_container_encoding(Element encoding);

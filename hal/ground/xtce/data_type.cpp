@@ -166,6 +166,11 @@ void read_meaning(Draft& draft, DataType& type) {
   const auto definition = type.lineage.front();
   const auto family = family_of(definition);
   if (is_among(family, "String Binary")) {
+    if (definition.parent().tag() == "ArgumentTypeSet" &&
+        (definition.has("restrictionPattern") || definition.child("SizeRangeInCharacters"))) {
+      draft.note(
+          definition.mistake("restrictionPattern and SizeRangeInCharacters are not checked"));
+    }
     return;
   }
   const bool is_labelled = is_among(family, "Enumerated Boolean");
@@ -177,8 +182,8 @@ void read_meaning(Draft& draft, DataType& type) {
   if (const auto calibrator = type.encoding.child("DefaultCalibrator")) {
     pattern.encoding = read_calibrator(calibrator, pattern.encoding);
   }
-  if (is_labelled &&
-      (!pattern.encoding.is_integer() || type.encoding.child("ContextCalibratorList"))) {
+  const bool has_contexts = static_cast<bool>(type.encoding.child("ContextCalibratorList"));
+  if (is_labelled && (!pattern.encoding.is_integer() || has_contexts)) {
     type.encoding.fail(fmt::format("{} with a calibrator is not supported", definition.tag()));
   }
   if (family == "Enumerated") {
@@ -188,7 +193,7 @@ void read_meaning(Draft& draft, DataType& type) {
   } else if (family.ends_with("Time")) {
     read_time(type);
   } else {
-    read_valid_ranges(type.child("ValidRange ValidRangeSet"), pattern);
+    read_valid_ranges(type.child("ValidRange ValidRangeSet"), has_contexts, pattern);
   }
 }
 
@@ -281,10 +286,15 @@ Literal read_literal(const DataType& type, Element where, std::string_view text,
         label != type.labelled.end() && label->first == text) {
       return {Number(label->second.first), true};
     }
-    const auto truth = parse_boolean(text);
-    return {Number(is_flag && truth ? std::int64_t{*truth ? 1 : 0}
-                                    : where.checked(pattern.labels.parse(text), where.tag())),
-            true};
+    if (const auto truth = parse_boolean(text); is_flag && truth) {
+      return {Number(std::int64_t{*truth ? 1 : 0}), true};
+    }
+    const auto number = parse_integer(text);
+    if (!number) {
+      where.fail(fmt::format("the type {} has no label {}", quoted(type.lineage.front().name()),
+                             quoted(text)));
+    }
+    return {Number(*number), true};
   }
   return {read_number(pattern.encoding, where, text, is_raw), is_raw};
 }

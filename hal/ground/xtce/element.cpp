@@ -115,14 +115,18 @@ void Element::allow(std::string_view known, std::string_view also) const {
       }
     }
   }
+  refuse_text();
   for (auto node = node_.first_child(); !node.empty(); node = node.next_sibling()) {
-    if (is_character_data(node)) {
-      refuse_entities(node.value());
-      fail(fmt::format("{} holds the text {}, where only elements belong", tag(),
-                       quoted(joined_words(node.value(), " "))));
-    }
     const Element each(node, document_);
     check(each, "element", each.tag());
+  }
+}
+
+void Element::refuse_text() const {
+  if (const auto node = node_.find_child(is_character_data)) {
+    refuse_entities(node.value());
+    fail(fmt::format("{} holds the text {}, where only elements belong", tag(),
+                     quoted(joined_words(node.value(), " "))));
   }
 }
 
@@ -233,6 +237,14 @@ Document::Document(std::string_view bytes, std::string file) : file_(std::move(f
     throw Refusal{{{file_}, text.error().message}};
   }
   text_ = std::move(*text);
+  // Each of these takes many times its byte in memory.
+  const auto is_mark = [](char c) { return c == '<' || c == '=' || c == '\n' || c == '\r'; };
+  if (text_.size() > max_marks &&
+      std::ranges::count_if(text_, is_mark) > std::ptrdiff_t{max_marks}) {
+    throw Refusal{
+        {{file_},
+         fmt::format("an XTCE file has at most {} tags, attributes and lines", max_marks)}};
+  }
   for (std::string_view rest = text_; !rest.empty(); take_line(rest)) {
     line_starts_.push_back(rest.data() - text_.data());
   }

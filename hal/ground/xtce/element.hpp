@@ -45,6 +45,7 @@ class Element {
 
   /// Fails on text, and on any attribute or child that is not known and is more than a remark.
   void allow(std::string_view known, std::string_view also = {}) const;
+  void refuse_text() const;
 
   [[nodiscard]] bool has(const char* attribute) const {
     return !node_.attribute(attribute).empty();
@@ -92,6 +93,7 @@ class Element {
 class Document {
  public:
   static constexpr int max_depth = 64;
+  static constexpr std::size_t max_marks = 20'000'000;
 
   /// Throws a Refusal.
   Document(std::string_view bytes, std::string file);

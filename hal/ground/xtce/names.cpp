@@ -60,7 +60,7 @@ bool Names::add(const std::string& path, Element definition, std::size_t index) 
   const auto [found, is_new] = named_.try_emplace(path, Named{definition, index});
   if (!is_new && !definition.reads_as(found->second.definition)) {
     found->second.rival = definition;
-    return at(path) == nullptr;
+    check(path, found->second);
   }
   return is_new;
 }
@@ -70,12 +70,15 @@ const Names::Named* Names::at(const std::string& path) const {
   if (found == named_.end()) {
     return nullptr;
   }
-  const auto& named = found->second;
+  check(path, found->second);
+  return &found->second;
+}
+
+void Names::check(std::string_view path, const Named& named) const {
   if (named.rival) {
     named.rival.fail(fmt::format("line {} has another {} {}; rename one of the two",
                                  named.definition.place().line, kind_, quoted(last_step(path))));
   }
-  return &named;
 }
 
 const Names::Named* Names::find(Element from, const char* attribute) const {
@@ -107,9 +110,9 @@ const Names::Named& Names::get(Element from, const char* attribute) const {
     return *named;
   }
   const auto reference = from.name(attribute);
-  std::string hint;
-  if (hints_left_ > 0) {
-    --hints_left_;
+  constexpr std::size_t max_hints = 20;
+  if (hints_.size() < max_hints && !hints_.contains(reference)) {
+    auto& hint = hints_[reference];
     Suggestion suggestion(last_step(reference));
     for (const auto& [path, named] : named_) {
       if (last_step(path) == last_step(reference)) {
@@ -119,7 +122,8 @@ const Names::Named& Names::get(Element from, const char* attribute) const {
     }
     hint = hint.empty() ? suggestion.hint() : hint;
   }
-  from.fail(fmt::format("there is no {} {}{}", kind_, quoted(reference), hint));
+  from.fail(fmt::format("there is no {} {}{}", kind_, quoted(reference),
+                        hints_.contains(reference) ? hints_[reference] : ""));
 }
 
 }  // namespace orrery::xtce

@@ -36,9 +36,12 @@ class Names {
   [[nodiscard]] const Named& get(Element from, const char* attribute) const;
 
  private:
+  void check(std::string_view path, const Named& named) const;
+
   std::string_view kind_;
   std::unordered_map<std::string, Named> named_;
-  mutable int hints_left_ = 20;  ///< Each costs a pass over all names.
+  /// For the first few references that are wrong, since each costs a pass over all names.
+  mutable std::unordered_map<std::string_view, std::string> hints_;
 };
 
 }  // namespace orrery::xtce

@@ -126,7 +126,7 @@ std::vector<Limit> read_alarm(Draft& draft, Element alarm, const DataType& type)
 
 }  // namespace
 
-void read_valid_ranges(Element holder, mission::Parameter& parameter) {
+void read_valid_ranges(Element holder, bool has_contexts, mission::Parameter& parameter) {
   constexpr const char* calibrated = "validRangeAppliesToCalibrated";
   const bool is_set = holder.tag() == "ValidRangeSet";
   // XTCE 1.1 has the attribute on the type, and 1.2 on the range or the set.
@@ -138,6 +138,13 @@ void read_valid_ranges(Element holder, mission::Parameter& parameter) {
     }
   } else if (holder) {
     parameter.valid.push_back(read_range(holder, calibrated));
+  }
+  // So that a message says "from 9", and not "from 8.000000000000002".
+  const auto& encoding = parameter.encoding;
+  if (!encoding.is_float() && (parameter.are_valid_raw || (encoding.is_plain() && !has_contexts))) {
+    for (auto& range : parameter.valid) {
+      range = {std::ceil(range.low), std::floor(range.high)};
+    }
   }
 }
 

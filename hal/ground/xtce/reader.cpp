@@ -25,6 +25,7 @@ class SpaceSystems {
     link_variables(draft_);
     containers_.read_all();
     commands_.read_all();
+    containers_.note_included_crcs();
     return std::move(draft_.database);
   }
 
@@ -76,6 +77,7 @@ class SpaceSystems {
   }
 
   void collect_types(Element set, Names& names) {
+    draft_.attempt([&] { set.refuse_text(); });
     for (const auto type : set.children()) {
       draft_.attempt([&] {
         const auto path = path_of(type);

@@ -232,9 +232,7 @@ void link_variables(Draft& draft) {
     const auto encoding = variable.type->encoding;
     if (parameter.kind > mission::Parameter::Kind::flag &&
         is_among(encoding.tag(), "BinaryDataEncoding StringDataEncoding")) {
-      variable.flaw = draft.attempt([&] {
-        parameter.extent = read_extent(draft, encoding, {variable.command, &variable});
-      });
+      variable.flaw = draft.attempt([&] { read_extent(draft, variable); });
     }
   }
 }
