@@ -199,8 +199,8 @@ class TypedAndShown(LabelTest):
         self.assertEqual(reading(found[MODE]), (7, LONG))
 
     def test_a_run_file_has_the_labels_for_export_and_diff(self) -> None:
-        commands = [{"at": 0.1, "name": COMMAND, "value": 3}]
-        commands.append({"at": 0.2, "name": COMMAND, "value": FORMULA})
+        commands = [{"at": 0, "name": COMMAND, "value": 3}]
+        commands.append({"at": 0.1, "name": COMMAND, "value": FORMULA})
         self.summary(payload(commands=commands), "--record", "a.orr")
         self.summary(payload(commands=commands), "--record=b.orr", "--set=commands.0.value=standby")
         (self.folder / "srdb.json").unlink()
