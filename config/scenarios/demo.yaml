@@ -53,4 +53,4 @@ buses:
       - {rt: 3, sa: 2, parameter: aocs.rw_z.speed, direction: RT_to_BC}
 
 commands:
-  - {at: 1min, name: dhs.obc.mode_cmd, value: 1}  # Detumble. Pointing follows by itself.
+  - {at: 1min, name: dhs.obc.mode_cmd, value: detumble}  # Pointing follows by itself.

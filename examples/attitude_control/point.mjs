@@ -1,15 +1,15 @@
-import { MODE, pointsAt, setTarget } from "./spacecraft.mjs";
+import { pointsAt, setTarget } from "./spacecraft.mjs";
 
 export const description = "The flight program stops the tumble, and points where it is told.";
 
 /** @param {import("/usr/share/orrery/procedure/orrery.js").Sim} sim */
 export default async function (sim) {
   sim.step("Tumble");
-  await sim.expect("link.obc.mode", { equals: MODE.idle, within: "2s" });
+  await sim.expect("link.obc.mode", { equals: "idle", within: "2s" });
   await sim.expect("aocs.body.rate_x", { above: 0.04 });
 
   sim.step("Detumble");
-  await sim.inject("link.obc.mode_cmd", MODE.detumble);
+  await sim.inject("link.obc.mode_cmd", "detumble");
   const still = { near: 0, tolerance: 0.001 };
   await sim.expect(
     { "aocs.body.rate_x": still, "aocs.body.rate_y": still, "aocs.body.rate_z": still },
@@ -19,7 +19,7 @@ export default async function (sim) {
 
   sim.step("Point");
   await setTarget(sim, 30);
-  await sim.inject("link.obc.mode_cmd", MODE.point);
+  await sim.inject("link.obc.mode_cmd", "point");
   await sim.expect(pointsAt(30), { within: "1min" });
   await sim.expect(pointsAt(30), { during: "20s" });
   await sim.expect("link.obc.rejected", { equals: 0 });

@@ -1,7 +1,5 @@
 // What both procedures know of the spacecraft.
 
-export const MODE = { idle: 0, detumble: 1, point: 2 };
-
 /** @param {number} degrees */
 const radians = (degrees) => (degrees * Math.PI) / 180;
 

@@ -1,4 +1,4 @@
-import { MODE, pointsAt, setTarget } from "./spacecraft.mjs";
+import { pointsAt, setTarget } from "./spacecraft.mjs";
 
 export const description = "The spare computer finishes the turn that the first one has begun.";
 
@@ -9,12 +9,12 @@ export default async function (sim) {
   sim.step("Begin a turn");
   await sim.wait("2s");
   await setTarget(sim, 30);
-  await sim.inject("link.obc.mode_cmd", MODE.point);
+  await sim.inject("link.obc.mode_cmd", "point");
   await spare.expectNone("in control", { during: "20s" });
 
   sim.step("Lose the first computer");
   await sim.fault("obc", "power_off");
   await spare.expect("in control", { within: "1s" });
   await sim.expect(pointsAt(30), { within: "1min" });
-  await sim.expect("link.obc.mode", { equals: MODE.point });
+  await sim.expect("link.obc.mode", { equals: "point" });
 }

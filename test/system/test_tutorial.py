@@ -58,7 +58,8 @@ class Tutorial(SystemTest):
         def readings(name: str) -> list[float]:
             return [float(text) for text in re.findall(f"^{name} (\\S+)", printed, re.MULTILINE)]
 
-        self.assertEqual(readings("dhs.obc.mode"), [3, 2, 0, 2])
+        modes = re.findall(r"^dhs.obc.mode (\w+)", printed, re.MULTILINE)
+        self.assertEqual(modes, ["idle", "pointing", "safe", "pointing"])
         self.assertAlmostEqual(readings("dhs.obc.body_rate")[0], 4, delta=0.3)
         self.assertLess(max(readings("dhs.obc.pointing_error")), 0.5)
         self.assertGreater(readings("camera.pictures")[0], 10)

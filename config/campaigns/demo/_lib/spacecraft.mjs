@@ -6,8 +6,6 @@
 /** In seconds. */
 export const TICK = 0.1;
 
-export const MODE = { safe: 0, detumble: 1, pointing: 2, idle: 3 };
-
 /** The `pus.parameter_id` of each, from the SRDB. */
 export const PARAMETER_ID = { mode: 0x4001, tcExecuted: 0x4006, targetW: 0x4020, targetZ: 0x4023 };
 
@@ -40,7 +38,7 @@ export async function attitudeNear(sim, yaw, tolerance) {
  */
 export async function acquireLink(sim) {
   sim.step("Acquire the link");
-  await sim.expect("ttc.ttc.has_lock", { equals: 1, within: "3s" });
+  await sim.expect("ttc.ttc.has_lock", { equals: "locked", within: "3s" });
 }
 
 /**
@@ -50,8 +48,8 @@ export async function acquireLink(sim) {
 export async function acquirePointing(sim) {
   sim.step("Acquire pointing");
   // The scenario commands this at 1 min, and would undo an earlier command of ours.
-  await sim.expect("dhs.obc.mode", { equals: MODE.detumble, within: "61s" });
-  await sim.setOnBoard("dhs.obc.mode_cmd", MODE.pointing);
+  await sim.expect("dhs.obc.mode", { equals: "detumble", within: "61s" });
+  await sim.setOnBoard("dhs.obc.mode_cmd", "pointing");
   // Half a turn at 0.02 rad/s takes 157 s, and the search for stars may come before it.
   await sim.expect("dhs.obc.pointing_error", { below: 0.1, within: "5min" });
   await sim.wait("1min"); // For the overshoot to die down.

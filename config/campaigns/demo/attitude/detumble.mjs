@@ -1,5 +1,3 @@
-import { MODE } from "../_lib/spacecraft.mjs";
-
 export const description = "The spacecraft detumbles on its magnetorquers, and goes on to point.";
 export const requirements = ["AOCS-3"];
 
@@ -8,7 +6,7 @@ export default async function (sim) {
   sim.step("Tumble");
   await sim.expect("dhs.obc.body_rate", { near: 4, tolerance: 0.1, within: "1s" });
   // The scenario commands it at 1 min.
-  await sim.expect("dhs.obc.mode", { equals: MODE.detumble, within: "61s" });
+  await sim.expect("dhs.obc.mode", { equals: "detumble", within: "61s" });
 
   sim.step("Detumble");
   await sim.telemetry.expect(

@@ -22,7 +22,7 @@ export default async function (sim) {
   await sim.expect(
     {
       "aocs.body.rate_z": { near: 0, tolerance: TRACKER_LIMIT },
-      "aocs.str1.validity": { equals: 1 },
+      "aocs.str1.validity": { equals: "valid" },
     },
     { during: Math.ceil(radians(YAW) / SLEW_RATE) },
   );

@@ -1,4 +1,4 @@
-import { MODE, acquirePointing, attitudeNear } from "../_lib/spacecraft.mjs";
+import { acquirePointing, attitudeNear } from "../_lib/spacecraft.mjs";
 
 export const description = "Pointing goes on undisturbed while line A is dead.";
 export const requirements = ["BUS-2"];
@@ -17,7 +17,7 @@ export default async function (sim) {
   await sim.expect(
     {
       "platform.failures": { equals: 0 },
-      "dhs.obc.mode": { equals: MODE.pointing },
+      "dhs.obc.mode": { equals: "pointing" },
       ...(await attitudeNear(sim, 0, 0.1)),
     },
     { during: "1min" },

@@ -26,7 +26,7 @@ export default async function (sim) {
     {
       "eps.solar_array.generated_power": { equals: 0 },
       "eps.pcdu.total_load": { equals: LOAD },
-      "eps.pcdu.uvlo_active": { equals: 0 },
+      "eps.pcdu.uvlo_active": { equals: "inactive" },
     },
     { during: "35min" },
   );

@@ -2,14 +2,14 @@ export const description = "The PCDU locks out and recovers at its two threshold
 export const requirements = ["EPS-3"];
 
 const SUPPLYING = {
-  "eps.pcdu.uvlo_active": { equals: 0 },
+  "eps.pcdu.uvlo_active": { equals: "inactive" },
   "eps.pcdu.total_load": { equals: 30 },
-  "eps.pcdu.lcl1.status": { equals: 1 },
+  "eps.pcdu.lcl1.status": { equals: "on" },
 };
 const LOCKED_OUT = {
-  "eps.pcdu.uvlo_active": { equals: 1 },
+  "eps.pcdu.uvlo_active": { equals: "active" },
   "eps.pcdu.total_load": { equals: 0 },
-  "eps.pcdu.lcl1.status": { equals: 0 },
+  "eps.pcdu.lcl1.status": { equals: "off" },
 };
 
 /** @param {import("/usr/share/orrery/procedure/orrery.js").Sim} sim */

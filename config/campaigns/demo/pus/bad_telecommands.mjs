@@ -1,5 +1,5 @@
 import { uint16 } from "../_lib/bytes.mjs";
-import { MODE, PARAMETER_ID, acquireLink } from "../_lib/spacecraft.mjs";
+import { PARAMETER_ID, acquireLink } from "../_lib/spacecraft.mjs";
 
 export const description = "Each kind of bad telecommand gets its own failure report.";
 export const requirements = ["PUS-2"];
@@ -44,7 +44,7 @@ export default async function (sim) {
     {
       "dhs.obc.tc_rejected": { equals: cases.length },
       "dhs.obc.tc_executed": { equals: 0 },
-      "dhs.obc.mode": { equals: MODE.idle },
+      "dhs.obc.mode": { equals: "idle" },
     },
     { during: "1s" },
   );

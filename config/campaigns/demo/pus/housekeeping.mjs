@@ -1,5 +1,5 @@
 import { uint16, uint32 } from "../_lib/bytes.mjs";
-import { MODE, PARAMETER_ID, TICK, acquireLink } from "../_lib/spacecraft.mjs";
+import { PARAMETER_ID, TICK, acquireLink } from "../_lib/spacecraft.mjs";
 
 export const description = "A housekeeping structure goes through its whole life.";
 export const requirements = ["PUS-3"];
@@ -31,12 +31,12 @@ export default async function (sim) {
   sim.step("Enable it");
   await command(5);
   const first = await sim.telemetry.expect(REPORT, { within: INTERVAL + 1 });
-  const second = await sim.telemetry.expect(REPORT, { within: INTERVAL + 1 });
+  const idle = { ...REPORT, fields: { ...REPORT.fields, "dhs.obc.mode": "idle" } };
+  const second = await sim.telemetry.expect(idle, { within: INTERVAL + 1 });
   sim.verify("interval, s", Number(second.time) - Number(first.time), {
     near: INTERVAL,
     tolerance: TICK / 2,
   });
-  sim.verify("reported mode", second.fields["dhs.obc.mode"], { equals: MODE.idle });
 
   sim.step("Disable it");
   await command(6);

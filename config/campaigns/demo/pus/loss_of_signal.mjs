@@ -13,11 +13,11 @@ export default async function (sim) {
   // It locks at -110 dBm, and holds on for 3 dB below that.
   sim.step("Fade");
   await sim.inject(SIGNAL, -112);
-  await sim.expect(LOCK, { equals: 1, during: "2s" });
+  await sim.expect(LOCK, { equals: "locked", during: "2s" });
 
   sim.step("Lose the signal");
   await sim.inject(SIGNAL, -114);
-  await sim.expect(LOCK, { equals: 0, within: "500ms" });
+  await sim.expect(LOCK, { equals: "unlocked", within: "500ms" });
   const { lost } = await sim.send(17, 1);
   sim.verify("the telecommand is lost", lost !== null);
   // Housekeeping would come every 10 s.
@@ -27,8 +27,8 @@ export default async function (sim) {
   sim.step("Regain it");
   await sim.inject(SIGNAL, -109);
   // It takes 2 s to lock.
-  await sim.expect(LOCK, { equals: 0, during: "1.8s" });
-  await sim.expect(LOCK, { equals: 1, within: "700ms" });
+  await sim.expect(LOCK, { equals: "unlocked", during: "1.8s" });
+  await sim.expect(LOCK, { equals: "locked", within: "700ms" });
   await sim.send(17, 1);
   await sim.telemetry.expect({ service: 17, subtype: 2 }, { within: "1s" });
 }

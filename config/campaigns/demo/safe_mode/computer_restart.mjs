@@ -1,4 +1,4 @@
-import { MODE, acquirePointing } from "../_lib/spacecraft.mjs";
+import { acquirePointing } from "../_lib/spacecraft.mjs";
 
 export const description = "The computer restarts while pointing, with its star tracker off.";
 export const requirements = ["FDIR-3"];
@@ -9,7 +9,7 @@ export default async function (sim) {
 
   // Or the computer would have a new attitude before we could see that the old one is gone.
   sim.step("Switch the star tracker off");
-  await sim.inject("aocs.str1.power_enable", 0);
+  await sim.inject("aocs.str1.power_enable", "off");
   await sim.expect("dhs.obc.attitude_validity", { equals: 0, within: "500ms" });
 
   sim.step("Restart");
@@ -20,7 +20,7 @@ export default async function (sim) {
   );
   const safe = {
     "dhs.obc.restarts": { equals: 1 },
-    "dhs.obc.mode": { equals: MODE.safe },
+    "dhs.obc.mode": { equals: "safe" },
     "dhs.obc.pointing_error": { equals: 180 }, // It has no attitude.
     "aocs.rw_x.torque_cmd": { equals: 0 },
     "aocs.rw_y.torque_cmd": { equals: 0 },

@@ -1,4 +1,4 @@
-import { MODE, acquirePointing, attitudeNear } from "../_lib/spacecraft.mjs";
+import { acquirePointing, attitudeNear } from "../_lib/spacecraft.mjs";
 
 export const description = "A wheel fails on both lines. Safe mode follows, and ends by command.";
 export const requirements = ["FDIR-1", "FDIR-2"];
@@ -15,8 +15,8 @@ export default async function (sim) {
   sim.step("Silence the y wheel");
   const silence = await sim.fault("platform.rt2", "no_response");
   // Its time-out is 1 s, and a shorter break must not end the pointing.
-  await sim.expect(OBC_MODE, { equals: MODE.pointing, during: "800ms" });
-  await sim.expect(OBC_MODE, { equals: MODE.safe, within: "500ms" });
+  await sim.expect(OBC_MODE, { equals: "pointing", during: "800ms" });
+  await sim.expect(OBC_MODE, { equals: "safe", within: "500ms" });
   await expectEvent({ event: "wheel_silent", terminal: 2 });
   await sim.expect(
     {
@@ -28,16 +28,16 @@ export default async function (sim) {
   );
 
   sim.step("Try to point without it");
-  await sim.setOnBoard("dhs.obc.mode_cmd", MODE.pointing);
+  await sim.setOnBoard("dhs.obc.mode_cmd", "pointing");
   await expectEvent({ event: "mode_refused", mode: "pointing" });
 
   sim.step("Bring it back");
   await sim.clearFaults(silence);
   await expectEvent({ event: "wheel_recovered", terminal: 2 });
-  await sim.expect(OBC_MODE, { equals: MODE.safe, during: "10s" });
+  await sim.expect(OBC_MODE, { equals: "safe", during: "10s" });
 
   sim.step("Point again");
-  await sim.setOnBoard("dhs.obc.mode_cmd", MODE.pointing);
+  await sim.setOnBoard("dhs.obc.mode_cmd", "pointing");
   await expectEvent({ event: "mode_changed", mode: "pointing" });
   await sim.wait("2min");
   await sim.expect(await attitudeNear(sim, 0, 0.1), { during: "10s" });
