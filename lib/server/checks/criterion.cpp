@@ -268,7 +268,7 @@ void Criterion::enclose(Number low, Number high, const std::string& words) {
 bool Criterion::is_met_by(const Json& value) const {
   if (label_ != nullptr) {
     const auto* found = label_at(value, port_->labels());
-    return found != nullptr ? *found == *label_ : value == *label_;
+    return found != nullptr ? *found == *label_ : value == *label_;  // A record may hold the text.
   }
   if (!equals_.is_null()) {
     return are_equal(value, equals_);

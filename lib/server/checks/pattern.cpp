@@ -103,7 +103,8 @@ void Pattern::add(const Json& pattern, std::vector<std::string> keys, const Stre
   Test test{criterion, keys, field, name, pattern};
   const bool has_members =
       field != nullptr && (!field->members.empty() || field->type == StreamField::Type::values);
-  const auto* port = field == nullptr && find_port_ ? find_port_(name) : nullptr;
+  const bool is_value = field == nullptr && keys.front() == values_key();
+  const auto* port = is_value && find_port_ ? find_port_(name) : nullptr;
   if (pattern.contains("$test")) {
     test.kind = pattern.contains("$regexp") ? regexp : function;
   } else if (pattern.is_array()) {
@@ -203,11 +204,16 @@ Task<bool> Pattern::check_can_match(const Json& kinds) {
   co_return true;
 }
 
-std::string Pattern::find_foreign_parameter(const Json& kinds) const {
+/// Later fields that go by parameters' names hold something else, such as their units.
+std::string_view Pattern::values_key() const {
   const auto values =
       std::ranges::find(record_.members, StreamField::Type::values, &StreamField::type);
+  return values != record_.members.end() ? values->name : "";
+}
+
+std::string Pattern::find_foreign_parameter(const Json& kinds) const {
   for (const auto& name : parameters_) {
-    const std::array keys{std::string(values->name), name};
+    const std::array keys{std::string(values_key()), name};
     if (std::all_of(kinds.begin(), kinds.end(),
                     [&](const Json& kind) { return possible_at(kind, keys).is_boolean(); })) {
       return name;

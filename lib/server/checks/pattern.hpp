@@ -57,6 +57,7 @@ class Pattern {
 
   void add(const Json& pattern, std::vector<std::string> keys, const StreamField* field,
            const std::string& name);
+  [[nodiscard]] std::string_view values_key() const;
   const StreamField* look_into(const StreamField& field, const std::string& key);
   Task<std::vector<bool>> ask(Json candidates, bool needs_each);
 
