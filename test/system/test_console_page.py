@@ -33,6 +33,10 @@ const everyInterval = setInterval;
 setInterval = (action, period) => everyInterval(() => window.intervalsPass && action(), period);
 """
 
+OFFERED = """
+return [...document.querySelector("#inject [name=value]").list.options].map(({value}) => value);
+"""
+
 # For each plot, its line's first, highest and last height, from 0 (bottom) to 1.
 TRACES = """
 return [...document.querySelectorAll(".chart canvas:first-of-type")].map((canvas) => {
@@ -135,14 +139,14 @@ class Page(SystemTest):
         heat["calibration"] = {"type": "polynomial", "coefficients": [-40, 0.5]}
         self.write("srdb.json", {"parameters": {"p.wide_in": mode, "p.real_in": heat}})
         equipment = [{"id": "p", "library": compile_model("probe.c")}]
-        daemon = self.daemon(wheel(equipment=equipment, srdb={"baseline": "srdb.json"}), "--record=a.orr")
+        scenario = wheel(equipment=equipment, srdb={"baseline": "srdb.json"})
+        daemon = self.daemon(scenario, "--record=a.orr")
         daemon.call("step", ticks=10)
         self.open("--socket", daemon.path)
         self.choose("p.real_in")
         self.see("#inspector p", "raw 80$")
         self.choose("p.wide_in", then=ENTER)
-        offered = "return [...document.querySelector('#inject [name=value]').list.options].map((each) => each.value)"
-        self.assertEqual(self.browser.run(offered), ["off", MARKUP])
+        self.assertEqual(self.browser.run(OFFERED), ["off", MARKUP])
         self.keys("i", MARKUP, ENTER)
         shown = re.escape(f"{MARKUP} (1)")
         self.see("#outcome", shown)

@@ -220,7 +220,8 @@ class TypedAndShown(LabelTest):
                 ["8", f"'{FORMULA}", "0"],
             ],
         )
-        self.assertIn("3 against standby (1)", self.orrery("diff", "a.orr", "b.orr", status=1).stdout)
+        difference = self.orrery("diff", "a.orr", "b.orr", status=1).stdout
+        self.assertIn("3 against standby (1)", difference)
         with closing(sqlite3.connect(self.folder / "a.orr")) as file:
             file.executescript("DROP TABLE labels")
         self.assertEqual(rows("--labels"), rows())
