@@ -22,6 +22,7 @@ class BitLanes {
         at = std::min(field.start / 8, std::max<std::size_t>(size, 8) - 8);
       }
       const bool is_big = field.order == std::endian::big;
+      are_all_big_ &= is_big;
       const auto shift = is_big ? 8 * at + 64 - field.end() : field.start - 8 * at;
       lanes_.push_back(
           {field.mask(), static_cast<std::uint32_t>(at), static_cast<std::uint8_t>(shift), is_big});
@@ -37,6 +38,13 @@ class BitLanes {
     if (bytes.size() < sizeof padded) {
       std::copy_n(from, size_, reinterpret_cast<char*>(&padded));
       from = reinterpret_cast<const char*>(&padded);
+    }
+    if (are_all_big_) {  // As in nearly all packets, where a branch in each lane would show.
+#pragma GCC unroll 4
+      for (const auto& lane : lanes_) {
+        take(in_byte_order<std::endian::big>(word_at(from + lane.at)) >> lane.shift & lane.mask);
+      }
+      return;
     }
     for (const auto& lane : lanes_) {
       take(lane.in_order(word_at(from + lane.at)) >> lane.shift & lane.mask);
@@ -83,6 +91,7 @@ class BitLanes {
 
   std::vector<Lane> lanes_;
   std::size_t size_;
+  bool are_all_big_ = true;
 };
 
 }  // namespace orrery
