@@ -1,3 +1,5 @@
+#include <random>
+
 #include "mission/workbench.hpp"
 
 namespace orrery::mission {
@@ -236,6 +238,54 @@ TEST_F(ADecoder, IsSparedLoopsAndIncludesThatMultiply) {
   EXPECT_THAT(database[loop].flaw->message, HasSubstr("loop"));
   EXPECT_THAT(encode(nest), HasSubstr("includes itself"));
   EXPECT_THAT(database.flaws.back().message, HasSubstr("more than 100000 entries"));
+}
+
+/// Containers of fixed layouts, with criteria that often overlap.
+Database random_tree(std::mt19937_64& random) {
+  Database database;
+  for (int index = 0; index < 8; ++index) {
+    Container container{.is_abstract = random() % 4 == 0};
+    if (index > 0 && random() % 8 != 0) {
+      container.base = static_cast<ContainerId>(random() % (1 + index / 2));
+      for (auto left = random() % 4; left > 0; --left) {
+        const auto& entries = database[*container.base].entries;
+        container.criteria.parts.push_back(when(std::get<ParameterId>(entries[random() % 2].what),
+                                                static_cast<std::int64_t>(random() % 4)));
+      }
+    }
+    for (const unsigned width : {2U, 2U, random() % 2 == 0 ? 4U : 12U}) {
+      container.entries.push_back({database.add(Parameter{.encoding = {.width = width}})});
+    }
+    database.add(std::move(container));
+  }
+  return database;
+}
+
+TEST(FixedLayouts, GiveWhatASearchWould) {
+  std::size_t whole = 0;
+  for (std::uint64_t seed = 0; seed < 200; ++seed) {
+    std::mt19937_64 random(seed);
+    const auto database = random_tree(random);
+    auto unfixed = database;
+    for (auto& container : unfixed.containers) {
+      container.entries.push_back({.what = Entry::Group{}, .condition = when({}, 0)});
+    }
+    Decoder fixed(database, {});
+    Decoder searching(unfixed, {});
+    for (int round = 0; round < 100; ++round) {
+      const auto bits = random();
+      const std::string_view packet(reinterpret_cast<const char*>(&bits), 1 + random() % 5);
+      const auto one = fixed.decode(packet);
+      const auto other = searching.decode(packet);
+      ASSERT_TRUE(
+          one.outcome == other.outcome && one.container == other.container &&
+          one.bits == other.bits &&
+          std::ranges::equal(one.readings, other.readings, {}, &Reading::raw, &Reading::raw))
+          << seed;
+      whole += one.outcome == Outcome::whole ? 1 : 0;
+    }
+  }
+  EXPECT_GT(whole, 1000);
 }
 
 }  // namespace

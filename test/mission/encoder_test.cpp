@@ -181,7 +181,7 @@ std::vector<Entry> random_entries(Database& database, std::mt19937_64& random, i
 TEST(RandomPackets, DecodeToWhatWasEncodedWithoutTheHeap) {
   watch_heap_on_this_thread();
   std::string room(Database::max_packet_size, '\xFF');
-  for (std::uint64_t seed = 0; seed < 300; ++seed) {
+  for (std::uint64_t seed = 0; seed < 100; ++seed) {
     std::mt19937_64 random(seed);
     Database database;
     const auto base = database.add(

@@ -5,19 +5,6 @@
 namespace orrery::mission {
 namespace {
 
-/// The only bits for which the reference has that value, if it is as simple as that.
-std::optional<std::uint64_t> bits_for(const Parameter& parameter, bool is_raw, const Datum& value) {
-  const auto& encoding = parameter.encoding;
-  const auto* whole = std::get_if<std::int64_t>(std::get_if<Number>(&value));
-  const bool is_simple = encoding.kind <= Encoding::Kind::signed_integer && encoding.width < 64 &&
-                         (is_raw || (encoding.is_plain() && parameter.contexts.empty()));
-  if (whole == nullptr || has_bytes(parameter) || !is_simple) {
-    return std::nullopt;
-  }
-  const auto [bits, fits] = encoding.encode_raw(*whole);
-  return fits ? std::optional(bits) : std::nullopt;
-}
-
 /// The root that was asked for, or else the packets; with those derived from them.
 std::vector<ContainerId> ends_of(const Database& database, const Decoder::Options& options) {
   auto ends = options.root ? std::vector{*options.root} : packets_of(database, options.direction);
@@ -42,7 +29,7 @@ bool Siblings::add(const Node& node, const Database& database, Values& values) {
       for_each_equality(database[node.id].criteria, [&](Reference left, const Datum& value) {
         const auto& parameter = database[left.parameter];
         const auto width = parameter.encoding.width;
-        const auto bits = bits_for(parameter, left.is_raw, value);
+        const auto bits = only_bits_for(parameter, left.is_raw, value);
         if (bits && key_width + width <= 64 &&
             wanted.try_emplace(values.watch(left.parameter), width, *bits).second) {
           key_width += width;
@@ -73,6 +60,14 @@ void Siblings::sort() {
     std::ranges::stable_sort(index.rows, {}, &Row::key);
   }
   std::ranges::stable_partition(others_, [](const Node* node) { return !node->is_blind; });
+}
+
+std::vector<const Node*> Siblings::all() const {
+  auto nodes = others_;
+  for (const auto& index : indices_) {
+    std::ranges::transform(index.rows, std::back_inserter(nodes), &Row::node);
+  }
+  return nodes;
 }
 
 ContainerTree::ContainerTree(const Database& database, const Decoder::Options& options,

@@ -19,6 +19,8 @@ class Siblings {
   void add(const Node& node) { others_.push_back(&node); }
   void sort();
 
+  [[nodiscard]] std::vector<const Node*> all() const;
+
   /// Gives `visit` those that can apply. `before` undoes what a visit has done to the values.
   [[gnu::always_inline]] void for_each(const Values& values, auto before,
                                        auto visit) const noexcept {

@@ -1,8 +1,7 @@
 #include "orrery/mission/decoder.hpp"
 
 #include "orrery/core/crc.hpp"
-#include "orrery/mission/survey.hpp"
-#include "orrery/mission/unpacker.hpp"
+#include "orrery/mission/fixed_packets.hpp"
 
 namespace orrery::mission {
 
@@ -18,11 +17,17 @@ struct Decoder::State : Unpacker {
 
   State(const Database& described, const Options& options) : Unpacker(described, options) {}
 
-  using Unpacker::content_of;
-  using Unpacker::database;
-  using Unpacker::plan;
-
   Decoded decode(std::string_view bytes) noexcept {
+    end_packet();
+    packet = bytes;
+    Decoded decoded;
+    if (!fixed_.decode(bytes, plan.values(), decoded)) {
+      decoded = decode_by_search(bytes);
+    }
+    return decoded;
+  }
+
+  [[gnu::noinline]] Decoded decode_by_search(std::string_view bytes) noexcept {
     search(bytes, false);
     const auto* node = best_.node;
     if (node == nullptr) {
@@ -33,7 +38,7 @@ struct Decoder::State : Unpacker {
     return {.outcome = outcome,
             .container =
                 node->is_packet && node->flaw == nullptr ? std::optional(node->id) : std::nullopt,
-            .readings = std::span(readings).first(reading_count),
+            .readings = readings_so_far(),
             .bits = static_cast<std::size_t>(
                 std::clamp<std::int64_t>(cursor.size(), 0, 8 * std::ssize(packet))),
             .flaw = outcome == Outcome::unsupported ? best_.flaw : nullptr};
@@ -70,10 +75,7 @@ struct Decoder::State : Unpacker {
     end_packet();
     begin(bytes.substr(0, Database::max_packet_size));
     real_size_ = bytes.size();
-    stated_size_ =
-        bytes.size() < space_packet::header_size
-            ? 0
-            : space_packet::header_size + 1 + load<std::uint16_t, std::endian::big>(bytes, 4);
+    stated_size_ = space_packet::stated_size(bytes);
     is_measuring_ = is_measuring;
     was_short_ = false;
     best_ = {};
@@ -197,13 +199,6 @@ struct Decoder::State : Unpacker {
     return node.base != nullptr && (node.base == &from || descends(*node.base, from));
   }
 
-  /// In bytes, by what has been read.
-  [[nodiscard]] std::size_t size_by(const Node& node) const noexcept {
-    const auto size = static_cast<std::size_t>((cursor.end + 7) / 8 + (cursor.tail + 7) / 8) +
-                      (node.crc == PacketCrc::appended ? 2 : 0);
-    return node.is_space_packet ? std::max(size, space_packet::header_size + 1) : size;
-  }
-
   /// With what the header and the CRC say.
   [[nodiscard]] Outcome verdict(const Node& node) const noexcept {
     const auto outcome = best_.outcome;
@@ -227,6 +222,7 @@ struct Decoder::State : Unpacker {
   static constexpr std::uint64_t recognised = 2ULL << 60U;  ///< An unknown space packet.
   static constexpr std::uint64_t named = 3ULL << 60U;       ///< A packet, by some sign.
 
+  FixedPackets fixed_{*this};
   Fitting best_;
   const Node* last_tried_ = nullptr;
   std::size_t real_size_ = 0;

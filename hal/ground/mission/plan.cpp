@@ -6,6 +6,24 @@
 #include "orrery/mission/survey.hpp"
 
 namespace orrery::mission {
+namespace {
+
+bool is_fixed(const Database& database, const Step& step) {
+  const auto& entry = *step.entry;
+  if (!entry.condition.empty() || entry.offset.value || entry.gap.value ||
+      (entry.count && entry.count->value) || entry.origin == Entry::Origin::packet_end) {
+    return false;
+  }
+  if (const auto* id = std::get_if<ParameterId>(&entry.what)) {
+    const auto& parameter = database[*id];
+    const auto& extent = parameter.extent;
+    return has_bytes(parameter) ? extent.bits && !extent.bits->value && extent.prefix_bits == 0
+                                : parameter.contexts.empty();
+  }
+  return step.parts != nullptr && step.parts->is_fixed;
+}
+
+}  // namespace
 
 const Block& Plan::add(ContainerId container) {
   if (!containers_.contains(container)) {
@@ -34,6 +52,7 @@ Block& Plan::add(const std::vector<Entry>& entries) {
     block.has_constant |= step.parts != nullptr
                               ? step.parts->has_constant
                               : std::holds_alternative<Entry::Constant>(entry.what);
+    block.is_fixed &= is_fixed(database_, step);
     if (entry.count) {
       watch(*entry.count);
       const auto most = entry.count->value ? INT32_MAX : entry.count->constant;

@@ -41,6 +41,8 @@ struct Block {
   std::vector<Step> closing;  ///< Those that follow the steps of derived containers too.
   std::size_t most_values = 0;
   bool has_constant = false;
+  /// Any bytes give the same readings but for their bits, if there are enough.
+  bool is_fixed = true;
 };
 
 /// The entries of some containers, made ready to be followed.

@@ -15,6 +15,13 @@ inline constexpr BitField apid{5, 11};
 inline constexpr BitField sequence{18, 14};
 inline constexpr BitField length{32, 16};  ///< The bytes after the header, less one.
 inline constexpr std::size_t header_size = 6;
+
+/// Zero without a whole header.
+inline std::size_t stated_size(std::string_view bytes) noexcept {
+  return bytes.size() < header_size
+             ? 0
+             : header_size + 1 + load<std::uint16_t, std::endian::big>(bytes, length.start / 8);
+}
 }  // namespace space_packet
 
 /// The topmost base comes first, and the container itself last.

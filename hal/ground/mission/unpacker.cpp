@@ -28,7 +28,7 @@ std::string_view bytes_between(std::string_view packet, std::size_t start, std::
 Unpacker::Unpacker(const Database& described, const Decoder::Options& options)
     : Walk(described),
       tree(described, options, plan),
-      readings(tree.most_values()),
+      readings_(tree.most_values()),
       too_many_{{described.name}, fmt::format("the packet has more than {} values", max_values)} {
   plan.find_runs();
   plan.values().reserve(plan.values().watched().empty() ? 0 : tree.most_values());
@@ -45,10 +45,10 @@ bool Unpacker::take(ParameterId id) noexcept {
   if (!start) {
     return false;
   }
-  if (reading_count == readings.size()) {
+  if (reading_count_ == readings_.size()) {
     return fail(too_many_);
   }
-  auto& reading = readings[reading_count];
+  auto& reading = readings_[reading_count_];
   reading = {.parameter = id,
              .start = static_cast<std::uint32_t>(*start),
              .raw = static_cast<std::uint64_t>(*bits),
@@ -75,7 +75,7 @@ bool Unpacker::take(ParameterId id) noexcept {
       values.set(slot, Values::digest_of(*content));
     }
   }
-  ++reading_count;
+  ++reading_count_;
   return true;
 }
 

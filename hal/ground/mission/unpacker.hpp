@@ -1,13 +1,14 @@
 #pragma once
 
 #include "orrery/mission/container_tree.hpp"
+#include "orrery/mission/survey.hpp"
 #include "orrery/mission/walk.hpp"
 
 namespace orrery::mission {
 
 /// Reads the entries of one container after another, and can go back to try a different one.
 class Unpacker : protected Walk<Unpacker> {
- protected:
+ public:
   struct Mark {
     Cursor cursor;
     std::size_t readings;
@@ -20,17 +21,17 @@ class Unpacker : protected Walk<Unpacker> {
   void begin(std::string_view bytes) noexcept {
     Walk::begin();
     packet = bytes;
-    reading_count = 0;
+    reading_count_ = 0;
     evidence = 0;
   }
 
   [[nodiscard]] Mark mark() const noexcept {
-    return {cursor, reading_count, plan.values().mark(), evidence};
+    return {cursor, reading_count_, plan.values().mark(), evidence};
   }
 
   void go_back(const Mark& to) noexcept {
     cursor = to.cursor;
-    reading_count = to.readings;
+    reading_count_ = to.readings;
     evidence = to.evidence;
     plan.values().undo(to.changes);
   }
@@ -52,13 +53,28 @@ class Unpacker : protected Walk<Unpacker> {
     return true;
   }
 
+  /// In bytes, by what has been read.
+  [[nodiscard]] std::size_t size_by(const Node& node) const noexcept {
+    const auto size = static_cast<std::size_t>((cursor.end + 7) / 8 + (cursor.tail + 7) / 8) +
+                      (node.crc == PacketCrc::appended ? 2 : 0);
+    return node.is_space_packet ? std::max(size, space_packet::header_size + 1) : size;
+  }
+
+  [[nodiscard]] std::span<const Reading> readings_so_far() const noexcept {
+    return {readings_.data(), reading_count_};
+  }
+
   /// Nothing if its length says more than there is.
   std::optional<std::string_view> content_of(const Reading& reading) noexcept;
 
+  using Walk::cursor;
+  using Walk::database;
+  using Walk::plan;
   ContainerTree tree;
+
+ protected:
   std::string_view packet;
-  std::vector<Reading> readings;
-  std::size_t reading_count = 0;
+
   std::size_t evidence = 0;  ///< The comparisons and constants that the packet has met.
 
  private:
@@ -75,6 +91,8 @@ class Unpacker : protected Walk<Unpacker> {
   std::optional<std::int64_t> bits_of(const Parameter& parameter) noexcept;
   [[nodiscard]] std::uint64_t bits_of_link(const BitField& place) const noexcept;
 
+  std::vector<Reading> readings_;
+  std::size_t reading_count_ = 0;
   const Node* node_ = nullptr;
   std::vector<char> shifted_;    ///< For bytes that do not lie on those of the packet.
   std::vector<char> converted_;  ///< For a text in another character set.
@@ -88,11 +106,11 @@ class Unpacker : protected Walk<Unpacker> {
                                                                    : 0;
   const auto count = run.readings.size();
   if (base < 0 || base % 8 != 0 || cursor.before_tail >= 0 ||
-      base + run.end + cursor.tail > limit || reading_count + count > readings.size() ||
+      base + run.end + cursor.tail > limit || reading_count_ + count > readings_.size() ||
       !spend(count)) {
     return false;
   }
-  auto* const first = &readings[reading_count];
+  auto* const first = &readings_[reading_count_];
   const auto skipped = static_cast<std::size_t>(base / 8);
   run.lanes.unpack({packet.data() + skipped, packet.size() - skipped},
                    [base, to = first, from = run.readings.data()](std::uint64_t raw) mutable {
@@ -103,7 +121,7 @@ class Unpacker : protected Walk<Unpacker> {
   for (const auto& [index, slot] : run.watched) {
     plan.values().set(slot, first[index].raw);
   }
-  reading_count += count;
+  reading_count_ += count;
   cursor.next = base + run.last_end;
   cursor.end = std::max(cursor.end, base + run.end);
   return true;

@@ -46,6 +46,19 @@ std::optional<Number> value_in(const Parameter& parameter, std::size_t context,
   return is_lost ? std::nullopt : std::optional(value);
 }
 
+std::optional<std::uint64_t> only_bits_for(const Parameter& parameter, bool is_raw,
+                                           const Datum& value) {
+  const auto& encoding = parameter.encoding;
+  const auto* whole = std::get_if<std::int64_t>(std::get_if<Number>(&value));
+  const bool is_simple = encoding.kind <= Encoding::Kind::signed_integer && encoding.width < 64 &&
+                         (is_raw || (encoding.is_plain() && parameter.contexts.empty()));
+  if (whole == nullptr || has_bytes(parameter) || !is_simple) {
+    return std::nullopt;
+  }
+  const auto [bits, fits] = encoding.encode_raw(*whole);
+  return fits ? std::optional(bits) : std::nullopt;
+}
+
 Values::Values(const Database& database)
     : database_(database), slots_(database.parameters.size(), Slot::none) {}
 

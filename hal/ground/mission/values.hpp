@@ -37,6 +37,10 @@ inline const Encoding& encoding_in(const Parameter& parameter, std::size_t conte
 std::optional<Number> value_in(const Parameter& parameter, std::size_t context,
                                std::uint64_t raw) noexcept;
 
+/// The only bits for which it has that value, if it is as simple as that.
+std::optional<std::uint64_t> only_bits_for(const Parameter& parameter, bool is_raw,
+                                           const Datum& value);
+
 /// The latest values of the parameters that criteria, sizes and counts refer to.
 class Values {
  public:
@@ -63,6 +67,9 @@ class Values {
     changes_[change_count_++] = {cell, slot};
     cell = {raw, context, 1};
   }
+
+  /// While nothing is left to undo.
+  void set_for_good(Slot slot, std::uint64_t raw) noexcept { cells_[index_of(slot)] = {raw, 0, 1}; }
 
   /// Texts and blobs are only compared for equality, so this stands for one of any length.
   static std::uint64_t digest_of(std::string_view bytes) noexcept;
