@@ -162,7 +162,7 @@ def measure(bench: Bench) -> list[Figure]:
         data = Path(folder)
         figures = [
             *jpss_figures(bench, data),
-            sums_figure(bench, "An IMAP HIT packet of 131 values, 24 of them calibrated or labelled, in memory with its sums", data, HIT),
+            sums_figure(bench, "An IMAP HIT packet of 131 values, 88 of them with a polynomial, in memory with its sums", data, HIT),
             sums_figure(bench, "An IDEX packet, whose size depends on a field, in memory with its sums", data, IDEX),
         ]
     else:

@@ -106,6 +106,23 @@ TEST_F(ADecoder, KeepsThePacketsOfAFlawedContainerFromOthers) {
   EXPECT_EQ(decode("0205"), "unsupported: id=2");
 }
 
+TEST_F(ADecoder, KeepsAPacketThatHasNoRoomForAFlawedChild) {
+  const auto parent = container("Parent", {{number("id")}});
+  edit(container("Broken", {{number("b")}}, parent)).flaw = Mistake{};
+  EXPECT_EQ(decode("01"), "whole Parent: id=1");
+  EXPECT_EQ(decode("0105"), "unsupported: id=1");
+}
+
+TEST_F(ADecoder, GivesNoValueWhereThereIsNone) {
+  const auto level = number("level");
+  edit(level).encoding = {.points = {{0, 0}, {10, 5}}, .extrapolates = false};
+  container(
+      "A",
+      {{level}, {number("digits", 8, Kind::packed_bcd)}, {number("half", 16, Kind::floating)}});
+  EXPECT_EQ(decode("03423c00"), "whole A: level=1.5 digits=42 half=1");
+  EXPECT_EQ(decode("0b4a7e00"), "whole A: level=? digits=? half=" + format_real(std::nan("")));
+}
+
 TEST_F(ADecoder, DoesNotGuessAConditionOnAFlawedValue) {
   const auto mode = number("mode");
   edit(mode).calibration_flaw = Mistake{};

@@ -126,6 +126,10 @@ struct Decoder::State : Unpacker {
   bool try_one(const Node& node) noexcept {
     evidence += node.comparisons;
     if (node.flaw != nullptr) {
+      if (node.base != nullptr && node.base->is_packet && node.block->most_values > 0 &&
+          size_by(*node.base) == real_size_) {
+        return false;  // The packet is whole without it, and has no room for it.
+      }
       consider(node, Outcome::unsupported, node.flaw);
       return true;
     }
@@ -251,7 +255,16 @@ Number Decoder::raw_of(const Reading& reading) const noexcept {
   return state_->database[reading.parameter].encoding.raw_number(reading.raw);
 }
 
-std::optional<Number> Decoder::calibrated(const Reading& reading) const noexcept {
+std::int64_t Decoder::signed_value_of(const Reading& reading) const noexcept {
+  const auto spare = 64 - state_->database[reading.parameter].encoding.width;
+  return static_cast<std::int64_t>(reading.raw << spare) >> spare;
+}
+
+double Decoder::real_value_of(const Reading& reading) const noexcept {
+  return real_of(state_->database[reading.parameter].encoding.decode(reading.raw));
+}
+
+std::optional<Number> Decoder::any_value_of(const Reading& reading) const noexcept {
   const auto& parameter = state_->database[reading.parameter];
   if (!parameter.validity.empty() && !state_->plan.values().hold(parameter.validity)) {
     return std::nullopt;

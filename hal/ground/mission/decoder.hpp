@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <memory>
 #include <span>
 
@@ -63,15 +64,22 @@ class Decoder {
   [[nodiscard]] Number raw_of(const Reading& reading) const noexcept;
   /// Nothing if it has a flaw or is not valid, or its calibration does not reach that raw value.
   [[nodiscard]] std::optional<Number> value_of(const Reading& reading) const noexcept {
-    switch (reading.form) {
-      case Reading::Form::whole:
-        return static_cast<std::int64_t>(reading.raw);
-      case Reading::Form::single:
-        return double{std::bit_cast<float>(static_cast<std::uint32_t>(reading.raw))};
-      case Reading::Form::other:
-        break;
+    // A variant that is returned from a call goes through memory, which costs more than the work.
+    if (reading.form == Reading::Form::whole) {
+      return static_cast<std::int64_t>(reading.raw);
     }
-    return calibrated(reading);
+    if (reading.form == Reading::Form::single) {
+      return double{std::bit_cast<float>(static_cast<std::uint32_t>(reading.raw))};
+    }
+    if (reading.form == Reading::Form::signed_whole) {
+      return signed_value_of(reading);
+    }
+    if (reading.form == Reading::Form::real) {
+      if (const auto real = real_value_of(reading); !std::isnan(real)) {
+        return real;
+      }
+    }
+    return any_value_of(reading);
   }
   /// Of a blob, or of a text without its length, terminator and padding. Good until the next call.
   [[nodiscard]] std::string_view bytes_of(const Reading& reading) noexcept;
@@ -84,7 +92,9 @@ class Decoder {
  private:
   struct State;
 
-  [[nodiscard]] std::optional<Number> calibrated(const Reading& reading) const noexcept;
+  [[nodiscard]] std::int64_t signed_value_of(const Reading& reading) const noexcept;
+  [[nodiscard]] double real_value_of(const Reading& reading) const noexcept;
+  [[nodiscard]] std::optional<Number> any_value_of(const Reading& reading) const noexcept;
 
   std::unique_ptr<State> state_;
 };

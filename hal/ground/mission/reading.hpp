@@ -7,7 +7,7 @@ namespace orrery::mission {
 /// One value in a packet.
 struct Reading {
   /// The commonest kinds of number, for which the bits are all that it takes to know the value.
-  enum class Form : std::uint8_t { other, whole, single };
+  enum class Form : std::uint8_t { other, whole, signed_whole, single, real };
 
   static Form form_of(const Parameter& parameter) noexcept;
 
@@ -23,12 +23,16 @@ struct Reading {
 inline Reading::Form Reading::form_of(const Parameter& parameter) noexcept {
   const auto& encoding = parameter.encoding;
   if (parameter.kind > Parameter::Kind::flag || parameter.calibration_flaw ||
-      !parameter.contexts.empty() || !parameter.validity.empty() || !encoding.is_plain()) {
+      !parameter.contexts.empty() || !parameter.validity.empty()) {
     return Form::other;
   }
+  if (!encoding.is_integer()) {
+    const bool is_single = encoding.kind == Encoding::Kind::floating && encoding.width == 32;
+    return is_single && encoding.is_plain() ? Form::single : Form::real;
+  }
   return encoding.kind == Encoding::Kind::unsigned_integer && encoding.width < 64 ? Form::whole
-         : encoding.kind == Encoding::Kind::floating && encoding.width == 32      ? Form::single
-                                                                                  : Form::other;
+         : encoding.kind == Encoding::Kind::signed_integer ? Form::signed_whole
+                                                           : Form::other;
 }
 
 }  // namespace orrery::mission
