@@ -44,9 +44,11 @@ PacketItems::Shape& PacketItems::shape_of(std::size_t kind) {
   if (is_known) {
     for (auto& field : mission::fields_of(database_, static_cast<mission::ContainerId>(kind))) {
       const auto& parameter = database_[field.parameter];
-      auto key = ',' + dump(field.name) + ':';
+      auto key = report_.form() == DecodeReport::Form::json ? ',' + dump(field.name) + ':'
+                                                            : ", " + printable(field.name) + " = ";
       shape.parts.push_back(
           {&parameter, std::move(field), std::move(key), is_always_raw(parameter)});
+      shape.has_limits = shape.has_limits || !parameter.limits.empty();
       shape.is_plain = shape.is_plain && shape.parts.back().is_plain;
     }
   }
@@ -131,7 +133,9 @@ void PacketItems::append_json(const Packet& packet, const Shape& shape) {
     append_object(shape, false);
   }
   text_.append(R"(},"limits":{)");
-  append_limits(shape);
+  if (shape.has_limits) {
+    append_limits(shape);
+  }
   text_.append("}}");
 }
 
@@ -208,12 +212,12 @@ void PacketItems::append_words(const Packet& packet, const Shape& shape) {
   if (packet.decoded.readings.empty()) {
     append_hex(text_, packet.bytes);
   }
-  std::string_view comma;
+  std::size_t skipped = 2;  // The comma and the space of the first.
   for (const auto& part : shape.parts) {
     if (readings_of(part).empty()) {
       continue;
     }
-    text_.append(fmt::format("{}{} = ", std::exchange(comma, ", "), printable(part.field.name)));
+    text_.append(std::string_view(part.key).substr(std::exchange(skipped, 0)));
     append_all(text_, part, report_.wants_raw(), Notation::words);
     if (!report_.wants_raw() && !part.parameter->unit.empty() && part.parameter->labels.empty()) {
       text_.append(' ' + printable(part.parameter->unit));

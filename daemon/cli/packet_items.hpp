@@ -29,7 +29,7 @@ class PacketItems {
   struct Part {
     const mission::Parameter* parameter;
     mission::Field field;
-    std::string key;          ///< Of JSON, after a comma.
+    std::string key;          ///< What stands before its value, from the comma on.
     bool is_plain;            ///< Its value is always its raw value.
     std::size_t column = 0;   ///< Its first in CSV.
     std::size_t columns = 1;  ///< A short list has one for each item.
@@ -39,6 +39,7 @@ class PacketItems {
     std::string name;  ///< In the report's notation.
     std::vector<Part> parts{};
     bool is_plain = true;
+    bool has_limits = false;
   };
 
   Shape& shape_of(std::size_t kind);

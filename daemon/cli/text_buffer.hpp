@@ -15,11 +15,11 @@ class TextBuffer {
     std::memcpy(extend(text.size()), text.data(), text.size());
   }
 
-  /// With the fewest digits that read back as the same number.
-  void append_number(auto number) {
+  /// By default with the fewest digits that read back as the same number.
+  void append_number(auto number, auto... format) {
     constexpr std::size_t longest = 32;
     auto* start = extend(longest);
-    size_ = std::to_chars(start, start + longest, number).ptr - bytes_.data();
+    size_ = std::to_chars(start, start + longest, number, format...).ptr - bytes_.data();
   }
 
   /// The same, and quicker for one with few decimals, as most that were measured have.

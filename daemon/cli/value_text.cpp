@@ -2,8 +2,6 @@
 
 #include <cmath>
 
-#include <fmt/core.h>
-
 #include "orrery/core/text.hpp"
 #include "orrery/export/export.hpp"
 #include "orrery/rpc/json.hpp"
@@ -12,7 +10,7 @@ namespace orrery {
 
 void append_real(TextBuffer& text, double real, Notation notation) {
   if (notation == Notation::words) {
-    text.append(fmt::format("{:.12g}", real));
+    text.append_number(real, std::chars_format::general, 12);
   } else if (std::isfinite(real)) {
     text.append_real(real);
   } else {
