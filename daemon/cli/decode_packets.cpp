@@ -203,7 +203,7 @@ class PacketDecoding {
 
   Descriptor input_;
   std::string buffer_ = std::string(skip_ + 2 * max_size, '\0');
-  std::string_view unread_{buffer_.data(), 0};
+  std::string_view unread_ = std::string_view(buffer_).substr(0, 0);
   std::uint64_t offset_ = 0;  ///< Of `unread_` in the file.
   bool has_ended_ = false;
 };

@@ -116,7 +116,8 @@ class Packets(MibTest):
 
     def test_the_crc_can_be_given_in_place_of_the_database(self) -> None:
         packet = report(bytes(12), (3, 26))
-        self.assertEqual([self.items(packet, *crc)[0]["outcome"] for crc in ([], ["--crc=appended"])], ["long", "whole"])
+        self.assertEqual(self.items(packet)[0]["outcome"], "long")
+        self.assertEqual(self.items(packet, "--crc=appended")[0]["outcome"], "whole")
 
     def test_a_summary_counts_a_long_file_by_name_and_outcome(self) -> None:
         packets = (HOUSEKEEPING + EVENT + EVENT + report(b"", apid=7)) * 5000

@@ -39,7 +39,8 @@ class StoredAnswers(MibTest):
     def test_commands_are_encoded_as_yamcs_does(self) -> None:
         folder = DATA / "mib-made"
         for case in parse_json((folder / "expected.json").read_bytes())["telecommands"]:
-            words = [f"{name}={each}" for name, given in case["arguments"].items() for each in (given if isinstance(given, list) else [given])]
+            lists = {name: given if isinstance(given, list) else [given] for name, given in case["arguments"].items()}
+            words = [f"{name}={each}" for name, given in lists.items() for each in given]
             self.assertEqual(self.encode(case["command"], *words, "--json", database=folder).json["hex"], case["hex"])
 
     def test_the_packets_of_spacepylibrary_are_decoded(self) -> None:
@@ -187,7 +188,10 @@ class Telemetry(MibTest):
         told = self.decode(report(b"\x01\x02") + report(b"\x01\x02\x03\x04", (6, 6)), "--json").json
         self.assertEqual(
             [(each["outcome"], each["raw"], each["values"]) for each in told["messages"]],
-            [("whole", {"GOOD": 1, "BARE": 2}, {"GOOD": 1, "BARE": None}), ("unsupported", {"SLOT": 1, "GOOD": 2}, {"SLOT": None, "GOOD": 2})],
+            [
+                ("whole", {"GOOD": 1, "BARE": 2}, {"GOOD": 1, "BARE": None}),
+                ("unsupported", {"SLOT": 1, "GOOD": 2}, {"SLOT": None, "GOOD": 2}),
+            ],
         )
         self.assertEqual(list(flaws(told)), ["pcf:2", "pcf:3", "pcf:4", "pcf:5", "pcf:6", "plf:4", "plf:5"])
         self.assertEqual(flaws(told)["pcf:3"], 'PCF_NAME "SUM" is a synthetic parameter, which is not supported')
