@@ -11,6 +11,7 @@ using mission::Direction;
 using FramingKind = icd::Framing::Kind;
 
 constexpr std::size_t classic_can_frame = 8;
+constexpr std::size_t longest_serial_piece = 256;
 
 constexpr WarningKind no_packet{"bad_frame", [](std::string_view bus, const Evidence& evidence) {
                                   return fmt::format("{} bytes on {} were no packet: {}",
@@ -108,27 +109,46 @@ Attempt<> PacketChannel::send(std::string_view packet, EndId sender) noexcept {
 }
 
 void PacketChannel::hear(const Frame& frame) noexcept {
-  if (frame.has(frame_flag::after_gap)) {
-    deframer_.flush();
-    if (carriage_.framing.is_unguarded()) {
-      deframer_.skip_a_frame();
-    }
+  const auto& framing = carriage_.framing;
+  const auto began = network_.now() - network_.line_time(frame.address, frame.bytes.size());
+  if (frame.has(frame_flag::after_gap) ||
+      (framing.has_gaps() && began - last_heard_ > framing.gap)) {
+    give_up();
+  }
+  if (frame.has(frame_flag::after_gap) && framing.is_unguarded()) {
+    deframer_.skip_a_frame();
   }
   departure_ = deframer_.empty() ? frame.departure : departure_;
   last_departure_ = frame.departure;
+  last_heard_ = network_.now();
   deframer_.feed(frame.bytes);
-  silence_ends_ = never;
-  if (carriage_.framing.has_gaps() && !deframer_.empty()) {
-    network_.wake(silence_ends_ = after(network_.now(), carriage_.framing.gap));
+  if (const auto end = end_of_silence(); end != never) {
+    network_.wake(end);
   }
 }
 
 SimTime PacketChannel::act(SimTime now) noexcept {
-  if (silence_ends_ <= now) {
-    silence_ends_ = never;
-    deframer_.flush();
+  if (end_of_silence() <= now) {
+    give_up();
   }
-  return silence_ends_;
+  return end_of_silence();
+}
+
+/// A frame is heard only when it has ended, so the next one may be on the line already.
+SimTime PacketChannel::end_of_silence() const noexcept {
+  if (deframer_.empty() || !carriage_.framing.has_gaps()) {
+    return never;
+  }
+  const auto next =
+      network_.line_time(address_.value_or(0), std::min(carriage_.piece, longest_serial_piece));
+  return after(last_heard_, carriage_.framing.gap + next);
+}
+
+/// With nothing to mark or guard a packet, any bytes inside half of one could pass for another.
+void PacketChannel::give_up() noexcept {
+  finds_nothing_ = carriage_.framing.overhead() == 0;
+  deframer_.flush();
+  finds_nothing_ = false;
 }
 
 Duration PacketChannel::transit(std::size_t size) const noexcept {
@@ -140,12 +160,12 @@ Duration PacketChannel::transit(std::size_t size) const noexcept {
 
 void PacketChannel::transfer(StateArchive& archive) {
   deframer_.transfer(archive);
-  archive(departure_, last_departure_, silence_ends_);
+  archive(departure_, last_departure_, last_heard_);
 }
 
 Layout::Unpacked PacketChannel::measure(std::string_view bytes) {
   using enum Layout::Unpacked::Outcome;
-  const auto size = listener_.measure(bytes);
+  const auto size = finds_nothing_ ? std::optional<std::size_t>(0) : listener_.measure(bytes);
   if (!size || *size > carriage_.framing.max_message) {
     return {other, 0};
   }

@@ -67,6 +67,9 @@ class PacketChannel final : private icd::Deframer::Listener {
   void transfer(StateArchive& archive);
 
  private:
+  [[nodiscard]] SimTime end_of_silence() const noexcept;
+  void give_up() noexcept;
+
   Layout::Unpacked measure(std::string_view bytes) override;
   void take(std::string_view message) override;
   void drop(std::size_t bytes, std::string_view cause) override;
@@ -79,7 +82,8 @@ class PacketChannel final : private icd::Deframer::Listener {
   std::vector<char> room_;
   SimTime departure_;  ///< Of the first frame of the packet that is arriving.
   SimTime last_departure_;
-  SimTime silence_ends_ = never;
+  SimTime last_heard_;
+  bool finds_nothing_ = false;  ///< Only within give_up().
 };
 
 }  // namespace orrery
