@@ -24,9 +24,8 @@ const Registry& wheels_and_a_manual_clock() {
   using Source = std::unique_ptr<TickSource>;
   static const Registry registry{
       .models = {{"ideal_wheel",
-                  [](const std::string& id, Mapping&) -> std::unique_ptr<ModelAdapter> {
-                    return make_ideal_wheel(id);
-                  }}},
+                  [](const std::string& id, Mapping&, const LabelSource&)
+                      -> std::unique_ptr<ModelAdapter> { return make_ideal_wheel(id); }}},
       .tick_sources = {{"software",
                         [](Mapping&) -> Source { return std::make_unique<SoftwareTickSource>(); }},
                        {"manual",
