@@ -7,6 +7,7 @@
 #include "allocation/daemon.hpp"
 #include "orrery/emulator/back_end.hpp"
 #include "orrery/run_file/run_reader.hpp"
+#include "orrery/system/address.hpp"
 
 namespace orrery {
 namespace {
@@ -151,6 +152,25 @@ buses:
 faults: [{target: line, kind: corrupt, value: 0.01}, {target: lan, kind: reorder, value: 5ms}]
 )");
   expect_no_heap_calls("aocs.rw_x.speed");
+}
+
+TEST_P(ATick, LeavesTheHeapAloneWithAGroundLinkAndAGroundSystemThatCalls) {
+  const Address ground{"127.0.0.1", static_cast<std::uint16_t>(free_port())};
+  load_recorded(R"(
+simulation: {dt: 1ms}
+equipment: [{id: rw_x, model: ideal_wheel}, {id: obc, model: obc}, {id: ttc, model: ttc}]
+commands: [{at: 0, name: ttc.ttc.uplink_lock, value: 1}]
+ground: {delay: 2ms, downlink_bitrate: 1000000}
+faults: [{target: ground.radio, kind: lose, value: 0.2}]
+)",
+                {fmt::format("bench.ground={{protocol: tcp, telecommands: {0}, telemetry: {0}}}",
+                             ground.port)});
+  const Descriptor caller(socket(AF_INET, SOCK_STREAM, 0));
+  const auto address = or_throw(resolve(ground));
+  const std::array<std::uint8_t, 13> ping{0x18, 0x65, 0xC0, 7, 0, 6, 0x2F, 17, 1, 0, 0, 0x37, 0x27};
+  ASSERT_EQ(::connect(caller.get(), address.get(), address.size), 0);
+  ASSERT_EQ(write(caller.get(), ping.data(), ping.size()), ping.size());
+  expect_no_heap_calls("ttc.ttc.tm_passed");
 }
 
 TEST_P(ATick, LeavesTheHeapAloneWithRmapTimeCodesAndAShadow) {

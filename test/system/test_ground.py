@@ -10,6 +10,9 @@ DEMO = ROOT / "config/scenarios/demo.yaml"
 ONE_PORT = {"bus": "line", "telecommands": 50, "telemetry": 50}
 INSTANT_BUS = {"type": "datagram", "delay": 0, "bitrate": 100_000_000_000}
 
+# A talker's text has no zero, so its length field says 0x0101.
+TEXT_PACKET = "\x08\x01\x41\x01\x01\x01" + "x" * 0x102
+
 
 def packet(data: bytes, apid: int = 100) -> bytes:
     return struct.pack(">3H", apid, 0xC000, len(data) - 1) + data
@@ -145,6 +148,7 @@ class Computers(GroundTest):
         packets = [packet(bytes(range(256)) * 3), packet(b"\xc0\xdb"), packet(bytes(1018))]
         for bus, keys in [
             (serial, {}),
+            (serial | {"baud": 9600}, {}),
             (serial, {"framing": "slip", "checksum": "crc16_ccitt"}),
             ({"type": "spacewire", "bitrate": 10_000_000}, {"telecommands": 50, "telemetry": 50}),
             (INSTANT_BUS, {"telecommands": 50, "telemetry": 50, "framing": "fixed"}),
@@ -153,11 +157,19 @@ class Computers(GroundTest):
                 daemon = self.recorded(echoing(bus) | {"ground": {"bus": "line"} | keys})
                 for each in packets:
                     self.uplink(daemon, each)
-                daemon.call("run_until", time=0.2)
+                daemon.call("run_until", time=3)
                 self.assertEqual(daemon.stop(), 0)
                 records = self.records_in("run.orr", "bus/ground")
                 heard = [bytes.fromhex(each["data"]) for each in records if each["from"] == "radio"]
                 self.assertEqual(heard, packets)
+
+    def test_half_a_packet_is_dropped_after_a_silence_and_nothing_is_found_inside_it(self) -> None:
+        daemon = self.daemon(scenario({"type": "serial", "baud": 115_200}, ground={"bus": "line"}))
+        for data, time in [(packet(bytes(100))[:50], 0.5), (packet(b"whole"), 0.6)]:
+            daemon.call("bus.send", bus="line", data=data.hex(), **{"from": "unit"})
+            daemon.call("run_until", time=time)
+        self.assertEqual(daemon.client.value("ground.bytes"), 11)
+        self.assertIn("50 bytes on line were no packet", *self.warnings(daemon, "bad_frame"))
 
     def test_on_can_a_packet_is_split_into_frames_and_joined_from_them(self) -> None:
         ground = {"bus": "line", "telecommands": 1, "telemetry": 2}
@@ -297,16 +309,30 @@ class MissionControl(GroundTest):
         kinds = [kind for kind, _ in warning_counts(daemon.call("status"))]
         self.assertEqual(sorted(kinds), ["ground_busy", "packet_dropped", "packet_dropped", "telemetry_unsent"])
 
-    def test_a_system_that_does_not_read_holds_nothing_up_and_gets_only_whole_packets(self) -> None:
-        # A talker's text has no zero, so its length field says 0x0101.
-        telemetry = "\x08\x01\x41\x01\x01\x01" + "x" * 0x102
-        flood = talker("computer", text=telemetry, address=50, times=100, every="10ms")
+    def flooding(self, port: int) -> Daemon:
+        flood = talker("computer", text=TEXT_PACKET, address=50, times=100, every="10ms")
+        return self.by_tcp(scenario(INSTANT_BUS, flood, stop_time=1000, ground=ONE_PORT), port, port)
+
+    def test_a_caller_takes_the_place_of_a_system_that_is_stuck(self) -> None:
         port = free_port()
-        daemon = self.by_tcp(scenario(INSTANT_BUS, flood, stop_time=1000, ground=ONE_PORT), port, port)
+        daemon = self.flooding(port)
+        self.call(port)
+        wait_until(lambda: daemon.call("step", ticks=20) and self.warnings(daemon, "telemetry_unsent"))
+
+        def is_served() -> bool:
+            with self.call(port) as caller:
+                daemon.call("step", ticks=2)
+                return self.receive(caller, len(TEXT_PACKET)) == TEXT_PACKET.encode()
+
+        wait_until(is_served)
+
+    def test_a_system_that_does_not_read_holds_nothing_up_and_gets_only_whole_packets(self) -> None:
+        port = free_port()
+        daemon = self.flooding(port)
         slow = self.call(port)
         wait_until(lambda: daemon.call("step", ticks=20) and self.warnings(daemon, "telemetry_unsent"))
         ((cause, dropped),) = self.warnings(daemon, "telemetry_unsent").items()
         self.assertIn("does not read", cause)
         sent = daemon.client.value("ground.messages") - dropped
         self.assertEqual(daemon.stop(), 0)
-        self.assertTrue(self.receive(slow, 1 << 30) == telemetry.encode() * sent)
+        self.assertTrue(self.receive(slow, 1 << 30) == TEXT_PACKET.encode() * sent)

@@ -1,4 +1,6 @@
 #include <fmt/core.h>
+#include <netinet/in.h>
+#include <netinet/tcp.h>
 #include <poll.h>
 
 #include "orrery/ground/control_sockets.hpp"
@@ -56,6 +58,20 @@ class PacketDriver final : public StreamDriver {
   [[nodiscard]] std::size_t unread() const noexcept { return input().size(); }
 };
 
+/// The kernel is not to end a connection that is only slow, which would leave half a packet.
+void make_patient(const Descriptor& connection) noexcept {
+  constexpr unsigned no_limit = 0;
+  setsockopt(connection.get(), IPPROTO_TCP, TCP_USER_TIMEOUT, &no_limit, sizeof no_limit);
+}
+
+/// Whether the kernel has had to try again: the other side does not answer, or does not read.
+bool is_stuck(const Descriptor& connection) noexcept {
+  tcp_info info{};
+  socklen_t size = sizeof info;
+  getsockopt(connection.get(), IPPROTO_TCP, TCP_INFO, &info, &size);
+  return info.tcpi_backoff > 0;
+}
+
 /// A port that one ground system at a time calls.
 class TcpPort {
  public:
@@ -71,7 +87,7 @@ class TcpPort {
   }
 
   /// A system that calls again has ended its last connection before. So a caller is refused only
-  /// if all has been read since it called, and that connection is still there.
+  /// if all has been read since it called, and that connection still works.
   std::optional<std::string_view> receive() noexcept {
     using enum Driver::Outcome;
     answer();
@@ -86,6 +102,8 @@ class TcpPort {
     if (outcome != not_now) {
       hang_up(outcome == lost ? "the connection ended within a packet"
                               : "they begin no space packet, so the connection was closed");
+    } else if (caller_ && is_stuck(connection_)) {
+      hang_up("another system took the place of one that was stuck");
     } else if (std::exchange(caller_, {})) {
       notices_.warn(caller_refused, "ground");
     }
@@ -111,8 +129,8 @@ class TcpPort {
     if (!caller_) {
       caller_ = listener_->connect().value_or(Descriptor());
     }
-    if (!connection_) {
-      connection_ = std::exchange(caller_, {});
+    if (!connection_ && caller_) {
+      make_patient(connection_ = std::exchange(caller_, {}));
     }
   }
 
@@ -121,7 +139,8 @@ class TcpPort {
       notices_.warn(not_read, cause, {.integers = {size}});
     }
     driver_.reset();
-    connection_ = std::exchange(caller_, {});
+    connection_ = {};
+    answer();
   }
 
   std::shared_ptr<Connector> listener_;
