@@ -78,13 +78,13 @@ Result<ServiceId> GroundLink::publish_uplink() {
 void GroundLink::join_radio(Radio& radio) {
   radio_ = &radio;
   joined_to_ = radio.joined_to();
-  transit_on_board_ = radio.transit(Uplink::capacity);
 }
 
 void GroundLink::declare_radio(Routes::Bus& own) const {
   own.joined_to = joined_to_;
-  own.messages.push_back(
-      {.transit = uplink_.time_to_send(Uplink::capacity) + delay_ + transit_on_board_});
+  own.transit = [this](std::size_t size) {
+    return uplink_.time_to_send(size) + delay_ + radio_->transit(size);
+  };
 }
 
 Result<> GroundLink::prepare() {

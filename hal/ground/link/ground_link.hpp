@@ -35,7 +35,6 @@ class GroundLink final : public Network, private PacketReceiver {
   void join_radio(Radio& radio);
 
   /// Adds to the link's routes what it is joined to, and a last message without ports, whose
-  /// `transit` is that of the longest telecommand from the ground to the computer.
   void declare_radio(Routes::Bus& own) const;
 
   /// Is given each packet that arrives on the ground.
@@ -96,7 +95,6 @@ class GroundLink final : public Network, private PacketReceiver {
   EndId radio_end_;
   Radio* radio_ = nullptr;
   std::string joined_to_;
-  Duration transit_on_board_{};
   InputId signal_{};
   SignalFaults signal_faults_;
   SimTime signal_since_ = SimTime::min();  ///< Or `never`, while there is none.

@@ -37,10 +37,10 @@ SimTime end_at_worst(const std::vector<Leg>& legs, SimTime time) {
 
 }  // namespace
 
-void ActionLog::add(const std::vector<SignalFlow::Node>& entrances, SimTime time) {
+void ActionLog::add(const std::vector<SignalFlow::Node>& entrances, SimTime time, SimTime entry) {
   last_ = std::max(last_.value_or(time), time);
   for (const auto entrance : entrances) {
-    latest_[entrance] = time;
+    latest_[entrance] = entry;
   }
 }
 

@@ -10,7 +10,8 @@ namespace orrery::checks {
 /// When and where a procedure has acted, so that no check passes on a value from before that.
 class ActionLog {
  public:
-  void add(const std::vector<SignalFlow::Node>& entrances, SimTime time);
+  /// It is taken at `time`, and is at its entrances at `entry`.
+  void add(const std::vector<SignalFlow::Node>& entrances, SimTime time, SimTime entry);
 
   /// The procedure has chosen to let time pass up to then.
   void note_wait(SimTime end) { waited_until_ = end; }

@@ -102,7 +102,7 @@ void Pattern::add(const Json& pattern, std::vector<std::string> keys, const Stre
   using enum Test::Kind;
   Test test{criterion, keys, field, name, pattern};
   const bool has_members =
-      field != nullptr && (!field->members.empty() || field->type == StreamField::Type::values);
+      field != nullptr && (!field->members.empty() || field->type >= StreamField::Type::values);
   const bool is_value = field == nullptr && keys.front() == values_key();
   const auto* port = is_value && find_port_ ? find_port_(name) : nullptr;
   if (pattern.contains("$test")) {
@@ -131,6 +131,9 @@ void Pattern::add(const Json& pattern, std::vector<std::string> keys, const Stre
 const StreamField* Pattern::look_into(const StreamField& field, const std::string& key) {
   if (is_parameter(field, key)) {
     parameters_.insert(key);
+    return nullptr;
+  }
+  if (field.type == StreamField::Type::object) {
     return nullptr;
   }
   const auto member = std::ranges::find(field.members, key, &StreamField::name);

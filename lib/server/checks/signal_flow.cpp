@@ -55,6 +55,16 @@ SignalFlow::SignalFlow(const SimulationMaster& master)
   if (const auto& computer = simulation_.routes.computer) {
     add_computer(*computer);
   }
+  for (const auto& bus : simulation_.routes.buses) {
+    if (bus.transit) {
+      add_packet_link(bus);
+    }
+  }
+  for (const auto& bus : simulation_.routes.buses) {
+    if (!bus.joined_to.empty()) {
+      join(links_.at(bus.id));
+    }
+  }
 }
 
 void SignalFlow::add_events(std::span<const ScheduledEvent> events) {
@@ -160,6 +170,55 @@ void SignalFlow::add_flight_software(const Routes::Bus& bus, Node computer) {
   }
 }
 
+/// A telecommand reaches all who listen. If Orrery cannot see who answers, that is a computer too.
+void SignalFlow::add_packet_link(const Routes::Bus& bus) {
+  const Leg at_once{Duration(1)};
+  const PacketLink link{&bus, add({at_once}), add({at_once})};
+  links_.emplace(bus.id, link);
+  const auto unseen = bus.joined_to.empty() ? add({.leg = {simulation_.settings.dt, Duration(1)},
+                                                   .sources = {link.uplink},
+                                                   .is_flight_software = true})
+                                            : link.downlink;
+  for (const auto& listener : bus.listeners) {
+    connect(link.uplink, named(listener));
+  }
+  for (const auto& declared : bus.messages) {
+    if (is_made_by_its_sender(declared)) {
+      connect(unseen, copies_.at(declared.copy.value()));
+    }
+    for (const auto input : declared.destinations) {
+      if (declared.is_sent_on_change) {
+        connect(link.uplink, owner(simulation_.commands.slots()[index_of(input)]));
+      }
+    }
+  }
+  if (unseen != link.downlink) {
+    connect(unseen, link.downlink);
+  }
+}
+
+/// The ground link brings the telemetry of what it is joined to.
+void SignalFlow::join(const PacketLink& link) {
+  const auto other = links_.find(link.bus->joined_to);
+  if (other == links_.end()) {
+    connect(link.uplink, computer_.value_or(clock));
+    connect(named(link.bus->joined_to), link.downlink);
+    return;
+  }
+  const auto& bus = *other->second.bus;
+  connect(link.uplink, other->second.uplink);
+  connect(other->second.downlink, link.downlink);
+  connect(traffic_.at(bus.id), link.downlink);
+  for (const auto& listener : bus.listeners) {
+    connect(named(listener), link.downlink);
+  }
+  for (const auto& declared : bus.messages) {
+    if (!is_made_by_its_sender(declared)) {
+      connect(copies_.at(declared.copy.value()), link.downlink);
+    }
+  }
+}
+
 void SignalFlow::add_computer(const Routes::Computer& declared) {
   const auto computer = computer_.emplace(named(declared.id));
   requests_ = add({writers_[computer].leg});
@@ -251,7 +310,9 @@ std::vector<SignalFlow::Node> SignalFlow::entrances(const decltype(Input::action
     return std::vector{named(first_part(*simulation_.services[service].name))};
   };
   std::vector<Node> nodes;
-  if (const auto* injection = std::get_if<Injection>(&action)) {
+  if (const auto bus = telecommand_in(action).first; !bus.empty()) {
+    nodes = {links_.at(bus).uplink};
+  } else if (const auto* injection = std::get_if<Injection>(&action)) {
     for (const auto input : simulation_.commands.destinations(injection->command.target)) {
       std::ranges::copy(readers(input), std::back_inserter(nodes));
     }
@@ -271,8 +332,34 @@ std::vector<SignalFlow::Node> SignalFlow::entrances(const decltype(Input::action
   return nodes;
 }
 
+std::pair<std::string, std::size_t> SignalFlow::telecommand_in(
+    const decltype(Input::action)& action) const {
+  if (const auto* uplink = std::get_if<Uplink>(&action)) {
+    const auto id = first_part(*simulation_.services[uplink->receiver].name);
+    return {links_.contains(id) ? id : "", uplink->size};
+  }
+  if (const auto* sent = std::get_if<Transmission>(&action); sent && !sent->is_from_unit) {
+    const auto link = links_.find(simulation_.buses[sent->bus]->model_id());
+    return {link != links_.end() && !link->second.bus->joined_to.empty() ? link->first : "",
+            sent->size};
+  }
+  return {};
+}
+
+SimTime SignalFlow::time_of_entry(const decltype(Input::action)& action, SimTime time) {
+  const auto [id, size] = telecommand_in(action);
+  if (id.empty()) {
+    return time;
+  }
+  auto& [bus, uplink, downlink, busy_until] = links_.at(id);
+  const auto transit = bus->transit(size);
+  return busy_until = std::max(after(time, transit), after(busy_until, transit - bus->transit(0)));
+}
+
 bool SignalFlow::is_transmission(Node node) const {
-  return std::ranges::any_of(sent_, [node](const auto& each) { return each.second == node; });
+  return std::ranges::any_of(sent_, [node](const auto& each) { return each.second == node; }) ||
+         std::ranges::any_of(links_,
+                             [node](const auto& each) { return each.second.uplink == node; });
 }
 
 std::vector<Leg> SignalFlow::next_write(Node node) const {

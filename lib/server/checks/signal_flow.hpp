@@ -26,6 +26,9 @@ class SignalFlow {
   /// Where an action enters.
   [[nodiscard]] std::vector<Node> entrances(const decltype(Input::action)& action) const;
 
+  /// When it is there, if it is taken at `time`. A telecommand waits for those before it.
+  [[nodiscard]] SimTime time_of_entry(const decltype(Input::action)& action, SimTime time);
+
   /// A model, a flight computer, or all the traffic of a bus.
   [[nodiscard]] Node named(const std::string& model_id) const;
 
@@ -62,17 +65,30 @@ class SignalFlow {
     bool is_flight_software = false;
   };
 
+  /// A bus as telecommands and telemetry see it.
+  struct PacketLink {
+    const Routes::Bus* bus;
+    Node uplink;    ///< A telecommand has arrived at its other end.
+    Node downlink;  ///< Whoever makes the bus's messages by itself has done so.
+    SimTime busy_until = SimTime::min();
+  };
+
   /// For each node that has a way to some goal, the next one on it.
   using Ways = std::unordered_map<Node, Node>;
 
   Node add(Writer writer);
   void add_bus(const Routes::Bus& bus);
   void add_flight_software(const Routes::Bus& bus, Node computer);
+  void add_packet_link(const Routes::Bus& bus);
+  void join(const PacketLink& link);
   void add_computer(const Routes::Computer& declared);
   void connect(Node from, Node to);
   [[nodiscard]] Node owner(const Slot& slot) const;
   [[nodiscard]] Node writer(ParameterId output) const;
   [[nodiscard]] std::vector<Node> entrances(const Fault& fault) const;
+  /// The bus that the action's telecommand takes, and its size. The id is empty if there is none.
+  [[nodiscard]] std::pair<std::string, std::size_t> telecommand_in(
+      const decltype(Input::action)& action) const;
   [[nodiscard]] Ways find_ways_to(Node goal) const;
 
   const Simulation& simulation_;
@@ -84,11 +100,12 @@ class SignalFlow {
   std::optional<Node> relay_;
   std::unordered_map<std::string, Node> models_;
   std::unordered_map<std::string, Node> emulators_;
-  std::unordered_map<std::string, Node> traffic_;  ///< By bus.
-  std::unordered_map<std::string, Node> sent_;     ///< Where a client's bytes enter each bus.
-  std::unordered_map<ParameterId, Node> copies_;   ///< The message that brings each.
-  std::unordered_map<InputId, Node> received_;     ///< The same for mapped IN ports.
-  std::multimap<InputId, Node> relayed_;           ///< The messages that take a relay's value.
+  std::unordered_map<std::string, Node> traffic_;      ///< By bus.
+  std::unordered_map<std::string, Node> sent_;         ///< Where a client's bytes enter each bus.
+  std::unordered_map<std::string, PacketLink> links_;  ///< By bus.
+  std::unordered_map<ParameterId, Node> copies_;       ///< The message that brings each.
+  std::unordered_map<InputId, Node> received_;         ///< The same for mapped IN ports.
+  std::multimap<InputId, Node> relayed_;               ///< The messages that take a relay's value.
   std::unordered_map<InputId, ParameterId> wired_;
   std::unordered_map<Node, Ways> ways_;  ///< By goal, once asked for.
 };

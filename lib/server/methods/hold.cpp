@@ -74,7 +74,8 @@ std::vector<std::string> Hold::take_over(checks::Leftovers found) {
   if (!restored) {
     past_ = {{}, std::move(found)};
     for (const auto input : past_.leftovers.pending()) {
-      past_.actions.add(flow_->readers(input), past_.leftovers.joined());
+      const auto joined = past_.leftovers.joined();
+      past_.actions.add(flow_->readers(input), joined, joined);
     }
     return past_.leftovers.injections(simulation());
   }
@@ -253,7 +254,7 @@ void Hold::remember(const Input& input, const Admission& admission) {
   } else if (const auto* deletion = std::get_if<EventDeletion>(&input.action)) {
     past_.leftovers.delete_event(deletion->event, time);
   }
-  past_.actions.add(entrances, time);
+  past_.actions.add(entrances, time, flow_->time_of_entry(input.action, time));
 }
 
 std::vector<checks::SignalFlow::Node> Hold::entrances_of_faults(std::optional<FaultId> id) const {
