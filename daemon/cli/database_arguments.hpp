@@ -1,9 +1,10 @@
 #pragma once
 
 #include "daemon/cli/subcommand.hpp"
-#include "orrery/mission/database.hpp"
+#include "orrery/mission/encoder.hpp"
+#include "orrery/rpc/json.hpp"
 
-// What `orrery decode` and `orrery encode` read alike. A wrong argument is thrown as an RpcError.
+// What the commands for a database read and print alike. A wrong argument is thrown as an RpcError.
 namespace orrery {
 
 inline constexpr Argument crc_argument{
@@ -18,5 +19,12 @@ std::optional<mission::PacketCrc> packet_crc_of(const Arguments& arguments);
 
 /// Zero if the option is not given.
 std::size_t number_up_to(std::size_t most, std::string_view option, const Arguments& arguments);
+
+/// From NAME=VALUE. A name that is repeated makes a list.
+mission::Arguments named_values(const std::vector<std::string>& words);
+
+/// With its arguments, for people.
+std::string describe_command(const Json& command);
+std::string describe_commands(const Json& list);
 
 }  // namespace orrery

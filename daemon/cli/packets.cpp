@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "daemon/cli/database_arguments.hpp"
 #include "daemon/cli/verb.hpp"
 #include "daemon/cli/views.hpp"
 
@@ -21,6 +22,11 @@ Action send_telecommand(std::string_view method) {
     return output.report(sent, describe_uplink,
                          sent["lost"].is_null() ? 0 : static_cast<int>(Blame::run));
   };
+}
+
+int send_by_name(Client& client, Json params, Output& output) {
+  params["arguments"] = named_values(params.value("arguments", std::vector<std::string>()));
+  return send_telecommand("packets.command")(client, params, output);
 }
 
 std::string describe_telemetry(const Json& report) {
@@ -44,6 +50,15 @@ std::vector<Subcommand> packet_commands() {
   using Count = Argument::Count;
   const Argument link{"--link", Count::optional, "A bus with a database; ground by default", "ID"};
   return {
+      verb("packet command", "Send a telecommand of the scenario's database",
+           {{"NAME", Count::one, "As in the database"},
+            {"ARGUMENTS", Count::any, "Each as NAME=VALUE"},
+            link},
+           send_by_name),
+      verb("packet list", "List the telecommands of the scenario's databases",
+           {{"NAME", Count::optional, "Only those that fit this; * stands for any characters"},
+            link},
+           call_and_view("packets.commands", describe_commands)),
       verb("packet send", "Build a telecommand, and send it",
            {{"SERVICE", Count::one, "Such as 17"},
             {"SUBTYPE", Count::one, "Such as 1"},

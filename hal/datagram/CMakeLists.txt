@@ -1,1 +1,1 @@
-orrery_layer(datagram PUBLIC Orrery::network PRIVATE Orrery::icd)
+orrery_layer(datagram PUBLIC Orrery::network PRIVATE Orrery::packets)

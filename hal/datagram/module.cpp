@@ -4,6 +4,7 @@
 #include "orrery/datagram/udp.hpp"
 #include "orrery/icd/described_units.hpp"
 #include "orrery/network/connectors.hpp"
+#include "orrery/packets/packet_keys.hpp"
 
 namespace orrery {
 namespace {
@@ -26,6 +27,7 @@ std::unique_ptr<Bus> read_datagram_bus(BusKeys& keys) {
   }
   auto bus = std::make_unique<DatagramBus>(keys, bitrate.value_or(100'000'000), delay);
   read_described_units(keys, *bus);
+  read_packet_database(keys, *bus);
   const UdpEnds ends{read_address(keys.bench.optional("listen")),
                      read_remote(keys.bench.optional("connect"))};
   auto [connector, driver] = ends.local || ends.remote ? make_udp_far_end(ends) : UdpFarEnd();

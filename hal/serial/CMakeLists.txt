@@ -1,1 +1,1 @@
-orrery_layer(serial PUBLIC Orrery::network PRIVATE Orrery::icd)
+orrery_layer(serial PUBLIC Orrery::network PRIVATE Orrery::packets)

@@ -2,6 +2,7 @@
 
 #include "orrery/icd/described_units.hpp"
 #include "orrery/network/stream_driver.hpp"
+#include "orrery/packets/packet_keys.hpp"
 #include "orrery/serial/serial_bus.hpp"
 
 namespace orrery {
@@ -41,6 +42,7 @@ std::unique_ptr<Bus> read_serial_bus(BusKeys& keys) {
   const bool is_shared = keys.entry.optional("standard").choice(standards) == 2U;
   auto bus = std::make_unique<SerialBus>(keys, format, is_shared);
   read_described_units(keys, *bus);
+  read_packet_database(keys, *bus);
   bus->read_bench(keys, read_stream_connector(keys.bench, format),
                   std::make_unique<SerialDriver>());
   return bus;

@@ -1,1 +1,1 @@
-orrery_layer(spacewire PUBLIC Orrery::network PRIVATE Orrery::icd fmt::fmt)
+orrery_layer(spacewire PUBLIC Orrery::network PRIVATE Orrery::packets fmt::fmt)

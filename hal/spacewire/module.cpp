@@ -2,6 +2,7 @@
 
 #include "orrery/icd/described_units.hpp"
 #include "orrery/network/connectors.hpp"
+#include "orrery/packets/packet_keys.hpp"
 #include "orrery/spacewire/rmap_keys.hpp"
 #include "orrery/spacewire/ssdtp2.hpp"
 #include "orrery/spacewire/time_master.hpp"
@@ -40,6 +41,7 @@ std::unique_ptr<Bus> read_spacewire_bus(BusKeys& keys) {
                                             reconnection.value_or(std::chrono::microseconds(20)));
   read_time_master(keys.entry.optional("time_codes"), *bus);
   read_described_units(keys, *bus);
+  read_packet_database(keys, *bus);
   rmap::read_rmap(keys.entry.optional("rmap"), *bus);
   read_bridge(keys, *bus);
   return bus;

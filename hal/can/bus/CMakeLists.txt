@@ -1,1 +1,1 @@
-orrery_layer(can PUBLIC Orrery::can_protocol PRIVATE Orrery::dbc Orrery::icd fmt::fmt)
+orrery_layer(can PUBLIC Orrery::can_protocol PRIVATE Orrery::dbc Orrery::packets fmt::fmt)

@@ -7,6 +7,7 @@
 #include "orrery/dbc/database_keys.hpp"
 #include "orrery/icd/described_units.hpp"
 #include "orrery/network/connectors.hpp"
+#include "orrery/packets/packet_keys.hpp"
 
 namespace orrery {
 namespace {
@@ -49,7 +50,11 @@ void read_can_far_end(BusKeys& keys, const CanSettings& settings, CanBus& bus) {
 std::unique_ptr<Bus> read_can_bus(BusKeys& keys) {
   const auto settings = read_can_settings(keys.entry);
   auto bus = std::make_unique<CanBus>(keys, settings);
-  read_database(keys, *bus);
+  if (has_packet_database(keys.entry)) {
+    read_packet_database(keys, *bus);
+  } else {
+    read_database(keys, *bus);
+  }
   read_described_units(keys, *bus);
   read_can_far_end(keys, settings, *bus);
   return bus;

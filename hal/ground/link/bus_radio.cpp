@@ -6,8 +6,9 @@ namespace orrery {
 
 using mission::Direction;
 
-Result<> BusRadio::join(GroundLink& link, Network& bus, const Carriage& carriage) {
-  auto radio = std::make_unique<BusRadio>(link, bus, carriage);
+Result<> BusRadio::join(GroundLink& link, Network& bus, const Carriage& carriage,
+                        const CommandRoute& route) {
+  auto radio = std::make_unique<BusRadio>(link, bus, carriage, route);
   // Where no address tells the two ways apart, the sides do.
   const bool needs_side =
       carriage.address(Direction::telemetry) == carriage.address(Direction::telecommand);
@@ -21,12 +22,20 @@ Result<> BusRadio::join(GroundLink& link, Network& bus, const Carriage& carriage
       });
 }
 
-BusRadio::BusRadio(GroundLink& link, Network& bus, const Carriage& carriage)
+BusRadio::BusRadio(GroundLink& link, Network& bus, const Carriage& carriage,
+                   const CommandRoute& route)
     : link_(link),
       bus_(bus),
+      route_(route),
       telemetry_address_(carriage.address(Direction::telemetry)),
       telecommands_(bus, carriage, Direction::telecommand, *this),
       telemetry_(bus, carriage, Direction::telemetry, *this) {}
+
+void BusRadio::attach() {
+  if (route_.database) {
+    decoder_.emplace(*route_.database, mission::Decoder::Options{.crc = route_.crc});
+  }
+}
 
 void BusRadio::receive(std::string_view packet) noexcept {
   if (const auto sent = telecommands_.send(packet, end_); !sent) {

@@ -6,6 +6,7 @@
 #include "orrery/ground/ttc_radio.hpp"
 #include "orrery/network/connectors.hpp"
 #include "orrery/obc/obc_keys.hpp"
+#include "orrery/packets/packet_keys.hpp"
 
 namespace orrery {
 namespace {
@@ -26,13 +27,21 @@ GroundLink::Settings read_link_settings(Mapping& keys) {
   return settings;
 }
 
-void join_bus(const Node& id, Mapping& keys, GroundLink& link) {
+/// What the link does not say about its packets, it takes from a bus that has a database.
+void join_bus(const Node& id, Mapping& keys, GroundLink& link, CommandRoute& route) {
   const auto text = id.text();
-  if (const auto bus = text ? id.accept(Network::find(link.simulation(), *text)) : std::nullopt) {
-    id.accept(BusRadio::join(link, **bus, read_carriage(keys, **bus)));
-  } else {
-    keys.ignore_rest();
+  const auto bus = text ? id.accept(Network::find(link.simulation(), *text)) : std::nullopt;
+  if (!bus) {
+    return keys.ignore_rest();
   }
+  const auto* of_bus = find_command_route(link.simulation(), *text).value_or(nullptr);
+  if (of_bus != nullptr) {
+    route.database = of_bus->database;
+    route.crc = of_bus->crc;
+  }
+  const auto carriage =
+      of_bus != nullptr && !has_carriage(keys) ? *of_bus->carriage : read_carriage(keys, **bus);
+  id.accept(BusRadio::join(link, **bus, carriage, route));
 }
 
 void join_ttc(const Node& node, GroundLink& link) {
@@ -51,9 +60,11 @@ GroundLink& read_link(const Node& node, Assembly& assembly) {
   std::map<std::string, std::string> no_devices;
   BusKeys bus_keys{ground_id, keys, keys, assembly, no_devices};
   auto link = std::make_unique<GroundLink>(bus_keys, read_link_settings(keys));
+  const auto uplink = node.accept(link->publish_uplink());
+  auto& route = add_command_route(simulation, {ground_id, uplink.value_or(ServiceId())});
   const auto bus = keys.optional("bus");
   if (bus) {
-    join_bus(bus, keys, *link);
+    join_bus(bus, keys, *link, route);
   } else if (const auto up = keys.optional("telecommands"), down = keys.optional("telemetry");
              up || down) {
     (up ? up : down)
@@ -61,8 +72,7 @@ GroundLink& read_link(const Node& node, Assembly& assembly) {
             "this is an address on the flight computer's `bus`, so give that too. If it is where "
             "the mission control system is, put it under bench.ground");
   }
-  const auto uplink = node.accept(link->publish_uplink());
-  add_command_route(simulation, {ground_id, uplink.value_or(ServiceId())});
+  read_packet_database(bus_keys, *link, route);
 
   const auto owner = std::make_shared<std::unique_ptr<GroundLink>>(std::move(link));
   assembly.after_equipment.emplace_back([owner, node, bus, &master = assembly.master] {

@@ -1,1 +1,1 @@
-orrery_layer(ground_module PRIVATE Orrery::ground Orrery::methods fmt::fmt)
+orrery_layer(ground_module PUBLIC Orrery::mission Orrery::rpc PRIVATE Orrery::ground Orrery::methods fmt::fmt)

@@ -11,7 +11,6 @@
 #include "orrery/methods/stream_feed.hpp"
 #include "orrery/obc/ttc_equipment.hpp"
 #include "orrery/packets/command_route.hpp"
-#include "orrery/pus/hex.hpp"
 
 namespace orrery {
 namespace {
@@ -48,15 +47,7 @@ std::vector<std::uint8_t> packet_bytes(const Call& call, const char* name, std::
 }
 
 void uplink(Call& call, pus::Bytes packet) {
-  call.admit(
-      route_of(call).uplink(chars_of(packet)),
-      [hex = pus::format_hex(packet),
-       sequence = pus::request_id(packet) & pus::max_sequence](const Admission& admission) -> Json {
-        return {{"time", time_json(admission.time)},
-                {"hex", hex},
-                {"sequence", sequence},
-                {"lost", admission.loss.empty() ? Json() : Json(admission.loss)}};
-      });
+  send_telecommand(call, route_of(call), chars_of(packet));
 }
 
 void build_and_uplink(Call& call, pus::MessageType type, pus::Bytes data) {
@@ -102,6 +93,18 @@ void follow_telemetry(Call& call) {
 }
 
 }  // namespace
+
+void send_telecommand(Call& call, const CommandRoute& route, std::string_view packet) {
+  call.admit(route.uplink(packet),
+             [hex = in_hexadecimal(packet),
+              sequence = pus::request_id(bytes_of(packet)) &
+                         pus::max_sequence](const Admission& admission) -> Json {
+               return {{"time", time_json(admission.time)},
+                       {"hex", hex},
+                       {"sequence", sequence},
+                       {"lost", admission.loss.empty() ? Json() : Json(admission.loss)}};
+             });
+}
 
 std::vector<Method> packet_methods() {
   using enum Job::Kind;

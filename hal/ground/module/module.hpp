@@ -1,9 +1,12 @@
 #pragma once
 
+#include <string_view>
 #include <vector>
 
 namespace orrery {
 
+class Call;
+struct CommandRoute;
 struct Method;
 struct Registry;
 
@@ -11,5 +14,9 @@ struct Registry;
 void ground_module(Registry& registry);
 
 std::vector<Method> packet_methods();
+std::vector<Method> command_methods();
+
+/// Answers the call with what has come of it. The packet has at most Uplink::capacity bytes.
+void send_telecommand(Call& call, const CommandRoute& route, std::string_view packet);
 
 }  // namespace orrery

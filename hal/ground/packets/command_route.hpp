@@ -8,6 +8,8 @@
 
 namespace orrery {
 
+struct Carriage;
+
 /// Where an operator's telecommands enter: a bus with a database, the ground link or the demo's
 /// TTC.
 struct CommandRoute {
@@ -21,6 +23,7 @@ struct CommandRoute {
   ServiceId receiver;  ///< A service that has a PacketReceiver.
   std::shared_ptr<const mission::Database> database{};
   std::optional<mission::PacketCrc> crc{};  ///< In place of what the database says.
+  const Carriage* carriage = nullptr;       ///< On a bus.
   std::map<std::uint16_t, std::uint16_t> sequences{};
 };
 

@@ -36,6 +36,12 @@ std::optional<Direction> Carriage::direction_of(const Frame& frame, const Networ
                               : otherwise;
 }
 
+bool has_carriage(Mapping& keys) {
+  return std::ranges::any_of(
+      std::array{"telemetry", "telecommands", "framing", "checksum"},
+      [&](const char* key) { return static_cast<bool>(keys.optional(key)); });
+}
+
 Carriage read_carriage(Mapping& keys, const Network& network) {
   Carriage carriage;
   const auto& kind = network.kind();

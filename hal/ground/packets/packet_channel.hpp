@@ -32,6 +32,9 @@ std::optional<std::size_t> space_packet_size(std::string_view bytes) noexcept;
 /// Reads `telemetry`, `telecommands`, `framing` and `checksum`.
 Carriage read_carriage(Mapping& keys, const Network& network);
 
+/// Whether any of those keys is there.
+bool has_carriage(Mapping& keys);
+
 /// The packets that go one way on a bus: it frames those to send, and finds those that arrive.
 class PacketChannel final : private icd::Deframer::Listener {
  public:

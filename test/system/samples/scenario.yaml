@@ -48,12 +48,18 @@ buses:
   - id: line
     type: serial
     baud: 9600
+    database: mib
+    when: {Ping: {}}
+    schedule: [{at: 1, command: Ping}]
     units: [{id: gnss, icd: gnss.icd.yaml}]
     shadow: {aocs.rw_x.speed: {absolute: 1}}
   - {id: can0, type: can, bitrate: 500000}
-  - {id: lan, type: datagram}
+  - {id: can1, type: can, bitrate: 500000, database: ., telemetry: 1}
+  - {id: lan, type: datagram, database: mission.xml, telemetry: 1235}
   - id: spw
     type: spacewire
+    database: mission.xml
+    telemetry: 40
     rmap:
       initiator: 32
       targets:
@@ -73,7 +79,7 @@ peers:
     byte_order: big
     send: [{port: aocs.rw_x.speed, type: float64}, {counter: uint8}, {padding: 1}]
 pps: {}
-ground: {bus: lan, telecommands: 1234, telemetry: 1235, delay: 250ms, uplink_bitrate: 2000, downlink_bitrate: 9600}
+ground: {bus: lan, telecommands: 1234, telemetry: 1235, delay: 250ms, uplink_bitrate: 2000, downlink_bitrate: 9600, database: mission.xml}
 emulator:
   - {id: a, type: leon3, image: flight.elf, io: [{uart: 0, bus: line}, {registers: 0x80000600, bus: can0}]}
   - {id: b, type: linux, image: flight, io: [{can: can0, bus: can0}]}
