@@ -303,6 +303,21 @@ class Page(SystemTest):
         self.keys("5")
         self.see(PANEL, "console/obc_a ERC32 flight software is up")
 
+    def test_an_operator_sends_a_telecommand_by_name_and_sees_the_packets(self):
+        self.watch(ROOT / "examples/packets/wheel.yaml")
+        self.keys("7")
+        self.see(PANEL, "This page has sent no telecommand")
+        self.browser.run('document.querySelector("#new-telecommand input").focus()')
+        self.keys("SetTorque", TAB, "0.3", ENTER)
+        self.see("#outcome", "0.2")
+        self.browser.run('document.querySelector("#arguments input").select()')
+        self.keys("-0.1", ENTER)
+        self.see(PANEL, r"torque \(Nm\) .* line SetTorque torque = -0.1 sent")
+        self.keys(ESCAPE, "5")
+        self.see(PANEL, "No packet has come")
+        self.run_until("0.7", "00:00:00.7")
+        self.see(PANEL, r"telemetry Status whole KIND = 129, MODE = off \(0\), SPEED = -5 rpm")
+
     def test_a_run_file_is_read_about_a_cursor_and_zooms_into_detail(self):
         file = self.folder / "spike.orr"
         daemon = self.daemon(spike(), "--record", file)

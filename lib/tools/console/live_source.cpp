@@ -38,6 +38,7 @@ const AllowedMethod& allowed_method(const std::string& method) {
       {"faults.list", {reads}},
       {"streams.list", {reads}},
       {"emulator.list", {reads}},
+      {"packets.commands", {reads, 30s}},
       {"subscribe", {subscribes}},
       {"streams.subscribe", {subscribes}},
       {"start", {changes}},
@@ -50,6 +51,7 @@ const AllowedMethod& allowed_method(const std::string& method) {
       {"inject", {changes}},
       {"faults.inject", {changes}},
       {"faults.clear", {changes}},
+      {"packets.command", {changes}},
       {"step", {advances}},
       {"run_until", {advances}},
   };

@@ -237,6 +237,15 @@ export interface Sim extends Computer {
     subtype: number,
     options?: { data?: Uint8Array | number[] | string; apid?: number; ack?: number; link?: string },
   ): Promise<Telecommand>;
+  /**
+   * Sends a telecommand of the scenario's database. An argument is a value, a label, bytes, or a list
+   * of these. `link` is `ground` or a bus, if several have that command.
+   */
+  command(
+    name: string,
+    args?: Record<string, Value | Uint8Array | (Value | Uint8Array)[]>,
+    options?: { link?: string },
+  ): Promise<Telecommand>;
   /** Sends bytes as they are, good or bad. */
   sendRaw(packet: Uint8Array | number[] | string, options?: { link?: string }): Promise<Telecommand>;
   /** Sets an on-board parameter by TC(20,3). */

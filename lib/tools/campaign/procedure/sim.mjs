@@ -73,6 +73,18 @@ function optionTexts(options, known) {
   );
 }
 
+/**
+ * A telecommand's argument as the daemon takes it.
+ * @param {unknown} value
+ * @param {string} name
+ * @returns {string | string[]}
+ */
+function argumentTexts(value, name) {
+  const text = (/** @type {unknown} */ item) =>
+    item instanceof Uint8Array ? hexText(item, name) : valueText(checkValue(item, name));
+  return Array.isArray(value) ? value.map(text) : text(value);
+}
+
 /** @param {object | undefined} options */
 const shown = (options) => (options ? ` ${show(options)}` : "");
 
@@ -263,6 +275,16 @@ function packets(session) {
       ]);
       const text = `send TC(${service},${subtype}) ${hex}`.trim();
       return session.uplink(text, "packets.send", { ...params, data: hex });
+    },
+    async command(name, given, options) {
+      const values = checkOptions(given, Object.keys(given ?? {}));
+      const params = {
+        name: checkText(name, "the name"),
+        arguments: mapValues(values, argumentTexts),
+        ...optionTexts(options, ["link"]),
+      };
+      const text = `send ${name}${shown(given)}${shown(options)}`;
+      return session.uplink(text, "packets.command", params);
     },
     async sendRaw(packet, options) {
       const hex = hexText(packet, "the packet");

@@ -20,6 +20,7 @@ import { schedulePanel } from "./schedule_panel.js";
 import { session } from "./session.js";
 import { streamPanels } from "./stream_panel.js";
 import { showTabs } from "./tabs.js";
+import { telecommandPanel } from "./telecommand_panel.js";
 import { showTheme } from "./theme.js";
 import { warningsPanel } from "./warnings_panel.js";
 
@@ -38,7 +39,11 @@ listenToKeys();
 if (live) {
   showControls();
   new Plots(liveHistory(), () => {});
-  showTabs([faultsPanel(), schedulePanel(), benchPanel(), warningsPanel()], streamPanels);
+  const telecommands = telecommandPanel();
+  const hasPackets = () => session.streams.some(({ noun }) => noun === "packet");
+  showTabs([faultsPanel(), schedulePanel(), benchPanel(), warningsPanel()], () =>
+    streamPanels().concat(hasPackets() ? telecommands : []),
+  );
 } else {
   showCursor();
   new Plots(recordedHistory(), goTo);

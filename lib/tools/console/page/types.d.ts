@@ -133,6 +133,23 @@ export interface Trouble {
 }
 
 /** One of the tabs. */
+export interface TelecommandArgument {
+  name: string;
+  description: string;
+  takes: string;
+  choices: string[];
+  unit: string;
+  list: boolean;
+  default: string | null;
+}
+
+export interface Telecommand {
+  name: string;
+  link: string;
+  description: string;
+  arguments: TelecommandArgument[];
+}
+
 export interface Panel {
   title: string;
   element: HTMLElement;
