@@ -15,7 +15,7 @@ if("cortex-m3" IN_LIST ORRERY_FLIGHT_BOARDS)
                         DEPENDS ${headers})
 endif()
 
-file(GLOB files CONFIGURE_DEPENDS *.yaml *.dbc *.mjs)
+file(GLOB files CONFIGURE_DEPENDS *.yaml *.dbc *.xml *.mjs)
 foreach(file IN LISTS files)
   configure_file(${file} . COPYONLY)
 endforeach()

@@ -1,4 +1,4 @@
-/* Telecommands and housekeeping, as CCSDS space packets, one in each datagram: packets.icd.yaml. */
+/* Telecommands and housekeeping, as CCSDS space packets, one in each datagram: see mission.xml. */
 
 #include "bytes.h"
 #include "flight.h"

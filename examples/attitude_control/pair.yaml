@@ -55,8 +55,6 @@ buses:
       StatusX.Speed: aocs.rw_x.speed
       StatusY.Speed: aocs.rw_y.speed
       StatusZ.Speed: aocs.rw_z.speed
-  - id: link
-    type: datagram
-    units: [{id: obc, icd: packets.icd.yaml, address: 1234, reply_address: 1235}]
+  - {id: link, type: datagram}
 
-ground: {bus: link, telecommands: 1234, telemetry: 1235}
+ground: {bus: link, telecommands: 1234, telemetry: 1235, database: mission.xml}

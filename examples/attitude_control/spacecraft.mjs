@@ -7,17 +7,10 @@ const radians = (degrees) => (degrees * Math.PI) / 180;
  * The quaternion of a turn about z.
  * @param {number} degrees
  */
-const yaw = (degrees) => ({ w: Math.cos(radians(degrees) / 2), z: Math.sin(radians(degrees) / 2) });
-
-/**
- * Sends a target. Orrery puts the values of one tick into one packet.
- * @param {import("/usr/share/orrery/procedure/orrery.js").Sim} sim
- * @param {number} degrees About z.
- */
-export async function setTarget(sim, degrees) {
-  await sim.inject("link.obc.target_w", yaw(degrees).w);
-  await sim.inject("link.obc.target_z", yaw(degrees).z);
-}
+export const yaw = (degrees) => ({
+  w: Math.cos(radians(degrees) / 2),
+  z: Math.sin(radians(degrees) / 2),
+});
 
 /**
  * The conditions that the true attitude is within 0.1° of that target, about each axis. The

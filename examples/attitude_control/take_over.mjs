@@ -1,4 +1,4 @@
-import { pointsAt, setTarget } from "./spacecraft.mjs";
+import { pointsAt, yaw } from "./spacecraft.mjs";
 
 export const description = "The spare computer finishes the turn that the first one has begun.";
 
@@ -8,13 +8,13 @@ export default async function (sim) {
 
   sim.step("Begin a turn");
   await sim.wait("2s");
-  await setTarget(sim, 30);
-  await sim.inject("link.obc.mode_cmd", "point");
+  await sim.command("SetTarget", yaw(30));
+  await sim.command("SetMode", { mode: "pointing" });
   await spare.expectNone("in control", { during: "20s" });
 
   sim.step("Lose the first computer");
   await sim.fault("obc", "power_off");
   await spare.expect("in control", { within: "1s" });
   await sim.expect(pointsAt(30), { within: "1min" });
-  await sim.expect("link.obc.mode", { equals: "point" });
+  await sim.expect("ground.mode", { equals: "pointing" });
 }

@@ -15,7 +15,7 @@ EXAMPLE = BUILD / "examples/attitude_control"
 NEEDS_LINUX = unittest.skipUnless(
     (BUILD / "libexec/orrery/orrery-linux").exists(), "this host is not x86-64"
 )
-DETUMBLE = 'await sim.wait(2); await sim.inject("link.obc.mode_cmd", 1);'
+DETUMBLE = 'await sim.wait(2); await sim.command("SetMode", {mode: "detumble"});'
 
 
 def sensor_frame(message: bytes) -> bytes:
@@ -92,7 +92,7 @@ class OnTheWay(FlightSoftwareTest):
     def test_what_a_computer_that_is_off_has_sent_goes_stale(self) -> None:
         off = 'await sim.wait(2); await sim.fault("obc", "power_off");'
         checks = [
-            'await sim.expect("link.obc.mode", {equals: 0});',
+            'await sim.expect("ground.mode", {equals: 0});',
             'await sim.expect("wheels.Command.TorqueX", {equals: 0});',
             'await sim.expect("aocs.rw_x.speed", {equals: 0});',
         ]
@@ -113,7 +113,7 @@ class OnTheWay(FlightSoftwareTest):
         gyro = self.terminal()
         far_end = {"device": str(gyro.link), "timing": "wait", "timeout": PATIENCE}
         rack = self.desk | {"bench": {"buses": {"gyro_line": far_end}}}
-        rack["commands"] = [{"at": 0.1, "name": "link.obc.mode_cmd", "value": 1}]
+        rack["ground"]["schedule"] = [{"at": 0.1, "command": "SetMode", "arguments": {"mode": "detumble"}}]
         daemon = self.daemon(rack, "--record", "run.orr")
         self.assertIn("arm", self.refusal(daemon, "run_until", time=1).message)
         self.assertFalse(gyro.has_bytes())
@@ -143,7 +143,6 @@ class OnTheWay(FlightSoftwareTest):
 
     def test_a_procedure_cannot_judge_a_computer_that_a_real_one_has_replaced(self) -> None:
         far_end = {"listen": free_port(socket.SOCK_DGRAM), "timing": "wait", "real": "obc"}
-        self.buses["link"].pop("units")
         rack = self.desk | {"bench": {"buses": {"link": far_end}}}
         bodies = [
             'await sim.console.expect("is up", {within: "1s"});',
