@@ -307,6 +307,10 @@ class Commands(XtceTest):
         self.database(commands(types, command("Load", "n:u8 p:pairs")))
         self.assertEqual(self.encode("Load", "p.a=1,3", "p.b=2,4"), "0201020304")
 
+    def test_a_binary_argument_without_a_size_is_as_long_as_its_value(self) -> None:
+        self.database(commands(kind("Binary", "b", xml("BinaryDataEncoding", xml("SizeInBits", fixed(-1)))), command("Put", "n:u8 b:b")))
+        self.assertEqual(self.encode("Put", "n=1", "b=aabbcc"), "01aabbcc")
+
     def test_a_value_outside_all_valid_ranges_is_refused(self) -> None:
         ranges = xml("ValidRange", maxInclusive=2), xml("ValidRange", minExclusive=8, maxExclusive=12)
         self.database(

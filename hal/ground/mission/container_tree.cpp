@@ -59,7 +59,8 @@ void Siblings::sort() {
   for (auto& index : indices_) {
     std::ranges::stable_sort(index.rows, {}, &Row::key);
   }
-  std::ranges::stable_partition(others_, [](const Node* node) { return !node->is_blind; });
+  std::stable_partition(others_.begin(), others_.end(),
+                        [](const Node* node) { return !node->is_blind; });
 }
 
 std::vector<const Node*> Siblings::all() const {

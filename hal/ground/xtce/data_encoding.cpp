@@ -193,7 +193,11 @@ void read_extent(Draft& draft, const Variable& variable) {
   auto& parameter = draft[*variable.id];
   auto& extent = parameter.extent = {};
   if (encoding.tag() == "BinaryDataEncoding") {
-    extent.bits = read_size(draft, encoding.required("SizeInBits"), scope);
+    const auto size = encoding.required("SizeInBits");
+    // With -1, Yamcs sends as many bytes as the argument has.
+    if (variable.command == nullptr || size.child("FixedValue").text() != "-1") {
+      extent.bits = read_size(draft, size, scope);
+    }
     return;
   }
   constexpr std::string_view ends = "TerminationChar LeadingSize";
