@@ -46,14 +46,29 @@ TEST(Packet, EveryFieldOfATelecommandIsInItsPlace) {
 }
 
 TEST(Packet, EveryFieldOfTelemetryIsInItsPlace) {
-  const auto time =
-      DayTime::from_epoch_time(or_throw(parse_date("2026-01-01T01:02:03.5Z")) - epoch_origin);
+  const CucTime time{0x40, 0x61050038, 0xD0EC};
   const TelemetryHeader header{0x123, 300, message_type(3, 25), 0x0102, 0xBEEF, time};
   const auto expected = bytes_of("0923c12c00122003190102beef4061050038d0ec0001ff171d");
   EXPECT_EQ(built(header, "0001ff"), format_hex(expected));
   const auto message = read_telemetry(expected).value();
   EXPECT_EQ(message.header, header);
   EXPECT_THAT(message.data, ElementsAre(0, 1, 0xFF));
+}
+
+// GPS week 1930 began on 1 January 2017, and week 1024 on 22 August 1999, 13 s before UTC's day.
+TEST(CucTime, IsGpsTimeWithItsLeapSeconds) {
+  constexpr std::uint32_t week = 7 * 86'400;
+  const auto since_2000 = [](const char* date) {
+    return or_throw(parse_date(date)) - epoch_origin;
+  };
+  const auto at = [&](const char* date) { return CucTime::from_epoch_time(since_2000(date)); };
+  EXPECT_EQ(at("1980-01-06T00:00:00Z"), (CucTime{0x2E, 0, 0}));
+  EXPECT_EQ(at("1999-08-21T23:59:47.25Z"), (CucTime{0x2E, 1024 * week, 0x4000}));
+  EXPECT_EQ(at("2016-12-31T23:59:59Z").seconds, 1930 * week + 16);
+  EXPECT_EQ(at("2017-01-01T00:00:00Z").seconds, 1930 * week + 18);
+  EXPECT_FALSE(CucTime::holds(since_2000("1980-01-05T23:59:59.9Z")));
+  EXPECT_TRUE(CucTime::holds(since_2000("2116-02-01")));
+  EXPECT_FALSE(CucTime::holds(since_2000("2116-03-01")));
 }
 
 TEST(Packet, TheSequenceCountWrapsAtFourteenBits) {

@@ -1,10 +1,12 @@
 """Telecommands and telemetry, over the socket and over UDP. The packets are built and read here."""
 
 import binascii
+import json
+import math
 import socket
 import struct
 
-from harness import ORRERY, PATIENCE, ROOT, Daemon, SystemTest, wait_until, wheel
+from harness import ORRERY, PATIENCE, ROOT, Daemon, Json, SystemTest, wait_until, warning_counts, wheel
 
 DEMO = ROOT / "config/scenarios/demo.yaml"
 QUIET = ["--set", "equipment.obc.housekeeping=[]"]
@@ -21,11 +23,16 @@ def with_crc(packet: bytes) -> bytes:
 
 
 def telecommand(
-    service: int, subtype: int, data: bytes = b"", apid: int = 0x65, first: int = 0x20
+    service: int,
+    subtype: int,
+    data: bytes = b"",
+    apid: int = 0x65,
+    first: int = 0x20,
+    source: int = 0,
 ) -> bytes:
     """By default it asks for no report of success."""
-    header = struct.pack(">3H3BH", 0x1800 | apid, 0xC005, len(data) + 6, first, service, subtype, 0)
-    return with_crc(header + data)
+    fields = (0x1800 | apid, 0xC005, len(data) + 6, first, service, subtype, source)
+    return with_crc(struct.pack(">3H3BH", *fields) + data)
 
 
 def report_in(packet: bytes) -> Report:
@@ -82,21 +89,70 @@ class Socket(SystemTest):
             ("PUS-A", telecommand(20, 3, b"\1" + good, first=0x10), 2, 6),
             ("count", telecommand(20, 3, b"\2" + good), 4, 5),
             ("more data", telecommand(20, 3, b"\1" + good + b"\0"), 4, 5),
-            ("id", telecommand(20, 3, b"\2" + good + struct.pack(">Hd", 0x7777, 0)), 4, 7),
-            ("TM", telecommand(20, 3, b"\2" + good + struct.pack(">Hq", MODE, 0)), 4, 9),
-            ("range", telecommand(20, 3, b"\2" + good + struct.pack(">Hq", MODE_CMD, 4)), 4, 10),
+            ("id", telecommand(20, 3, b"\1" + struct.pack(">Hd", 0x7777, 0)), 4, 7),
+            ("TM", telecommand(20, 3, b"\1" + struct.pack(">Hq", MODE, 0)), 4, 9),
+            ("range", telecommand(20, 3, b"\1" + struct.pack(">Hq", MODE_CMD, 4)), 4, 10),
             ("NaN", telecommand(20, 3, struct.pack(">BHd", 1, TARGET_X, float("nan"))), 4, 10),
             ("structure", telecommand(3, 5, b"\1\0\1"), 4, 7),
             ("its parameter", telecommand(3, 1, structure), 4, 7),
+            ("twice", telecommand(3, 1, struct.pack(">HIBHHB", 1, 1000, 2, MODE, MODE, 0)), 4, 8),
             ("event", telecommand(5, 6, b"\1\0\0"), 4, 7),
         ]:
             with self.subTest(name):
                 report = (1, subtype, packet[:4].ljust(4, b"\0") + struct.pack(">H", code))
                 self.assertEqual(self.answers(packet), [report])
                 self.assertEqual(self.spacecraft.client.value("dhs.obc.target_x"), 0)
-        self.assertEqual(self.spacecraft.client.value("dhs.obc.tc_rejected"), 18)
+        self.assertEqual(self.spacecraft.client.value("dhs.obc.tc_rejected"), 19)
         self.assertEqual(self.answers(set_target), [])
         self.assertEqual(self.spacecraft.client.value("dhs.obc.target_x"), 0.5)
+
+    def test_valid_instructions_are_carried_out_beside_faulty_ones(self) -> None:
+        def failed(packet: bytes, subtype: int, code: int) -> Report:
+            return (1, subtype, packet[:4] + struct.pack(">H", code))
+
+        settings = struct.pack(">BHqHdHq", 3, MODE_CMD, 4, TARGET_X, 0.5, MODE, 0)
+        mixed = telecommand(20, 3, settings, first=0x2A)
+        self.assertEqual(
+            self.answers(mixed),
+            [failed(mixed, 4, 10), (1, 3, mixed[:4]), failed(mixed, 4, 9), failed(mixed, 8, 10)],
+        )
+        report = telecommand(20, 1, struct.pack(">B3H", 3, TARGET_X, 0x7777, MODE))
+        values = (20, 2, struct.pack(">BHdHq", 2, TARGET_X, 0.5, MODE, 3))
+        self.assertEqual(self.answers(report), [failed(report, 4, 7), values, failed(report, 8, 7)])
+
+        # The size of an unknown parameter's value is unknown, so nothing can follow it.
+        cut = telecommand(20, 3, struct.pack(">BHdHdHq", 3, TARGET_X, 1, 0x7777, 0, MODE_CMD, 0))
+        self.assertEqual(self.answers(cut, ticks=3), [failed(cut, 4, 7), failed(cut, 8, 7)])
+        self.assertEqual(self.spacecraft.client.value("dhs.obc.target_x"), 1)
+
+        self.answers(telecommand(3, 1, struct.pack(">HIBHB", 9, 1000, 1, MODE, 0)))
+        once = telecommand(3, 27, struct.pack(">BHH", 2, 8, 9))
+        housekeeping = (3, 25, struct.pack(">Hq", 9, 3))
+        self.assertEqual(self.answers(once), [failed(once, 4, 7), housekeeping, failed(once, 8, 7)])
+
+        disable = telecommand(5, 6, struct.pack(">BHH", 2, 99, 1))
+        self.assertEqual(self.answers(disable), [failed(disable, 4, 7), failed(disable, 8, 7)])
+        detumble = telecommand(20, 3, struct.pack(">BHq", 1, MODE_CMD, 1))
+        self.assertEqual(self.answers(detumble, ticks=3), [])
+        self.assertEqual(self.spacecraft.client.value("dhs.obc.mode"), 1)
+
+        none = telecommand(3, 5, struct.pack(">BHH", 2, 7, 8), first=0x2A)
+        self.assertEqual(self.answers(none), [failed(none, 4, 7)] * 2)
+
+    def test_packets_are_counted_for_each_apid_and_messages_for_each_destination(self) -> None:
+        def reply(apid: int, source: int) -> tuple[int, ...]:
+            """Its APID, sequence count, message type counter and destination."""
+            ping = telecommand(17, 1, apid=apid, source=source)
+            self.spacecraft.call("packets.raw", hex=ping.hex())
+            self.spacecraft.call("step", ticks=1)
+            packet = bytes.fromhex(self.spacecraft.client.notification()["params"]["hex"])
+            identity, sequence, count, destination = struct.unpack_from(">HH5xHH", packet)
+            return identity & 0x7FF, sequence & 0x3FFF, count, destination
+
+        self.assertEqual(
+            [reply(0x65, 7), reply(0x65, 8), reply(0x101, 7), reply(0x65, 7), reply(0x101, 7)],
+            [(0x65, 0, 0, 7), (0x65, 1, 0, 8), (0x101, 0, 0, 7), (0x65, 2, 1, 7), (0x101, 1, 1, 7)],
+        )
 
     def test_housekeeping_is_created_enabled_retimed_disabled_and_deleted(self) -> None:
         def failure(packet: bytes, code: int) -> list[Report]:
@@ -157,6 +213,111 @@ class Socket(SystemTest):
         self.assertIn("has no TTC", self.refusal(self.daemon(wheel()), "packets.subscribe").message)
 
 
+class Srdb(SystemTest):
+    """What the SRDB says of a parameter decides how the OBC carries it."""
+
+    def arguments(self, parameters: dict[str, Json], *reported: list[str]) -> list[str]:
+        mission = self.write("mission.yaml", {"parameters": parameters})
+        structures = [
+            {"id": id, "every": "1h", "parameters": names} for id, names in enumerate(reported, 1)
+        ]
+        return [
+            f"--set=srdb.mission={mission}",
+            f"--set=equipment.obc.housekeeping={json.dumps(structures)}",
+        ]
+
+    def spacecraft(self, parameters: dict[str, Json], *reported: list[str]) -> Daemon:
+        daemon = self.daemon(DEMO, *self.arguments(parameters, *reported))
+        daemon.call("run_until", time=3)
+        daemon.call("packets.subscribe")
+        return daemon
+
+    def answer(self, daemon: Daemon, packet: bytes) -> Json:
+        daemon.call("packets.raw", hex=packet.hex())
+        daemon.call("step", ticks=1)
+        return daemon.client.notification()["params"]
+
+    def test_an_apid_serves_its_own_parameters_and_structures(self) -> None:
+        speeds = ["aocs.rw_x.speed", "aocs.rw_y.speed"]
+        daemon = self.spacecraft({}, speeds, [*speeds, "eps.battery.soc"])
+        for packet, apid, name in [
+            (telecommand(3, 27, b"\1\0\1"), 0x101, "housekeeping"),
+            (telecommand(3, 27, b"\1\0\1", apid=0x101), 0x101, "housekeeping"),
+            (telecommand(3, 27, b"\1\0\2"), 0x65, "housekeeping"),
+            (telecommand(3, 27, b"\1\0\2", apid=0x101), 0x101, "not started"),
+            (telecommand(20, 1, struct.pack(">BH", 1, TORQUE), apid=0x101), 0x101, "parameters"),
+            (telecommand(20, 1, struct.pack(">BH", 1, TORQUE), apid=0x100), 0x100, "not started"),
+            (telecommand(5, 6, b"\1\0\1", apid=0x100), 0x100, "not accepted"),
+        ]:
+            answer = self.answer(daemon, packet)
+            self.assertEqual((answer["apid"], answer["name"]), (apid, name), packet.hex())
+        first = daemon.call("packets.set", name="aocs.rw_x.torque_cmd", value=0)
+        second = daemon.call("packets.set", name="dhs.obc.target_x", value=0)
+        self.assertEqual([first["hex"][:8], second["hex"][:8]], ["1901c000", "1865c001"])
+
+    def test_a_parameter_of_service_20_is_not_for_housekeeping(self) -> None:
+        parameters = {"dhs.obc.mode": {"pus": {"service": 20, "subservice": 2}}}
+        arguments = self.arguments(parameters, ["dhs.obc.mode"])
+        (mistake,) = self.check(DEMO, *arguments, status=2)["errors"]
+        self.assertIn("to service (20,2); write (3,25)", mistake["message"])
+        daemon = self.spacecraft(parameters)
+        create = telecommand(3, 1, struct.pack(">HIBHB", 9, 1000, 1, MODE, 0))
+        self.assertEqual(self.answer(daemon, create)["fields"]["failure"], "not_reportable")
+        report = self.answer(daemon, telecommand(20, 1, struct.pack(">BH", 1, MODE)))
+        self.assertEqual(report["fields"], {"dhs.obc.mode": 3})
+
+    def test_what_the_computer_cannot_serve_is_named(self) -> None:
+        parameters = {
+            "dhs.obc.mode": {"pus": {"service": 5, "subservice": 1}},
+            "dhs.obc.restarts": {"pus": {"apid": 0x7FF}},
+            "dhs.obc.mode_cmd": {"pus": {"service": 20, "subservice": 1}},  # As OpenSVF has it.
+        }
+        early = ["--set=simulation.stop_time=0.2", "--set=simulation.epoch=1970-01-01"]
+        summary = self.summary(DEMO, *self.arguments(parameters, ["dhs.obc.mode"]), *early)
+        self.assertEqual(
+            {key for key in warning_counts(summary) if key[0] in ("pus_unserved", "date_wrapped")},
+            {
+                ("pus_unserved", "dhs.obc.mode"),
+                ("pus_unserved", "dhs.obc.restarts"),
+                ("date_wrapped", "obc"),
+            },
+        )
+
+    def test_a_raw_type_gives_the_size_and_a_value_that_does_not_fit_is_named(self) -> None:
+        milli = {"type": "polynomial", "coefficients": [0, 0.001]}
+        daemon = self.spacecraft(
+            {
+                "dhs.obc.mode": {"raw_type": "uint2", "labels": {"3": "resting"}},
+                "dhs.obc.mode_cmd": {"raw_type": "uint2"},
+                "dhs.obc.target_x": {"raw_type": "int12", "calibration": milli},
+                "dhs.obc.target_w": {"raw_type": "int8", "calibration": milli},
+            },
+            ["dhs.obc.mode", "dhs.obc.target_x", "dhs.obc.target_w"],
+        )
+        sent = daemon.call("packets.set", name="dhs.obc.target_x", value=-0.25)
+        self.assertEqual(sent["hex"][22:-4], "0140210f06")
+        daemon.call("step", ticks=2)
+        self.assertEqual([daemon.client.notification()["params"]["subtype"] for _ in "123"], [1, 3, 7])
+        report = self.answer(daemon, telecommand(3, 27, b"\1\0\1"))
+        self.assertEqual(report["hex"][40:-4], "0001" "03" "0f06" "7f")
+        self.assertEqual(report["fields"]["dhs.obc.target_x"], -0.25)
+        self.assertEqual(report["labels"], {"dhs.obc.mode": "resting"})
+        self.assertIn(("saturated", "dhs.obc.target_w"), warning_counts(daemon.call("status")))
+        refusal = self.refusal(daemon, "packets.set", name="dhs.obc.target_w", value=0.5)
+        self.assertIn("raw_type", refusal.message)
+        high_bit = telecommand(20, 3, struct.pack(">BHB", 1, MODE_CMD, 4))
+        self.assertEqual(self.answer(daemon, high_bit)["fields"]["failure"], "out_of_range")
+
+    def test_a_calibration_is_in_the_unit_of_the_srdb_and_not_of_the_port(self) -> None:
+        error = {"unit": "rad", "raw_type": "uint16"}
+        error |= {"calibration": {"type": "polynomial", "coefficients": [0, 0.001]}}
+        daemon = self.spacecraft({"dhs.obc.pointing_error": error}, ["dhs.obc.pointing_error"])
+        degrees = daemon.client.value("dhs.obc.pointing_error")
+        report = self.answer(daemon, telecommand(3, 27, b"\1\0\1"))
+        self.assertEqual(int(report["hex"][44:-4], 16), round(1000 * math.radians(degrees)))
+        self.assertAlmostEqual(report["fields"]["dhs.obc.pointing_error"], degrees, delta=0.03)
+
+
 class GroundLink(SystemTest):
     def udp(self) -> socket.socket:
         opened = socket.socket(type=socket.SOCK_DGRAM)
@@ -190,8 +351,9 @@ class GroundLink(SystemTest):
             [report_in(packet) for packet in packets],
             [(1, 1, PING[:4]), (1, 3, PING[:4]), (17, 2, b""), (1, 7, PING[:4])],
         )
-        # The third packet, at 3 s on day 24837 since 1958.
-        reply = "0865c002000f20110200000000" + struct.pack(">BHI", 0x40, 24837, 3000).hex()
+        # The third packet, 3 s into 2026: the Thursday of GPS week 2399, with 18 leap seconds.
+        seconds = (2399 * 7 + 4) * 86400 + 18 + 3
+        reply = "0865c002000f20110200000000" + struct.pack(">BIH", 0x2E, seconds, 0).hex()
         self.assertEqual(packets[2], with_crc(bytes.fromhex(reply)))
         ground.sendto(b"\0" * 2000, address)
         (warning,) = wait_until(lambda: daemon.call("status")["warnings"])

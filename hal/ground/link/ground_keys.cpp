@@ -6,6 +6,7 @@
 #include "orrery/ground/ttc_radio.hpp"
 #include "orrery/network/connectors.hpp"
 #include "orrery/obc/obc_keys.hpp"
+#include "orrery/obc/packet_database.hpp"
 #include "orrery/packets/packet_keys.hpp"
 
 namespace orrery {
@@ -44,6 +45,21 @@ void join_bus(const Node& id, Mapping& keys, GroundLink& link, CommandRoute& rou
   id.accept(BusRadio::join(link, **bus, carriage, route));
 }
 
+/// Gives the route the demo's own database, once the OBC has its parameters.
+void describe_demo(Assembly& assembly) {
+  assembly.after_wiring.emplace_back([&assembly] {
+    auto& simulation = assembly.master.simulation();
+    const auto ttc = TtcEquipment::find(simulation);
+    if (const auto route = find_command_route(simulation, ground_id); ttc && route) {
+      (*route)->has_one_sequence = true;
+      if (!(*route)->database) {
+        (*route)->database =
+            std::make_shared<mission::Database>(obc::describe_packets((*ttc)->services()));
+      }
+    }
+  });
+}
+
 void join_ttc(const Node& node, GroundLink& link) {
   if (const auto ttc = TtcEquipment::find(link.simulation())) {
     TtcRadio::join(link, **ttc);
@@ -73,6 +89,9 @@ GroundLink& read_link(const Node& node, Assembly& assembly) {
             "the mission control system is, put it under bench.ground");
   }
   read_packet_database(bus_keys, *link, route);
+  if (!bus) {
+    describe_demo(assembly);
+  }
 
   const auto owner = std::make_shared<std::unique_ptr<GroundLink>>(std::move(link));
   assembly.after_equipment.emplace_back([owner, node, bus, &master = assembly.master] {
@@ -143,6 +162,7 @@ void read_ground(const Node& node, const Node& bench, Assembly& assembly) {
   assembly.after_wiring.emplace_back([&assembly] { check_obc_names(assembly); });
   const auto settings = read_control_settings(bench);
   if (!node) {
+    describe_demo(assembly);
     assembly.after_equipment.emplace_back([=, &master] { reach_ttc(bench, settings, master); });
   } else if (auto& link = read_link(node, assembly); bench) {
     link.on_telemetry = std::bind_front(&MissionControl::send, &add_control(settings, master));

@@ -1,11 +1,11 @@
 // The methods for telecommands and telemetry.
 
-#include "orrery/data/labelled_value.hpp"
 #include "orrery/methods/methods.hpp"
 
 #include <fmt/core.h>
 
 #include "orrery/core/text.hpp"
+#include "orrery/data/labelled_value.hpp"
 #include "orrery/ground/packet_bytes.hpp"
 #include "orrery/ground_module/module.hpp"
 #include "orrery/methods/stream_feed.hpp"
@@ -50,14 +50,8 @@ void uplink(Call& call, pus::Bytes packet) {
   send_telecommand(call, route_of(call), chars_of(packet));
 }
 
-void build_and_uplink(Call& call, pus::MessageType type, pus::Bytes data) {
+void build_and_uplink(Call& call, std::uint16_t apid, pus::MessageType type, pus::Bytes data) {
   auto& route = route_of(call);
-  const auto ttc = TtcEquipment::find(call.simulation());
-  if (!ttc && !call.has("apid")) {
-    throw RpcError{RpcCode::invalid_params, "apid: give that of the flight software"};
-  }
-  const auto apid =
-      packet_field<std::uint16_t>(call, "apid", pus::max_apid, ttc ? (*ttc)->services().apid() : 0);
   const auto flags = packet_field(call, "ack", pus::acknowledge::all, pus::acknowledge::all);
   auto packet =
       pus::begin_packet(pus::TelecommandHeader{apid, route.next_sequence(apid), type, flags});
@@ -65,9 +59,15 @@ void build_and_uplink(Call& call, pus::MessageType type, pus::Bytes data) {
 }
 
 void send_packet(Call& call) {
+  const auto ttc = TtcEquipment::find(call.simulation());
+  if (!ttc && !call.has("apid")) {
+    throw RpcError{RpcCode::invalid_params, "apid: give that of the flight software"};
+  }
+  const auto apid =
+      packet_field<std::uint16_t>(call, "apid", pus::max_apid, ttc ? (*ttc)->services().apid() : 0);
   const auto service = packet_field<std::uint8_t>(call, "service", UINT8_MAX);
   const auto subtype = packet_field<std::uint8_t>(call, "subtype", UINT8_MAX);
-  build_and_uplink(call, pus::message_type(service, subtype),
+  build_and_uplink(call, apid, pus::message_type(service, subtype),
                    packet_bytes(call, "data", pus::max_telecommand_data));
 }
 
@@ -76,14 +76,20 @@ void send_raw_packet(Call& call) {
 }
 
 void set_by_packet(Call& call) {
-  const auto& entry = *value_or_refuse(ttc_of(call).services().catalogue().find(call.text("name")));
-  const auto value = parse_value(entry.type, call.text("value"), entry.definition->labels);
+  const auto& catalogue = ttc_of(call).services().catalogue();
+  const auto& entry = *value_or_refuse(catalogue.find(call.text("name")));
+  const auto value =
+      parse_value(entry.field.type, call.text("value"), catalogue.slot(entry).labels());
   if (!value) {
     throw RpcError{RpcCode::invalid_params, "value: " + value.error().message};
   }
   pus::Packet data;
-  obc::put_value(data.put(std::uint8_t{1}).put(entry.id), *value);
-  build_and_uplink(call, pus::MessageType::set_parameters, data.bytes());
+  if (!entry.field.put(data.put(std::uint8_t{1}).put(entry.id), *value)) {
+    throw RpcError{RpcCode::invalid_params,
+                   fmt::format("value: {} does not fit the raw_type that the SRDB gives {}",
+                               format_value(*value), entry.definition->name)};
+  }
+  build_and_uplink(call, entry.apid, pus::MessageType::set_parameters, data.bytes());
 }
 
 void follow_telemetry(Call& call) {
@@ -142,7 +148,7 @@ std::vector<Method> packet_methods() {
        "Subscribes to the telemetry that reaches the ground from now on.",
        {{"lost", Type::boolean, "Also to what is lost on the way, which has `lost: true`.", false}},
        "`{subscription}`, and then notifications `telemetry` with `time`, `apid`, `sequence`, "
-       "`service`, `subtype`, `name`, `fields`, `hex`, `lost` and `dropped`.",
+       "`service`, `subtype`, `name`, `fields`, `labels`, `hex`, `lost` and `dropped`.",
        follow_telemetry},
   };
 }

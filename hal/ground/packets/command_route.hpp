@@ -17,13 +17,17 @@ struct CommandRoute {
   [[nodiscard]] Uplink uplink(std::string_view packet) const noexcept;
 
   /// For the one thread that builds telecommands for operators.
-  std::uint16_t next_sequence(std::uint16_t apid) { return sequences[apid]++; }
+  std::uint16_t next_sequence(std::uint16_t apid) {
+    return sequences[has_one_sequence ? 0 : apid]++;
+  }
 
   std::string id;
   ServiceId receiver;  ///< A service that has a PacketReceiver.
   std::shared_ptr<const mission::Database> database{};
   std::optional<mission::PacketCrc> crc{};  ///< In place of what the database says.
   const Carriage* carriage = nullptr;       ///< On a bus.
+  /// All APIDs share a count, so that it alone tells which request a report is about.
+  bool has_one_sequence = false;
   std::map<std::uint16_t, std::uint16_t> sequences{};
 };
 

@@ -51,12 +51,26 @@ constexpr std::uint8_t subtype_of(MessageType type) {
   return static_cast<std::uint8_t>(type);
 }
 
-struct ReportKind {
+struct MessageKind {
   MessageType type;
   std::string_view name;
 };
 
-inline constexpr std::array<ReportKind, 13> report_kinds{{
+inline constexpr std::array<MessageKind, 11> request_kinds{{
+    {MessageType::create_housekeeping, "create_housekeeping"},
+    {MessageType::delete_housekeeping, "delete_housekeeping"},
+    {MessageType::enable_housekeeping, "enable_housekeeping"},
+    {MessageType::disable_housekeeping, "disable_housekeeping"},
+    {MessageType::report_housekeeping_once, "report_housekeeping_once"},
+    {MessageType::set_housekeeping_interval, "set_housekeeping_interval"},
+    {MessageType::enable_events, "enable_events"},
+    {MessageType::disable_events, "disable_events"},
+    {MessageType::are_you_alive, "are_you_alive"},
+    {MessageType::report_parameters, "report_parameters"},
+    {MessageType::set_parameters, "set_parameters"},
+}};
+
+inline constexpr std::array<MessageKind, 13> report_kinds{{
     {MessageType::accepted, "accepted"},
     {MessageType::not_accepted, "not accepted"},
     {MessageType::started, "started"},
@@ -97,11 +111,12 @@ enum class Failure : std::uint16_t {
   out_of_range,
   still_enabled,
   no_room,
+  not_reportable,
 };
 
-inline constexpr std::array<std::string_view, 13> failure_names{
+inline constexpr std::array<std::string_view, 14> failure_names{
     "illegal_apid", "bad_length",    "bad_crc",    "unknown_service", "unknown_subtype",
     "bad_data",     "bad_header",    "unknown_id", "id_in_use",       "not_settable",
-    "out_of_range", "still_enabled", "no_room"};
+    "out_of_range", "still_enabled", "no_room",    "not_reportable"};
 
 }  // namespace orrery::pus

@@ -58,15 +58,6 @@ Verdict<Message<Header>> read_message(Bytes bytes, unsigned kind_bits, ReadRest 
 
 }  // namespace
 
-DayTime DayTime::from_epoch_time(Duration epoch_time) noexcept {
-  using namespace std::chrono;
-  constexpr auto origin = sys_days(2000y / 1 / 1) + 12h - sys_days(1958y / 1 / 1);
-  const auto since_1958 = floor<std::chrono::milliseconds>(epoch_time) + origin;
-  const auto whole_days = floor<std::chrono::days>(since_1958);
-  return {0x40, static_cast<std::uint16_t>(whole_days.count()),
-          static_cast<std::uint32_t>((since_1958 - whole_days).count())};
-}
-
 std::uint16_t crc_of(Bytes bytes) noexcept {
   return static_cast<std::uint16_t>(crc16_ccitt.of(bytes));
 }
@@ -80,8 +71,8 @@ Packet begin_packet(const TelemetryHeader& header) noexcept {
       .put(header.count)
       .put(header.destination)
       .put(header.time.preamble)
-      .put(header.time.days)
-      .put(header.time.milliseconds);
+      .put(header.time.seconds)
+      .put(header.time.fraction);
 }
 
 Packet& finish(Packet& packet) noexcept {
@@ -105,8 +96,8 @@ Verdict<Message<TelemetryHeader>> read_telemetry(Bytes bytes) noexcept {
       [](TelemetryHeader& header, std::uint8_t /*time_status*/, FieldReader& fields) {
         header.count = fields.take<std::uint16_t>();
         header.destination = fields.take<std::uint16_t>();
-        header.time = {fields.take<std::uint8_t>(), fields.take<std::uint16_t>(),
-                       fields.take<std::uint32_t>()};
+        header.time = {fields.take<std::uint8_t>(), fields.take<std::uint32_t>(),
+                       fields.take<std::uint16_t>()};
       });
 }
 

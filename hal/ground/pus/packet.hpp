@@ -1,6 +1,7 @@
 #pragma once
 
-#include "orrery/core/time.hpp"
+#include "orrery/core/result.hpp"
+#include "orrery/pus/cuc_time.hpp"
 #include "orrery/pus/fields.hpp"
 #include "orrery/pus/messages.hpp"
 
@@ -29,18 +30,6 @@ inline constexpr std::uint8_t completion = 8;
 inline constexpr std::uint8_t all = 15;
 }  // namespace acknowledge
 
-/// The CCSDS day segmented time code (CCSDS 301.0-B), with its preamble.
-struct DayTime {
-  std::uint8_t preamble = 0;
-  std::uint16_t days = 0;  ///< Since 1958.
-  std::uint32_t milliseconds = 0;
-
-  /// From the time since noon on 1 January 2000. The days wrap in 2137.
-  static DayTime from_epoch_time(Duration epoch_time) noexcept;
-
-  bool operator==(const DayTime&) const = default;
-};
-
 struct TelecommandHeader {
   std::uint16_t apid = 0;
   std::uint16_t sequence = 0;  ///< Wraps at 14 bits.
@@ -55,9 +44,9 @@ struct TelemetryHeader {
   std::uint16_t apid = 0;
   std::uint16_t sequence = 0;  ///< Wraps at 14 bits.
   MessageType type{};
-  std::uint16_t count = 0;  ///< Of the messages of this type.
+  std::uint16_t count = 0;  ///< Of the messages of this type to this destination.
   std::uint16_t destination = 0;
-  DayTime time{};
+  CucTime time{};
 
   bool operator==(const TelemetryHeader&) const = default;
 };

@@ -1,6 +1,7 @@
 #include "orrery/obc/decoding.hpp"
 
 #include "orrery/core/bytes.hpp"
+#include "orrery/data/labelled_value.hpp"
 #include "orrery/obc/events.hpp"
 #include "orrery/obc/obc_settings.hpp"
 
@@ -50,8 +51,16 @@ class Decoder {
 
  private:
   void parameter(std::uint16_t id) {
-    if (const auto found = dictionary_.entries.find(id); found != dictionary_.entries.end()) {
-      decoded_.fields.emplace_back(found->second.name, take_value(data_, found->second.type));
+    const auto found = dictionary_.entries.find(id);
+    if (!data_.require(found != dictionary_.entries.end())) {
+      return;
+    }
+    const auto& [name, field, labels] = found->second;
+    if (const auto value = field.take(data_); value && !data_.failed()) {
+      decoded_.fields.emplace_back(name, *value);
+      if (const auto* label = label_of(*value, labels)) {
+        decoded_.labels[name] = *label;
+      }
     }
   }
 
@@ -74,18 +83,66 @@ class Decoder {
   Decoded& decoded_;
 };
 
+/// `append_item(item)` for each, after their count.
+void append_list(std::string& bytes, const auto& items, const auto& append_item) {
+  append_number(bytes, static_cast<std::uint32_t>(std::ranges::distance(items)));
+  std::ranges::for_each(items, append_item);
+}
+
+void take_list(ByteReader<>& fields, const auto& take_item) {
+  for (auto left = fields.take<std::uint32_t>(); left > 0 && !fields.failed(); --left) {
+    take_item();
+  }
+}
+
+void append_entry(std::string& bytes, const Dictionary::Entry& entry) {
+  const auto append = [&](auto... numbers) { (append_number(bytes, numbers), ...); };
+  const auto& encoding = entry.field.encoding;
+  append_text(bytes, entry.name);
+  append(entry.field.type, encoding.kind, encoding.width, encoding.scale, encoding.offset);
+  append_list(bytes, encoding.polynomial, append);
+  append_list(bytes, encoding.points, [&](auto point) { append(point.first, point.second); });
+  append_list(bytes, entry.labels, [&](const Labels::Label& label) {
+    append(label.low, label.high);
+    append_text(bytes, label.text);
+  });
+}
+
+Dictionary::Entry take_entry(ByteReader<>& fields) {
+  Dictionary::Entry entry{std::string(fields.take_text()),
+                          {fields.take_up_to(ValueType::boolean),
+                           {fields.take_up_to(Encoding::Kind::floating), fields.take<unsigned>(),
+                            fields.take<double>(), fields.take<double>()}},
+                          {}};
+  auto& encoding = entry.field.encoding;
+  take_list(fields, [&] { encoding.polynomial.push_back(fields.take<double>()); });
+  take_list(fields, [&] {
+    const auto raw = fields.take<double>();
+    encoding.points.emplace_back(raw, fields.take<double>());
+  });
+  take_list(fields, [&] {
+    Labels::Label label{fields.take<std::int64_t>(), fields.take<std::int64_t>(),
+                        std::string(fields.take_text())};
+    fields.require(entry.labels.add(std::move(label)).has_value());
+  });
+  fields.require(encoding.check().has_value());
+  return entry;
+}
+
 }  // namespace
 
 Dictionary::Dictionary(const Catalogue& catalogue) {
   for (const auto& entry : catalogue.entries()) {
-    entries[entry.id] = {entry.definition->name, entry.type};
+    entries[entry.id] = {entry.definition->name, entry.field, catalogue.slot(entry).labels()};
   }
 }
 
 Dictionary::Dictionary(std::string_view setup) {
   for (ByteReader fields(setup); !fields.is_at_end();) {
-    auto& entry = entries[fields.take<std::uint16_t>()];
-    entry = {std::string(fields.take_text()), fields.take_up_to(ValueType::boolean)};
+    const auto id = fields.take<std::uint16_t>();
+    if (auto entry = take_entry(fields); !fields.failed()) {
+      entries[id] = std::move(entry);
+    }
   }
 }
 
@@ -93,8 +150,7 @@ std::string Dictionary::setup() const {
   std::string bytes;
   for (const auto& [id, entry] : entries) {
     append_number(bytes, id);
-    append_text(bytes, entry.name);
-    append_number(bytes, entry.type);
+    append_entry(bytes, entry);
   }
   return bytes;
 }

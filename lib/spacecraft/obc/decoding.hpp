@@ -13,7 +13,8 @@ namespace orrery::obc {
 struct Dictionary {
   struct Entry {
     std::string name;
-    ValueType type;
+    ValueField field;
+    Labels labels;
   };
 
   Dictionary(const Catalogue& catalogue);
@@ -30,6 +31,7 @@ struct Decoded {
   pus::TelemetryHeader header;
   std::string_view name;
   std::vector<std::pair<std::string, Value>> fields;
+  std::map<std::string, std::string> labels{};  ///< Of the parameters whose value has one.
 };
 
 /// It allocates, so it is not for the scheduler thread. What it cannot read, it leaves out.

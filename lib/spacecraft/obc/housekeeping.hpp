@@ -1,7 +1,7 @@
 #pragma once
 
 #include "orrery/obc/obc_settings.hpp"
-#include "orrery/obc/outbox.hpp"
+#include "orrery/obc/request.hpp"
 
 namespace orrery::obc {
 
@@ -10,31 +10,36 @@ class Housekeeping {
  public:
   static constexpr std::size_t max_structures = 16;
 
+  struct Structure {
+    std::uint16_t id = 0;
+    std::uint16_t apid = 0;  ///< Of its reports.
+    Duration every{};
+    IdList parameters{};
+    SimTime due = never;  ///< Never, while it is disabled.
+  };
+
   Housekeeping(const Catalogue& catalogue, Outbox& outbox)
       : catalogue_(catalogue), outbox_(outbox) {}
 
   /// For loading only. It is enabled, and first due at `start`.
   Result<> define(const HousekeepingSettings& settings, SimTime start);
 
+  /// On the scheduler thread, or while loading.
+  [[nodiscard]] std::span<const Structure> structures() const noexcept {
+    return std::span(structures_).first(size_);
+  }
+
   void report_due(SimTime now) noexcept;
 
-  /// Whether a request of this service can be carried out in full.
-  [[nodiscard]] pus::Verdict<> check(pus::MessageType type, pus::Bytes data) const noexcept;
-
-  /// It has passed check().
-  void execute(const pus::Message<pus::TelecommandHeader>& request, SimTime now) noexcept;
+  /// A request of this service.
+  void serve(Request& request, SimTime now) noexcept;
 
   void transfer(StateArchive& archive) { archive(structures_, size_); }
 
  private:
-  struct Structure {
-    std::uint16_t id = 0;
-    Duration every{};
-    IdList parameters{};
-    SimTime due = never;  ///< Never, while it is disabled.
-  };
-
-  [[nodiscard]] pus::Verdict<Structure> read_structure(pus::Bytes data) const noexcept;
+  [[nodiscard]] pus::Verdict<Structure> read_structure(const Request& request) const noexcept;
+  /// One instruction of a request that lists structures.
+  void instruct(Request& request, pus::FieldReader& fields, SimTime now) noexcept;
   /// Its index, or size_.
   [[nodiscard]] std::size_t find(std::uint16_t id) const noexcept;
   void report(const Structure& structure, std::uint16_t destination) noexcept;

@@ -27,7 +27,7 @@ class ObcEquipment : public Equipment {
   void declare_routes(Routes& routes) const override;
   void on_tick(const Tick& tick) override;
   void transfer(StateArchive& archive) override;
-  [[nodiscard]] Attempt<std::uint32_t> state_version() const noexcept override { return 1; }
+  [[nodiscard]] Attempt<std::uint32_t> state_version() const noexcept override { return 2; }
 
  private:
   /// An int port whose every command counts, even one that repeats the last.

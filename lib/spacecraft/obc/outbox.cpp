@@ -1,5 +1,7 @@
 #include "orrery/obc/outbox.hpp"
 
+#include <algorithm>
+
 #include <fmt/core.h>
 
 namespace orrery::obc {
@@ -11,27 +13,63 @@ constexpr WarningKind outbox_full{
                          obc, Outbox::capacity);
     }};
 
+constexpr WarningKind counters_forgotten{
+    "counter_restarted", [](std::string_view obc, const Evidence& evidence) {
+      return fmt::format(
+          "{} keeps message type counters for {} pairs of an APID and a destination, and has "
+          "forgotten those of destination {}; send from fewer source ids",
+          obc, Outbox::max_addresses, evidence.integers[0]);
+    }};
+
+constexpr WarningKind date_wrapped{
+    "date_wrapped", [](std::string_view obc, const Evidence& /*unused*/) {
+      return fmt::format(
+          "the time in {}'s telemetry is wrong, as it holds only dates from 6 January 1980 to "
+          "February 2116; change simulation.epoch",
+          obc);
+    }};
+
 }  // namespace
 
-Report* Outbox::begin(pus::MessageType type, std::uint16_t destination) noexcept {
+Report* Outbox::begin(pus::MessageType type, const Address& address) noexcept {
   // A packet that is dropped still takes its numbers, so the ground sees the gap.
   const auto now = simulation_.timeline.now();
-  const pus::TelemetryHeader header{
-      apid_,       sequence_++,
-      type,        counts_[pus::report_index(type)]++,
-      destination, pus::DayTime::from_epoch_time(simulation_.settings.calendar.epoch_time(now))};
+  const auto date = simulation_.settings.calendar.epoch_time(now);
+  const pus::TelemetryHeader header{.apid = address.apid,
+                                    .sequence = sequences_[address.apid]++,
+                                    .type = type,
+                                    .count = counters_of(address).counts[pus::report_index(type)]++,
+                                    .destination = address.destination,
+                                    .time = pus::CucTime::from_epoch_time(date)};
   if (!is_open_) {
     return nullptr;
   }
   if (queue_.room() == 0) {
-    simulation_.notices.warn(outbox_full, owner_);
+    warn(outbox_full);
     return nullptr;
+  }
+  if (!pus::CucTime::holds(date)) {
+    warn(date_wrapped);
   }
   return &(queue_.append() = {now, pus::begin_packet(header), {}});
 }
 
+Outbox::Counters& Outbox::counters_of(const Address& address) noexcept {
+  const auto used = std::span(counters_).first(addresses_);
+  auto index =
+      static_cast<std::size_t>(std::ranges::find(used, address, &Counters::address) - used.begin());
+  if (index == max_addresses) {
+    warn(counters_forgotten, {.integers = {counters_.back().address.destination}});
+    counters_[--index] = {address, {}};
+  } else if (index == addresses_) {
+    counters_[addresses_++] = {address, {}};
+  }
+  std::rotate(counters_.begin(), counters_.begin() + index, counters_.begin() + index + 1);
+  return counters_.front();
+}
+
 void Outbox::transfer(StateArchive& archive) {
-  archive(sequence_, counts_);
+  archive(sequences_, counters_, addresses_);
   queue_.transfer(archive);
 }
 

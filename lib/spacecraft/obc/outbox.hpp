@@ -14,22 +14,30 @@ struct Report {
   IdList layout;
 };
 
+/// The application process that sends a report, and the one on the ground that it is for.
+struct Address {
+  std::uint16_t apid = 0;
+  std::uint16_t destination = 0;
+
+  bool operator==(const Address&) const = default;
+};
+
 /// Numbers and stamps telemetry, and keeps it until the TTC takes it.
 class Outbox {
  public:
   static constexpr std::size_t capacity = 256;
+  static constexpr std::size_t max_addresses = 256;
 
   /// `owner` lasts as long as the run.
-  Outbox(Simulation& simulation, std::string_view owner, std::uint16_t apid)
-      : simulation_(simulation), owner_(owner), apid_(apid) {}
+  Outbox(Simulation& simulation, std::string_view owner) : simulation_(simulation), owner_(owner) {}
 
   /// Without a TTC, telemetry goes nowhere and is not kept.
   void open() noexcept { is_open_ = true; }
 
   /// `fill(report)` puts its data.
   template <class Fill>
-  void send(pus::MessageType type, std::uint16_t destination, Fill fill) noexcept {
-    if (auto* report = begin(type, destination)) {
+  void send(pus::MessageType type, const Address& address, Fill fill) noexcept {
+    if (auto* report = begin(type, address)) {
       fill(*report);
       pus::finish(report->packet);
     }
@@ -43,17 +51,29 @@ class Outbox {
     }
   }
 
+  /// About the OBC.
+  void warn(const WarningKind& kind, const Evidence& evidence = {}) noexcept {
+    simulation_.notices.warn(kind, owner_, evidence);
+  }
+
   void transfer(StateArchive& archive);
 
  private:
-  Report* begin(pus::MessageType type, std::uint16_t destination) noexcept;
+  /// The message type counters of one address.
+  struct Counters {
+    Address address;
+    std::array<std::uint16_t, pus::report_kinds.size()> counts;
+  };
+
+  Report* begin(pus::MessageType type, const Address& address) noexcept;
+  Counters& counters_of(const Address& address) noexcept;
 
   Simulation& simulation_;
   std::string_view owner_;
-  std::uint16_t apid_;
   bool is_open_ = false;
-  std::uint16_t sequence_ = 0;
-  std::array<std::uint16_t, pus::report_kinds.size()> counts_{};
+  std::array<std::uint16_t, pus::max_apid + 1> sequences_{};
+  std::array<Counters, max_addresses> counters_{};  ///< The one that was used last comes first.
+  std::size_t addresses_ = 0;
   mil1553::FixedQueue<Report> queue_{capacity};
 };
 

@@ -2,44 +2,21 @@
 
 #include <algorithm>
 
-#include <fmt/core.h>
-
 namespace orrery::obc {
 namespace {
 
 using pus::Failure;
 using pus::MessageType;
 
-constexpr WarningKind telecommand_rejected{
-    "telecommand_rejected", [](std::string_view obc, const Evidence& evidence) {
-      return fmt::format("{} rejected a telecommand: {}", obc, evidence.words[0]);
-    }};
-
-constexpr std::array known_requests{MessageType::create_housekeeping,
-                                    MessageType::delete_housekeeping,
-                                    MessageType::enable_housekeeping,
-                                    MessageType::disable_housekeeping,
-                                    MessageType::report_housekeeping_once,
-                                    MessageType::set_housekeeping_interval,
-                                    MessageType::enable_events,
-                                    MessageType::disable_events,
-                                    MessageType::are_you_alive,
-                                    MessageType::report_parameters,
-                                    MessageType::set_parameters};
-
-/// The ids of a request that is nothing but a list of them.
-pus::Verdict<IdList> ids_in(pus::Bytes data) {
-  pus::FieldReader fields(data);
+/// The ids of a request that is nothing but a list of them. If it is not, it is refused.
+IdList ids_in(Request& request) {
+  pus::FieldReader fields(request.data());
   const auto ids = IdList::take(fields);
-  return fields.fitted() ? ids : pus::rejection(Failure::bad_data);
-}
-
-template <class IsKnown>
-pus::Verdict<> check_ids(pus::Bytes data, IsKnown is_known) {
-  return ids_in(data).and_then([&](const IdList& ids) {
-    return std::ranges::all_of(ids, is_known) ? pus::Verdict<>()
-                                              : pus::rejection(Failure::unknown_id);
-  });
+  if (!ids || !fields.fitted()) {
+    request.refuse(Failure::bad_data);
+    return {};
+  }
+  return *ids;
 }
 
 }  // namespace
@@ -73,125 +50,128 @@ PacketServices::Tally PacketServices::step(SimTime now) noexcept {
 void PacketServices::raise(Event event, std::uint16_t detail) noexcept {
   const auto index = index_of(event);
   if (!is_event_disabled_[index]) {
-    outbox_.send(event_kinds[index].report, 0, [&](Report& report) {
+    outbox_.send(event_kinds[index].report, {apid(), 0}, [&](Report& report) {
       report.packet.put(static_cast<std::uint16_t>(index + 1)).put(detail);
     });
   }
 }
 
-/// Takes a telecommand through the three stages of service 1.
 bool PacketServices::serve(pus::Bytes packet, SimTime now) noexcept {
-  const auto request = pus::read_telecommand(packet);
-  const auto header = request ? request->header : pus::TelecommandHeader();
-  const auto passes = [&](const pus::Verdict<>& verdict, std::uint8_t stage, MessageType success,
-                          MessageType failed) {
-    if (!verdict) {
-      outbox_.send(failed, header.source, [&](Report& report) {
-        report.packet.put(pus::request_id(packet)).put(static_cast<std::uint16_t>(verdict.error()));
-      });
-      simulation_.notices.warn(telecommand_rejected, owner_,
-                               {.words = {pus::failure_names[index_of(verdict.error())]}});
-    } else if ((header.acknowledgements & stage) != 0) {
-      outbox_.send(success, header.source,
-                   [&](Report& report) { report.packet.put(pus::request_id(packet)); });
-    }
-    return verdict.has_value();
-  };
-  using enum MessageType;
-  return passes(request ? accept(header) : pus::rejection(request.error()),
-                pus::acknowledge::acceptance, accepted, not_accepted) &&
-         passes(check(*request), pus::acknowledge::start, started, not_started) &&
-         passes(execute(*request, now), pus::acknowledge::completion, completed, not_completed);
+  const auto read = pus::read_telecommand(packet);
+  const auto message = read.value_or(pus::Message<pus::TelecommandHeader>{{.apid = apid()}, {}});
+  Request request(message, pus::request_id(packet),
+                  hosts(message.header.apid) ? message.header.apid : apid(), outbox_);
+  if (!request.accept(read ? accept(message.header) : pus::rejection(read.error()))) {
+    return false;
+  }
+  execute(request, now);
+  return request.complete();
+}
+
+bool PacketServices::hosts(std::uint16_t process) const noexcept {
+  return std::ranges::binary_search(catalogue_.apids(), process);
 }
 
 pus::Verdict<> PacketServices::accept(const pus::TelecommandHeader& header) const noexcept {
-  if (header.apid != apid_) {
+  if (!hosts(header.apid)) {
     return pus::rejection(Failure::illegal_apid);
   }
-  if (std::ranges::count(known_requests, header.type) == 0) {
-    const auto service = pus::service_of(header.type);
-    const bool is_provided = service == pus::service_of(MessageType::accepted) ||
-                             std::ranges::count(known_requests, service, pus::service_of) > 0;
+  const auto service = pus::service_of(header.type);
+  if (service == pus::service_of(MessageType::enable_events) && header.apid != apid()) {
+    return pus::rejection(Failure::unknown_service);
+  }
+  if (std::ranges::count(pus::request_kinds, header.type, &pus::MessageKind::type) == 0) {
+    const bool is_provided = std::ranges::any_of(
+        pus::report_kinds, [&](const auto& kind) { return pus::service_of(kind.type) == service; });
     return pus::rejection(is_provided ? Failure::unknown_subtype : Failure::unknown_service);
   }
   return {};
 }
 
-template <class Visit>
-pus::Verdict<> PacketServices::for_each_setting(pus::Bytes data, Visit visit) const noexcept {
-  pus::FieldReader fields(data);
-  const std::size_t count = fields.take<std::uint8_t>();
-  if (count == 0 || count > max_items) {
-    return pus::rejection(Failure::bad_data);
-  }
-  for (std::size_t index = 0; index < count; ++index) {
-    const auto* entry = catalogue_.find(fields.take<std::uint16_t>());
-    const auto value = entry != nullptr ? take_value(fields, entry->type) : Value();
-    if (fields.failed() || entry == nullptr) {
-      return pus::rejection(fields.failed() ? Failure::bad_data : Failure::unknown_id);
-    }
-    if (const auto done = catalogue_.prepare(*entry, value).and_then(visit); !done) {
-      return done;
-    }
-  }
-  return fields.fitted() ? pus::Verdict<>() : pus::rejection(Failure::bad_data);
-}
-
-pus::Verdict<> PacketServices::check(const Request& request) const noexcept {
-  switch (request.header.type) {
+void PacketServices::execute(Request& request, SimTime now) noexcept {
+  switch (request.type()) {
     case MessageType::are_you_alive:
-      return request.data.empty() ? pus::Verdict<>() : pus::rejection(Failure::bad_data);
+      return test_connection(request);
     case MessageType::enable_events:
     case MessageType::disable_events:
-      return check_ids(request.data,
-                       [](std::size_t id) { return id >= 1 && id <= event_kinds.size(); });
+      return switch_events(request);
     case MessageType::report_parameters:
-      return check_ids(request.data,
-                       [this](std::uint16_t id) { return catalogue_.find(id) != nullptr; });
+      return report_parameters(request);
     case MessageType::set_parameters:
-      return for_each_setting(request.data,
-                              [](const Command& /*command*/) { return pus::Verdict<>(); });
+      return set_parameters(request, now);
     default:
-      return housekeeping_.check(request.header.type, request.data);
+      return housekeeping_.serve(request, now);
   }
 }
 
-pus::Verdict<> PacketServices::execute(const Request& request, SimTime now) noexcept {
-  switch (const auto type = request.header.type) {
-    case MessageType::are_you_alive:
-      outbox_.send(MessageType::alive, request.header.source, [](Report& /*report*/) {});
-      return {};
-    case MessageType::enable_events:
-    case MessageType::disable_events: {
-      const auto ids = *ids_in(request.data);
-      for (const auto id : ids) {
-        is_event_disabled_[id - 1] = type == MessageType::disable_events;
-      }
-      return {};
+void PacketServices::test_connection(Request& request) noexcept {
+  if (!request.data().empty()) {
+    return request.refuse(Failure::bad_data);
+  }
+  request.start();
+  outbox_.send(MessageType::alive, request.reply(), [](Report& /*report*/) {});
+}
+
+void PacketServices::switch_events(Request& request) noexcept {
+  for (const auto id : ids_in(request)) {
+    if (id >= 1 && id <= event_kinds.size()) {
+      request.start();
+      is_event_disabled_[id - 1] = request.type() == MessageType::disable_events;
+    } else {
+      request.refuse(Failure::unknown_id);
     }
-    case MessageType::report_parameters:
-      report_parameters(request);
-      return {};
-    case MessageType::set_parameters:
-      // By way of the schedule, which fires when all have stepped. So every model sees the value at
-      // its next step, wherever it stands in the list and in whichever process it runs.
-      return for_each_setting(request.data, [&](const Command& command) {
-        return simulation_.schedule.add(now, command, SourceId(owner_))
-                   ? pus::Verdict<>()
-                   : pus::rejection(Failure::no_room);
-      });
-    default:
-      housekeeping_.execute(request, now);
-      return {};
   }
 }
 
-void PacketServices::report_parameters(const Request& request) noexcept {
-  const auto ids = *ids_in(request.data);
-  outbox_.send(MessageType::parameters, request.header.source, [&](Report& report) {
-    report.packet.put(static_cast<std::uint8_t>(ids.size()));
-    for (const auto id : ids) {
-      put_value(report.packet.put(id), catalogue_.read(*catalogue_.find(id)));
+void PacketServices::report_parameters(Request& request) noexcept {
+  IdList known;
+  for (const auto id : ids_in(request)) {
+    if (catalogue_.find(id, request.reply().apid) != nullptr) {
+      request.start();
+      known.add(id);
+    } else {
+      request.refuse(Failure::unknown_id);
+    }
+  }
+  if (request.has_started()) {
+    outbox_.send(MessageType::parameters, request.reply(), [&](Report& report) {
+      report.packet.put(static_cast<std::uint8_t>(known.size()));
+      for (const auto id : known) {
+        catalogue_.put(*catalogue_.find(id, apid()), report.packet.put(id));
+      }
+    });
+  }
+}
+
+template <class Visit>
+bool PacketServices::for_each_setting(const Request& request, Visit visit) const noexcept {
+  pus::FieldReader fields(request.data());
+  const std::size_t count = fields.take<std::uint8_t>();
+  fields.require(count > 0 && count <= max_items);
+  for (std::size_t index = 0; index < count && !fields.failed(); ++index) {
+    const auto* entry = catalogue_.find(fields.take<std::uint16_t>(), apid());
+    visit(entry, entry != nullptr ? entry->field.take(fields) : std::nullopt);
+    if (entry == nullptr) {
+      return !fields.failed();
+    }
+  }
+  return fields.fitted();
+}
+
+void PacketServices::set_parameters(Request& request, SimTime now) noexcept {
+  if (!for_each_setting(request, [](const auto* /*entry*/, const auto& /*value*/) {})) {
+    return request.refuse(Failure::bad_data);
+  }
+  for_each_setting(request, [&](const Catalogue::Entry* entry, const std::optional<Value>& value) {
+    if (entry == nullptr || !catalogue_.reaches(request.reply().apid, entry->apid)) {
+      return request.refuse(Failure::unknown_id);
+    }
+    const auto command =
+        value ? catalogue_.prepare(*entry, *value) : pus::rejection(Failure::out_of_range);
+    // By way of the schedule, which fires when all have stepped. So every model sees the value at
+    // its next step, wherever it stands in the list and in whichever process it runs.
+    if (request.start(command) && !simulation_.schedule.add(now, *command, SourceId(owner_))) {
+      request.fail(Failure::no_room);
     }
   });
 }

@@ -5,9 +5,7 @@
 
 namespace orrery::obc {
 
-/// The OBC's application process: PUS services 1, 3, 5, 17 and 20.
-///
-/// A request is checked in full before any of it is carried out, so one that fails changes nothing.
+/// The OBC's application processes, with PUS services 1, 3, 17 and 20. Its own also has service 5.
 class PacketServices {
  public:
   static constexpr std::size_t inbox_capacity = 64;
@@ -20,7 +18,7 @@ class PacketServices {
 
   /// `owner` lasts as long as the run.
   PacketServices(Simulation& simulation, std::string_view owner, std::uint16_t apid)
-      : simulation_(simulation), owner_(owner), apid_(apid), outbox_(simulation, owner, apid) {}
+      : simulation_(simulation), owner_(owner), catalogue_(apid), outbox_(simulation, owner) {}
 
   /// Once all equipment is there.
   Result<> bind(const std::vector<HousekeepingSettings>& structures);
@@ -33,28 +31,30 @@ class PacketServices {
 
   void raise(Event event, std::uint16_t detail = 0) noexcept;
 
-  [[nodiscard]] std::uint16_t apid() const noexcept { return apid_; }
+  [[nodiscard]] std::uint16_t apid() const noexcept { return catalogue_.own_apid(); }
   [[nodiscard]] const Catalogue& catalogue() const noexcept { return catalogue_; }
+  [[nodiscard]] const Housekeeping& housekeeping() const noexcept { return housekeeping_; }
   [[nodiscard]] Outbox& outbox() noexcept { return outbox_; }
 
   void transfer(StateArchive& archive);
 
  private:
-  using Request = pus::Message<pus::TelecommandHeader>;
-
   bool serve(pus::Bytes packet, SimTime now) noexcept;
+  [[nodiscard]] bool hosts(std::uint16_t process) const noexcept;
   [[nodiscard]] pus::Verdict<> accept(const pus::TelecommandHeader& header) const noexcept;
-  [[nodiscard]] pus::Verdict<> check(const Request& request) const noexcept;
-  pus::Verdict<> execute(const Request& request, SimTime now) noexcept;
-  void report_parameters(const Request& request) noexcept;
+  void execute(Request& request, SimTime now) noexcept;
+  void test_connection(Request& request) noexcept;
+  void switch_events(Request& request) noexcept;
+  void report_parameters(Request& request) noexcept;
+  void set_parameters(Request& request, SimTime now) noexcept;
 
-  /// Calls `visit(command)` for each setting of a request, up to the first that fails.
+  /// Calls `visit(entry, value)` for each setting of a request, and returns whether its data have
+  /// the right size. An unknown id has a null entry. It comes last, as its value's size is unknown.
   template <class Visit>
-  pus::Verdict<> for_each_setting(pus::Bytes data, Visit visit) const noexcept;
+  bool for_each_setting(const Request& request, Visit visit) const noexcept;
 
   Simulation& simulation_;
   std::string_view owner_;
-  std::uint16_t apid_;
   Catalogue catalogue_;
   Outbox outbox_;
   Housekeeping housekeeping_{catalogue_, outbox_};

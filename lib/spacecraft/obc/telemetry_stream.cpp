@@ -50,6 +50,7 @@ class PacketDecoder final : public StreamDecoder {
             {"sequence", decoded.header.sequence},
             {"hex", pus::format_hex(report.packet.bytes())},
             {"fields", values_of(decoded)},
+            {"labels", labels_of(decoded)},
             {"lost", is_lost(record)}};
   }
 
@@ -78,6 +79,14 @@ class PacketDecoder final : public StreamDecoder {
       values.push_back({name, FieldValue(value)});
     }
     return values;
+  }
+
+  static FieldValue labels_of(const obc::Decoded& decoded) {
+    FieldValue::Object labels;
+    for (const auto& [name, label] : decoded.labels) {
+      labels.push_back({name, label});
+    }
+    return labels;
   }
 
   obc::Dictionary dictionary_;
@@ -116,6 +125,7 @@ std::vector<StreamField> packet_fields() {
                        words("mode", obc::mode_names),
                        {"terminal"}},
            .is_gist = true},
+          {"labels", Type::values},
           {"lost", Type::flag, number_at<std::uint8_t, 0>, "Lost"}};
 }
 
@@ -153,10 +163,28 @@ std::vector<FieldValue::Object> keys_of_report(pus::MessageType type,
   return kinds;
 }
 
+/// The labels that a type of report can have, by parameter.
+FieldValue::Object labels_of_report(pus::MessageType type, const obc::Catalogue& catalogue) {
+  FieldValue::Object keys;
+  if (type == pus::MessageType::housekeeping || type == pus::MessageType::parameters) {
+    for (const auto& entry : catalogue.entries()) {
+      FieldValue::List texts;
+      for (const auto& label : catalogue.slot(entry).labels()) {
+        texts.emplace_back(label.text);
+      }
+      if (!texts.empty()) {
+        keys.push_back({entry.definition->name, std::move(texts)});
+      }
+    }
+  }
+  return keys;
+}
+
 }  // namespace
 
 const StreamCodec telemetry_codec{
     .name = "pus",
+    .version = 2,
     .header_size = packet_offset,
     .max_size = max_packet_record,
     .fields = packet_fields(),
@@ -185,18 +213,23 @@ void TelemetryStream::publish(const obc::Report& report, bool is_lost) noexcept 
 
 std::vector<FieldValue::Object> TelemetryStream::kinds(const StreamFilter& filter) const {
   using List = FieldValue::List;
+  const auto& catalogue = services_.catalogue();
+  const List apids(catalogue.apids().begin(), catalogue.apids().end());
   std::vector<FieldValue::Object> kinds;
   for (const auto& [type, name] : pus::report_kinds) {
     if (!filter.allows("service", pus::service_of(type)) ||
         !filter.allows("subtype", pus::subtype_of(type))) {
       continue;
     }
-    for (auto& keys : keys_of_report(type, services_.catalogue())) {
+    const bool is_event =
+        pus::service_of(type) == pus::service_of(pus::MessageType::informative_event);
+    for (auto& keys : keys_of_report(type, catalogue)) {
       kinds.push_back({{"service", List{pus::service_of(type)}},
                        {"subtype", List{pus::subtype_of(type)}},
                        {"name", List{name}},
-                       {"apid", List{services_.apid()}},
-                       {"fields", std::move(keys)}});
+                       {"apid", is_event ? List{services_.apid()} : apids},
+                       {"fields", std::move(keys)},
+                       {"labels", labels_of_report(type, catalogue)}});
     }
   }
   return kinds;
