@@ -39,9 +39,9 @@ void declare(CLI::App& app, const Argument& argument, Arguments& given) {
 }
 
 std::vector<Subcommand> all_commands() {
-  std::vector<Subcommand> commands{run_command(),    check_command(),  decode_command(),
-                                   encode_command(), doctor_command(), worker_command(),
-                                   debug_command()};
+  std::vector<Subcommand> commands{run_command(),    check_command(), decode_command(),
+                                   encode_command(), xtce_command(),  doctor_command(),
+                                   worker_command(), debug_command()};
   for (auto more :
        {campaign_commands(), replay_commands(), run_file_commands(), trace_commands(),
         console_commands(), bus_commands(), card_commands(), fmu_commands(), verb_commands(),

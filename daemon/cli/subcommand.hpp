@@ -56,6 +56,7 @@ Subcommand decode_command();
 Subcommand doctor_command();
 Subcommand encode_command();
 Subcommand worker_command();
+Subcommand xtce_command();
 std::vector<Subcommand> bus_commands();
 std::vector<Subcommand> card_commands();
 std::vector<Subcommand> emulator_commands();

@@ -100,7 +100,25 @@ Encoding read_calibrator(Element holder, const Encoding& raw) {
   } else {
     read_formula(calibrator, encoding);
   }
+  if (holder.word("name", "") == inverse_calibrator_name) {
+    if (!encoding.polynomial.empty() || !encoding.formula.empty() || encoding.has_steps) {
+      holder.fail("only a line or points can lead from the value to the raw value");
+    }
+    encoding = inverse_of(std::move(encoding));
+  }
   return checked_encoding(calibrator, std::move(encoding));
+}
+
+Encoding inverse_of(Encoding encoding) {
+  encoding.offset = encoding.offset == 0 ? 0 : -encoding.offset / encoding.scale;
+  encoding.scale = 1 / encoding.scale;
+  for (auto& [from, to] : encoding.points) {
+    std::swap(from, to);
+  }
+  std::ranges::sort(encoding.points);
+  const auto level = std::ranges::unique(encoding.points, {}, &std::pair<double, double>::first);
+  encoding.points.erase(level.begin(), level.end());
+  return encoding;
 }
 
 Encoding checked_encoding(Element where, Encoding encoding) {
