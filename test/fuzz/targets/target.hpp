@@ -28,6 +28,8 @@ Target checkpoint_target();
 Target dbc_target();
 Target elf_target();
 Target fmu_target();
+Target icd_target();
+Target mib_target();
 Target peer_target();
 Target pus_target();
 Target request_target();
@@ -36,12 +38,14 @@ Target scenario_target();
 Target slcan_target();
 Target ssdtp2_target();
 Target time_target();
+Target xtce_target();
 
 inline std::vector<Target> all_targets() {
-  return {candump_target(), chapter10_target(), checkpoint_target(), dbc_target(),
-          elf_target(),     fmu_target(),       peer_target(),       pus_target(),
-          request_target(), rmap_target(),      scenario_target(),   slcan_target(),
-          ssdtp2_target(),  time_target()};
+  return {candump_target(),  chapter10_target(), checkpoint_target(), dbc_target(),
+          elf_target(),      fmu_target(),       icd_target(),        mib_target(),
+          peer_target(),     pus_target(),       request_target(),    rmap_target(),
+          scenario_target(), slcan_target(),     ssdtp2_target(),     time_target(),
+          xtce_target()};
 }
 
 inline void require(bool holds, const std::string& what) {
