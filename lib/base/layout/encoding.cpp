@@ -10,6 +10,7 @@
 #include <optional>
 
 #include "orrery/layout/formula.hpp"
+#include "orrery/layout/raw_numbers.hpp"
 
 namespace orrery {
 namespace {
@@ -197,6 +198,16 @@ Fit<double> uncalibrated(const Encoding& encoding, double value) noexcept {
                        std::abs(value - at(nearest)) < step / 2};
 }
 
+[[gnu::noinline]] Fit<std::uint64_t> bits_of_calibrated(const Encoding& encoding,
+                                                        double value) noexcept {
+  const auto [raw, is_found] = uncalibrated(encoding, value);
+  auto encoded = bits_of_raw(encoding, raw);
+  // Rounding can lead to a raw number that has no value.
+  encoded.fits &=
+      is_found && std::isnan(real_of(encoding.decode(encoded.value))) == std::isnan(value);
+  return encoded;
+}
+
 }  // namespace
 
 Result<> Encoding::check() const {
@@ -260,18 +271,15 @@ Fit<std::uint64_t> Encoding::encode(const Number& value) const noexcept {
     return encode_raw(value);
   }
   const auto real = real_of(value);
-  if (!is_calibrated()) {
-    const auto raw = (real - offset) / scale;
-    if (std::isinf(raw) && std::isfinite(real)) {
-      return {encode_raw(std::copysign(std::numeric_limits<double>::max(), raw)).value, false};
-    }
-    return encode_raw(raw);
+  if (is_calibrated()) {
+    return bits_of_calibrated(*this, real);
   }
-  const auto [raw, is_found] = uncalibrated(*this, real);
-  auto encoded = encode_raw(raw);
-  // Rounding can lead to a raw number that has no value.
-  encoded.fits &= is_found && std::isnan(real_of(decode(encoded.value))) == std::isnan(real);
-  return encoded;
+  const auto raw = (real - offset) / scale;
+  if (std::isinf(raw) && std::isfinite(real)) {
+    return {bits_of_raw(*this, std::copysign(std::numeric_limits<double>::max(), raw)).value,
+            false};
+  }
+  return bits_of_raw(*this, raw);
 }
 
 double Encoding::calibrated(double raw) const noexcept {

@@ -1,10 +1,10 @@
 // The part of Encoding that lies between a field's bits and its raw number.
 
+#include "orrery/layout/raw_numbers.hpp"
+
 #include <algorithm>
 #include <cmath>
 #include <limits>
-
-#include "orrery/layout/encoding.hpp"
 
 namespace orrery {
 namespace {
@@ -13,7 +13,8 @@ using Kind = Encoding::Kind;
 using Limits = std::numeric_limits<std::int64_t>;
 
 /// The nearest integer from `least` to `most`, in two's complement.
-Fit<std::uint64_t> rounded_into(double number, std::int64_t least, std::uint64_t most) noexcept {
+[[gnu::always_inline]] inline Fit<std::uint64_t> rounded_into(double number, std::int64_t least,
+                                                              std::uint64_t most) noexcept {
   if (std::abs(number) < 0x1p52) {  // Nearly all are, and so are spared a call of std::round().
     const auto nearest = static_cast<std::int64_t>(number + std::copysign(0.5 - 0x1p-54, number));
     if (nearest >= least && std::cmp_less_equal(nearest, most)) {
@@ -41,7 +42,8 @@ unsigned bits_of_digit(const Encoding& encoding) noexcept {
   return encoding.kind == Kind::bcd ? 8 : 4;
 }
 
-std::pair<std::int64_t, std::uint64_t> whole_range(const Encoding& encoding) noexcept {
+[[gnu::always_inline]] inline std::pair<std::int64_t, std::uint64_t> whole_range(
+    const Encoding& encoding) noexcept {
   const auto half = encoding.mask() >> 1U;
   switch (encoding.kind) {
     case Kind::signed_integer:
@@ -63,7 +65,8 @@ std::pair<std::int64_t, std::uint64_t> whole_range(const Encoding& encoding) noe
 }
 
 /// `whole` is in two's complement, and in the encoding's range.
-std::uint64_t bits_of_whole(const Encoding& encoding, std::uint64_t whole) noexcept {
+[[gnu::always_inline]] inline std::uint64_t bits_of_whole(const Encoding& encoding,
+                                                          std::uint64_t whole) noexcept {
   const bool is_negative = static_cast<std::int64_t>(whole) < 0;
   switch (encoding.kind) {
     case Kind::sign_magnitude:
@@ -203,19 +206,27 @@ Number Encoding::rare_raw_number(std::uint64_t raw) const noexcept {
   }
 }
 
+Fit<std::uint64_t> bits_of_raw(const Encoding& encoding, double raw) noexcept {
+  if (encoding.is_float()) {
+    return as_float(encoding, raw);
+  }
+  const auto [least, most] = whole_range(encoding);
+  const auto [nearest, fits] = rounded_into(raw, least, most);
+  return {bits_of_whole(encoding, nearest), fits};
+}
+
 Fit<std::uint64_t> Encoding::encode_raw(const Number& raw) const noexcept {
   const auto* integer = std::get_if<std::int64_t>(&raw);
+  if (integer == nullptr) {
+    return bits_of_raw(*this, real_of(raw));
+  }
   if (is_float()) {
     auto encoded = as_float(*this, real_of(raw));
     // A float has too few digits for a large integer.
-    encoded.fits &= integer == nullptr || integer_of(raw_number(encoded.value)).value == *integer;
+    encoded.fits &= integer_of(raw_number(encoded.value)).value == *integer;
     return encoded;
   }
   const auto [least, most] = whole_range(*this);
-  if (integer == nullptr) {
-    const auto [nearest, fits] = rounded_into(real_of(raw), least, most);
-    return {bits_of_whole(*this, nearest), fits};
-  }
   const auto nearest = std::clamp(
       *integer, least, static_cast<std::int64_t>(std::min<std::uint64_t>(most, Limits::max())));
   return {bits_of_whole(*this, static_cast<std::uint64_t>(nearest)), nearest == *integer};
