@@ -17,6 +17,7 @@ target_compile_definitions(
   allocation_test
   PRIVATE BUSY_MODEL="$<TARGET_FILE:busy_model>" ORRERY_PROGRAM="$<TARGET_FILE:orrery>"
           EXAMPLE_DBC="${PROJECT_SOURCE_DIR}/examples/dbc/platform.dbc"
+          EXAMPLE_XTCE="${PROJECT_SOURCE_DIR}/examples/packets/wheel.xml"
           DEVICE_MODEL="$<TARGET_FILE:device_model>"
           ATTITUDE_CONTROL="${PROJECT_BINARY_DIR}/examples/attitude_control"
           FLIGHT_SOFTWARE="${PROJECT_BINARY_DIR}/examples/flight_software")

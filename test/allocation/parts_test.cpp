@@ -71,6 +71,16 @@ TEST_P(ATick, LeavesTheHeapAloneWithADbcFile) {
   expect_no_heap_calls("can0.WheelStatus.Speed", 150);
 }
 
+TEST_P(ATick, LeavesTheHeapAloneWithAMissionDatabaseOnANoisyLineAndOnTheGround) {
+  load_recorded(wheels,
+                {"buses=[{id: line, type: serial, baud: 1000000, database: " EXAMPLE_XTCE
+                 ", ports: {SPEED: aocs.rw_x.speed}, send: {Status: 2ms, GetStatus: 5ms}, "
+                 "when: {GetStatus: {send: Status}}, schedule: [{at: 3ms, command: Coast}]}]",
+                 "ground={bus: line, delay: 2ms, database: " EXAMPLE_XTCE "}",
+                 "faults=[{target: line.unit, kind: corrupt, value: 0.3}]"});
+  expect_no_heap_calls("ground.packets.whole");
+}
+
 TEST_P(ATick, LeavesTheHeapAloneWithAWorker) {
   load_recorded(wheels, {"equipment.rw_y.worker=aocs"});
   expect_no_heap_calls("aocs.rw_y.speed");

@@ -23,15 +23,13 @@ std::string dotted(std::string path) {
 }
 
 bool is_calibrated(const Parameter& parameter) {
-  const auto& own = parameter.encoding;
   return parameter.kind == Parameter::Kind::number && parameter.labels.empty() &&
-         (own.scale != 1 || own.offset != 0 || !own.polynomial.empty() || !own.points.empty() ||
-          !own.logarithmic.empty() || !own.formula.empty() || !parameter.contexts.empty() ||
+         (!parameter.encoding.is_plain() || !parameter.contexts.empty() ||
           parameter.calibration_flaw);
 }
 
 ValueType raw_type_of(const Parameter& parameter) {
-  return number_type(Encoding{parameter.encoding.kind, parameter.encoding.width}.is_integer());
+  return number_type(!parameter.encoding.is_float());
 }
 
 ValueType port_type_of(const Parameter& parameter) {
@@ -72,8 +70,7 @@ Number initial_of(const Parameter& parameter) {
     return *given;
   }
   if (given != nullptr) {
-    return parameter.encoding.decode(
-        Encoding{parameter.encoding.kind, parameter.encoding.width}.encode(*given).value);
+    return parameter.encoding.decode(parameter.encoding.encode_raw(*given).value);
   }
   const auto range = valid_range_of(parameter);
   return range ? std::clamp(0.0, range->low, std::max(range->low, range->high)) : 0.0;
@@ -196,15 +193,18 @@ SignalPlan PacketPorts::plan_of(const Use& use) const {
     plan.high = range->high;
   }
   if (plan.type != ValueType::text && parameter.contexts.empty()) {
-    const auto own = parameter.labels.empty()
-                         ? parameter.encoding
-                         : Encoding{parameter.encoding.kind, parameter.encoding.width};
-    if (own.is_invertible()) {
-      const auto shared = std::make_shared<Encoding>(own);
-      plan.fits = [shared](const Number& value) { return shared->encode(value).fits; };
-      plan.as_carried = [shared](const Number& value) {
-        return shared->decode(shared->encode(value).value);
-      };
+    const auto encode = [&own = parameter.encoding,
+                         is_raw = plan.type != ValueType::real](const Number& value) {
+      return is_raw ? own.encode_raw(value) : own.encode(value);
+    };
+    plan.fits = [encode](const Number& value) { return encode(value).fits; };
+    plan.as_carried = [encode, &parameter](const Number& value) {
+      const auto bits = encode(value).value;
+      return is_calibrated(parameter) ? parameter.encoding.decode(bits)
+                                      : parameter.encoding.raw_number(bits);
+    };
+    if (!plan.fits(plan.initial)) {  // A calibration may never give zero.
+      plan.initial = plan.as_carried(plan.initial);
     }
   }
   for (const auto index : use.kinds) {

@@ -137,11 +137,21 @@ std::optional<double> root_between(const Encoding& encoding, double value, doubl
   }
   auto below = rank_of(low);
   auto above = rank_of(high);
+  const bool is_continuous = !encoding.polynomial.empty() || !encoding.points.empty();
+  // Between two neighbouring raw numbers, the value at their middle decides.
+  if (is_continuous && !encoding.is_float() && high - low < 0x1p52) {
+    auto [first_raw, last_raw] = std::pair(std::floor(low + 0.5), std::floor(high + 0.5));
+    while (first_raw < last_raw) {
+      const auto middle = std::floor(std::midpoint(first_raw, last_raw));
+      (at(middle + 0.5) < value) == rises ? first_raw = middle + 1 : last_raw = middle;
+    }
+    return first_raw;
+  }
   while (below + 1 < above) {
     const auto middle = std::midpoint(below, above);
     ((at(of_rank(middle)) < value) == rises ? below : above) = middle;
   }
-  if (!encoding.polynomial.empty() || !encoding.points.empty()) {
+  if (is_continuous) {
     return of_rank(encoding.is_float() && at(of_rank(above)) == value ? above : below);
   }
   // These can pass the value by a jump or a pole.
@@ -168,7 +178,7 @@ Fit<double> uncalibrated(const Encoding& encoding, double value) noexcept {
   if (encoding.has_steps && !encoding.points.empty()) {
     return raw_of_step(encoding, value);
   }
-  if (encoding.is_float() && encoding.polynomial.size() == 2) {
+  if (encoding.polynomial.size() == 2 && encoding.polynomial[1] != 0) {
     const auto raw = (value - encoding.polynomial[0]) / encoding.polynomial[1];
     return {raw, std::isfinite(raw)};
   }
