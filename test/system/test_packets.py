@@ -200,6 +200,14 @@ class Socket(SystemTest):
 
         wait_until(has_heard)
 
+    def test_its_telecommands_are_sent_by_name(self) -> None:
+        sent = self.spacecraft.verb("packet", "command", "dhs.obc.mode_cmd", "value=pointing", "--json")
+        data = struct.pack(">BHq", 1, MODE_CMD, 2)
+        header = struct.pack(">3H3BH", 0x1865, 0xC000, len(data) + 6, 0x2F, 20, 3, 0)
+        self.assertEqual(sent.json["hex"], with_crc(header + data).hex())
+        self.spacecraft.call("step", ticks=2)
+        self.assertEqual(self.spacecraft.client.value("dhs.obc.mode"), 2)
+
     def test_what_cannot_be_a_packet_is_refused_with_the_cause(self) -> None:
         for method, params, message in [
             ("packets.raw", {"hex": "18g5"}, 'hex: "g5" at character 3'),

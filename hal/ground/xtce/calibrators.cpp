@@ -116,8 +116,9 @@ Encoding inverse_of(Encoding encoding) {
     std::swap(from, to);
   }
   std::ranges::sort(encoding.points);
-  const auto level = std::ranges::unique(encoding.points, {}, &std::pair<double, double>::first);
-  encoding.points.erase(level.begin(), level.end());
+  auto& points = encoding.points;
+  const auto is_level = [](auto one, auto other) { return one.first == other.first; };
+  points.erase(std::unique(points.begin(), points.end(), is_level), points.end());
   return encoding;
 }
 

@@ -153,7 +153,8 @@ class CommandWriter {
     if (number == nullptr) {
       const auto& [bits, prefix_bits, terminator] = parameter.extent;
       const auto& bytes = std::get<std::string>(*fixed.value);
-      if (parameter.charset > mission::Charset::ascii || !bits || bits->value || prefix_bits > 0 || bits->constant != 8 * std::ssize(bytes)) {
+      if (parameter.charset > mission::Charset::ascii || !bits || bits->value || prefix_bits > 0 ||
+          bits->constant != 8 * std::ssize(bytes)) {
         throw Unwritable{
             fmt::format("the fixed {} does not fill a fixed size", quoted(parameter.name))};
       }

@@ -20,7 +20,8 @@ constexpr std::array<std::string_view, 8> kind_names{
     "",         "MILSTD_1750A"};
 
 /// In the order of mission::Charset.
-constexpr std::array<std::string_view, 5> charset_words{"UTF-8", "US-ASCII", "ISO-8859-1", "UTF-16BE", "UTF-16LE"};
+constexpr std::array<std::string_view, 5> charset_words{"UTF-8", "US-ASCII", "ISO-8859-1",
+                                                        "UTF-16BE", "UTF-16LE"};
 
 /// In the order of Limit::Severity.
 constexpr std::array<const char*, 5> level_tags{"WatchRange", "WarningRange", "DistressRange",
@@ -345,12 +346,13 @@ void TypeWriter::write_bytes(Xml type, const Parameter& parameter, const NameOf&
     return write_amount(add(add(type, "BinaryDataEncoding"), "SizeInBits"), *bits, direction_,
                         name_of);
   }
-  const auto encoding = add(type, "StringDataEncoding", "encoding", charset_words[index_of(parameter.charset)]);
-  const auto most_bytes = std::min(parameter.max_bytes, mission::Database::max_packet_size) + prefix_bits / 8 + terminator.size();
+  const auto encoding =
+      add(type, "StringDataEncoding", "encoding", charset_words[index_of(parameter.charset)]);
+  const auto most_bytes = std::min(parameter.max_bytes, mission::Database::max_packet_size) +
+                          prefix_bits / 8 + terminator.size();
   const bool is_fixed = bits && !bits->value;
-  const auto size =
-      is_fixed ? add(encoding, "SizeInBits")
-               : add(encoding, "Variable", "maxSizeInBits", 8 * most_bytes);
+  const auto size = is_fixed ? add(encoding, "SizeInBits")
+                             : add(encoding, "Variable", "maxSizeInBits", 8 * most_bytes);
   if (bits) {
     write_amount(is_fixed ? add(size, "Fixed") : size, *bits, direction_, name_of);
   } else {  // The schema demands a size, and this name tells Yamcs that there is none.
