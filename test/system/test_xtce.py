@@ -483,6 +483,7 @@ class Files(XtceTest):
             ('<!DOCTYPE S [<!ATTLIST IntegerDataEncoding sizeInBits CDATA "16">]><SpaceSystem/>', "that a DOCTYPE gives"),
             ("<SpaceSystem>" * 100_000 + "</SpaceSystem>" * 100_000, "nest at most 64 deep"),
             (system(telemetry(tenfold)), "at most 500000 parameters"),
+            (system(telemetry(dict(list(tenfold.items())[:3]), container("P", "t2 " * 3000))), "at most 512 MiB"),
         ):
             self.write("sat.xml", text)
             self.assertIn(words, self.decode("", status=2).stderr)

@@ -52,6 +52,7 @@ void Containers::declare_entries(Element definition, Direction direction, Comman
     for (const auto entry : list.children()) {
       draft_.attempt([&] {
         if (auto* variable = variable_of_entry(draft_, entry, command)) {
+          draft_.spend(entry, variable->entries * sizeof(mission::Entry));
           mark_as_carried(*variable, direction);
           if (command != nullptr) {
             command->placed.insert(variable);

@@ -34,6 +34,7 @@ struct Variable {
   const DataType* type = nullptr;
   std::optional<mission::ParameterId> id{};  ///< Unless it is an aggregate or an array.
   std::vector<Variable*> parts{};
+  std::size_t entries = 1;           ///< That it takes in a container, with its parts.
   std::optional<Mistake> flaw{};     ///< Why it is not known how many bits it takes.
   std::array<bool, 2> is_carried{};  ///< By some container, for each direction.
   bool is_referred_to = false;       ///< By a condition, a size or a count.

@@ -80,7 +80,6 @@ Amount read_dimension(Draft& draft, Element dimension, const Scope& scope, bool 
 /// `sizes` is the DimensionList of an entry, which takes the place of the type's.
 Entry place_variable(Draft& draft, const Variable& variable, Element entry, Element sizes,
                      const Scope& scope) {
-  draft.spend(entry, sizeof(Entry));
   if (variable.flaw) {
     throw Mistake(*variable.flaw);
   }

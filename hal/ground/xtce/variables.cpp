@@ -153,6 +153,7 @@ Variable* declare(Draft& draft, Variable made) {
         part.fail(fmt::format("there is a member {} already", quoted(part.name())));
       }
       variable.parts.push_back(inner);
+      variable.entries += inner->entries;
     }
   });
   if (variable.flaw || variable.type->form == DataType::Form::scalar) {
