@@ -22,8 +22,8 @@ std::vector<CommandRoute*> routes_for(const Call& call) {
     routes = {value_or_refuse(find_command_route(call.simulation(), call.text("link")))};
   }
   std::erase_if(routes, [](const CommandRoute* route) { return !route->database; });
-  std::ranges::stable_partition(routes,
-                                [](const CommandRoute* route) { return route->id == "ground"; });
+  std::stable_partition(routes.begin(), routes.end(),
+                        [](const CommandRoute* route) { return route->id == "ground"; });
   return routes;
 }
 
