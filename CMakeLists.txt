@@ -7,6 +7,7 @@ project(
 
 option(ORRERY_TESTS "Build the tests" OFF)
 option(ORRERY_BENCHMARKS "Build the benchmarks" OFF)
+option(ORRERY_PRECOMPILE "Precompile the libraries' headers; for Clang at -O0" OFF)
 set(ORRERY_SANITIZE "" CACHE STRING "Value for -fsanitize=, or empty")
 
 include(GNUInstallDirs)
@@ -33,4 +34,8 @@ endif()
 
 if(ORRERY_BENCHMARKS)
   add_subdirectory(test/bench)
+endif()
+
+if(ORRERY_PRECOMPILE)
+  include(cmake/Precompile.cmake)
 endif()

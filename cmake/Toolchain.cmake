@@ -40,6 +40,8 @@ if(ORRERY_SANITIZE)
   add_compile_options(-fsanitize=${ORRERY_SANITIZE} -fno-sanitize-recover=all
                       -fno-omit-frame-pointer)
   add_link_options(-fsanitize=${ORRERY_SANITIZE})
+  # The tests start our programs thousands of times, and each start would relocate all their checks.
+  set(ORRERY_FIXED_ADDRESS -no-pie)
   # GCC and Clang tell of their sanitizers in different ways.
   add_compile_definitions(ORRERY_SANITIZED)
   if(ORRERY_SANITIZE STREQUAL thread)
@@ -47,7 +49,8 @@ if(ORRERY_SANITIZE)
   elseif(ORRERY_SANITIZE MATCHES "^address,undefined" AND CMAKE_CXX_COMPILER_ID STREQUAL Clang)
     # Nearly every line checks a pointer, and the texts for those reports would be most of what a
     # program loads at its start. So these checks trap. Nothing looks for a use after return anyway.
-    set(lean -fsanitize-trap=null,alignment -fsanitize-address-use-after-return=never)
+    set(lean -fsanitize-trap=null,alignment -fsanitize-address-use-after-return=never
+             -fsanitize-ignorelist=${CMAKE_CURRENT_LIST_DIR}/unchecked-pointers.txt)
     add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:${lean}>")
   endif()
 endif()

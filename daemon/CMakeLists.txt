@@ -14,6 +14,7 @@ target_link_libraries(
          Orrery::sync
          fmt::fmt)
 target_include_directories(orrery_daemon PUBLIC ${PROJECT_SOURCE_DIR})
+target_link_options(orrery_daemon INTERFACE ${ORRERY_FIXED_ADDRESS})
 
 add_library(orreryd_objects OBJECT orreryd_main.cpp service.cpp systemd.cpp)
 target_link_libraries(orreryd_objects PUBLIC orrery_daemon PRIVATE CLI11::CLI11 PkgConfig::systemd)

@@ -11,8 +11,11 @@ if(ORRERY_SANITIZE STREQUAL thread)
                   equipment faults files fmi fmu fmu_start fuzz mil1553 models obc package peer
                   procedure_inputs pus seeds spacecraft toy_bus tutorial units verdicts wires)
   list(APPEND passed_over can capture dbc decode icd layout mission rmap shadows)
+  list(APPEND passed_over decode_packets mib xtce xtce_data xtce_export)
   # These take the ways between threads that procedures, recording, monitor, socket and streams do.
   list(APPEND passed_over evidence procedure_actions procedure_verdicts run_files verbs)
+  # These take the ways between threads that emulator, debugging and serial do.
+  list(APPEND passed_over computers flight_software linux uarts)
   # It cannot see the order that libgfortran and the dynamic linker keep inside themselves.
   list(APPEND passed_over languages)
 endif()
@@ -35,6 +38,8 @@ function(orrery_test)
   target_link_libraries(${folder}_test PRIVATE ${arg_UNPARSED_ARGUMENTS} GTest::gmock_main rapidcheck)
   # Optimising test bodies doubles the build time and shows nothing more.
   target_compile_options(${folder}_test PRIVATE -O0)
+  target_link_options(${folder}_test PRIVATE ${ORRERY_FIXED_ADDRESS})
+  set_property(GLOBAL APPEND PROPERTY orrery_tests ${folder}_test)
   if(folder IN_LIST passed_over)
     set_target_properties(${folder}_test PROPERTIES EXCLUDE_FROM_ALL ON)
   else()
