@@ -56,7 +56,7 @@ std::optional<std::string> read_name(const Node& node) {
 
 std::optional<std::string> find_model(const Simulation& simulation, const std::string& bus_id,
                                       const std::string& unit_id, const std::optional<Node>& key) {
-  const auto wanted = key ? key->text().value_or("") : unit_id;
+  auto wanted = key ? key->text().value_or("") : unit_id;
   Suggestion suggestion(wanted);
   for (const auto* slots : {&simulation.parameters.slots(), &simulation.commands.slots()}) {
     for (const auto& slot : *slots) {

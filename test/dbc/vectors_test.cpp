@@ -70,7 +70,7 @@ void expect_vector(const Database& database, const Json& vector) {
   EXPECT_EQ(raws, vector["raw"]);
   EXPECT_EQ(labels, vector.value("labels", Json::object()));
   message->layout.pack(cells, bytes);
-  EXPECT_EQ(in_hexadecimal(bytes), vector["encoded"]);
+  EXPECT_EQ(Json(in_hexadecimal(bytes)), vector["encoded"]);
 }
 
 TEST(Dbc, DecodesAndEncodesAsCantoolsDoes) {

@@ -184,8 +184,8 @@ TYPED_TEST(Functions, PortableOnesSetErrnoAndSigngamAsLibmDoes) {
       function(name, arguments...);
       return std::pair(errno, signgam);
     };
-    EXPECT_EQ(effects_of([](auto... all) { TestFixture::ours(all...); }),
-              effects_of([](auto... all) { TestFixture::libms(all...); }))
+    EXPECT_EQ(effects_of([](const auto&... all) { TestFixture::ours(all...); }),
+              effects_of([](const auto&... all) { TestFixture::libms(all...); }))
         << TestFixture::call(name, arguments...);
   };
   TestFixture::for_each_call(special_arguments<TypeParam>(), special_arguments<TypeParam>(), check);

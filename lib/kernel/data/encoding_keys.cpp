@@ -17,8 +17,8 @@ std::optional<Encoding> read_number_type(const Node& node) {
   const auto* const kind = std::ranges::find(kinds, text->substr(0, digits));
   const auto width =
       std::clamp<std::int64_t>(parse_integer(text->substr(digits)).value_or(0), 0, 65);
-  const Encoding encoding{static_cast<Encoding::Kind>(kind - kinds.begin()),
-                          static_cast<unsigned>(width)};
+  Encoding encoding{static_cast<Encoding::Kind>(kind - kinds.begin()),
+                    static_cast<unsigned>(width)};
   if (kind == kinds.end() || !encoding.check()) {
     node.reject("expected uint1 to uint64, int1 to int64, float32 or float64, not " +
                 quoted(*text));

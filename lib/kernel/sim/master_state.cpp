@@ -170,11 +170,12 @@ Attempt<> MasterState::save(SimulationMaster& master, SavedState& state) noexcep
   }
   try {
     auto part = state.parts.begin();
-    for_each_part(master, [&](auto /*name*/, const StateVersion& /*version*/, auto transfer) {
-      const auto before = state.archive.bytes().size();
-      transfer(master, state.archive);
-      (part++)->size = state.archive.bytes().size() - before;
-    });
+    for_each_part(master,
+                  [&](const auto& /*name*/, const StateVersion& /*version*/, auto transfer) {
+                    const auto before = state.archive.bytes().size();
+                    transfer(master, state.archive);
+                    (part++)->size = state.archive.bytes().size() - before;
+                  });
   } catch (...) {
     master.end_by_exception();
     return refusal("a part failed as it was being saved, and the run has ended; see its status");

@@ -28,7 +28,7 @@ struct FieldValue {
   FieldValue(bool flag) : content(flag) {}
   FieldValue(std::integral auto number) : content(static_cast<std::int64_t>(number)) {}
   FieldValue(double number) : content(number) {}
-  FieldValue(std::convertible_to<std::string_view> auto text) : content(std::string(text)) {}
+  FieldValue(const std::convertible_to<std::string_view> auto& text) : content(std::string(text)) {}
   FieldValue(List list) : content(std::move(list)) {}
   FieldValue(Object object) : content(std::move(object)) {}
   explicit FieldValue(const Value& value);

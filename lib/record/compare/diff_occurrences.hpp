@@ -26,8 +26,7 @@ using NextOccurrence = Result<std::optional<Occurrence>>;
 using UnlikePair = std::pair<std::optional<Occurrence>, std::optional<Occurrence>>;
 
 /// Adds to `alike` the number of those before them.
-template <class Next>
-Result<UnlikePair> find_first_unlike(Next next_in_a, Next next_in_b, std::int64_t& alike) {
+Result<UnlikePair> find_first_unlike(auto&& next_in_a, auto&& next_in_b, std::int64_t& alike) {
   for (;;) {
     auto in_a = next_in_a();
     auto in_b = next_in_b();

@@ -91,7 +91,7 @@ auto Call::parsed(const char* name, Parse parse) const {
 }
 
 std::filesystem::path Call::path(const char* name) const {
-  const auto path = text(name);
+  auto path = text(name);
   if (path.empty() || path.find('\0') != std::string::npos) {
     throw invalid(name, quoted(path) + " is not a path");
   }

@@ -36,7 +36,7 @@ Result<fs::path> find_node() {
     std::error_code ignored;
     return fs::is_regular_file(path, ignored) && access(path.c_str(), X_OK) == 0;
   };
-  const auto chosen = environment_variable("ORRERY_NODE");
+  auto chosen = environment_variable("ORRERY_NODE");
   if (is_program(chosen)) {
     return chosen;
   }

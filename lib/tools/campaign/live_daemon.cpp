@@ -171,7 +171,7 @@ Result<fs::path> LiveDaemon::begin(const Case& test, const fs::path& folder,
     connection_.reset();  // Whatever it is running is not this case's to stop.
     return failure("the daemon could not begin the case: " + status.error().message);
   }
-  if (joins_ && (status->value("path", "") != source_["path"] ||
+  if (joins_ && (source_["path"] != status->value("path", "") ||
                  status->value("set", Json::array()) != source_["set"])) {
     connection_.reset();
     return failure("the daemon has been given another scenario, or other overrides, meanwhile");
