@@ -52,8 +52,8 @@ def string(name: str, *size: str, **attributes: object) -> str:
     return kind("String", name, xml("StringDataEncoding", xml("SizeInBits", *size), **attributes))
 
 
-def calibrated(name: str, calibrator: str, *more: str) -> str:
-    return kind("Float", name, bits(8, xml("DefaultCalibrator", calibrator)), *more)
+def calibrated(name: str, calibrator: str, *more: str, direction: str = "raw_to_value") -> str:
+    return kind("Float", name, bits(8, xml("DefaultCalibrator", calibrator, name=direction)), *more)
 
 
 def spline(**attributes: object) -> str:
@@ -160,6 +160,14 @@ class Types(XtceTest):
         encoding = bits(8, xml("DefaultCalibrator", polynomial(0.5, 1)), xml("ContextCalibratorList", *contexts))
         self.packet_of(kind("Float", "v", encoding), entries="n v")
         self.assertEqual([each["v"] for each in self.values("0003 0103 0203")], [3.5, 30, 300])
+
+    def test_a_parameter_has_no_value_while_its_validity_condition_is_false(self) -> None:
+        self.packet_of(calibrated("v", polynomial(0, 2)), entries="n v")
+        properties = xml("ParameterProperties", xml("ValidityCondition", compare("n", 1)))
+        text, count = re.subn(r'(<Parameter name="v"[^>]*>)', rf"\1{properties}", self.text)
+        self.assertEqual(count, 1)
+        self.write("sat.xml", text)
+        self.assertEqual([each["v"] for each in self.values("0103 0003")], [6, None])
 
     def test_a_type_has_what_its_base_has_unless_it_says_otherwise(self) -> None:
         self.packet_of(MODE, kind("Enumerated", "wide", bits(16), baseType="mode"), kind("Enumerated", "own", labels(A=7), baseType="wide"))
@@ -310,6 +318,18 @@ class Commands(XtceTest):
     def test_a_binary_argument_without_a_size_is_as_long_as_its_value(self) -> None:
         self.database(commands(kind("Binary", "b", xml("BinaryDataEncoding", xml("SizeInBits", fixed(-1)))), command("Put", "n:u8 b:b")))
         self.assertEqual(self.encode("Put", "n=1", "b=aabbcc"), "01aabbcc")
+
+    def test_a_calibrator_that_may_be_meant_for_yamcs_has_to_name_its_direction(self) -> None:
+        def define(factor: float, direction: str, *more: str) -> None:
+            self.database(*more, commands(calibrated("v", polynomial(0, factor), direction=direction), command("Set", "a:v")))
+
+        for factor, direction, sent in ((0.5, "", "28"), (10, "raw_to_value", "02"), (10, "value_to_raw", "c8")):
+            define(factor, direction)
+            self.assertEqual(self.encode("Set", "a=20"), sent)
+        for factor, more in ((10, ""), (0.5, "<!-- For Yamcs -->")):
+            define(factor, "", more)
+            self.assertIn("value_to_raw", self.refused("Set", "a=20"))
+            self.assertEqual(self.encode("Set", "a.raw=20"), "14")
 
     def test_a_value_outside_all_valid_ranges_is_refused(self) -> None:
         ranges = xml("ValidRange", maxInclusive=2), xml("ValidRange", minExclusive=8, maxExclusive=12)

@@ -266,7 +266,8 @@ double Decoder::real_value_of(const Reading& reading) const noexcept {
 
 std::optional<Number> Decoder::any_value_of(const Reading& reading) const noexcept {
   const auto& parameter = state_->database[reading.parameter];
-  if (!parameter.validity.empty() && !state_->plan.values().hold(parameter.validity)) {
+  if (!parameter.validity.empty() &&
+      !state_->plan.values().hold(parameter.validity, parameter.is_valid_if_unknown)) {
     return std::nullopt;
   }
   const auto context = parameter.contexts.empty() ? 0
@@ -283,7 +284,8 @@ std::string_view Decoder::bytes_of(const Reading& reading) noexcept {
 const Limit* Decoder::broken_limit(const Reading& reading) const noexcept {
   const auto& parameter = state_->database[reading.parameter];
   const auto& limits = parameter.limits;
-  if (limits.empty() || !state_->plan.values().hold(parameter.validity)) {
+  if (limits.empty() ||
+      !state_->plan.values().hold(parameter.validity, parameter.is_valid_if_unknown)) {
     return nullptr;
   }
   const auto is_in_context = [this](const Limit& limit) {

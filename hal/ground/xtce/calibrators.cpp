@@ -109,6 +109,22 @@ Encoding read_calibrator(Element holder, const Encoding& raw) {
   return checked_encoding(calibrator, std::move(encoding));
 }
 
+void check_direction(Element holder, const Encoding& encoding, bool file_names_yamcs) {
+  if (!holder || is_among(holder.word("name", ""), "value_to_raw raw_to_value")) {
+    return;
+  }
+  const auto& points = encoding.points;
+  const auto step = points.empty() ? real_of(encoding.decode(1)) - real_of(encoding.decode(0))
+                                   : (points.back().second - points.front().second) /
+                                         (points.back().first - points.front().first);
+  // Most raw values are finer than their unit, so a coarser one suggests the other direction.
+  if (file_names_yamcs || (!encoding.is_float() && std::abs(step) > 1)) {
+    holder.fail(
+        "XTCE applies this calibrator from the raw value to the value, and Yamcs the other way; "
+        "say which is meant, with name=\"raw_to_value\" or name=\"value_to_raw\"");
+  }
+}
+
 Encoding inverse_of(Encoding encoding) {
   encoding.offset = encoding.offset == 0 ? 0 : -encoding.offset / encoding.scale;
   encoding.scale = 1 / encoding.scale;

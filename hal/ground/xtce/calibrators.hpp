@@ -12,6 +12,10 @@ Encoding read_calibrator(Element holder, const Encoding& raw);
 /// an argument the other way. A calibrator that is written so has this name.
 inline constexpr std::string_view inverse_calibrator_name = "value_to_raw";
 
+/// Fails if the calibrator of an argument has no name that gives its direction, and there is a sign
+/// that it was written for Yamcs. A command would otherwise be sent with another value.
+void check_direction(Element holder, const Encoding& encoding, bool file_names_yamcs);
+
 /// Of a line, or of points that rise or fall.
 Encoding inverse_of(Encoding encoding);
 

@@ -77,6 +77,7 @@ class Draft {
     return database.containers[index_of(id)];
   }
 
+  bool names_yamcs = false;  ///< Anywhere in the file.
   mission::Database database;
   Names parameter_types{"parameter type"};
   Names argument_types{"argument type"};

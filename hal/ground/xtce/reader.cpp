@@ -15,7 +15,8 @@ namespace {
 /// Definitions refer to each other in any order, so all are collected before any is read.
 class SpaceSystems {
  public:
-  mission::Database read(Element root) && {
+  mission::Database read(Element root, bool names_yamcs) && {
+    draft_.names_yamcs = names_yamcs;
     draft_.database.name = root.name();
     collect_system(root);
     commands_.find_bases();
@@ -93,6 +94,12 @@ class SpaceSystems {
   Commands commands_{draft_, containers_};
 };
 
+bool names_yamcs(std::string_view bytes) {
+  return std::ranges::any_of(std::array{"Yamcs", "yamcs", "YAMCS"}, [&](std::string_view name) {
+    return bytes.find(name) != std::string_view::npos;
+  });
+}
+
 }  // namespace
 
 tl::expected<mission::Database, Mistake> read(std::string_view bytes, const std::string& file) {
@@ -103,7 +110,7 @@ tl::expected<mission::Database, Mistake> read(std::string_view bytes, const std:
       root.fail(fmt::format("this is not XTCE: it begins with {}, and not with SpaceSystem",
                             quoted(root.tag())));
     }
-    auto database = SpaceSystems().read(root);
+    auto database = SpaceSystems().read(root, names_yamcs(bytes));
     mission::settle(database);
     std::ranges::stable_sort(database.flaws, {}, [](const Mistake& flaw) {
       return std::pair(flaw.place.line, flaw.place.column);

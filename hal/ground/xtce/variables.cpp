@@ -159,11 +159,6 @@ Variable* declare(Draft& draft, Variable made) {
   if (variable.flaw || variable.type->form == DataType::Form::scalar) {
     add_parameter(draft, variable);
   }
-  for (const auto properties : definition.children("ParameterProperties")) {
-    for (const auto validity : properties.children("ValidityCondition")) {
-      draft.note(validity.mistake("ValidityCondition is not supported: the value counts as valid"));
-    }
-  }
   return &variable;
 }
 
@@ -181,6 +176,28 @@ void read_context_calibrators(Draft& draft, const Variable& variable) {
     parameter.contexts.push_back(
         {read_criteria(draft, context.required("ContextMatch"), {variable.command, &variable}),
          read_calibrator(context.required("Calibrator"), parameter.encoding)});
+    if (variable.command != nullptr) {
+      check_direction(context.child("Calibrator"), parameter.contexts.back().encoding,
+                      draft.names_yamcs);
+    }
+  }
+  if (variable.command != nullptr && parameter.kind == mission::Parameter::Kind::number) {
+    check_direction(variable.type->encoding.child("DefaultCalibrator"), parameter.encoding,
+                    draft.names_yamcs);
+  }
+}
+
+/// That of an aggregate or an array is that of its parts.
+void read_validity(Draft& draft, const Variable& variable) {
+  const auto* whole = &variable;
+  while (whole->whole != nullptr) {
+    whole = whole->whole;
+  }
+  if (const auto condition =
+          whole->definition.child("ParameterProperties").child("ValidityCondition")) {
+    auto& parameter = draft[*variable.id];
+    parameter.validity = read_criteria(draft, condition, {});
+    parameter.is_valid_if_unknown = true;
   }
 }
 
@@ -218,8 +235,10 @@ void link_variables(Draft& draft) {
   // Calibrations come first, since a size must not depend on one that has a flaw.
   for (const auto& variable : draft.variables) {
     if (is_sound(variable) && !draft[*variable.id].calibration_flaw) {
-      draft[*variable.id].calibration_flaw =
-          draft.attempt([&] { read_context_calibrators(draft, variable); });
+      draft[*variable.id].calibration_flaw = draft.attempt([&] {
+        read_context_calibrators(draft, variable);
+        read_validity(draft, variable);
+      });
     }
   }
   for (auto& variable : draft.variables) {
