@@ -81,7 +81,14 @@ void ObcEquipment::declare(Ports& ports) {
   const auto component = [this](std::string_view name, char axis) {
     return port_name(name) + '_' + axis;
   };
-  mode_command_.port = ports.in<Int>(port_name("mode_cmd"), "", mode_command_.last);
+  const auto add_mode = [&](std::string_view name, PortDirection direction, Int initial) {
+    PortDefinition port{port_name(name), direction, ValueType::integer};
+    for (Int number = 0; const auto label : obc::mode_names) {
+      std::ignore = port.labels.add(number++, std::string(label));
+    }
+    return ports.add(std::move(port), initial);
+  };
+  mode_command_.port = {add_mode("mode_cmd", PortDirection::in, mode_command_.last)};
   kick_.port = ports.in<Int>(port_name("watchdog_kick"));
   is_attitude_valid_ = ports.in<Int>(port_name("attitude_validity"));
   for (std::size_t index = 0; const char axis : {'x', 'y', 'z'}) {
@@ -93,7 +100,7 @@ void ObcEquipment::declare(Ports& ports) {
     attitude_[index] = ports.in(component("attitude", axis));
     target_[index++] = ports.in(component("target", axis), "", axis == 'w' ? 1 : 0);
   }
-  mode_ = ports.out<Int>(port_name("mode"), "", static_cast<Int>(settings_.mode));
+  mode_ = {add_mode("mode", PortDirection::out, static_cast<Int>(settings_.mode))};
   body_rate_ = ports.out(port_name("body_rate"), "deg/s");
   pointing_error_ = ports.out(port_name("pointing_error"), "deg", 180);
   silent_wheels_ = ports.out<Int>(port_name("silent_wheels"));
