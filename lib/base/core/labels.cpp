@@ -4,8 +4,6 @@
 #include <cctype>
 #include <set>
 
-#include <fmt/core.h>
-
 #include "orrery/core/text.hpp"
 
 namespace orrery {
@@ -18,12 +16,12 @@ Labels::Labels(const std::map<std::int64_t, std::string>& texts) {
 
 Result<> Labels::add(Label label) {
   if (label.low > label.high) {
-    return failure(fmt::format("the range of the label {} is empty", quoted(label.text)));
+    return failure("the range of the label " + quoted(label.text) + " is empty");
   }
   const auto next = std::ranges::lower_bound(labels_, label.low, {}, &Label::high);
   if (next != labels_.end() && next->low <= label.high) {
-    return failure(fmt::format("{} has the label {} already", std::max(label.low, next->low),
-                               quoted(next->text)));
+    return failure(std::to_string(std::max(label.low, next->low)) + " has the label " +
+                   quoted(next->text) + " already");
   }
   labels_.insert(next, std::move(label));
   return {};
@@ -73,9 +71,9 @@ std::string Labels::instead_of(std::string_view text) const {
     }
   }
   if (seen.size() > most_listed) {
-    list += fmt::format(" and {} more", seen.size() - most_listed);
+    list += " and " + std::to_string(seen.size() - most_listed) + " more";
   }
-  return fmt::format("({}), not {}{}", list, quoted(text), suggestion.hint());
+  return '(' + list + "), not " + quoted(text) + suggestion.hint();
 }
 
 }  // namespace orrery
