@@ -15,6 +15,9 @@ constexpr Duration unknown_cycle = std::chrono::seconds(1);
 /// is taken only where there is no other.
 constexpr Duration detour_through_software = std::chrono::hours(24);
 
+/// How many bytes a packet is taken to have, before it has come.
+constexpr std::size_t usual_answer_size = 64;
+
 /// Of `EQUIPMENT.PORT`, `INSTANCE.service`, `BUS.rtN` or `COMPUTER@ADDRESS`.
 std::string first_part(std::string_view name) {
   return std::string(name.substr(0, name.find_first_of(".@")));
@@ -51,6 +54,9 @@ SignalFlow::SignalFlow(const SimulationMaster& master)
   }
   for (const auto& link : simulation_.services.links()) {
     connect(named(link.model_id), named(first_part(link.name)));
+  }
+  for (const auto& fault : simulation_.faults.plan()) {
+    note_fault(fault);
   }
   if (const auto& computer = simulation_.routes.computer) {
     add_computer(*computer);
@@ -173,7 +179,10 @@ void SignalFlow::add_flight_software(const Routes::Bus& bus, Node computer) {
 /// A telecommand reaches all who listen. If Orrery cannot see who answers, that is a computer too.
 void SignalFlow::add_packet_link(const Routes::Bus& bus) {
   const Leg at_once{Duration(1)};
-  const PacketLink link{&bus, add({at_once}), add({at_once})};
+  const auto downlink = add({at_once});
+  const PacketLink link{&bus, add({at_once}), downlink,
+                        add({{Duration(1), bus.transit(usual_answer_size)}, {downlink}}),
+                        simulation_.services.find(bus.id + ".uplink").has_value()};
   links_.emplace(bus.id, link);
   const auto unseen = bus.joined_to.empty() ? add({.leg = {simulation_.settings.dt, Duration(1)},
                                                    .sources = {link.uplink},
@@ -185,6 +194,12 @@ void SignalFlow::add_packet_link(const Routes::Bus& bus) {
   for (const auto& declared : bus.messages) {
     if (is_made_by_its_sender(declared)) {
       connect(unseen, copies_.at(declared.copy.value()));
+    } else if (link.takes_telecommands && !declared.cycle && !declared.is_sent_on_change) {
+      // It comes only as an answer, which does not wait for its model's next step.
+      const auto copy = copies_.at(declared.copy.value());
+      connect(link.uplink, copy);
+      writers_[copy].sender.reset();
+      writers_[copy].leg.period = at_once.period;
     }
     for (const auto input : declared.destinations) {
       if (declared.is_sent_on_change) {
@@ -307,7 +322,11 @@ std::vector<SignalFlow::Node> SignalFlow::entrances(const Fault& fault) const {
 
 std::vector<SignalFlow::Node> SignalFlow::entrances(const decltype(Input::action)& action) const {
   const auto provider = [&](ServiceId service) {
-    return std::vector{named(first_part(*simulation_.services[service].name))};
+    // The service of a bus with a database sends a packet, as a telecommand that asks for it does.
+    const auto id = first_part(*simulation_.services[service].name);
+    const auto link = links_.find(id);
+    return std::vector{link != links_.end() && link->second.takes_telecommands ? link->second.uplink
+                                                                               : named(id)};
   };
   std::vector<Node> nodes;
   if (const auto bus = telecommand_in(action).first; !bus.empty()) {
@@ -351,9 +370,37 @@ SimTime SignalFlow::time_of_entry(const decltype(Input::action)& action, SimTime
   if (id.empty()) {
     return time;
   }
-  auto& [bus, uplink, downlink, busy_until] = links_.at(id);
-  const auto transit = bus->transit(size);
-  return busy_until = std::max(after(time, transit), after(busy_until, transit - bus->transit(0)));
+  auto& link = links_.at(id);
+  std::map<std::string, Duration> lateness;  // By bus.
+  for (const auto& fault : delays_) {
+    const auto bus = first_part(fault.target.view());
+    if ((bus == id || bus == link.bus->joined_to) && fault.from <= time && time < fault.until) {
+      lateness[bus] =
+          std::max(lateness[bus], parse_duration(fault.value.view()).value_or(Duration()));
+    }
+  }
+  const auto transit = link.bus->transit(size);
+  const auto alone = after(time, transit + lateness[id] + lateness[link.bus->joined_to]);
+  return link.busy_until = std::max(alone, after(link.busy_until, transit - link.bus->transit(0)));
+}
+
+void SignalFlow::note_fault(const Fault& fault) {
+  if (fault.kind.view() == "late") {
+    delays_.push_back(fault);
+  }
+}
+
+void SignalFlow::forget_fault(std::optional<FaultId> id) {
+  std::erase_if(delays_, [id](const Fault& fault) { return fault.id == id.value_or(fault.id); });
+}
+
+std::optional<SignalFlow::Node> SignalFlow::answers_of(const std::string& sender) const {
+  for (const auto& [id, link] : links_) {
+    if (id == sender || (link.bus->joined_to == sender && !links_.contains(sender))) {
+      return link.arrival;
+    }
+  }
+  return std::nullopt;
 }
 
 bool SignalFlow::is_transmission(Node node) const {

@@ -29,6 +29,14 @@ class SignalFlow {
   /// When it is there, if it is taken at `time`. A telecommand waits for those before it.
   [[nodiscard]] SimTime time_of_entry(const decltype(Input::action)& action, SimTime time);
 
+  /// A fault `late` makes telecommands take longer, from and until its times.
+  void note_fault(const Fault& fault);
+  /// Nothing means all.
+  void forget_fault(std::optional<FaultId> id);
+
+  /// Where the answer to a telecommand arrives, if it comes as a record of that sender's stream.
+  [[nodiscard]] std::optional<Node> answers_of(const std::string& sender) const;
+
   /// A model, a flight computer, or all the traffic of a bus.
   [[nodiscard]] Node named(const std::string& model_id) const;
 
@@ -70,6 +78,8 @@ class SignalFlow {
     const Routes::Bus* bus;
     Node uplink;    ///< A telecommand has arrived at its other end.
     Node downlink;  ///< Whoever makes the bus's messages by itself has done so.
+    Node arrival;   ///< That has got across.
+    bool takes_telecommands;
     SimTime busy_until = SimTime::min();
   };
 
@@ -103,9 +113,10 @@ class SignalFlow {
   std::unordered_map<std::string, Node> traffic_;      ///< By bus.
   std::unordered_map<std::string, Node> sent_;         ///< Where a client's bytes enter each bus.
   std::unordered_map<std::string, PacketLink> links_;  ///< By bus.
-  std::unordered_map<ParameterId, Node> copies_;       ///< The message that brings each.
-  std::unordered_map<InputId, Node> received_;         ///< The same for mapped IN ports.
-  std::multimap<InputId, Node> relayed_;               ///< The messages that take a relay's value.
+  std::vector<Fault> delays_;
+  std::unordered_map<ParameterId, Node> copies_;  ///< The message that brings each.
+  std::unordered_map<InputId, Node> received_;    ///< The same for mapped IN ports.
+  std::multimap<InputId, Node> relayed_;          ///< The messages that take a relay's value.
   std::unordered_map<InputId, ParameterId> wired_;
   std::unordered_map<Node, Ways> ways_;  ///< By goal, once asked for.
 };

@@ -236,13 +236,18 @@ void Hold::remember(const Input& input, const Admission& admission) {
   if (const auto* injection = std::get_if<Injection>(&input.action); injection && injection->at) {
     entrances.clear();  // What is for later is not waited for.
   } else if (const auto* fault = std::get_if<FaultInjection>(&input.action)) {
-    faults_[admission.fault] = fault->fault;
+    auto& own = faults_[admission.fault] = fault->fault;
+    own.id = admission.fault;
+    own.from = fault->at.value_or(time);
+    own.until = fault->duration ? after(own.from, *fault->duration) : never;
+    flow_->note_fault(own);
     entrances.resize(fault->at > time ? 0 : entrances.size());
     if (fault->fault.kind.view() != "silent") {
       readings_.note_distortion(fault->fault.target.view());
     }
   } else if (const auto* clearing = std::get_if<FaultClearing>(&input.action)) {
     entrances = entrances_of_faults(clearing->fault);
+    flow_->forget_fault(clearing->fault);
     past_.leftovers.clear_fault(clearing->fault, time, !past_.actions.has_waited());
   } else if (const auto* creation = std::get_if<EventCreation>(&input.action)) {
     events_.push_back({admission.event, creation->service});

@@ -68,6 +68,9 @@ class StreamHost final : public checks::StreamCheck::Host {
     std::vector lags{hold_.lag(checks::SignalFlow::clock, CursorWait())};
     for (const auto& sender : feed().senders()) {
       lags.push_back(hold_.lag(hold_.flow().named(sender), CursorWait()));
+      if (const auto answers = hold_.flow().answers_of(sender)) {
+        lags.push_back(hold_.lag(answers, CursorWait()));
+      }
     }
     return lags;
   }

@@ -125,7 +125,7 @@ std::vector<StreamField> packet_fields() {
                        words("mode", obc::mode_names),
                        {"terminal"}},
            .is_gist = true},
-          {"labels", Type::values},
+          {.name = "labels", .type = Type::values, .is_raw = true},
           {"lost", Type::flag, number_at<std::uint8_t, 0>, "Lost"}};
 }
 
