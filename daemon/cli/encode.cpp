@@ -6,9 +6,10 @@
 #include "daemon/cli/output.hpp"
 #include "daemon/console_log.hpp"
 #include "orrery/core/text.hpp"
-#include "orrery/ground_module/typed_commands.hpp"
+#include "orrery/ground_module/command_json.hpp"
 #include "orrery/mission/contents.hpp"
 #include "orrery/mission/encoder.hpp"
+#include "orrery/packets/typed_arguments.hpp"
 #include "orrery/rpc/rpc_error.hpp"
 #include "orrery/sim/stream_codec.hpp"
 

@@ -34,6 +34,20 @@ MIXED = """<SpaceSystem name="Mixed"><TelemetryMetaData><ParameterTypeSet>
 </DynamicValue></Count></RepeatEntry></ParameterRefEntry>
 </EntryList></SequenceContainer></ContainerSet></TelemetryMetaData></SpaceSystem>"""
 
+ODD = """<SpaceSystem name="Odd"><TelemetryMetaData><ParameterTypeSet>
+<IntegerParameterType name="u8"><IntegerDataEncoding sizeInBits="8"/></IntegerParameterType>
+<IntegerParameterType name="u64"><IntegerDataEncoding sizeInBits="64"/></IntegerParameterType>
+<BooleanParameterType name="flag" zeroStringValue="NO" oneStringValue="YES"><IntegerDataEncoding sizeInBits="8"/></BooleanParameterType>
+</ParameterTypeSet><ParameterSet><Parameter name="kind" parameterTypeRef="u8"/><Parameter name="ok" parameterTypeRef="flag"/>
+<Parameter name="count" parameterTypeRef="u64"><ParameterProperties><ValidityCondition><Comparison parameterRef="ok" value="YES"/>
+</ValidityCondition></ParameterProperties></Parameter></ParameterSet><ContainerSet>
+<SequenceContainer name="Any" abstract="true"><EntryList><ParameterRefEntry parameterRef="kind"/></EntryList></SequenceContainer>
+<SequenceContainer name="Fast"><EntryList><ParameterRefEntry parameterRef="ok"/><ParameterRefEntry parameterRef="count"/></EntryList>
+<BaseContainer containerRef="Any"><RestrictionCriteria><Comparison parameterRef="kind" value="1"/></RestrictionCriteria></BaseContainer>
+</SequenceContainer><SequenceContainer name="Slow"><EntryList/>
+<BaseContainer containerRef="Any"><RestrictionCriteria><Comparison parameterRef="kind" value="2"/></RestrictionCriteria></BaseContainer>
+</SequenceContainer></ContainerSet></TelemetryMetaData></SpaceSystem>"""
+
 
 def status(mode: int, rpm: float) -> bytes:
     return struct.pack(">BBh", 129, mode, round(4 * rpm))
@@ -83,6 +97,12 @@ class ModelsPorts(MissionTest):
     def test_a_value_without_a_model_is_an_in_port_that_takes_a_label(self) -> None:
         file = self.wheel() | {"commands": [{"at": 1, "name": "line.MODE", "value": "running"}]}
         self.assertEqual(self.final_values(file)["line.MODE"], 1)
+
+    def test_a_port_can_give_a_raw_value_and_a_command_can_set_a_value_of_telemetry(self) -> None:
+        ports = {"SPEED.raw": SPEED, "SetTorque.torque": TORQUE}
+        when = {"SetTorque": {"set": {"line.MODE": "running"}}}
+        records = self.records_of(self.wheel(ports=ports, when=when), "packets/line")
+        self.assertEqual(records[-1]["data"], status(1, 15 / 4).hex())
 
     def test_space_packets_get_their_length_sequence_count_and_crc_also_across_can_frames(self) -> None:
         bus = {**CARRIAGES["can"], "database": ATTITUDE, "crc": "appended", "send": {"Housekeeping": 0.4}}
@@ -197,6 +217,51 @@ class ByName(MissionTest):
             with self.subTest(link):
                 verdicts = self.verdicts(file, [body.replace("LINK", link) for body in bodies])
                 self.assertEqual(verdicts, list(bodies.values()))
+
+    def test_a_check_passes_on_the_answer_to_a_request_and_not_on_an_earlier_one(self) -> None:
+        spin = 'await sim.command("SetTorque", {torque: 0.1}); await sim.wait(1);'
+        turning = 'await sim.expect("line.SPEED", {above: 5, within: "500ms"});'
+        bodies = {
+            spin + 'await sim.command("GetStatus");' + turning: "PASS",
+            spin + 'await sim.call("line.Status.send");' + turning: "PASS",
+            spin + 'await sim.command("GetStatus"); await sim.wait(0.1); await sim.command("Coast");' + turning: "FAIL",
+        }
+        for name, carriage in CARRIAGES.items():
+            with self.subTest(name):
+                file = self.endless(self.wheel(carriage, send={"Status": None}, schedule=[]))
+                self.assertEqual(self.verdicts(file, list(bodies)), list(bodies.values()))
+
+    def test_a_check_waits_for_a_telecommand_that_a_fault_makes_late(self) -> None:
+        late = 'await sim.wait(1); await sim.fault("line.host", "late", {value: "3s"}); await sim.command("SetTorque", {torque: 0.1});'
+        bodies = [late + 'await sim.expect("line.SPEED", {%s, within: "10s"});' % each for each in ("equals: 0", "above: 1")]
+        self.assertEqual(self.verdicts(self.endless(self.wheel(LAN, schedule=[])), bodies), ["FAIL", "PASS"])
+
+    def test_the_demo_is_judged_by_what_has_come_back_over_its_link(self) -> None:
+        illegal = "await sim.wait(8); await sim.send(99, 1);"
+        refusal = "sim.telemetry.expectNone({service: 1, subtype: 2}, {during: 0.5});"
+        mode = 'await sim.wait(8); await sim.setOnBoard("dhs.obc.mode_cmd", "detumble");'
+        label = 'sim.telemetry.expect({labels: {"dhs.obc.mode": "%s"}}, {within: 20});'
+        bodies = [f"{illegal} await {refusal}", f"{mode} await {label % 'idle'}", f"{mode} await {label % 'detumble'}"]
+        verdicts = self.verdicts(ROOT / "config/scenarios/demo.yaml", bodies, "--set", "ground={delay: 1.3s}")
+        self.assertEqual(verdicts, ["FAIL", "FAIL", "PASS"])
+
+    def test_no_check_passes_on_an_integer_that_is_invalid_or_too_large_or_too_old(self) -> None:
+        self.write("odd.xml", ODD)
+        file = self.endless(scenario({**LAN, "database": "odd.xml", "periods": {"Slow": 60}}))
+
+        def after(*packets: str) -> str:
+            send = 'await sim.sendOnBus("line", "%s", {address: 1235, from: "unit"}); await sim.wait(0.1);'
+            return "".join(send % each for each in packets)
+
+        good, invalid, large = "0101" + "00" * 7 + "07", "0100" + "00" * 7 + "07", "0101" + "ff" * 8
+        bodies = {
+            after(good) + 'await sim.expect("line.count", {equals: 7}); await sim.expect("line.ok", {equals: "YES"});': "PASS",
+            after(good, invalid) + 'await sim.expect("line.count", {equals: 7});': "FAIL",
+            after(good, large) + 'await sim.expect("line.count", {above: 0});': "FAIL",
+            after(good) + 'await sim.expect("line.kind", {equals: 1, during: 30});': "FAIL",
+        }
+        self.assertEqual(self.verdicts(file, list(bodies), "--record-all"), list(bodies.values()))
+        self.assertIs(self.orrery("replay", "out/cases/01/run.orr", "--json").json["identical"], True)
 
 
 class RealUnit(MissionTest):

@@ -18,7 +18,7 @@ class BusRadio final : public Radio, public Station, private PacketChannel::List
 
   [[nodiscard]] const std::string& joined_to() const noexcept override { return bus_.model_id(); }
   [[nodiscard]] Duration transit(std::size_t size) const noexcept override {
-    return telecommands_.transit(size);
+    return telecommands_.least_transit(size);
   }
   void receive(std::string_view packet) noexcept override;
 

@@ -3,12 +3,13 @@
 #include <fmt/core.h>
 
 #include "orrery/core/text.hpp"
+#include "orrery/ground_module/command_json.hpp"
 #include "orrery/ground_module/module.hpp"
-#include "orrery/ground_module/typed_commands.hpp"
 #include "orrery/methods/methods.hpp"
 #include "orrery/mission/contents.hpp"
 #include "orrery/packets/command_route.hpp"
 #include "orrery/packets/packet_names.hpp"
+#include "orrery/packets/typed_arguments.hpp"
 
 namespace orrery {
 namespace {

@@ -164,6 +164,16 @@ Duration PacketChannel::transit(std::size_t size) const noexcept {
   return network_.latency() + pieces * network_.line_time(address_.value_or(0), piece);
 }
 
+Duration PacketChannel::least_transit(std::size_t size) const noexcept {
+  auto time = network_.latency();
+  for (auto left = size + carriage_.framing.overhead(); left > 0;) {
+    const auto piece = std::min(left, carriage_.piece);
+    time += network_.line_times({Side::host, {}, address_.value_or(0), piece}).least;
+    left -= piece;
+  }
+  return time;
+}
+
 void PacketChannel::transfer(StateArchive& archive) {
   deframer_.transfer(archive);
   archive(departure_, last_departure_, last_heard_);

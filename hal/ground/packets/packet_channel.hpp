@@ -64,8 +64,9 @@ class PacketChannel final : private icd::Deframer::Listener {
   /// As in a Station, which calls it: a silence ends a packet that is not whole.
   SimTime act(SimTime now) noexcept;
 
-  /// How long a packet of that size is on its way.
+  /// How long a packet of that size is on its way at most, and at least.
   [[nodiscard]] Duration transit(std::size_t size) const noexcept;
+  [[nodiscard]] Duration least_transit(std::size_t size) const noexcept;
 
   void transfer(StateArchive& archive);
 

@@ -1,5 +1,7 @@
 #include "orrery/packets/packet_keys.hpp"
 
+#include <set>
+
 #include <fmt/core.h>
 
 #include "orrery/core/text.hpp"
@@ -7,6 +9,7 @@
 #include "orrery/packets/database_file.hpp"
 #include "orrery/packets/packet_names.hpp"
 #include "orrery/packets/packet_station.hpp"
+#include "orrery/packets/typed_arguments.hpp"
 
 namespace orrery {
 namespace {
@@ -58,32 +61,38 @@ bool has_address(const PacketPlan& plan, mission::ContainerId packet, const Node
   return plan.carriage.address(way).has_value();
 }
 
-/// A packet of telemetry, or else a telecommand.
-std::optional<mission::ContainerId> find_packet(const PacketPlan& plan, const std::string& name,
-                                                const Node& key) {
-  using enum mission::Direction;
-  const auto& database = *plan.database;
-  std::vector<std::string> known;
-  std::vector<mission::ContainerId> found;
-  for (const auto way : {telemetry, telecommand}) {
-    for (const auto& packet : named_packets(database, way)) {
-      if (packet.name == name || database[packet.container].path == name) {
-        found.push_back(packet.container);
-      }
-      known.push_back(packet.name);
+/// The packets and the commands, by their names and by their paths.
+using PacketIndex = std::map<std::string, std::set<mission::ContainerId>>;
+
+PacketIndex index_packets(const mission::Database& database) {
+  PacketIndex index;
+  for (const auto way : {mission::Direction::telemetry, mission::Direction::telecommand}) {
+    for (const auto& [container, name] : named_packets(database, way)) {
+      index[name].insert(container);
+      index[database[container].path].insert(container);
     }
   }
-  if (found.empty()) {
-    reject_name(
-        plan, key,
-        "the database has no packet or command " + quoted(name) + did_you_mean(name, known));
+  return index;
+}
+
+std::optional<mission::ContainerId> find_packet(const PacketPlan& plan, const PacketIndex& index,
+                                                const std::string& name, const Node& key) {
+  const auto found = index.find(name);
+  if (found == index.end()) {
+    Suggestion suggestion(name);
+    for (const auto& known : index) {
+      suggestion.consider(known.first);
+    }
+    reject_name(plan, key,
+                "the database has no packet or command " + quoted(name) + suggestion.hint());
     return std::nullopt;
   }
-  if (found.size() > 1) {
+  if (found->second.size() > 1) {
     key.reject(quoted(name) + " is both a packet of telemetry and a command; rename one of them");
     return std::nullopt;
   }
-  return has_address(plan, found.front(), key) ? std::optional(found.front()) : std::nullopt;
+  const auto packet = *found->second.begin();
+  return has_address(plan, packet, key) ? std::optional(packet) : std::nullopt;
 }
 
 void add_sent(PacketPlan& plan, mission::ContainerId packet, const Node& key,
@@ -93,9 +102,9 @@ void add_sent(PacketPlan& plan, mission::ContainerId packet, const Node& key,
   }
 }
 
-void read_periods(const Node& node, bool are_sent, PacketPlan& plan) {
+void read_periods(const Node& node, bool are_sent, const PacketIndex& index, PacketPlan& plan) {
   for (const auto& [name, key] : Mapping(node).entries()) {
-    const auto packet = find_packet(plan, name, key);
+    const auto packet = find_packet(plan, index, name, key);
     const auto period = are_sent && key.is_null() ? std::nullopt : key.positive_time();
     if (packet && period) {
       plan.periods.emplace(*packet, *period);
@@ -106,17 +115,17 @@ void read_periods(const Node& node, bool are_sent, PacketPlan& plan) {
   }
 }
 
-void read_reactions(const Node& node, PacketPlan& plan) {
+void read_reactions(const Node& node, const PacketIndex& index, PacketPlan& plan) {
   for (const auto& [name, entry] : Mapping(node).entries()) {
     Mapping keys(entry);
-    const auto cause = find_packet(plan, name, entry);
+    const auto cause = find_packet(plan, index, name, entry);
     PacketPlan::Reaction reaction{cause.value_or(mission::ContainerId()),
                                   {},
                                   keys.optional("call").one_or_more(),
                                   Mapping(keys.optional("set")).entries()};
     for (const auto& item : keys.optional("send").one_or_more()) {
       const auto reply_name = item.text();
-      const auto reply = reply_name ? find_packet(plan, *reply_name, item) : std::nullopt;
+      const auto reply = reply_name ? find_packet(plan, index, *reply_name, item) : std::nullopt;
       const auto& database = *plan.database;
       if (reply && cause && database[*reply].direction == database[*cause].direction) {
         item.reject("a reply goes the other way: telemetry answers a command");
@@ -155,8 +164,7 @@ void read_schedule(const Node& node, const SimulationSettings& settings, PacketP
     const auto arguments = read_arguments(keys.optional("arguments"));
     const auto command = read_container(plan, mission::Direction::telecommand, key);
     const auto bytes =
-        command ? item.accept(mission::encode_command(database, *command, arguments, plan.crc))
-                : std::nullopt;
+        command ? item.accept(encode_typed(database, *command, arguments, plan.crc)) : std::nullopt;
     if (time && bytes && has_address(plan, *command, key)) {
       plan.schedule.push_back(
           {SimTime(*time), *command, *bytes, mission::finish_of(database, *command, plan.crc)});
@@ -184,11 +192,12 @@ PacketStation* add_station(BusKeys& keys, Network& network, bool is_a_bus, Comma
   }
   const auto ports = Mapping(entry.optional("ports")).entries();
   plan.ports = {ports.begin(), ports.end()};
+  const auto index = index_packets(*plan.database);
   if (is_a_bus) {
-    read_periods(entry.optional("send"), /*are_sent=*/true, plan);
-    read_reactions(entry.optional("when"), plan);
+    read_periods(entry.optional("send"), /*are_sent=*/true, index, plan);
+    read_reactions(entry.optional("when"), index, plan);
   }
-  read_periods(entry.optional("periods"), /*are_sent=*/false, plan);
+  read_periods(entry.optional("periods"), /*are_sent=*/false, index, plan);
   read_schedule(entry.optional("schedule"), network.simulation().settings, plan);
   if (!database) {
     return nullptr;

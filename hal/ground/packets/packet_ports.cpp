@@ -16,6 +16,9 @@ using mission::Parameter;
 /// What a check allows for a packet whose size depends on its values.
 constexpr std::size_t usual_variable_size = 256;
 
+/// As a check has it for any message whose cycle is not known.
+constexpr std::chrono::seconds default_period{1};
+
 /// "/Sat/Payload/Mode" is "Sat.Payload.Mode".
 std::string dotted(std::string path) {
   std::ranges::replace(path, '/', '.');
@@ -170,6 +173,8 @@ void PacketPorts::add_quantity(const Use& use) {
                    .cycle = plan.cycle,
                    .transit = plan.transit,
                    .is_sent_on_change = plan.is_sent_on_change};
+    const auto bound_raw = plan_.ports.contains(raw.name.substr(network_.model_id().size() + 1));
+    plan.has_input = plan.has_input && !bound_raw;
     if (const auto value = add_port(std::move(plan), use)) {
       quantity.items.push_back(
           {*value, is_calibrated(parameter) ? add_port(std::move(raw), use) : std::nullopt});
@@ -185,7 +190,7 @@ SignalPlan PacketPorts::plan_of(const Use& use) const {
                   .has_input = false,
                   .real_sender = network_.real_name(ends_.sender(use.way)),
                   .real_receiver = network_.real_name(ends_.receiver(use.way))};
-  if (plan.type == ValueType::integer) {
+  if (plan.type != ValueType::real) {
     plan.labels = parameter.labels;
   }
   if (const auto range = valid_range_of(parameter)) {
@@ -207,14 +212,20 @@ SignalPlan PacketPorts::plan_of(const Use& use) const {
       plan.initial = plan.as_carried(plan.initial);
     }
   }
+  bool has_unknown_period = false;
   for (const auto index : use.kinds) {
     const auto& kind = kinds_[index];
     if (const auto period = plan_.periods.find(kind.container); period != plan_.periods.end()) {
       plan.cycle = std::min(plan.cycle.value_or(Duration::max()), period->second);
+    } else {
+      has_unknown_period = true;
     }
     plan.transit = std::max(plan.transit, channels_.at(index_of(use.way)).transit(kind.usual_size));
     plan.has_input = plan.has_input ||
                      std::ranges::count(plan_.sent, kind.container, &PacketPlan::Sent::packet) > 0;
+  }
+  if (plan.cycle && has_unknown_period) {
+    plan.cycle = std::min<Duration>(*plan.cycle, default_period);
   }
   plan.has_input = plan.has_input && !use.field.is_fixed && plan.type != ValueType::text;
   plan.is_sent_on_change = use.way == mission::Direction::telecommand && !plan.cycle;
@@ -223,9 +234,13 @@ SignalPlan PacketPorts::plan_of(const Use& use) const {
 
 bool PacketPorts::bind(SignalPlan& plan, const std::string& port, const Node& key) {
   const auto& wiring = network_.simulation().wiring;
-  if (const auto source = wiring.find_source(port)) {
+  const auto source = wiring.find_source(port);
+  const auto inputs = wiring.find_ports(port);
+  // A value that this bus sends has ports of both ways, and one that arrives goes to the IN port.
+  const bool is_own = source && inputs && port.starts_with(network_.model_id() + '.');
+  if (source && !(is_own && !plan.has_input)) {
     plan.source = *source;
-  } else if (const auto inputs = wiring.find_ports(port)) {
+  } else if (inputs) {
     plan.destinations = *inputs;
     plan.shares_destinations = !fed_.insert(inputs->front()).second;
     plan.has_input = plan.has_input && !plan.shares_destinations;

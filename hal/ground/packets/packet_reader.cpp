@@ -42,6 +42,12 @@ constexpr std::array<WarningKind, mission::outcome_names.size()> packet_warnings
     {"unsupported_packet", explain_packet},
 }};
 
+constexpr WarningKind beyond_int{
+    "saturated", [](std::string_view name, const Evidence& evidence) {
+      return fmt::format("a packet carried {}, and {} ends at 2^63 - 1, so it has no value",
+                         static_cast<std::uint64_t>(evidence.integers[0]), name);
+    }};
+
 constexpr WarningKind out_of_limits{
     "out_of_limits", [](std::string_view name, const Evidence& evidence) {
       const auto [value, low, high] = evidence.numbers;
@@ -81,6 +87,7 @@ std::optional<std::size_t> PacketReader::read(std::string_view packet, const Pac
 
   stream.begin_record(way_, outcome, kind);
   bool is_out_of_limits = false;
+  is_value_missing_ = false;
   ++packets_;
   for (const auto& reading : decoded.readings.first(is_used ? decoded.readings.size() : 0)) {
     const auto& quantities = ports.kinds()[*kind].quantities;
@@ -89,18 +96,23 @@ std::optional<std::size_t> PacketReader::read(std::string_view packet, const Pac
       is_out_of_limits = check_limits(reading, *found->second) || is_out_of_limits;
     }
   }
-  stream.end_record(network_.now(), packet, is_out_of_limits);
+  stream.end_record(network_.now(), packet, is_out_of_limits || is_value_missing_);
   return is_used ? kind : std::nullopt;
 }
 
 /// A label stands for the raw value. Where there is no valid value, a float is not a number.
+/// An integer beyond 2^63 has none, since the nearest would pass for any other.
 std::optional<Number> PacketReader::value_of(const mission::Reading& reading,
                                              ValueType type) const noexcept {
   const auto value = decoder_.value_of(reading);
   if (type == ValueType::real) {
     return value.value_or(std::nan(""));
   }
-  return value ? std::optional(decoder_.raw_of(reading)) : std::nullopt;
+  if (!value) {
+    return std::nullopt;
+  }
+  const auto raw = decoder_.raw_of(reading);
+  return integer_of(raw).fits ? std::optional(raw) : std::nullopt;
 }
 
 void PacketReader::deliver(const mission::Reading& reading, PacketQuantity& quantity,
@@ -116,6 +128,8 @@ void PacketReader::deliver(const mission::Reading& reading, PacketQuantity& quan
       stream.add_value(port.column, text.view());
     } else if (value) {
       deliver(port, *value, stream);
+    } else {
+      withdraw(port, reading);
     }
     if (raw) {
       deliver(*raw, decoder_.raw_of(reading), stream);
@@ -141,6 +155,18 @@ void PacketReader::deliver(const PacketPort& port, const Number& value,
     const auto& slots = network_.simulation().parameters.slots();
     stream.add_value(port.column,
                      slots.words()[slots[index_of(signals.copy_of(port.signal))].offset]);
+  }
+}
+
+/// The port keeps its number, and counts as never written. So no check passes on it.
+void PacketReader::withdraw(const PacketPort& port, const mission::Reading& reading) noexcept {
+  auto& simulation = network_.simulation();
+  const auto id = network_.signals().copy_of(port.signal);
+  simulation.parameters.write(id, simulation.parameters.read(id).value, SlotTable::unwritten);
+  is_value_missing_ = true;
+  if (decoder_.value_of(reading)) {
+    simulation.notices.warn(beyond_int, simulation.parameters.slots()[index_of(id)].port.name,
+                            {.integers = {static_cast<std::int64_t>(reading.raw)}});
   }
 }
 

@@ -30,6 +30,7 @@ class PacketReader {
   void deliver(const PacketPort& port, const Number& value, PacketStream& stream) noexcept;
   [[nodiscard]] std::optional<Number> value_of(const mission::Reading& reading,
                                                ValueType type) const noexcept;
+  void withdraw(const PacketPort& port, const mission::Reading& reading) noexcept;
   bool check_limits(const mission::Reading& reading, const PacketQuantity& quantity) noexcept;
 
   const mission::Database& database_;
@@ -37,6 +38,7 @@ class PacketReader {
   mission::Decoder decoder_;
   Network& network_;
   std::uint64_t packets_ = 0;
+  bool is_value_missing_ = false;  ///< In the packet that is being read.
 };
 
 }  // namespace orrery

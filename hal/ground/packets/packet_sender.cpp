@@ -18,10 +18,9 @@ void PacketOutlet::send(std::string_view name, Attempt<std::size_t> size,
 
 PacketSender::PacketSender(const PacketPlan& plan, const PacketKind& kind, mission::Encoder encoder,
                            PacketOutlet& outlet, Network& network)
-    : database_(*plan.database),
-      kind_(kind),
+    : kind_(kind),
       encoder_(std::move(encoder)),
-      finish_(mission::finish_of(database_, kind.container, plan.crc)),
+      finish_(mission::finish_of(*plan.database, kind.container, plan.crc)),
       outlet_(outlet),
       network_(network) {
   size_by_default_ = encoder_.encode(*this, outlet_.room()).value_or(0);
@@ -38,8 +37,8 @@ const PacketPort* PacketSender::port_of(mission::ParameterId parameter,
   if (!has_values_ || found == kind_.quantities.end() || item >= found->second->items.size()) {
     return nullptr;
   }
-  const auto& port = found->second->items[item].value;
-  return port.has_value_to_send ? &port : nullptr;
+  const auto& [port, raw] = found->second->items[item];
+  return port.has_value_to_send ? &port : raw && raw->has_value_to_send ? &*raw : nullptr;
 }
 
 std::optional<PacketSender::Given> PacketSender::value(mission::ParameterId parameter,
@@ -48,7 +47,10 @@ std::optional<PacketSender::Given> PacketSender::value(mission::ParameterId para
   if (port == nullptr) {
     return std::nullopt;
   }
-  return Given{network_.signals().take(port->signal), !database_[parameter].labels.empty()};
+  // Only a float port has a calibrated value.
+  const auto& quantity = *kind_.quantities.find(parameter)->second;
+  return Given{network_.signals().take(port->signal),
+               quantity.type != ValueType::real || port != &quantity.items[item].value};
 }
 
 void PacketSender::note_misfit(mission::ParameterId parameter, std::size_t item) noexcept {

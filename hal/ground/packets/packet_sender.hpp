@@ -48,7 +48,6 @@ class PacketSender final : private mission::Encoder::Source {
   [[nodiscard]] const PacketPort* port_of(mission::ParameterId parameter,
                                           std::size_t item) const noexcept;
 
-  const mission::Database& database_;
   const PacketKind& kind_;
   mission::Encoder encoder_;
   mission::Finish finish_;

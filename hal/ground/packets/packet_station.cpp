@@ -118,8 +118,9 @@ std::vector<PlannedFrame> PacketStation::planned_frames() const {
 }
 
 void PacketStation::declare_routes(Routes::Bus& bus) const {
+  // An answer that is sent at once must not look older than its telecommand's arrival.
   bus.transit = [this](std::size_t size) {
-    return channels_.at(index_of(Direction::telecommand)).transit(size);
+    return channels_.at(index_of(Direction::telecommand)).least_transit(size);
   };
 }
 

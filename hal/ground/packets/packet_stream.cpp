@@ -18,8 +18,8 @@ constexpr std::size_t size_at = 7;
 constexpr std::size_t values_size_at = 11;
 constexpr std::size_t packet_header_size = 15;
 
-constexpr std::uint8_t out_of_limits_flag = 1;
-constexpr std::uint8_t cut_flag = 2;  ///< Values without ports did not fit, so it shows none.
+constexpr std::uint8_t odd_value_flag = 1;  ///< One is beyond its limits, or is not valid.
+constexpr std::uint8_t cut_flag = 2;        ///< Values without ports did not fit, so it shows none.
 
 constexpr std::array<std::string_view, 2> direction_names{"telemetry", "telecommand"};
 
@@ -29,7 +29,7 @@ bool is_bytes(const Column& column) {
 
 double has_packet_trouble(std::string_view record) {
   const bool is_whole = load<mission::Outcome>(record, outcome_at) == mission::Outcome::whole;
-  return is_whole && (load<std::uint8_t>(record, flags_at) & out_of_limits_flag) == 0 ? 0 : 1;
+  return is_whole && (load<std::uint8_t>(record, flags_at) & odd_value_flag) == 0 ? 0 : 1;
 }
 
 class PacketDecoder final : public StreamDecoder {
@@ -275,10 +275,9 @@ void PacketStream::add_value(std::uint32_t column, std::string_view bytes) noexc
   }
 }
 
-void PacketStream::end_record(SimTime time, std::string_view packet,
-                              bool is_out_of_limits) noexcept {
-  store(&record_[flags_at], static_cast<std::uint8_t>((is_out_of_limits ? out_of_limits_flag : 0) |
-                                                      (is_cut_ ? cut_flag : 0)));
+void PacketStream::end_record(SimTime time, std::string_view packet, bool has_odd_value) noexcept {
+  store(&record_[flags_at],
+        static_cast<std::uint8_t>((has_odd_value ? odd_value_flag : 0) | (is_cut_ ? cut_flag : 0)));
   store(&record_[size_at], static_cast<std::uint32_t>(packet.size()));
   store(&record_[values_size_at], static_cast<std::uint32_t>(record_.size() - packet_header_size));
   record_.append(packet.substr(0, codec().max_size - record_.size()));

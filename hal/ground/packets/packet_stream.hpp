@@ -49,7 +49,7 @@ class PacketStream final : public Stream {
   void add_value(std::uint32_t column, std::string_view bytes) noexcept;
   /// One of the values without ports is missing, so the record is to show none of them.
   void drop_items() noexcept { is_cut_ = true; }
-  void end_record(SimTime time, std::string_view packet, bool is_out_of_limits) noexcept;
+  void end_record(SimTime time, std::string_view packet, bool has_odd_value) noexcept;
 
   [[nodiscard]] std::vector<FieldValue::Object> kinds(const StreamFilter& filter) const override;
 
