@@ -296,6 +296,28 @@ class Restoring(CheckpointTest):
         self.assertEqual(replayed["digest"], digest)
 
 
+class DemoOfFormat1(SystemTest):
+    """Release 0.1.0 made both files, which are never to change. At 4 s, telecommands made and enabled
+    the structure 7, of the mode at each second. At 6 s came a TC(20,3) for detumble and a torque out
+    of range, which that release refused as a whole. At 7.5 s, the reply to a TC(17,1) was waiting."""
+
+    def test_its_checkpoint_goes_on_with_its_structure_and_its_waiting_reply(self) -> None:
+        restore = f"--restore={FIXTURES / 'format-1-demo.ckpt'}"
+        daemon = self.daemon(ROOT / "config/scenarios/demo.yaml", restore, "--set=equipment.ttc.period=1s")
+        self.assertNotIn("by replay", daemon.stderr)
+        daemon.call("packets.subscribe")
+        daemon.call("run_until", time=9.5)
+        heard = [daemon.client.notification()["params"] for _ in range(3)]
+        self.assertEqual([each["service"] for each in heard], [17, 3, 3])
+        self.assertEqual([each["fields"]["structure"] for each in heard[1:]], [7, 7])
+        self.assertEqual(daemon.client.value("dhs.obc.mode"), 0)
+
+    def test_its_run_replays_alike_up_to_the_request_that_is_now_served_in_part(self) -> None:
+        replay = self.orrery("replay", FIXTURES / "format-1-demo.orr", status=1)
+        self.assertIn("differs at tick 60 (6 s)", replay.stdout)
+        self.assertIn("CHANGELOG.md", replay.stdout)
+
+
 class ByReplay(CheckpointTest):
     def test_each_part_that_cannot_be_saved_is_named_and_the_run_replayed(self) -> None:
         scenario = busy(counter(declares=False, worker="w"), {"id": "echo", "fmu": ECHO})

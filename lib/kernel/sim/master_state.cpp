@@ -7,6 +7,7 @@
 #include <fmt/core.h>
 #include <xxhash.h>
 
+#include "orrery/sim/earlier_state.hpp"
 #include "orrery/sim/guarded.hpp"
 
 namespace orrery {
@@ -65,6 +66,18 @@ bool knows_stop_time(const ModelList& models) {
     }
   }
   return false;
+}
+
+/// The index of the model whose part that is, if it is of an earlier version which the model reads.
+std::optional<std::size_t> find_migrant(const ModelList& models, const SavedPart& part) {
+  for (std::size_t index = 0; index < models.size(); ++index) {
+    const auto& model = models[index];
+    if (dynamic_cast<const ReadsEarlierState*>(&model) != nullptr &&
+        model.model_id() == part.name && part.version < model.state_version().value_or(0)) {
+      return index;
+    }
+  }
+  return std::nullopt;
 }
 
 bool has_obstacle(const SavedPart& part) {
@@ -204,7 +217,8 @@ std::vector<std::string> MasterState::misfits(const SimulationMaster& master,
       found.push_back(fmt::format("{}: {}", name, version.error()));
     } else if (part == saved.end() && !is_optional) {
       found.push_back(fmt::format("{}: it was not saved", name));
-    } else if (part != saved.end() && part->second->version != *version) {
+    } else if (part != saved.end() && part->second->version != *version &&
+               !find_migrant(master.executive().models(), *part->second)) {
       found.push_back(fmt::format("{}: its state is of version {}, and is now of version {}", name,
                                   part->second->version, *version));
     }
@@ -230,11 +244,20 @@ Result<> MasterState::restore(SimulationMaster& master, const SavedState& state)
     return failure(found.front());
   }
   const auto saved = bytes_by_part(state);
-  const auto restore_part = [&](std::string_view name, const StateVersion& /*version*/,
-                                auto transfer) {
+  auto& models = master.executive_.models_;
+  std::map<std::string_view, std::uint32_t> versions;
+  for (const auto& part : state.parts) {
+    versions[part.name] = part.version;
+  }
+  const auto restore_part = [&](std::string_view name, const StateVersion& version, auto transfer) {
     if (const auto bytes = saved.find(name); bytes != saved.end()) {
       StateArchive archive({bytes->second.begin(), bytes->second.end()});
-      transfer(master, archive);
+      if (const auto then = versions[name]; then == *version) {
+        transfer(master, archive);
+      } else {
+        auto& model = models[find_migrant(models, {std::string(name), then}).value()];
+        dynamic_cast<ReadsEarlierState&>(model).restore_earlier(then, archive);
+      }
       if (!archive.fitted()) {
         throw Interruption(fmt::format("the saved state of {} does not fit it", name),
                            Blame::input);

@@ -145,6 +145,14 @@ pus::Verdict<Housekeeping::Structure> Housekeeping::read_structure(
   return Structure{id, apid, every, *parameters};
 }
 
+/// A structure had padding where it now has its APID.
+void Housekeeping::restore_version_1(StateArchive& archive) {
+  transfer(archive);
+  for (auto& structure : structures_) {
+    structure.apid = catalogue_.own_apid();
+  }
+}
+
 std::size_t Housekeeping::find(std::uint16_t id) const noexcept {
   const auto defined = structures();
   return std::ranges::find(defined, id, &Structure::id) - defined.begin();

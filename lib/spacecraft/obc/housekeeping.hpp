@@ -35,6 +35,7 @@ class Housekeeping {
   void serve(Request& request, SimTime now) noexcept;
 
   void transfer(StateArchive& archive) { archive(structures_, size_); }
+  void restore_version_1(StateArchive& archive);
 
  private:
   [[nodiscard]] pus::Verdict<Structure> read_structure(const Request& request) const noexcept;

@@ -248,10 +248,19 @@ void ObcEquipment::raise(Event event, unsigned detail, std::string_view words) n
   simulation_->notices.say(model_id(), text.append(words.empty() ? "" : ": ").append(words).view());
 }
 
-void ObcEquipment::transfer(StateArchive& archive) {
+void ObcEquipment::transfer_control(StateArchive& archive) {
   archive(last_kick_, mode_command_.last, kick_.last);
   control_.transfer(archive);
+}
+
+void ObcEquipment::transfer(StateArchive& archive) {
+  transfer_control(archive);
   services_->transfer(archive);
+}
+
+void ObcEquipment::restore_earlier(std::uint32_t /*version*/, StateArchive& archive) {
+  transfer_control(archive);
+  services_->restore_version_1(archive);
 }
 
 }  // namespace orrery

@@ -4,13 +4,14 @@
 
 #include "orrery/obc/bus_controller.hpp"
 #include "orrery/obc/packet_services.hpp"
+#include "orrery/sim/earlier_state.hpp"
 #include "orrery/sim/equipment.hpp"
 
 namespace orrery {
 
 /// The on-board computer: modes, watchdog and fault detection, around the attitude control, the
 /// bus controller and the packet services. A run has at most one.
-class ObcEquipment : public Equipment {
+class ObcEquipment : public Equipment, public ReadsEarlierState {
  public:
   explicit ObcEquipment(std::string id, obc::Settings settings = {});
 
@@ -28,6 +29,7 @@ class ObcEquipment : public Equipment {
   void on_tick(const Tick& tick) override;
   void transfer(StateArchive& archive) override;
   [[nodiscard]] Attempt<std::uint32_t> state_version() const noexcept override { return 2; }
+  void restore_earlier(std::uint32_t version, StateArchive& archive) override;
 
  private:
   /// An int port whose every command counts, even one that repeats the last.
@@ -40,6 +42,7 @@ class ObcEquipment : public Equipment {
   Result<> configure(Simulation& simulation, Ports& ports) override;
   Result<> power_on(SimTime start_time) override;
   void declare(Ports& ports);
+  void transfer_control(StateArchive& archive);
   [[nodiscard]] std::string port_name(std::string_view name) const;
 
   static void restart_service(void* obc) noexcept;

@@ -73,4 +73,26 @@ void Outbox::transfer(StateArchive& archive) {
   queue_.transfer(archive);
 }
 
+/// It had one set of counters, and its packets had the time in another code of the same size.
+void Outbox::restore_version_1(StateArchive& archive, std::uint16_t apid) {
+  constexpr std::size_t time_begins = 13;
+  constexpr std::size_t time_ends = 20;
+  constexpr std::size_t crc_size = 2;
+  archive(sequences_[apid], counters_of({apid, 0}).counts);
+  queue_.transfer(archive);
+  for (std::size_t index = 0; index < queue_.size(); ++index) {
+    auto& report = queue_[index];
+    const auto old = std::exchange(report.packet, {});
+    const auto bytes = old.bytes();
+    const auto time =
+        pus::CucTime::from_epoch_time(simulation_.settings.calendar.epoch_time(report.time));
+    report.packet.put(bytes.first(time_begins))
+        .put(time.preamble)
+        .put(time.seconds)
+        .put(time.fraction)
+        .put(bytes.first(bytes.size() - crc_size).subspan(time_ends));
+    pus::finish(report.packet);
+  }
+}
+
 }  // namespace orrery::obc

@@ -57,6 +57,7 @@ class Outbox {
   }
 
   void transfer(StateArchive& archive);
+  void restore_version_1(StateArchive& archive, std::uint16_t apid);
 
  private:
   /// The message type counters of one address.

@@ -183,4 +183,11 @@ void PacketServices::transfer(StateArchive& archive) {
   housekeeping_.transfer(archive);
 }
 
+void PacketServices::restore_version_1(StateArchive& archive) {
+  archive(is_event_disabled_);
+  inbox_.transfer(archive);
+  outbox_.restore_version_1(archive, apid());
+  housekeeping_.restore_version_1(archive);
+}
+
 }  // namespace orrery::obc

@@ -37,6 +37,8 @@ class PacketServices {
   [[nodiscard]] Outbox& outbox() noexcept { return outbox_; }
 
   void transfer(StateArchive& archive);
+  /// In that version of the OBC's state, all was of the OBC's own process.
+  void restore_version_1(StateArchive& archive);
 
  private:
   bool serve(pus::Bytes packet, SimTime now) noexcept;
