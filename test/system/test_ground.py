@@ -1,5 +1,7 @@
 """The ground link: its delay, rates and signal, the computers behind it, and mission control."""
 
+import os
+import signal
 import socket
 import struct
 
@@ -238,6 +240,30 @@ class Demo(GroundTest):
         )
         self.assertEqual(verdicts, ["PASS", "FAIL", "FAIL", "ERROR"])
 
+    def test_a_lost_telecommand_is_an_error_unless_the_procedure_knows_of_it(self) -> None:
+        before_lock = "const sent = await sim.send(17, 1); await sim.wait(5);"
+        cut = 'await sim.wait(5); const sent = await sim.send(17, 1); await sim.fault("ground", "cut");'
+        cut += "await sim.wait(2);"
+        unaware = 'sim.verify("v", true);'
+        aware = 'sim.verify("lost", (await sim.lossOf(sent)) !== null);'
+        bodies = [before_lock + unaware, before_lock + aware, cut + unaware, cut + aware]
+        verdicts = self.verdicts(DEMO, bodies, "--set=ground={delay: 1s}")
+        self.assertEqual(verdicts, ["ERROR", "PASS", "ERROR", "PASS"])
+
+    def test_a_link_that_takes_no_time_tells_the_sender_what_the_ttc_did(self) -> None:
+        daemon = self.recorded(DEMO, "--set=ground={}")
+        self.assertEqual(self.uplink(daemon, b"1"), "the transponder has no lock")
+        self.assertEqual(self.traffic(daemon), [(0, "host", False)])
+
+    def test_a_telecommand_that_is_lost_on_its_way_raises_one_warning(self) -> None:
+        for kind in ("cut", "lose"):
+            with self.subTest(kind):
+                daemon = self.daemon(echoing(uplink_bitrate=8, delay=1))
+                self.assertIsNone(self.uplink(daemon, b"1"))
+                daemon.call("faults.inject", target="ground", kind=kind)
+                daemon.call("run_until", time=3)
+                self.assertEqual(list(self.warnings(daemon, "packet_dropped").values()), [1])
+
 
 class MissionControl(GroundTest):
     def call(self, port: int) -> socket.socket:
@@ -273,6 +299,21 @@ class MissionControl(GroundTest):
         daemon.call("step", ticks=2)
         self.assertEqual([ground.recv(100) for _ in range(2)], [b"ground", b"client"])
         self.assertEqual(len(self.traffic(daemon)), 3)
+
+    def test_each_telecommand_of_a_udp_burst_is_taken_or_counted(self) -> None:
+        ground = self.enterContext(socket.socket(type=socket.SOCK_DGRAM))
+        ground.bind(("127.0.0.1", 0))
+        uplink = free_port(socket.SOCK_DGRAM)
+        ports = {"telecommands": uplink, "telemetry": ground.getsockname()[1]}
+        daemon = self.daemon(echoing() | {"bench": {"ground": ports}})
+        daemon.call("status")
+        # 18 MB overflow the buffer. Each that is taken is too long, and so is counted as well.
+        os.kill(daemon.popen.pid, signal.SIGSTOP)
+        for _ in range(300):
+            ground.sendto(bytes(60_000), ("127.0.0.1", uplink))
+        os.kill(daemon.popen.pid, signal.SIGCONT)
+        wait_until(lambda: sum(self.warnings(daemon, "packet_dropped").values()) == 300)
+        self.assertIn("buffer", " ".join(self.warnings(daemon, "packet_dropped")))
 
     def test_tcp_splits_packets_by_their_length_on_one_port_or_two(self) -> None:
         first, second = packet(b"first"), packet(b"second")

@@ -37,10 +37,12 @@ void BusRadio::attach() {
   }
 }
 
-void BusRadio::receive(std::string_view packet) noexcept {
+std::string_view BusRadio::receive(std::string_view packet) noexcept {
   if (const auto sent = telecommands_.send(packet, end_); !sent) {
     warn_of_refusal(bus_, link_.model_id(), packet.size(), sent.error());
+    return sent.error();
   }
+  return {};
 }
 
 void BusRadio::hear(const Frame& frame) noexcept {

@@ -20,7 +20,7 @@ class BusRadio final : public Radio, public Station, private PacketChannel::List
   [[nodiscard]] Duration transit(std::size_t size) const noexcept override {
     return telecommands_.least_transit(size);
   }
-  void receive(std::string_view packet) noexcept override;
+  std::string_view receive(std::string_view packet) noexcept override;
 
   void attach() override;
   SimTime act(SimTime now) override { return telemetry_.act(now); }

@@ -59,13 +59,16 @@ GroundLink::GroundLink(BusKeys& keys, const Settings& settings)
     : Network(keys, {.codec = ground_codec}),
       delay_(settings.delay),
       uplink_(settings.bitrates[index_of(mission::Direction::telecommand)], delay_),
-      downlink_(settings.bitrates[index_of(mission::Direction::telemetry)], delay_) {
+      downlink_(settings.bitrates[index_of(mission::Direction::telemetry)], delay_),
+      losses_(LateLosses::add_to(simulation())) {
   const auto hear_on_ground = [this](const Frame& frame) {
     if (on_telemetry) {
       on_telemetry(frame.bytes);
     }
   };
-  const auto hear_on_board = [this](const Frame& frame) { radio_->receive(frame.bytes); };
+  const auto hear_on_board = [this](const Frame& frame) {
+    tell_sender(arriving_, radio_->receive(frame.bytes));
+  };
   host_end_ = *add_end({"host", Side::host, hear_on_ground});
   radio_end_ = *add_end({"radio", Side::unit, hear_on_board});
 }
@@ -118,7 +121,19 @@ LineTimes GroundLink::line_times(const PlannedFrame& frame) const noexcept {
 }
 
 std::string_view GroundLink::receive(std::span<const std::uint8_t> packet) noexcept {
-  return enter({.bytes = chars_of(packet), .sender = host_end_, .departure = now()});
+  loss_of_last_ = {};
+  const auto loss = enter({.address = ++losses_.last_number,
+                           .bytes = chars_of(packet),
+                           .sender = host_end_,
+                           .departure = now()});
+  // What takes no time is settled now, so its sender learns as much as without a link.
+  if (!uplink_.bitrate) {
+    launch(uplink_);
+    if (delay_ == Duration::zero()) {
+      land(uplink_);
+    }
+  }
+  return loss.empty() ? loss_of_last_ : loss;
 }
 
 bool GroundLink::send_down(std::string_view packet, SimTime departure) noexcept {
@@ -149,7 +164,7 @@ std::string_view GroundLink::enter(Frame frame) noexcept {
     loss = can_travel ? "the ground link's queue is full: more is sent than its data rate carries"
                       : "the ground link holds no more packets on their way";
     frame.flags |= frame_flag::lost;
-    deliver(frame);
+    show(frame);
   }
   if (!loss.empty()) {
     simulation().notices.warn(dropped_by_link, end(frame.sender).name,
@@ -172,8 +187,8 @@ SimTime GroundLink::advance() {
 void GroundLink::launch(Way& way) noexcept {
   while (way.waiting.next_time() <= now()) {
     auto [frame, bytes] = way.waiting.take();
-    frame.flags |= loss_of(frame, way);
-    frame.flags |= faults().damage(bytes, frame.sender);
+    mark(frame, loss_of(frame, way), "the ground link had no signal while it was sent");
+    mark(frame, faults().damage(bytes, frame.sender), "a fault on the ground link took it");
     const auto arrival = now() + delay_ + faults().delay(network_fault::late, frame.sender);
     way.travelling.push(std::max(arrival, way.travelling.latest_time()), frame);
   }
@@ -182,12 +197,34 @@ void GroundLink::launch(Way& way) noexcept {
 void GroundLink::land(Way& way) {
   while (way.travelling.next_time() <= now()) {
     auto frame = way.travelling.take().frame;
-    frame.flags |= loss_of(frame, way);
-    deliver(frame);
+    mark(frame, loss_of(frame, way), "the ground link had no signal when it arrived");
+    show(frame);
     if (frame.sender == radio_end_) {
       radio_->note_arrival(!frame.has(frame_flag::trouble));
     }
   }
+}
+
+void GroundLink::mark(Frame& frame, std::uint16_t flags, std::string_view cause) noexcept {
+  constexpr std::uint16_t unheard = frame_flag::lost | frame_flag::error;
+  if (end(frame.sender).side == Side::host && (flags & unheard) != 0 && !frame.has(unheard)) {
+    simulation().notices.warn(dropped_by_link, end(frame.sender).name,
+                              {.words = {"a telecommand", cause}});
+    tell_sender(frame.address, cause);
+  }
+  frame.flags |= flags;
+}
+
+void GroundLink::tell_sender(std::uint32_t number, std::string_view cause) noexcept {
+  if (number != 0 && !cause.empty()) {
+    losses_.found.push({number, now(), cause});
+    loss_of_last_ = number == losses_.last_number ? cause : loss_of_last_;
+  }
+}
+
+void GroundLink::show(Frame frame) {
+  arriving_ = std::exchange(frame.address, 0);
+  deliver(frame);
 }
 
 void GroundLink::look_at_signal() noexcept {
@@ -203,7 +240,7 @@ std::uint16_t GroundLink::loss_of(const Frame& frame, const Way& way) const noex
 }
 
 void GroundLink::transfer_traffic(StateArchive& archive) {
-  archive(signal_since_);
+  archive(signal_since_, losses_.last_number);
   for (auto* way : {&uplink_, &downlink_}) {
     way->waiting.transfer(archive);
     way->travelling.transfer(archive);

@@ -5,6 +5,7 @@
 #include "orrery/network/frame_queue.hpp"
 #include "orrery/network/network.hpp"
 #include "orrery/sim/input.hpp"
+#include "orrery/sim/late_losses.hpp"
 
 namespace orrery {
 
@@ -12,7 +13,8 @@ extern const StreamCodec ground_codec;
 
 /// The way between the ground, which is its host, and a spacecraft's Radio. Its frames are whole
 /// packets. Each way, a packet waits for its turn, is sent at the data rate, and travels for the
-/// delay. None overtakes another.
+/// delay. None overtakes another. While it waits and travels, an operator's telecommand has its
+/// number among the LateLosses as its address.
 class GroundLink final : public Network, private PacketReceiver {
  public:
   static constexpr std::size_t max_packet = mission::Database::max_packet_size;
@@ -34,7 +36,7 @@ class GroundLink final : public Network, private PacketReceiver {
   /// The radio lasts as long as the run.
   void join_radio(Radio& radio);
 
-  /// Adds to the link's routes what it is joined to, and a last message without ports, whose
+  /// Adds to the link's routes what it is joined to, and how long a telecommand takes to get there.
   void declare_radio(Routes::Bus& own) const;
 
   /// Is given each packet that arrives on the ground.
@@ -85,6 +87,10 @@ class GroundLink final : public Network, private PacketReceiver {
   std::string_view enter(Frame frame) noexcept;
   void launch(Way& way) noexcept;
   void land(Way& way);
+  /// Adds the flags. A telecommand that is lost by them is warned of.
+  void mark(Frame& frame, std::uint16_t flags, std::string_view cause) noexcept;
+  void tell_sender(std::uint32_t number, std::string_view cause) noexcept;
+  void show(Frame frame);
   void look_at_signal() noexcept;
   [[nodiscard]] std::uint16_t loss_of(const Frame& frame, const Way& way) const noexcept;
 
@@ -93,6 +99,9 @@ class GroundLink final : public Network, private PacketReceiver {
   Way downlink_;
   EndId host_end_;
   EndId radio_end_;
+  LateLosses& losses_;
+  std::uint32_t arriving_ = 0;     ///< The number of the telecommand that is being delivered.
+  std::string_view loss_of_last_;  ///< Why the telecommand with the last number is lost, if it is.
   Radio* radio_ = nullptr;
   std::string joined_to_;
   InputId signal_{};

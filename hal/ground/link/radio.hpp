@@ -18,8 +18,8 @@ class Radio {
   /// How long a packet of that size takes between the radio and the computer.
   [[nodiscard]] virtual Duration transit(std::size_t /*size*/) const noexcept { return {}; }
 
-  /// A telecommand has arrived.
-  virtual void receive(std::string_view packet) noexcept = 0;
+  /// A telecommand has arrived. If it gets no further, this warns and returns why.
+  virtual std::string_view receive(std::string_view packet) noexcept = 0;
 
   /// The oldest packet that send_down() has taken is on the ground now, or would have been.
   virtual void note_arrival(bool /*is_intact*/) noexcept {}

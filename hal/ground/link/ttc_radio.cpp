@@ -24,12 +24,13 @@ TtcRadio::TtcRadio(GroundLink& link, TtcEquipment& ttc)
       stream_(ttc.divert(*this)),
       held_(max_held_report, 2 * link.downlink_capacity()) {}
 
-void TtcRadio::receive(std::string_view packet) noexcept {
+std::string_view TtcRadio::receive(std::string_view packet) noexcept {
   if (packet.size() > Uplink::capacity) {
-    warn_of_refusal(link_, "", packet.size(), "the TTC takes packets of up to 1024 bytes");
-  } else {
-    apply(ttc_.uplink(bytes_of(packet)), {}, link_.simulation());
+    constexpr std::string_view too_long = "the TTC takes packets of up to 1024 bytes";
+    warn_of_refusal(link_, "", packet.size(), too_long);
+    return too_long;
   }
+  return apply(ttc_.uplink(bytes_of(packet)), {}, link_.simulation())->loss;
 }
 
 void TtcRadio::note_downlink(SimTime now, bool is_up) noexcept {

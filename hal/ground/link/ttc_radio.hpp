@@ -16,7 +16,7 @@ class TtcRadio final : public Radio, public Station, private TelemetrySink {
   TtcRadio(GroundLink& link, TtcEquipment& ttc);
 
   [[nodiscard]] const std::string& joined_to() const noexcept override { return ttc_.model_id(); }
-  void receive(std::string_view packet) noexcept override;
+  std::string_view receive(std::string_view packet) noexcept override;
   void note_arrival(bool is_intact) noexcept override;
 
   void attach() override {}

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "orrery/checks/criterion.hpp"
+#include "orrery/sim/late_losses.hpp"
 
 namespace orrery::checks {
 namespace {
@@ -47,15 +48,49 @@ void Readings::note_action(std::optional<SimTime> time) {
   }
 }
 
+void Readings::add_loss(std::int64_t ticket, std::string_view cause, std::string_view advice,
+                        SimTime time) {
+  const auto message =
+      fmt::format("a telecommand was lost ({}); {} if that is expected", cause, advice);
+  losses_[ticket] = {{"ticket", ticket}, {"message", message}, {"time", time_json(time)}};
+  causes_[ticket] = cause;
+}
+
 std::int64_t Readings::note_loss(std::string_view cause, SimTime time) {
-  const auto message = fmt::format(
-      "a telecommand was lost ({}); wait for the link before sending, or check the `lost` of the "
-      "call's result if that is expected",
-      cause);
-  ++last_ticket_;
-  losses_[last_ticket_] = {
-      {"ticket", last_ticket_}, {"message", message}, {"time", time_json(time)}};
+  add_loss(++last_ticket_, cause,
+           "wait for the link before sending, or check the `lost` of the call's result", time);
   return last_ticket_;
+}
+
+std::int64_t Readings::note_departure(std::uint32_t number) {
+  departed_[number] = ++last_ticket_;
+  collect_late_losses();
+  return last_ticket_;
+}
+
+void Readings::follow(std::shared_ptr<LateLosses> late) {
+  collect_late_losses();
+  late_ = std::move(late);
+  departed_.clear();
+  collect_late_losses();  // These are somebody else's.
+}
+
+void Readings::collect_late_losses() {
+  while (const auto loss = late_ ? late_->found.pop() : std::nullopt) {
+    if (const auto sent = departed_.extract(loss->number)) {
+      add_loss(sent.mapped(), loss->cause,
+               "keep the link until it has arrived, or check sim.lossOf() of the call's result "
+               "afterwards",
+               loss->time);
+    }
+  }
+}
+
+Json Readings::accept_loss(std::int64_t ticket) {
+  collect_late_losses();
+  knows_of_loss_ |= losses_.erase(ticket) > 0;
+  const auto cause = causes_.find(ticket);
+  return cause != causes_.end() ? Json(cause->second) : Json();
 }
 
 bool Readings::has_given(const Json& value) const {

@@ -2,10 +2,15 @@
 
 #include <deque>
 #include <map>
+#include <memory>
 #include <string>
 #include <vector>
 
 #include "orrery/rpc/json.hpp"
+
+namespace orrery {
+struct LateLosses;
+}  // namespace orrery
 
 namespace orrery::checks {
 
@@ -28,7 +33,13 @@ class Readings {
   /// The action was lost on its way, which is an error unless the script reads that. Gives a
   /// ticket.
   std::int64_t note_loss(std::string_view cause, SimTime time);
-  void accept_loss(std::int64_t ticket) { knows_of_loss_ |= losses_.erase(ticket) > 0; }
+  /// The action is on its way under that number, and may yet be lost. Gives a ticket.
+  std::int64_t note_departure(std::uint32_t number);
+  /// For each new run: where such losses are found. It may be null.
+  void follow(std::shared_ptr<LateLosses> late);
+  void collect_late_losses();
+  /// Gives the cause, or null if it has not been lost so far.
+  Json accept_loss(std::int64_t ticket);
   /// Whether the script has read of one since its last action.
   [[nodiscard]] bool knows_of_loss() const { return knows_of_loss_; }
 
@@ -47,12 +58,17 @@ class Readings {
   [[nodiscard]] Json errors(bool has_returned) const;
 
  private:
+  void add_loss(std::int64_t ticket, std::string_view cause, std::string_view advice, SimTime time);
+
   std::vector<std::string> doubts_;
   std::map<std::string, Json> old_;
   std::deque<Json> new_;          ///< The latest, since the last action.
   bool has_time_passed_ = false;  ///< Since the latest old reading.
   std::map<std::string, std::int64_t> suspects_;
-  std::map<std::int64_t, Json> losses_;
+  std::map<std::int64_t, Json> losses_;  ///< Those that the script has not read.
+  std::map<std::int64_t, std::string> causes_;
+  std::shared_ptr<LateLosses> late_;
+  std::map<std::uint32_t, std::int64_t> departed_;  ///< The tickets, by number.
   std::int64_t last_ticket_ = 0;
   std::optional<SimTime> time_of_action_;
   std::string distorted_port_;

@@ -4,6 +4,7 @@
 
 #include "orrery/core/pool.hpp"
 #include "orrery/methods/conversation.hpp"
+#include "orrery/sim/late_losses.hpp"
 
 namespace orrery {
 namespace {
@@ -25,6 +26,7 @@ void Hold::join(Call& call, std::string name, const checks::Disturbances& budget
       is_current() ? nullptr : std::make_shared<checks::Leftovers>(run.watcher().made_events);
   driver_ = run.watcher().make_driver();
   flow_.emplace(run.master());
+  readings_.follow(LateLosses::of(simulation()));
   name_ = std::move(name);
   budget_ = budget;
   keeps_records_ = keeps_records;
@@ -140,16 +142,23 @@ void Hold::count_foreign_command() {
 void Hold::admit(Call& call, const Input& input, Call::AdmissionReport report,
                  Call::IsLight is_light) {
   const auto admission = std::make_shared<Admission>();
+  const auto number = std::make_shared<std::uint32_t>();
   move_to_present(
       call, checks::Move::action,
-      [input, admission](SimulationMaster& master) {
-        return master.admit(input).map([&](const Admission& admitted) { *admission = admitted; });
+      [input, admission, number, late = LateLosses::of(simulation())](SimulationMaster& master) {
+        const auto before = late ? late->last_number : 0;
+        return master.admit(input).map([&](const Admission& admitted) {
+          *admission = admitted;
+          *number = late && late->last_number != before ? late->last_number : 0;
+        });
       },
-      [this, input, admission, report = std::move(report)] {
+      [this, input, admission, number, report = std::move(report)] {
         remember(input, *admission);
         auto reply = report(*admission);
         if (!admission->loss.empty()) {
           reply.add("ticket", readings_.note_loss(admission->loss, cursor_));
+        } else if (*number != 0) {
+          reply.add("ticket", readings_.note_departure(*number));
         }
         return reply;
       },

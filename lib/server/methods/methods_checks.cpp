@@ -39,7 +39,8 @@ void release_bench(Call& call) {
   if (!call.conversation().hold()) {
     throw RpcError{RpcCode::refused, "this connection does not hold the bench"};
   }
-  const auto& readings = call.conversation().hold()->readings();
+  auto& readings = call.conversation().hold()->readings();
+  readings.collect_late_losses();
   auto errors = readings.errors(call.has("returned"));
   if (call.has("returned") && !call.flag("returned") && !readings.has_given(false)) {
     errors.push_back(
@@ -169,8 +170,7 @@ void note_reading(Call& call) {
 }
 
 void accept_loss(Call& call) {
-  hold_of(call).readings().accept_loss(call.positive_integer("ticket"));
-  call.reply(Json::object());
+  call.reply({{"lost", hold_of(call).readings().accept_loss(call.positive_integer("ticket"))}});
 }
 
 Task<JsonText> wait_at_cursor(Hold& hold, const Call& call) {
@@ -341,9 +341,9 @@ std::vector<Method> check_methods() {
        note_reading},
       {"bench.accept_loss",
        reads,
-       "Says that the script has read that an action was lost.",
+       "Tells why an action has been lost so far, which is then no error.",
        {{"ticket", Type::integer, "From the action's reply."}},
-       "`{}`",
+       "`{lost}`: the cause, or null.",
        accept_loss},
       {"bench.catch_up",
        reads,

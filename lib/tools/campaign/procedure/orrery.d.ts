@@ -250,6 +250,8 @@ export interface Sim extends Computer {
   sendRaw(packet: Uint8Array | number[] | string, options?: { link?: string }): Promise<Telecommand>;
   /** Sets an on-board parameter by TC(20,3). */
   setOnBoard(name: string, value: Value): Promise<Telecommand>;
+  /** Why it has been lost so far, also on its way over the ground link. That loss is then no error. */
+  lossOf(telecommand: Telecommand): Promise<string | null>;
   readonly telemetry: Telemetry;
 
   /** Follows bus messages from now on. `errors: true` keeps only errors, refusals and retries. */

@@ -67,6 +67,8 @@ export class Session {
   #budget = {};
   /** @type {Map<number, {place: Place | null, text?: string}>} Calls that may yet be errors. */
   #tickets = new Map();
+  /** @type {WeakMap<object, number | undefined>} The ticket of each telecommand that was sent. */
+  #telecommands = new WeakMap();
   #holdsBench = false;
   /** @type {Operation | null} */
   #operation = null;
@@ -290,12 +292,26 @@ export class Session {
    */
   async uplink(text, method, params) {
     const { lost, ticket, ...telecommand } = await this.act(text, method, params);
-    if (lost) {
+    if (ticket) {
       this.#tickets.set(ticket, { place: this.lastPlace, text });
     }
     const get = () => (this.connection.notify("bench.accept_loss", { ticket }), lost);
     // Not enumerable, so that printing the telecommand does not count as looking.
-    return lost ? Object.defineProperty(telecommand, "lost", { get }) : { ...telecommand, lost };
+    Object.defineProperty(telecommand, "lost", lost ? { get } : { value: lost, enumerable: true });
+    this.#telecommands.set(telecommand, ticket);
+    return telecommand;
+  }
+
+  /**
+   * Why a telecommand has been lost so far, or null. The script then knows of that loss.
+   * @param {any} telecommand
+   */
+  async lossOf(telecommand) {
+    if (!this.#telecommands.has(telecommand)) {
+      throw new Misuse("expected what send, sendRaw, command or setOnBoard has given");
+    }
+    const ticket = this.#telecommands.get(telecommand);
+    return ticket ? (await this.connection.call("bench.accept_loss", { ticket })).lost : null;
   }
 
   /**

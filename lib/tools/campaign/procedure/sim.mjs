@@ -298,6 +298,9 @@ function packets(session) {
       };
       return session.uplink(`send TC(20,3) ${name} = ${show(value)}`, "packets.set", params);
     },
+    async lossOf(telecommand) {
+      return session.lossOf(telecommand);
+    },
   };
 }
 
