@@ -10,13 +10,23 @@
 #include "orrery/methods/reports.hpp"
 #include "orrery/packets/command_route.hpp"
 #include "orrery/packets/database_file.hpp"
+#include "orrery/run_file/run_description.hpp"
 #include "orrery/system/child_process.hpp"
 #include "orrery/xtce/writer.hpp"
 
 namespace orrery {
 namespace {
 
-mission::Database database_at(const std::string& path) {
+void check_is_no_source(const Arguments& arguments, const std::vector<SourceFile>& sources) {
+  if (const auto checked = check_replaces_no_source("the export", arguments.one("OUT"), sources);
+      !checked) {
+    throw RpcError{RpcCode::invalid_params, checked.error().message};
+  }
+}
+
+mission::Database database_at(const Arguments& arguments) {
+  const auto path = arguments.one("FILE");
+  check_is_no_source(arguments, {{.path = path}});
   auto database = read_database_files(path).and_then(parse_database);
   if (!database) {
     throw RpcError{RpcCode::invalid_params, database.error().describe()};
@@ -35,6 +45,7 @@ mission::Database database_of_scenario(const Arguments& arguments) {
   if (scenario.error) {
     throw rpc_error(*scenario.error);
   }
+  check_is_no_source(arguments, describe_run(scenario).files);
   const auto& route = *value_or_refuse(find_command_route(
       scenario.master->simulation(), arguments.has("--link") ? arguments.one("--link") : ""));
   if (!route.database) {
@@ -50,13 +61,12 @@ mission::Database database_of_scenario(const Arguments& arguments) {
 }
 
 int export_xtce(const Arguments& arguments, Output& output) {
-  const auto path = arguments.one("FILE");
-  const bool is_database = is_mission_database(path);
+  const bool is_database = is_mission_database(arguments.one("FILE"));
   if (is_database && (arguments.has("--link") || arguments.has("--set"))) {
     throw RpcError{RpcCode::invalid_params, "--link and --set are only for a scenario"};
   }
-  OutputFile file(arguments.one("OUT"), arguments.has("--overwrite"), path, output);
-  const auto database = is_database ? database_at(path) : database_of_scenario(arguments);
+  const auto database = is_database ? database_at(arguments) : database_of_scenario(arguments);
+  OutputFile file(arguments.one("OUT"), arguments.has("--overwrite"), {}, output);
   const auto written = xtce::write(database);
   std::vector<std::string> warnings;
   for (const auto* mistakes : {&database.flaws, &written.omissions}) {

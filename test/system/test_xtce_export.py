@@ -105,6 +105,25 @@ class Demo(ExportTest):
         self.write("out.xml", "mine")
         self.assertIn("--overwrite", self.orrery("xtce", DEMO, "out.xml", status=2).stderr)
 
+    def test_a_bus_is_exported_and_no_file_that_the_export_is_made_from_is_replaced(self) -> None:
+        text = space_system("", {"a": "u8"}, container("a"))
+        self.write("own.xml", text)
+        bus = {"id": "line", "type": "serial", "baud": 9600, "database": "own.xml"}
+        file = self.scenario_file(wheel(buses=[bus, bus | {"id": "other"}]))
+        self.assertEqual(self.export(file, "--link", "line")["parameters"], 1)
+        for arguments in ([file, "own.xml", "--link=line"], [file, file], ["own.xml", "own.xml"]):
+            refused = self.orrery("xtce", *arguments, "--overwrite", status=2)
+            self.assertIn("which it is made from", refused.stderr)
+        self.assertEqual((self.folder / "own.xml").read_text(), text)
+
+    def test_a_float_takes_a_label_or_any_number_by_its_telecommand(self) -> None:
+        name = "aocs.rw_x.torque_cmd"
+        srdb = self.write("srdb.yaml", f"parameters: {{{name}: {{labels: {{0: zero}}}}}}")
+        daemon = self.daemon(DEMO, f"--set=srdb.mission={srdb}")
+        for value, bits in [("zero", "0" * 16), ("0.125", "3fc" + "0" * 13)]:
+            sent = daemon.call("packets.command", name=name, arguments={"value": value})
+            self.assertEqual(sent["hex"][-20:-4], bits)
+
 
 class Limits(ExportTest):
     def test_names_become_legal_and_stay_different(self) -> None:

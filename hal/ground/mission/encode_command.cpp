@@ -115,6 +115,10 @@ Result<Typed> parse_label(const Parameter& parameter, const Field& field, std::s
   if (number && labels.text_of(*number) != nullptr) {
     return Number(*number);
   }
+  // A float's labels are only words for some of its values.
+  if (const auto real = parse_real(text); real && parameter.encoding.is_float()) {
+    return Number(*real);
+  }
   std::vector<std::string> texts;
   for (const auto& label : labels) {
     texts.push_back(label.text);

@@ -269,6 +269,7 @@ void write_commands(const mission::Database& database, Xml section, Written& wri
     const auto name = names.claim(container.name);
     const auto command = add(commands, "MetaCommand");
     describe(command, name, container.name, container.description);
+    types.begin_command(container.name);
     try {
       CommandWriter(database, id, types).write(command, container_names.claim(name));
       ++written.telecommands;

@@ -329,7 +329,9 @@ std::string TypeWriter::define(const char* tag, const std::string& user,
 }
 
 void TypeWriter::note(const Parameter& parameter, std::string_view what) {
-  Mistake omission{parameter.place, fmt::format("{} {}", quoted(parameter.name), what)};
+  // An argument with a place is found by that, and is named once for all that inherit it.
+  const auto owner = is_argument() && parameter.place.file.empty() ? " of " + quoted(command_) : "";
+  Mistake omission{parameter.place, fmt::format("{}{} {}", quoted(parameter.name), owner, what)};
   if (noted_.insert(omission.describe()).second) {
     written_.omissions.push_back(std::move(omission));
   }

@@ -31,6 +31,9 @@ class TypeWriter {
   std::string define(const char* tag, const std::string& user,
                      const std::function<void(Xml)>& fill);
 
+  /// The arguments that follow are those of this telecommand.
+  void begin_command(std::string name) { command_ = std::move(name); }
+
  private:
   [[nodiscard]] bool is_argument() const { return direction_ == mission::Direction::telecommand; }
   void note(const mission::Parameter& parameter, std::string_view what);
@@ -44,6 +47,7 @@ class TypeWriter {
   mission::Direction direction_;
   Xml types_;
   Written& written_;
+  std::string command_;
   NameSet names_;
   std::map<std::string, std::string> known_;  ///< The names, by the text of a type without one.
   std::set<std::string> noted_;

@@ -22,6 +22,9 @@ std::string spelt_fingerprint(Maths maths) {
 }
 
 std::optional<std::string> note_on_maths(const RunInfo& info, Maths maths) {
+  if (info.fact("maths").empty()) {
+    return std::nullopt;  // A checkpoint has them among its terms, which have been compared.
+  }
   if (info.fact("maths") != name_of(maths)) {
     return fmt::format("The run was made with simulation.maths: {}, and this one has {}.",
                        printable(info.fact("maths")), name_of(maths));
@@ -155,9 +158,8 @@ Result<> check_replaces_no_source(std::string_view what, const std::filesystem::
     for (const auto& source : sources) {
       if (equivalent(source.path, place, absent)) {
         return failure(
-            fmt::format("{} would replace {}, which the run is made from; choose "
-                        "another name",
-                        what, printable(target.string())));
+            fmt::format("{} would replace {}, which it is made from; choose another name", what,
+                        printable(target.string())));
       }
     }
   }

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "orrery/data/labelled_value.hpp"
 #include "orrery/rpc/label_json.hpp"
 
 namespace orrery::checks {
@@ -34,8 +35,9 @@ std::string finding_words(const Condition& condition, const CursorWait::Result& 
                           SimTime time) {
   const std::string unit(result.finding == Finding::not_a_number ? ""
                                                                  : condition.probe.slot->unit());
-  const auto value = show(procedure_value(result.entry.value), condition.probe.slot->labels()) +
-                     (unit.empty() ? "" : " " + unit);
+  const auto number = show(procedure_value(result.entry.value)) + (unit.empty() ? "" : " " + unit);
+  const auto* label = label_of(result.entry.value, condition.probe.slot->labels());
+  const auto value = label != nullptr ? labelled(*label, number) : number;
   const auto at = format_seconds(time);
   if (result.finding == Finding::unwritten) {
     return fmt::format("{} has never been written by {} s, and holds its initial {}",

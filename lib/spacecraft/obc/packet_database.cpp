@@ -325,6 +325,9 @@ class TelecommandDescription {
   void add_setting(const Catalogue::Entry& entry) {
     auto value = value_field(catalogue_, entry);
     value.name = "value";
+    if (value.encoding.is_float() && value.encoding.is_plain()) {
+      value.labels = catalogue_.slot(entry).labels();
+    }
     if (const auto& range = catalogue_.slot(entry).range) {
       value.valid = {{range->low, range->high}};
     }
