@@ -310,7 +310,7 @@ class DemoOfFormat1(SystemTest):
         heard = [daemon.client.notification()["params"] for _ in range(3)]
         self.assertEqual([each["service"] for each in heard], [17, 3, 3])
         self.assertEqual([each["fields"]["structure"] for each in heard[1:]], [7, 7])
-        self.assertEqual(daemon.client.value("dhs.obc.mode"), 0)
+        self.assertEqual(heard[-1]["fields"]["dhs.obc.mode"], 3)  # Still idle
 
     def test_its_run_replays_alike_up_to_the_request_that_is_now_served_in_part(self) -> None:
         replay = self.orrery("replay", FIXTURES / "format-1-demo.orr", status=1)

@@ -253,6 +253,7 @@ class Demo(GroundTest):
     def test_a_link_that_takes_no_time_tells_the_sender_what_the_ttc_did(self) -> None:
         daemon = self.recorded(DEMO, "--set=ground={}")
         self.assertEqual(self.uplink(daemon, b"1"), "the transponder has no lock")
+        daemon.call("step", ticks=1)
         self.assertEqual(self.traffic(daemon), [(0, "host", False)])
 
     def test_a_telecommand_that_is_lost_on_its_way_raises_one_warning(self) -> None:
