@@ -6,13 +6,17 @@
 
 #include "daemon/cli/database_arguments.hpp"
 #include "daemon/cli/decode_report.hpp"
+#include "daemon/cli/packet_finder.hpp"
 #include "daemon/cli/packet_items.hpp"
 #include "orrery/core/text.hpp"
 #include "orrery/mission/contents.hpp"
+#include "orrery/mission/survey.hpp"
 #include "orrery/rpc/rpc_error.hpp"
 
 namespace orrery {
 namespace {
+
+using mission::space_packet::stated_size;
 
 /// One pass through a file of packets.
 class PacketDecoding {
@@ -20,11 +24,12 @@ class PacketDecoding {
   PacketDecoding(const mission::Database& database, const mission::Decoder::Options& options,
                  std::size_t skip, DecodeReport& report)
       : database_(database),
-        options_(options),
         skip_(skip),
         report_(report),
         decoder_(database, options),
-        items_(database, decoder_, report) {
+        finder_(database, options, skip),
+        items_(database, decoder_, report),
+        long_sizes_(database.containers.size()) {
     const auto kinds = options.root ? std::vector{*options.root}
                                     : mission::packets_of(database, options.direction);
     has_headers_ = std::ranges::all_of(
@@ -40,11 +45,11 @@ class PacketDecoding {
     }
     while (!has_ended_ && read_more()) {
       const auto before = offset_;
-      if (offset_ == 0 && unread_.size() == report_.file_size() && is_one_odd_packet()) {
-        take_packet(unread_.size() - skip_);
+      if (has_headers_ && offset_ == 0 && unread_.size() == report_.file_size() &&
+          finder_.is_one_odd_packet(unread_)) {
+        take_packet(after_skip().size(), decoder_.decode(after_skip()));
       }
-      while (const auto size = next_size()) {
-        take_packet(*size);
+      while (take_next()) {
       }
       if (!report_.advance(offset_ - before)) {
         break;
@@ -55,22 +60,12 @@ class PacketDecoding {
       totals.emplace_back(mission::outcome_names[index],
                           report_.count(static_cast<mission::Outcome>(index)));
     }
+    totals.emplace_back("stray_bytes", stray_bytes_);
     return totals;
   }
 
  private:
-  static constexpr std::size_t header_size = 6;
   static constexpr std::size_t max_size = mission::Database::max_packet_size;
-
-  static std::size_t word_at(std::string_view bytes, std::size_t index) {
-    return static_cast<std::uint8_t>(bytes[index]) * 256U +
-           static_cast<std::uint8_t>(bytes[index + 1]);
-  }
-
-  /// Zero if the header is not whole.
-  static std::size_t size_by_header(std::string_view bytes) {
-    return bytes.size() < header_size ? 0 : header_size + word_at(bytes, 4) + 1;
-  }
 
   bool read_more() {
     std::memmove(buffer_.data(), unread_.data(), unread_.size());
@@ -90,27 +85,45 @@ class PacketDecoding {
     return unread_.substr(std::min(skip_, unread_.size()));
   }
 
-  /// Whether the file is one packet whose header gives too small a size, as it does before a link
-  /// fills that in.
-  [[nodiscard]] bool is_one_odd_packet() const {
-    const auto bytes = after_skip();
-    const auto size = size_by_header(bytes);
-    if (!has_headers_ || size == 0 || size >= bytes.size()) {
+  /// False if more has to be read.
+  bool take_next() {
+    const auto size = next_size();
+    if (!size) {
       return false;
     }
-    mission::Decoder trial(database_, options_);
-    if (trial.decode(bytes.substr(0, size)).is_usable()) {
-      return false;
+    const auto decoded = decoder_.decode(after_skip().substr(0, *size));
+    if (has_headers_ && is_in_doubt(*size, decoded)) {
+      const auto stray = finder_.stray_bytes(unread_, decoded.container.has_value(), has_ended_);
+      if (stray != 0) {
+        pass_over(stray.value_or(0));
+        return stray.has_value();
+      }
     }
-    constexpr std::size_t crc_size = 2;
-    const auto all = trial.decode(bytes);
-    return all.is_usable() && (all.bits + 7) / 8 + crc_size >= bytes.size();
+    take_packet(*size, decoded);
+    return true;
+  }
+
+  [[nodiscard]] bool is_in_doubt(std::size_t size, const mission::Decoded& decoded) const {
+    return decoded.outcome != mission::Outcome::whole &&
+           !(decoded.is_usable() && decoded.container &&
+             long_sizes_[index_of(*decoded.container)] == size);
+  }
+
+  void pass_over(std::size_t size) {
+    if (size > 0 && report_.takes_warnings()) {
+      report_.warn({{report_.file()},
+                    fmt::format("{} bytes from byte {} are no packet, and are passed over{}", size,
+                                offset_, offset_ > 0 ? "; the packet before may be damaged" : "")});
+    }
+    unread_.remove_prefix(size);
+    offset_ += size;
+    stray_bytes_ += static_cast<std::int64_t>(size);
   }
 
   /// Nothing if more has to be read. At the end of the file, it may be more than there is.
   std::optional<std::size_t> next_size() {
     const auto bytes = after_skip();
-    const auto size = has_headers_ ? size_by_header(bytes) : size_by_container(bytes);
+    const auto size = has_headers_ ? stated_size(bytes) : size_by_container(bytes);
     if (size > 0 && size <= bytes.size()) {
       return size;
     }
@@ -138,9 +151,11 @@ class PacketDecoding {
     return has_ended_ ? end : 0;
   }
 
-  void take_packet(std::size_t size) {
+  void take_packet(std::size_t size, mission::Decoded decoded) {
     const auto bytes = after_skip().substr(0, size);
-    auto decoded = decoder_.decode(bytes);
+    if (decoded.outcome == mission::Outcome::too_long && decoded.container) {
+      long_sizes_[index_of(*decoded.container)] = size;
+    }
     if (decoded.outcome == mission::Outcome::bad_crc || !decoded.container) {
       decoded.readings = {};
     }
@@ -170,9 +185,9 @@ class PacketDecoding {
     const auto name = decoded.container ? quoted(database_[*decoded.container].name) : "any packet";
     switch (decoded.outcome) {
       case too_long:
-        if (has_headers_ && size_by_header(bytes) < bytes.size()) {
+        if (has_headers_ && stated_size(bytes) < bytes.size()) {
           return fmt::format("its header says {} bytes, but the file is one packet of {}",
-                             size_by_header(bytes), bytes.size());
+                             stated_size(bytes), bytes.size());
         }
         return fmt::format("it has {} bytes, and the values of {} end after {}", bytes.size(), name,
                            (decoded.bits + 7) / 8);
@@ -184,27 +199,29 @@ class PacketDecoding {
         return "it is not decoded to its end" +
                (decoded.flaw != nullptr ? ", because of " + decoded.flaw->describe() : "");
       default:
-        return has_headers_
+        return has_headers_ && stated_size(bytes) > 0
                    ? fmt::format(
                          "the database does not describe it; it has APID {} and {} "
                          "bytes",
-                         word_at(bytes, 0) & 0x7FFU, bytes.size())
+                         mission::space_packet::apid.get(bytes), bytes.size())
                    : fmt::format("the database does not describe its {} bytes", bytes.size());
     }
   }
 
   const mission::Database& database_;
-  const mission::Decoder::Options& options_;
   std::size_t skip_;
   bool has_headers_;  ///< Those of space packets, which tell their size.
   DecodeReport& report_;
   mission::Decoder decoder_;
+  PacketFinder finder_;
   PacketItems items_;
+  std::vector<std::size_t> long_sizes_;  ///< Of the last long packet of each kind.
 
   Descriptor input_;
-  std::string buffer_ = std::string(skip_ + 2 * max_size, '\0');
+  std::string buffer_ = std::string(finder_.window() + skip_ + max_size, '\0');
   std::string_view unread_ = std::string_view(buffer_).substr(0, 0);
   std::uint64_t offset_ = 0;  ///< Of `unread_` in the file.
+  std::int64_t stray_bytes_ = 0;
   bool has_ended_ = false;
 };
 

@@ -48,7 +48,7 @@ PacketItems::Shape& PacketItems::shape_of(std::size_t kind) {
                                                             : ", " + printable(field.name) + " = ";
       shape.parts.push_back(
           {&parameter, std::move(field), std::move(key), is_always_raw(parameter)});
-      shape.has_limits = shape.has_limits || !parameter.limits.empty();
+      shape.has_limits = shape.has_limits || !parameter.limits.empty() || !parameter.valid.empty();
       shape.is_plain = shape.is_plain && shape.parts.back().is_plain;
     }
   }
@@ -135,8 +135,31 @@ void PacketItems::append_json(const Packet& packet, const Shape& shape) {
   text_.append(R"(},"limits":{)");
   if (shape.has_limits) {
     append_limits(shape);
+    text_.append("}");
+    append_out_of_range(shape);
+    text_.append("}");
+  } else {
+    text_.append("}}");
   }
-  text_.append("}}");
+}
+
+void PacketItems::append_out_of_range(const Shape& shape) {
+  auto names = Json::array();
+  for (const auto& part : shape.parts) {
+    if (is_out_of_range(part)) {
+      names.push_back(part.field.name);
+    }
+  }
+  if (!names.empty()) {
+    text_.append(R"(,"out_of_range":)" + dump(names));
+  }
+}
+
+bool PacketItems::is_out_of_range(const Part& part) {
+  return !part.parameter->valid.empty() &&
+         std::ranges::any_of(readings_of(part), [this](const mission::Reading* reading) {
+           return decoder_.is_out_of_range(*reading);
+         });
 }
 
 void PacketItems::append_object(const Shape& shape, bool is_raw) {
@@ -224,6 +247,9 @@ void PacketItems::append_words(const Packet& packet, const Shape& shape) {
     }
     if (const auto* limit = broken_limit(part)) {
       text_.append(fmt::format(" ({})", mission::limit_severity_names[index_of(limit->severity)]));
+    }
+    if (is_out_of_range(part)) {
+      text_.append(" (out of range)");
     }
   }
   text_.append("\n");

@@ -53,6 +53,8 @@ class PacketItems {
   void append_words(const Packet& packet, const Shape& shape);
   void append_object(const Shape& shape, bool is_raw);
   void append_limits(const Shape& shape);
+  void append_out_of_range(const Shape& shape);
+  [[nodiscard]] bool is_out_of_range(const Part& part);
   [[nodiscard]] const mission::Limit* broken_limit(const Part& part);
 
   void append_all(TextBuffer& text, const Part& part, bool is_raw, Notation notation);

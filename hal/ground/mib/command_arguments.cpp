@@ -7,6 +7,7 @@
 #include "orrery/core/text.hpp"
 #include "orrery/mib/calibrations.hpp"
 #include "orrery/mib/parameter_type.hpp"
+#include "orrery/mission/values.hpp"
 
 namespace orrery::mib {
 namespace {
@@ -77,7 +78,7 @@ void set_initial(Draft& draft, mission::Parameter& argument, const Row& cpc, con
     throw row.mistake(column, "names a command to embed, which is not supported; give its bytes");
   }
   if (argument.kind == Kind::text) {
-    argument.initial = std::string(row.verbatim(column));
+    argument.initial = row.whole_text(column);
   } else if (argument.kind == Kind::blob) {
     const auto bytes = bytes_in(row.text(column));
     if (!bytes) {
@@ -139,7 +140,7 @@ mission::Parameter argument_of(Draft& draft, const Row& cdf) {
   return argument;
 }
 
-mission::Entry::Constant fixed_bits_of(const mission::Parameter& argument, const Row& cdf) {
+mission::Entry::Constant fixed_argument_of(const mission::Parameter& argument, const Row& cdf) {
   const auto misfit = [&] { return cdf.mistake("PNAME", "has a value that does not fit it"); };
   if (const auto* number = std::get_if<Number>(&*argument.initial)) {
     const auto& encoding = argument.encoding;
@@ -150,6 +151,9 @@ mission::Entry::Constant fixed_bits_of(const mission::Parameter& argument, const
         argument.is_initial_raw ? encoding.encode_raw(*number) : encoding.encode(*number);
     if (!raw.fits) {
       throw misfit();
+    }
+    if (!mission::is_in_range(argument, encoding, raw.value)) {
+      throw cdf.mistake("PNAME", "is fixed to a value outside its range");
     }
     auto constant = constant_of(raw.value, encoding.width);
     if (argument.order == std::endian::little) {

@@ -9,7 +9,7 @@ namespace orrery::mib {
 mission::Parameter argument_of(Draft& draft, const Row& cdf);
 
 /// The bits of a fixed argument's value.
-mission::Entry::Constant fixed_bits_of(const mission::Parameter& argument, const Row& cdf);
+mission::Entry::Constant fixed_argument_of(const mission::Parameter& argument, const Row& cdf);
 
 /// The hexadecimal VALUE of a row of cdf or pcdf.
 mission::Entry::Constant fixed_area_of(const Row& row, std::int64_t bits);

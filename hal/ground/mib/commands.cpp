@@ -192,7 +192,7 @@ class CommandReader {
         throw cdf.mistake("PNAME", "counts a group, but is no whole number");
       }
       if (type == 'F') {
-        const auto bits = fixed_bits_of(argument, cdf);
+        const auto bits = fixed_argument_of(argument, cdf);
         draft_.spend(bits.bytes.size() / 32);
         return {mission::Entry{bits},
                 {counts ? integer_of(std::get<Number>(*argument.initial)).value : 0}};

@@ -91,7 +91,7 @@ mission::Parameter typed_parameter(const Row& row, std::string_view name) {
     throw row.mistake(
         "PTC", fmt::format("with PFC {} is not supported, so {} is left out", pfc, parameter.name));
   }
-  if (row.text("ENDIAN") == "L" && bits_of(parameter).value_or(16) > 8) {
+  if (bits_of(parameter).value_or(16) > 8 && row.letter("ENDIAN", "BL") == 'L') {
     if (parameter.kind != number || parameter.encoding.width % 8 != 0) {
       throw row.mistake("ENDIAN", "is supported only for a number of whole bytes");
     }

@@ -24,6 +24,11 @@ std::vector<std::string_view> split_at(char separator, std::string_view text, st
   return parts;
 }
 
+/// A spreadsheet puts quotes around some cells, and doubles those inside them.
+bool is_quoted(std::string_view cell) {
+  return cell.size() >= 2 && cell.starts_with('"') && cell.ends_with('"');
+}
+
 }  // namespace
 
 Row::Row(const Table& table, int line, std::string_view text)
@@ -38,9 +43,20 @@ std::string_view Row::verbatim(std::string_view column) const {
 
 std::string_view Row::text(std::string_view column) const {
   const auto cell = trimmed(verbatim(column));
-  // A spreadsheet puts quotes around some cells.
-  const bool is_quoted = cell.size() >= 2 && cell.starts_with('"') && cell.ends_with('"');
-  return is_quoted ? trimmed(cell.substr(1, cell.size() - 2)) : cell;
+  return is_quoted(cell) ? trimmed(cell.substr(1, cell.size() - 2)) : cell;
+}
+
+std::string Row::whole_text(std::string_view column) const {
+  const auto cell = verbatim(column);
+  if (!is_quoted(cell)) {
+    return std::string(cell);
+  }
+  std::string inner;
+  for (std::size_t at = 1; at + 1 < cell.size(); ++at) {
+    inner += cell[at];
+    at += cell.substr(at).starts_with(R"("")") ? 1 : 0;
+  }
+  return inner;
 }
 
 char Row::letter(std::string_view column, std::string_view letters) const {

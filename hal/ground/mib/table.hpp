@@ -25,7 +25,8 @@ class Row {
  public:
   Row(const Table& table, int line, std::string_view text);
 
-  [[nodiscard]] std::string_view verbatim(std::string_view column) const;
+  /// With its spaces, for a text that is sent.
+  [[nodiscard]] std::string whole_text(std::string_view column) const;
   [[nodiscard]] std::string_view text(std::string_view column) const;
   [[nodiscard]] bool has(std::string_view column) const { return !text(column).empty(); }
 
@@ -45,6 +46,8 @@ class Row {
   [[nodiscard]] Mistake mistake(std::string_view column, std::string_view words) const;
 
  private:
+  [[nodiscard]] std::string_view verbatim(std::string_view column) const;
+
   const Table* table_;
   int line_;
   std::vector<std::string_view> cells_;

@@ -236,6 +236,10 @@ class PacketReader {
       if (is_variable && variable.empty()) {
         throw pid.mistake("TPSD", "is not in vpd.dat");
       }
+      if (is_variable && !pid.has("DFHSIZE")) {
+        throw pid.mistake("DFHSIZE",
+                          "is missing; it is the byte at which the rows of vpd.dat begin");
+      }
       group = nest(sorted_by("POS", variable), [this](const Row& vpd) { return element_of(vpd); });
     });
     // Even an empty group makes the packet as long as its headers.

@@ -15,15 +15,36 @@ void add_alarms_between(std::vector<mission::Range> expected, mission::Limit ala
   alarm.is_inverted = true;
   alarm.is_raw = true;
   auto next = mission::Range().low;
-  for (const auto& [low, high] : expected) {
-    if (low > next) {
-      alarm.range = {next, low - 1};
+  for (const auto& range : expected) {
+    if (range.low > next) {
+      alarm.range = {next, range.low - 1};
       limits.push_back(alarm);
     }
-    next = std::max(next, high + 1);
+    next = std::max(next, range.high + 1);
   }
   alarm.range = {.low = next};
   limits.push_back(alarm);
+}
+
+/// A context's limits replace the others, but in a MIB they apply as well.
+void repeat_in_contexts(Draft& draft, std::vector<mission::Limit>& limits) {
+  std::map<std::pair<mission::ParameterId, mission::Datum>, mission::Criteria> contexts;
+  std::vector<mission::Limit> general;
+  for (const auto& limit : limits) {
+    if (limit.context.empty()) {
+      general.push_back(limit);
+    } else {
+      const auto& condition = limit.context.comparisons.front();
+      contexts[{condition.left.parameter, std::get<mission::Datum>(condition.right)}] =
+          limit.context;
+    }
+  }
+  draft.spend(contexts.size() * general.size());
+  for (const auto& [key, context] : contexts) {
+    for (const auto& limit : general) {
+      limits.emplace_back(limit).context = context;
+    }
+  }
 }
 
 }  // namespace
@@ -169,6 +190,7 @@ void TelemetryParameters::add_limits(mission::Parameter& parameter, const Row& p
   for (const auto& [key, set] : sets) {
     add_alarms_between(set.second, set.first, limits);
   }
+  repeat_in_contexts(draft_, limits);
   parameter.limits = std::move(limits);
 }
 

@@ -10,7 +10,8 @@ namespace orrery::mission {
 struct Node;
 
 /// Containers with the same base. Those whose criteria ask for the same parameters to have certain
-/// values are found by these, so that their number does not matter.
+/// values, or that have constants in the same places, are found by these, so that their number does
+/// not matter.
 class Siblings {
  public:
   /// Returns whether the node's criteria are sure to hold whenever it is visited.
@@ -22,13 +23,17 @@ class Siblings {
   [[nodiscard]] std::vector<const Node*> all() const;
 
   /// Gives `visit` those that can apply. `before` undoes what a visit has done to the values.
-  [[gnu::always_inline]] void for_each(const Values& values, auto before,
+  [[gnu::always_inline]] void for_each(const Values& values, std::string_view packet, auto before,
                                        auto visit) const noexcept {
     for (const auto& index : indices_) {
       before();
       if (const auto key = index.key_in(values)) {
-        for (auto row = std::ranges::lower_bound(index.rows, *key, {}, &Row::key);
-             row != index.rows.end() && row->key == *key; ++row) {
+        // A packet that ends before the constants may be a short one of any of them.
+        const bool is_whole = packet.size() >= index.constants.least_size;
+        const Key first{*key, is_whole ? index.constants.bits_in(packet) : 0};
+        const Key last{*key, is_whole ? first.second : UINT64_MAX};
+        for (auto row = std::ranges::lower_bound(index.rows, first, {}, &Row::key);
+             row != index.rows.end() && row->key <= last; ++row) {
           visit(*row->node);
         }
       }
@@ -46,8 +51,27 @@ class Siblings {
     bool operator==(const Part&) const = default;
   };
 
+  struct Constants {
+    /// Side by side.
+    [[nodiscard]] std::uint64_t bits_in(std::string_view packet) const noexcept {
+      std::uint64_t bits = 0;
+      for (const auto& [start, width] : places) {
+        bits = bits << width | BitField{start, width}.get(packet);
+      }
+      return bits;
+    }
+
+    bool operator==(const Constants&) const = default;
+
+    std::vector<std::pair<std::size_t, unsigned>> places{};
+    std::size_t least_size = 0;  ///< Of a packet that has them all, before any CRC.
+  };
+
+  /// The bits of the parts, and those of the constants.
+  using Key = std::pair<std::uint64_t, std::uint64_t>;
+
   struct Row {
-    std::uint64_t key;
+    Key key;
     const Node* node;
   };
 
@@ -66,10 +90,15 @@ class Siblings {
     }
 
     std::vector<Part> parts;
+    Constants constants;
     std::vector<Row> rows{};
   };
 
   static constexpr std::size_t max_indices = 256;
+
+  /// Up to 64 bits of its own that every such packet has in one place.
+  static std::pair<Constants, std::uint64_t> constants_of(const Node& node,
+                                                          const Database& database);
 
   std::vector<Index> indices_;
   std::vector<const Node*> others_;
@@ -103,6 +132,8 @@ class ContainerTree {
   [[nodiscard]] std::size_t most_values() const noexcept { return most_values_; }
 
  private:
+  void find_bases_of_space_packets();
+
   std::map<ContainerId, Node> nodes_;
   Siblings roots_;
   std::size_t sound_roots_ = 0;

@@ -20,14 +20,6 @@ void mark_included(const std::vector<Entry>& entries, std::vector<bool>& is_incl
   }
 }
 
-/// The 16 bits at the packet's end.
-const Spot* crc_among(const std::vector<Spot>& spots) {
-  const auto from_end =
-      std::find_if(spots.rbegin(), spots.rend(), [](const Spot& spot) { return spot.is_from_end; });
-  const auto last = from_end != spots.rend() ? from_end : spots.rbegin();
-  return last != spots.rend() && last->bits == 16 && !last->is_list ? &*last : nullptr;
-}
-
 }  // namespace
 
 Result<ContainerId> find_container(const Database& database, Direction direction,
@@ -79,7 +71,7 @@ std::vector<Field> fields_of(const Database& database, ContainerId container,
                              std::optional<PacketCrc> crc) {
   const auto spots = spots_of(database, container);
   const auto fixed = fixed_values_of(database, container, spots);
-  const bool has_header = begin_space_packet(spots);
+  const bool has_header = is_space_packet(database, container);
   const auto* crc_spot = crc.value_or(crc_of(database, container)) == PacketCrc::last_field
                              ? crc_among(spots)
                              : nullptr;
@@ -101,8 +93,7 @@ std::vector<Field> fields_of(const Database& database, ContainerId container,
       continue;
     }
     ++bearers[database[*id].name];
-    const bool is_of_link =
-        has_header && (spot.is_at(space_packet::sequence) || spot.is_at(space_packet::length));
+    const bool is_of_link = has_header && is_filled_by_link(spot);
     fields.push_back({.parameter = *id,
                       .name = database[*id].name,
                       .is_list = spot.is_list,
@@ -117,11 +108,6 @@ std::vector<Field> fields_of(const Database& database, ContainerId container,
     }
   }
   return fields;
-}
-
-bool is_space_packet(const Database& database, ContainerId container) {
-  constexpr std::size_t enough_for_a_header = 64;
-  return begin_space_packet(spots_of(database, container, enough_for_a_header));
 }
 
 PacketCrc crc_of(const Database& database, ContainerId container) {

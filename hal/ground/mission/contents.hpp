@@ -40,8 +40,10 @@ struct Field {
 std::vector<Field> fields_of(const Database& database, ContainerId container,
                              std::optional<PacketCrc> crc = {});
 
-/// Whether it begins as a CCSDS space packet does: with an APID of 11 bits or a sequence count of
-/// 14, and then a length of 16.
+/// What the database says outright, by way of its bases.
+std::optional<bool> said_to_be_space_packet(const Database& database, ContainerId container);
+
+/// Whether it begins with the header of a CCSDS space packet. docs/xtce.md has the rule.
 bool is_space_packet(const Database& database, ContainerId container);
 
 /// What the database says, by way of its bases.

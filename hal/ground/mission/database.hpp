@@ -60,9 +60,18 @@ struct Amount {
 struct Range {
   double low = -std::numeric_limits<double>::infinity();
   double high = std::numeric_limits<double>::infinity();
+  /// The database excludes a number, and this end is the double next to that.
+  bool is_low_open = false;
+  bool is_high_open = false;
 
   [[nodiscard]] bool contains(double number) const noexcept {
     return low <= number && number <= high;
+  }
+
+  /// A number that is within `slack` of what the database writes for an end counts as that.
+  [[nodiscard]] bool contains(double number, double slack) const noexcept {
+    return low + (is_low_open ? slack : -slack) <= number &&
+           number <= high + (is_high_open ? -slack : slack);
   }
 };
 
@@ -112,7 +121,7 @@ struct Parameter {
   Extent extent{};
   Charset charset = Charset::utf8;  ///< Of a text in a packet. Everywhere else it is UTF-8.
   std::size_t max_bytes = std::numeric_limits<std::size_t>::max();  ///< A longer text is not sent.
-  /// A value outside all of them is refused in a command, and is invalid in telemetry.
+  /// A value outside all of them is refused in a command, and is marked in telemetry.
   std::vector<Range> valid{};
   bool are_valid_raw = false;
   Criteria validity{};  ///< Telemetry has only its raw value, and no limits, unless this holds.
@@ -167,7 +176,8 @@ struct Container {
   std::optional<ContainerId> base{};
   Criteria criteria{};  ///< Those that say `equal` also fix the value in a packet that is sent.
   std::vector<Entry> entries{};
-  std::optional<PacketCrc> crc{};  ///< If the database says so; otherwise as its base.
+  std::optional<PacketCrc> crc{};         ///< If the database says so; otherwise as its base.
+  std::optional<bool> is_space_packet{};  ///< Likewise; and otherwise as its first entries suggest.
   /// Its criteria could not be read, so no packet is taken for it, and none is sent.
   std::optional<Mistake> flaw{};
   std::optional<Mistake> send_flaw{};  ///< Its packets are decoded, but none is sent.

@@ -107,7 +107,7 @@ struct Decoder::State : Unpacker {
         is_at_best_ = false;
       }
     };
-    siblings.for_each(plan.values(), return_to_fork, [&](const Node& node) {
+    siblings.for_each(plan.values(), packet, return_to_fork, [&](const Node& node) {
       if ((node.is_blind && best_.rank >= recognised) || is_spent()) {
         return;
       }
@@ -270,10 +270,20 @@ std::optional<Number> Decoder::any_value_of(const Reading& reading) const noexce
       !state_->plan.values().hold(parameter.validity, parameter.is_valid_if_unknown)) {
     return std::nullopt;
   }
-  const auto context = parameter.contexts.empty() ? 0
-                       : reading.context > 0      ? reading.context - 1
-                                                  : state_->plan.values().context_of(parameter);
-  return value_in(parameter, context, reading.raw);
+  return value_in(parameter, context_of(reading), reading.raw);
+}
+
+std::size_t Decoder::context_of(const Reading& reading) const noexcept {
+  const auto& parameter = state_->database[reading.parameter];
+  return parameter.contexts.empty() ? 0
+         : reading.context > 0      ? reading.context - 1
+                                    : state_->plan.values().context_of(parameter);
+}
+
+bool Decoder::is_out_of_range(const Reading& reading) const noexcept {
+  const auto& parameter = state_->database[reading.parameter];
+  return !parameter.valid.empty() && value_of(reading) &&
+         !is_in_range(parameter, encoding_in(parameter, context_of(reading)), reading.raw);
 }
 
 std::string_view Decoder::bytes_of(const Reading& reading) noexcept {
@@ -292,13 +302,14 @@ const Limit* Decoder::broken_limit(const Reading& reading) const noexcept {
     return !limit.context.empty() && state_->plan.values().hold(limit.context);
   };
   const bool has_context = std::ranges::any_of(limits, is_in_context);
+  const auto& encoding = encoding_in(parameter, context_of(reading));
   const Limit* gravest = nullptr;
   for (const auto& limit : limits) {
     if (has_context ? !is_in_context(limit) : !limit.context.empty()) {
       continue;
     }
     const auto value = limit.is_raw ? raw_of(reading) : value_of(reading);
-    if (value && limit.range.contains(real_of(*value)) == limit.is_inverted &&
+    if (value && is_within(limit.range, encoding, limit.is_raw, *value) == limit.is_inverted &&
         (gravest == nullptr || limit.severity > gravest->severity)) {
       gravest = &limit;
     }

@@ -85,6 +85,8 @@ class Decoder {
   [[nodiscard]] std::string_view bytes_of(const Reading& reading) noexcept;
   /// The gravest limit that it is beyond, or null.
   [[nodiscard]] const Limit* broken_limit(const Reading& reading) const noexcept;
+  /// It has a value, and that is outside its valid ranges.
+  [[nodiscard]] bool is_out_of_range(const Reading& reading) const noexcept;
 
   /// The values of earlier packets that criteria refer to.
   void transfer(StateArchive& archive);
@@ -92,6 +94,7 @@ class Decoder {
  private:
   struct State;
 
+  [[nodiscard]] std::size_t context_of(const Reading& reading) const noexcept;
   [[nodiscard]] std::int64_t signed_value_of(const Reading& reading) const noexcept;
   [[nodiscard]] double real_value_of(const Reading& reading) const noexcept;
   [[nodiscard]] std::optional<Number> any_value_of(const Reading& reading) const noexcept;

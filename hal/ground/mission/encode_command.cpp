@@ -26,18 +26,6 @@ std::string describe(Range range) {
              : fmt::format("from {} to {}", format_real(range.low), format_real(range.high));
 }
 
-/// The values of those raw numbers, as far as it has them.
-Range values_of(const Encoding& encoding, Range raw) {
-  if (!encoding.extrapolates && !encoding.points.empty()) {
-    raw = {std::max(raw.low, encoding.points.front().first),
-           std::min(raw.high, encoding.points.back().first)};
-  }
-  const auto at = [&](double end) {
-    return real_of(encoding.decode(encoding.encode_raw(end).value));
-  };
-  return {std::min(at(raw.low), at(raw.high)), std::max(at(raw.low), at(raw.high))};
-}
-
 /// "from 0 to 255"
 std::string allowed_for(const Parameter& parameter, bool is_raw) {
   const auto& encoding = parameter.encoding;
@@ -63,6 +51,19 @@ std::string allowed_for(const Parameter& parameter, bool is_raw) {
                      is_raw && !in_raw && !encoding.is_plain() ? "the raw value of one " : "",
                      fmt::join(ranges, " or "),
                      parameter.unit.empty() || (is_raw && in_raw) ? "" : " " + parameter.unit);
+}
+
+/// For a value that is in its range until it is rounded. Otherwise it is empty.
+std::string rounding_of(const Parameter& parameter, const Typed& typed) {
+  const auto* number = std::get_if<Number>(&typed);
+  const auto has_it = [&](const Range& range) { return range.contains(real_of(*number)); };
+  if (number == nullptr || parameter.are_valid_raw || !parameter.contexts.empty() ||
+      std::ranges::none_of(parameter.valid, has_it)) {
+    return {};
+  }
+  const auto [raw, fits] = parameter.encoding.encode(*number);
+  return fits ? ", which would be sent as " + format_real(real_of(parameter.encoding.decode(raw)))
+              : "";
 }
 
 std::string allowed_bytes_for(const Parameter& parameter) {
@@ -107,22 +108,24 @@ Result<Typed> parse_label(const Parameter& parameter, const Field& field, std::s
   if (const auto value = labels.value_of(trimmed(text))) {
     return Number(*value);
   }
-  if (parameter.kind == Parameter::Kind::flag) {
+  // Among labels such as 1, 2, 4 and 8, a raw number would choose another than it seems to.
+  const auto number = parse_integer(text);
+  const bool is_ambiguous =
+      number && std::ranges::any_of(labels, [](const auto& label) {
+        return parse_real(label.text).has_value() || parse_integer(label.text).has_value();
+      });
+  if (parameter.kind == Parameter::Kind::flag && !is_ambiguous) {
     return parse_boolean(text).map(
         [](bool flag) { return Typed(Number(std::int64_t{flag ? 1 : 0})); });
   }
-  const auto number = parse_integer(text);
-  if (number && labels.text_of(*number) != nullptr) {
+  if (number && !is_ambiguous && labels.text_of(*number) != nullptr) {
     return Number(*number);
   }
   // A float's labels are only words for some of its values.
-  if (const auto real = parse_real(text); real && parameter.encoding.is_float()) {
+  if (const auto real = parse_real(text); real && parameter.encoding.is_float() && !is_ambiguous) {
     return Number(*real);
   }
-  std::vector<std::string> texts;
-  for (const auto& label : labels) {
-    texts.push_back(label.text);
-  }
+  const auto texts = valid_labels_of(parameter);
   return failure(
       fmt::format("expected one of {}, not {}{}", some_of(texts), quoted(text),
                   number ? fmt::format("; {}.raw takes a number without a label", field.name)
@@ -350,13 +353,18 @@ class TypedArguments final : public Encoder::Source {
                     parameter.name);
     }
     const auto& argument = found->second;
+    const auto labels = argument.name == argument.field->name ? valid_labels_of(parameter)
+                                                              : std::vector<std::string>();
     const auto allowed = has_bytes(parameter) ? allowed_bytes_for(parameter)
-                                              : allowed_for(parameter, argument.is_raw);
+                         : labels.empty()     ? allowed_for(parameter, argument.is_raw)
+                         : labels.size() == 1 ? labels.front()
+                                              : "one of " + some_of(labels);
     if (argument.texts == nullptr) {
       return refuse("takes {} {}, and the other arguments would make it {}", argument.field->name,
                     allowed, format_real(real_of(std::get<Number>(argument.values[item]))));
     }
-    return refuse("takes {} {}, not {}", argument.name, allowed, quoted((*argument.texts)[item]));
+    return refuse("takes {} {}, not {}{}", argument.name, allowed, quoted((*argument.texts)[item]),
+                  argument.is_raw ? "" : rounding_of(parameter, argument.values[item]));
   }
 
   const Database& database_;
@@ -370,7 +378,7 @@ class TypedArguments final : public Encoder::Source {
 
 Result<std::string> encode_command(const Database& database, ContainerId command,
                                    const Arguments& arguments, std::optional<PacketCrc> crc) {
-  auto encoder = Encoder::make(database, command);
+  auto encoder = Encoder::make(database, command, crc);
   if (!encoder) {
     return failure(encoder.error());
   }

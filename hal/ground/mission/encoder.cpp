@@ -35,16 +35,16 @@ Fit<std::uint64_t> bits_of_given(const Parameter& parameter, const Encoding& enc
   return given.is_raw ? encoding.encode_raw(*number) : encoding.encode(*number);
 }
 
+/// Both what is asked for and what is sent, which is rounded.
 bool is_valid(const Parameter& parameter, const Encoding& encoding, const Given& given,
               std::uint64_t raw) noexcept {
-  if (parameter.valid.empty()) {
-    return true;
-  }
   const auto* number = std::get_if<Number>(&given.value);
-  const auto value = real_of(parameter.are_valid_raw              ? encoding.raw_number(raw)
-                             : number != nullptr && !given.is_raw ? *number
-                                                                  : encoding.decode(raw));
-  return std::ranges::any_of(parameter.valid, [&](Range range) { return range.contains(value); });
+  const auto has_it = [&](const Range& range) {
+    return is_within(range, encoding, false, real_of(*number));
+  };
+  return is_in_range(parameter, encoding, raw) &&
+         (parameter.valid.empty() || parameter.are_valid_raw || number == nullptr || given.is_raw ||
+          std::ranges::any_of(parameter.valid, has_it));
 }
 
 }  // namespace
@@ -67,6 +67,7 @@ struct Encoder::State : Walk<State> {
       has_tail_ |= spot.is_from_end;
       if (const auto* id = spot.parameter()) {
         members_[*id];
+        explain_amounts(database[*id], spot);
         if (database[*id].charset != Charset::utf8) {
           converted_.resize(Database::max_packet_size);
         }
@@ -107,9 +108,11 @@ struct Encoder::State : Walk<State> {
     const auto head = static_cast<std::size_t>(cursor.end + 7) / 8;
     const auto tail = static_cast<std::size_t>(cursor.tail + 7) / 8;
     if (!goes_on || head + tail > room_.size()) {
-      return refusal(!goes_on && halt == Halt::flaw
-                         ? std::string_view(flaw->message)
-                         : "it is too long for a packet, or a size or a count in it is negative");
+      const auto cause = excesses_.find(last_dynamic);
+      return refusal(!goes_on && halt == Halt::flaw ? std::string_view(flaw->message)
+                     : cause != excesses_.end()
+                         ? std::string_view(cause->second)
+                         : "it is too long for a packet, or a place in it is negative");
     }
     clear_up_to(cursor.end);
     for (const auto& [place, raw] : keys_) {
@@ -132,8 +135,27 @@ struct Encoder::State : Walk<State> {
     std::size_t items = 0;
   };
 
+  void explain_amounts(const Parameter& parameter, const Spot& spot) {
+    const auto explain = [&](const Amount& amount, std::string_view what) {
+      if (amount.value) {
+        excesses_.try_emplace(
+            &amount, fmt::format("{} makes the {} of {} negative, or too large for a packet",
+                                 quoted(database[amount.value->parameter].name), what,
+                                 quoted(parameter.name)));
+      }
+    };
+    if (parameter.extent.bits) {
+      explain(*parameter.extent.bits, "size");
+    }
+    for (const auto* count : spot.counts) {
+      explain(*count, "count");
+    }
+    explain(spot.entry->offset, "offset");
+  }
+
   void start(Source& source, std::span<char> room) noexcept {
     begin();
+    last_dynamic = nullptr;
     source_ = &source;
     room_ = room.first(std::min(room.size(), Database::max_packet_size - 2));  // Less a CRC.
     limit = 8 * std::ssize(room_);
@@ -285,6 +307,7 @@ struct Encoder::State : Walk<State> {
   std::vector<Level> lineage_;
   std::unordered_map<ParameterId, Member> members_;
   std::vector<ParameterId> asked_first_;
+  std::map<const Amount*, std::string> excesses_;  ///< What to say if one cannot be obeyed.
   std::size_t most_changes_ = 0;
   bool has_tail_ = false;
   std::vector<char> converted_;  ///< For a text in another character set.
@@ -296,7 +319,8 @@ struct Encoder::State : Walk<State> {
   std::vector<std::pair<BitField, std::uint64_t>> keys_;
 };
 
-Result<Encoder> Encoder::make(const Database& database, ContainerId container) {
+Result<Encoder> Encoder::make(const Database& database, ContainerId container,
+                              std::optional<PacketCrc> crc) {
   const auto refuse = [&](const Mistake& cause) {
     return failure(
         fmt::format("{} cannot be sent: {}", quoted(database[container].name), cause.describe()));
@@ -311,6 +335,12 @@ Result<Encoder> Encoder::make(const Database& database, ContainerId container) {
     if (const auto* mistake = std::get_if<Mistake>(&spot.entry->what)) {
       return refuse(*mistake);
     }
+  }
+  if (crc.value_or(crc_of(database, container)) == PacketCrc::last_field &&
+      crc_among(spots) == nullptr) {
+    return refuse({database[container].place,
+                   "its last field does not have 16 bits, so a CRC there would overwrite values; "
+                   "choose appended in place of last_field"});
   }
   for (const auto& [id, fixed] : fixed_values_of(database, container, spots)) {
     const auto& parameter = database[id];

@@ -36,8 +36,10 @@ class Encoder {
     virtual void note_misfit(ParameterId parameter, std::size_t item) noexcept = 0;
   };
 
-  /// The database outlives it. A container with a flaw is refused with that.
-  static Result<Encoder> make(const Database& database, ContainerId container);
+  /// The database outlives it. A container with a flaw is refused with that, and so is one that
+  /// has no last field for its CRC. `crc` takes the place of what the database says.
+  static Result<Encoder> make(const Database& database, ContainerId container,
+                              std::optional<PacketCrc> crc = {});
 
   Encoder(Encoder&& other) noexcept;
   ~Encoder();

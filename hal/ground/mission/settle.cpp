@@ -242,6 +242,47 @@ class Nesting {
   std::vector<std::optional<Size>> sizes_;
 };
 
+/// Flags of zero would make each packet that is sent the middle of a longer one.
+void default_to_unsegmented(Database& database) {
+  std::map<ParameterId, std::uint64_t> defaults;
+  for (std::size_t index = 0; index < database.containers.size(); ++index) {
+    const auto container = static_cast<ContainerId>(index);
+    for (const auto& spot : spots_of(database, container, header_entries)) {
+      const auto* id = spot.parameter();
+      if (id != nullptr && spot.start == space_packet::flags.start && !defaults.contains(*id) &&
+          !database[*id].initial && !has_bytes(database[*id]) && spot.bits >= 2 &&
+          spot.bits <= 32 && is_space_packet(database, container)) {
+        defaults[*id] = space_packet::unsegmented << (*spot.bits - 2);
+      }
+    }
+  }
+  for (const auto& [id, raw] : defaults) {
+    auto& parameter = database.parameters[index_of(id)];
+    parameter.initial = parameter.encoding.raw_number(raw);
+    parameter.is_initial_raw = true;
+  }
+}
+
+void flag_fixed_values_out_of_range(Database& database) {
+  for (auto& command : database.containers) {
+    for_each_equality(command.criteria, [&](Reference reference, const Datum& value) {
+      const auto& argument = database[reference.parameter];
+      const auto& encoding = argument.encoding;
+      const auto* number = std::get_if<Number>(&value);
+      if (command.direction != Direction::telecommand || number == nullptr ||
+          !argument.contexts.empty()) {
+        return;
+      }
+      const auto raw = reference.is_raw ? encoding.encode_raw(*number) : encoding.encode(*number);
+      if (raw.fits && !is_in_range(argument, encoding, raw.value)) {
+        command.send_flaw =
+            add_flaw(database, command.place, command.name,
+                     fmt::format("gives {} a value outside its range", quoted(argument.name)));
+      }
+    });
+  }
+}
+
 }  // namespace
 
 void settle(Database& database) {
@@ -249,6 +290,8 @@ void settle(Database& database) {
   flag_undecidable_criteria(database);
   IncludedLineages(database).spell_out();
   Nesting(database).limit();
+  default_to_unsegmented(database);
+  flag_fixed_values_out_of_range(database);
 }
 
 }  // namespace orrery::mission

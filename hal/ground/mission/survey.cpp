@@ -11,7 +11,7 @@ using Position = std::optional<std::size_t>;
 
 constexpr std::size_t beyond_any_packet = 8 * Database::max_packet_size + 1;
 
-Position constant_of(const Amount& amount) {
+Position position_of(const Amount& amount) {
   return amount.value || amount.constant < 0
              ? Position()
              : std::min(static_cast<std::size_t>(amount.constant), beyond_any_packet);
@@ -51,14 +51,14 @@ class Survey {
         spot.counts.push_back(&*entry.count);
       } else {
         spot.times =
-            std::min(spot.times * constant_of(*entry.count).value_or(0), beyond_any_packet);
+            std::min(spot.times * position_of(*entry.count).value_or(0), beyond_any_packet);
       }
     }
     const auto from = entry.origin == Entry::Origin::previous_entry    ? next_
                       : entry.origin == Entry::Origin::container_start ? origin
                       : entry.origin == Entry::Origin::packet_start    ? Position(0)
                                                                        : Position();
-    spot.start = next_ = sum_of(from, constant_of(entry.offset));
+    spot.start = next_ = sum_of(from, position_of(entry.offset));
     if (const auto* group = std::get_if<Entry::Group>(&entry.what)) {
       add_parts(*group, spot, origin);
     } else if (const auto* part = std::get_if<ContainerId>(&entry.what)) {
@@ -82,7 +82,7 @@ class Survey {
     if (const auto* id = std::get_if<ParameterId>(&entry.what)) {
       const auto& parameter = database_[*id];
       return !has_bytes(parameter)   ? parameter.encoding.width
-             : parameter.extent.bits ? constant_of(*parameter.extent.bits)
+             : parameter.extent.bits ? position_of(*parameter.extent.bits)
                                      : Position();
     }
     const auto* constant = std::get_if<Entry::Constant>(&entry.what);
@@ -117,13 +117,11 @@ std::vector<Spot> spots_of(const Database& database, ContainerId container, std:
   return std::move(survey.spots);
 }
 
-bool begin_space_packet(const std::vector<Spot>& spots) {
-  const auto has = [&](const BitField& place) {
-    return std::ranges::any_of(spots, [&](const Spot& spot) {
-      return spot.is_at(place) && !spot.is_optional && !spot.is_list;
-    });
-  };
-  return (has(space_packet::apid) || has(space_packet::sequence)) && has(space_packet::length);
+const Spot* crc_among(const std::vector<Spot>& spots) {
+  const auto from_end =
+      std::find_if(spots.rbegin(), spots.rend(), [](const Spot& spot) { return spot.is_from_end; });
+  const auto last = from_end != spots.rend() ? from_end : spots.rbegin();
+  return last != spots.rend() && last->bits == 16 && !last->is_list ? &*last : nullptr;
 }
 
 std::map<ParameterId, FixedValue> fixed_values_of(const Database& database, ContainerId container,

@@ -12,6 +12,8 @@ namespace orrery::mission {
 namespace space_packet {
 inline constexpr BitField version{0, 3};
 inline constexpr BitField apid{5, 11};
+inline constexpr BitField flags{16, 2};
+inline constexpr std::uint64_t unsegmented = 3;  ///< The flags of a packet that stands alone.
 inline constexpr BitField sequence{18, 14};
 inline constexpr BitField length{32, 16};  ///< The bytes after the header, less one.
 inline constexpr std::size_t header_size = 6;
@@ -56,8 +58,34 @@ struct Spot {
 std::vector<Spot> spots_of(const Database& database, ContainerId container,
                            std::size_t most = SIZE_MAX);
 
-/// Whether the first spots are a space packet's header.
-bool begin_space_packet(const std::vector<Spot>& spots);
+/// Enough entries to find a space packet's header among.
+inline constexpr std::size_t header_entries = 64;
+
+/// In a space packet: whether it is the length, or ends with the sequence count.
+inline bool is_filled_by_link(const Spot& spot) noexcept {
+  constexpr BitField flags_and_sequence{space_packet::flags.start, 16};
+  return spot.is_at(space_packet::sequence) || spot.is_at(flags_and_sequence) ||
+         spot.is_at(space_packet::length);
+}
+
+/// The 16 bits at the packet's end, or null if its last field is something else.
+const Spot* crc_among(const std::vector<Spot>& spots);
+
+/// Gives `visit` the place and the value of each byte of it, while that returns true.
+bool for_each_byte(const Entry::Constant& constant, std::size_t start, auto visit) noexcept {
+  auto byte = constant.bytes.rbegin();
+  for (auto left = constant.bits; left > 0;) {
+    const auto width = static_cast<unsigned>(std::min<std::size_t>(left, 8));
+    left -= width;
+    const BitField place{start + left, width};
+    if (!visit(place, byte == constant.bytes.rend()
+                          ? 0
+                          : static_cast<std::uint8_t>(*byte++) & place.mask())) {
+      return false;
+    }
+  }
+  return true;
+}
 
 struct FixedValue {
   const Datum* value;

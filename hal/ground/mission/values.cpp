@@ -1,5 +1,6 @@
 #include "orrery/mission/values.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 namespace orrery::mission {
@@ -44,6 +45,55 @@ std::optional<Number> value_in(const Parameter& parameter, std::size_t context,
   const bool is_lost = std::isnan(real_of(value)) &&
                        !(encoding.is_float() && std::isnan(real_of(encoding.raw_number(raw))));
   return is_lost ? std::nullopt : std::optional(value);
+}
+
+Range values_of(const Encoding& encoding, Range raw) {
+  auto curve = encoding;
+  curve.kind = Encoding::Kind::floating;
+  curve.width = 64;
+  if (!curve.extrapolates && !curve.points.empty()) {
+    raw = {std::max(raw.low, curve.points.front().first),
+           std::min(raw.high, curve.points.back().first)};
+  }
+  const auto low = real_of(curve.decode(std::bit_cast<std::uint64_t>(raw.low)));
+  const auto high = real_of(curve.decode(std::bit_cast<std::uint64_t>(raw.high)));
+  return {std::min(low, high), std::max(low, high)};
+}
+
+bool is_within(const Range& range, const Encoding& encoding, bool is_raw, Number value) noexcept {
+  const auto real = real_of(value);
+  const bool is_calibrated = !is_raw && !encoding.is_plain();
+  if (!std::isfinite(real) || std::holds_alternative<std::int64_t>(value) ||
+      !(is_calibrated || (encoding.is_float() && encoding.width < 64))) {
+    return range.contains(real);
+  }
+  // A sum near zero still has the rounding of its terms.
+  const auto offset = !is_calibrated                ? 0
+                      : encoding.polynomial.empty() ? encoding.offset
+                                                    : encoding.polynomial.front();
+  return range.contains(real,
+                        tolerance_of(encoding) * std::max(std::abs(real), std::abs(real - offset)));
+}
+
+bool is_in_range(const Parameter& parameter, const Encoding& encoding, std::uint64_t raw) noexcept {
+  if (parameter.valid.empty()) {
+    return true;
+  }
+  const auto value = parameter.are_valid_raw ? encoding.raw_number(raw) : encoding.decode(raw);
+  return std::ranges::any_of(parameter.valid, [&](const Range& range) {
+    return is_within(range, encoding, parameter.are_valid_raw, value);
+  });
+}
+
+std::vector<std::string> valid_labels_of(const Parameter& parameter) {
+  const auto& encoding = parameter.encoding;
+  std::vector<std::string> texts;
+  for (const auto& label : parameter.labels) {
+    if (is_in_range(parameter, encoding, encoding.encode_raw(label.low).value)) {
+      texts.push_back(label.text);
+    }
+  }
+  return texts;
 }
 
 std::optional<std::uint64_t> only_bits_for(const Parameter& parameter, bool is_raw,

@@ -37,6 +37,19 @@ inline const Encoding& encoding_in(const Parameter& parameter, std::size_t conte
 std::optional<Number> value_in(const Parameter& parameter, std::size_t context,
                                std::uint64_t raw) noexcept;
 
+/// The values that those raw values have, by a calibration that rises or falls.
+Range values_of(const Encoding& encoding, Range raw);
+
+/// Whether a value of that encoding, or a raw value, is in the range. One that only its rounding
+/// keeps from an end is at that end.
+bool is_within(const Range& range, const Encoding& encoding, bool is_raw, Number value) noexcept;
+
+/// Whether those bits are in one of its valid ranges, or it has none.
+bool is_in_range(const Parameter& parameter, const Encoding& encoding, std::uint64_t raw) noexcept;
+
+/// The texts of those labels that its valid ranges allow.
+std::vector<std::string> valid_labels_of(const Parameter& parameter);
+
 /// The only bits for which it has that value, if it is as simple as that.
 std::optional<std::uint64_t> only_bits_for(const Parameter& parameter, bool is_raw,
                                            const Datum& value);

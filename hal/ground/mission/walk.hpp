@@ -1,6 +1,7 @@
 #pragma once
 
 #include "orrery/mission/plan.hpp"
+#include "orrery/mission/survey.hpp"
 
 namespace orrery::mission {
 
@@ -68,6 +69,7 @@ class Walk {
 
   std::optional<std::int64_t> amount_of(const Amount& amount) noexcept {
     const auto value = plan.values().of(amount);
+    last_dynamic = amount.value ? &amount : last_dynamic;
     if (!value) {
       fail(plan.lack_of(amount));
     }
@@ -87,23 +89,6 @@ class Walk {
     return false;
   }
 
-  /// Gives `visit` the place and the value of each byte of it, while that returns true.
-  static bool for_each_byte(const Entry::Constant& constant, std::size_t start,
-                            auto visit) noexcept {
-    auto byte = constant.bytes.rbegin();
-    for (auto left = constant.bits; left > 0;) {
-      const auto width = static_cast<unsigned>(std::min<std::size_t>(left, 8));
-      left -= width;
-      const BitField place{start + left, width};
-      if (!visit(place, byte == constant.bytes.rend()
-                            ? 0
-                            : static_cast<std::uint8_t>(*byte++) & place.mask())) {
-        return false;
-      }
-    }
-    return true;
-  }
-
   const Database& database;
   Plan plan;
   Cursor cursor;
@@ -111,6 +96,7 @@ class Walk {
   std::size_t repeats = 0;  ///< That the walk is inside of.
   Halt halt = Halt::flaw;   ///< Why the walk did not go on.
   const Mistake* flaw = nullptr;
+  const Amount* last_dynamic = nullptr;  ///< The last that depended on a value.
 
  private:
   Worker& worker() noexcept { return static_cast<Worker&>(*this); }

@@ -5,6 +5,7 @@
 #include "orrery/core/text.hpp"
 #include "orrery/mission/contents.hpp"
 #include "orrery/mission/encoder.hpp"
+#include "orrery/mission/values.hpp"
 #include "orrery/packets/packet_names.hpp"
 #include "orrery/sim/stream_codec.hpp"
 
@@ -13,10 +14,7 @@ namespace {
 
 /// Empty if it takes more than a few words.
 std::vector<std::string> choices_of_argument(const mission::Parameter& parameter) {
-  std::vector<std::string> choices;
-  for (const auto& label : parameter.labels) {
-    choices.push_back(label.text);
-  }
+  const auto choices = mission::valid_labels_of(parameter);
   const bool is_plain_flag = choices.empty() && parameter.kind == mission::Parameter::Kind::flag;
   return is_plain_flag ? std::vector<std::string>{"false", "true"} : choices;
 }
@@ -29,9 +27,9 @@ std::string values_of_argument(const mission::Parameter& parameter) {
   if (!choices.empty()) {
     return fmt::format("{}", fmt::join(choices, " | "));
   }
-  for (const auto& [low, high] : parameter.valid) {
-    choices.push_back(low == high ? format_real(low)
-                                  : format_real(low) + " to " + format_real(high));
+  for (const auto& range : parameter.valid) {
+    choices.push_back(format_real(range.low) +
+                      (range.low == range.high ? "" : " to " + format_real(range.high)));
   }
   return fmt::format("{}{}{}{}{}", kinds[index_of(parameter.kind)],
                      parameter.unit.empty() ? "" : " in ", parameter.unit,

@@ -30,6 +30,18 @@ std::string in_lower_case(std::string text) {
   return text;
 }
 
+bool is_xml(const fs::path& file) {
+  const auto start = start_of_file(file, 1024).and_then(as_utf8).value_or("");
+  const auto first = start.find_first_not_of(" \t\r\n");
+  return first != std::string::npos && start[first] == '<';
+}
+
+bool is_table_of_mib(const fs::path& path) {
+  std::error_code unknown;
+  return in_lower_case(path.extension()) == ".dat" && is_regular_file(path, unknown) &&
+         !is_xml(path);
+}
+
 }  // namespace
 
 bool is_mission_database(const fs::path& path) {
@@ -37,15 +49,16 @@ bool is_mission_database(const fs::path& path) {
   if (!is_regular_file(path, unknown)) {
     return is_directory(path, unknown);
   }
-  const auto start = start_of_file(path, 1024).and_then(as_utf8).value_or("");
-  const auto first = start.find_first_not_of(" \t\r\n");
-  return first != std::string::npos && start[first] == '<';
+  return is_xml(path) || is_table_of_mib(path);
 }
 
 tl::expected<mission::Files, Mistake> read_database_files(const fs::path& path) {
   const auto unreadable = [](const fs::path& file, const std::string& cause) {
     return tl::unexpected(Mistake{{file}, "cannot read it: " + cause});
   };
+  if (is_table_of_mib(path)) {
+    return tl::unexpected(Mistake{{path}, "this is one table; for a MIB, give its folder"});
+  }
   std::error_code error;
   mission::Files files{path, is_directory(path, error)};
   std::map<std::string, fs::path> chosen;

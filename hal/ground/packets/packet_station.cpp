@@ -62,7 +62,7 @@ PacketOutlet& PacketStation::outlet_for(Direction way) {
 
 void PacketStation::add_sender(const PacketPlan::Sent& sent) {
   const auto direction = (*plan_.database)[sent.packet].direction;
-  auto encoder = sent.key.accept(mission::Encoder::make(*plan_.database, sent.packet));
+  auto encoder = sent.key.accept(mission::Encoder::make(*plan_.database, sent.packet, plan_.crc));
   const auto kind = ports_->find(sent.packet);
   if (!encoder || !kind) {
     return;

@@ -32,6 +32,7 @@ class CommandWriter {
   void write(Xml command, const std::string& container_name) {
     arguments_ = add(command, "ArgumentList");
     const auto container = add(command, "CommandContainer", "name", container_name);
+    write_kind_of_header(container, database_, id_);
     const auto crc = mission::crc_of(database_, id_);
     if (crc != mission::PacketCrc::none) {
       write_crc(container);
@@ -54,9 +55,8 @@ class CommandWriter {
 
  private:
   void leave_crc_to_link() {
-    const auto last = std::ranges::find_if(spots_, &mission::Spot::is_from_end);
-    const auto* spot = last != spots_.end() ? &*last : spots_.empty() ? nullptr : &spots_.back();
-    if (spot == nullptr || spot->bits != 16 || spot->is_list) {
+    const auto* spot = mission::crc_among(spots_);
+    if (spot == nullptr) {
       throw Unwritable{"its last field is no CRC of 16 bits"};
     }
     crc_ = spot->entry;
@@ -130,9 +130,8 @@ class CommandWriter {
 
   [[nodiscard]] bool is_filled_by_link(const Entry& entry) const {
     const auto spot = std::ranges::find(spots_, &entry, &mission::Spot::entry);
-    return spot != spots_.end() && mission::begin_space_packet(spots_) &&
-           (spot->is_at(mission::space_packet::sequence) ||
-            spot->is_at(mission::space_packet::length));
+    return spot != spots_.end() && mission::is_filled_by_link(*spot) &&
+           mission::is_space_packet(database_, id_);
   }
 
   Xml write_constant(const Entry::Constant& constant) {

@@ -2,9 +2,11 @@
 
 #include <utility>
 
+#include "orrery/core/text.hpp"
 #include "orrery/xtce/criteria.hpp"
 #include "orrery/xtce/data_encoding.hpp"
 #include "orrery/xtce/entries.hpp"
+#include "orrery/xtce/reader.hpp"
 
 namespace orrery::xtce {
 namespace {
@@ -17,6 +19,23 @@ void mark_as_carried(Variable& variable, Direction direction) {
       mark_as_carried(*part, direction);
     }
   }
+}
+
+/// What the ancillary data of a container say, or else those of the nearest element around it.
+std::optional<bool> said_of_space_packets(Element definition) {
+  for (auto holder = definition; holder; holder = holder.parent()) {
+    if (holder.tag().ends_with("Set")) {  // It has none, and may be long.
+      continue;
+    }
+    for (const auto set : holder.children("AncillaryDataSet")) {
+      for (const auto data : set.children("AncillaryData")) {
+        if (data.word("name", "") == space_packets_key) {
+          return data.checked(parse_boolean(data.text()), space_packets_key);
+        }
+      }
+    }
+  }
+  return std::nullopt;
 }
 
 }  // namespace
@@ -121,6 +140,7 @@ void Containers::read(Element definition, mission::ContainerId id, const Scope& 
     definition.allow(
         "abstract idlePattern EntryList BaseContainer BinaryEncoding DefaultRateInStream "
         "RateInStreamSet");
+    container.is_space_packet = said_of_space_packets(definition);
     container.entries = read_entries(draft_, definition.child("EntryList"), scope, include);
   });
   if (flaw && !container.flaw) {

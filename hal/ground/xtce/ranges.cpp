@@ -23,9 +23,11 @@ mission::Range read_range(Element element, std::string_view also = {}) {
   mission::Range range{element.real("minInclusive", all.low),
                        element.real("maxInclusive", all.high)};
   if (element.has("minExclusive")) {
+    range.is_low_open = element.real("minExclusive") >= range.low;
     range.low = std::max(std::nextafter(element.real("minExclusive"), all.high), range.low);
   }
   if (element.has("maxExclusive")) {
+    range.is_high_open = element.real("maxExclusive") <= range.high;
     range.high = std::min(std::nextafter(element.real("maxExclusive"), all.low), range.high);
   }
   if (!range.contains(range.low)) {

@@ -40,6 +40,9 @@ class TelemetryWriter {
     }
     for (const auto& [id, part] : parts_) {
       write_container(id);
+      if (part.state != State::absent) {
+        write_kind_of_header(part.element, database_, id);
+      }
     }
     written_.packets = static_cast<std::size_t>(std::ranges::count_if(
         mission::packets_of(database_, downwards),

@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 
 #include <fmt/core.h>
 
+#include "orrery/mission/values.hpp"
 #include "orrery/xtce/calibrators.hpp"
 
 namespace orrery::xtce::writing {
@@ -114,20 +116,6 @@ void write_calibrator(Xml holder, const Encoding& encoding) {
   }
 }
 
-/// The values that those raw values have, by a calibration that rises or falls.
-Range calibrated(const Encoding& encoding, Range raw) {
-  auto curve = encoding;
-  curve.kind = Encoding::Kind::floating;
-  curve.width = 64;
-  if (!curve.extrapolates && !curve.points.empty()) {
-    raw = {std::max(raw.low, curve.points.front().first),
-           std::min(raw.high, curve.points.back().first)};
-  }
-  const auto low = real_of(curve.decode(std::bit_cast<std::uint64_t>(raw.low)));
-  const auto high = real_of(curve.decode(std::bit_cast<std::uint64_t>(raw.high)));
-  return {std::min(low, high), std::max(low, high)};
-}
-
 void write_range(Xml element, const Range& range, bool is_whole = false) {
   for (const auto& [name, end] :
        {std::pair("minInclusive", is_whole ? std::ceil(range.low) : range.low),
@@ -198,16 +186,54 @@ std::optional<std::string> initial_of(const Parameter& parameter) {
   return std::isfinite(real_of(value)) ? std::optional(spell(parameter, value)) : std::nullopt;
 }
 
+std::optional<Limit::Severity> gravest_at(double raw, const std::vector<Limit>& limits) {
+  std::optional<Limit::Severity> gravest;
+  for (const auto& limit : limits) {
+    if (limit.range.contains(raw) == limit.is_inverted) {
+      gravest = std::max(gravest.value_or(limit.severity), limit.severity);
+    }
+  }
+  return gravest;
+}
+
+/// By limits on its raw value. If any value without a label has one, then so has one beside an end
+/// of a label, a limit or the encoding.
+bool has_alarm_without_label(const Parameter& parameter) {
+  if (std::ranges::none_of(parameter.limits, &Limit::is_raw)) {
+    return false;
+  }
+  const auto [least, most] = parameter.encoding.raw_range();
+  const Range held{least, most};
+  std::vector ends{held.low, held.high};
+  for (const auto& label : parameter.labels) {
+    ends.insert(ends.end(), {static_cast<double>(label.low), static_cast<double>(label.high)});
+  }
+  for (const auto& limit : parameter.limits) {
+    ends.insert(ends.end(), {std::round(limit.range.low), std::round(limit.range.high)});
+  }
+  const auto is_lost = [&](double raw) {
+    return held.contains(raw) && parameter.labels.text_of(integer_of(raw).value) == nullptr &&
+           gravest_at(raw, parameter.limits);
+  };
+  return std::ranges::any_of(
+      ends, [&](double end) { return is_lost(end - 1) || is_lost(end) || is_lost(end + 1); });
+}
+
+/// Those of a MIB can, if they ask about different parameters.
+bool can_contexts_coincide(const std::vector<Limit>& limits) {
+  std::set<mission::ParameterId> asked;
+  for (const auto& limit : limits) {
+    for (const auto& comparison : limit.context.comparisons) {
+      asked.insert(comparison.left.parameter);
+    }
+  }
+  return asked.size() > 1;
+}
+
 void write_label_alarms(Xml alarm, const Labels& labels, const std::vector<Limit>& limits) {
   auto list = add(alarm, "EnumerationAlarmList");
   for (const auto& label : labels) {
-    std::optional<Limit::Severity> gravest;
-    for (const auto& limit : limits) {
-      if (limit.range.contains(static_cast<double>(label.low)) == limit.is_inverted) {
-        gravest = std::max(gravest.value_or(limit.severity), limit.severity);
-      }
-    }
-    if (gravest) {
+    if (const auto gravest = gravest_at(static_cast<double>(label.low), limits)) {
       add(list, "EnumerationAlarm", "alarmLevel", mission::limit_severity_names[index_of(*gravest)],
           "enumerationLabel", label.text);
     }
@@ -420,11 +446,11 @@ void TypeWriter::write_valid_range(Xml type, const Parameter& parameter) {
     return;
   }
   if (parameter.are_valid_raw && !parameter.valid.empty()) {
-    range = calibrated(encoding, range);
+    range = mission::values_of(encoding, range);
   }
   if (!encoding.is_float()) {  // Yamcs would send the low bits of a value that is too large.
     const auto [least, most] = encoding.raw_range();
-    const auto held = calibrated(encoding, {least, most});
+    const auto held = mission::values_of(encoding, {least, most});
     range = {std::max(range.low, held.low), std::min(range.high, held.high)};
   }
   if (std::isfinite(range.low) || std::isfinite(range.high)) {
@@ -464,6 +490,12 @@ void TypeWriter::write_alarms(Xml type, const Parameter& parameter, const NameOf
     }
   } catch (const Unwritable& unwritable) {
     return note(parameter, "has no limits: " + unwritable.cause);
+  }
+  if (family == "Enumerated" && has_alarm_without_label(parameter)) {
+    note(parameter, "has no alarm for a value without a label: XTCE has them only for labels");
+  }
+  if (can_contexts_coincide(parameter.limits)) {
+    note(parameter, "has only the limits of the first condition that holds: XTCE takes no more");
   }
   for (const auto alarms : draft.children()) {
     if (!alarms.first_child().empty()) {

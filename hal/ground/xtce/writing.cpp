@@ -6,6 +6,9 @@
 
 #include <fmt/format.h>
 
+#include "orrery/mission/contents.hpp"
+#include "orrery/xtce/reader.hpp"
+
 namespace orrery::xtce::writing {
 namespace {
 
@@ -165,6 +168,17 @@ void write_location(Xml entry, mission::Entry::Origin origin, const mission::Amo
     add_text(add(entry, "LocationInContainerInBits", "referenceLocation",
                  origin == previous_entry ? "previousEntry" : "containerStart"),
              "FixedValue", std::to_string(offset.constant));
+  }
+}
+
+void write_kind_of_header(Xml container, const mission::Database& database,
+                          mission::ContainerId id) {
+  if (const auto said = mission::said_to_be_space_packet(database, id)) {
+    const auto last =
+        container.child(container.child("AliasSet").empty() ? "LongDescription" : "AliasSet");
+    const auto set = last.empty() ? container.prepend_child("AncillaryDataSet")
+                                  : container.insert_child_after("AncillaryDataSet", last);
+    add(set, "AncillaryData", "name", space_packets_key).text() = *said;
   }
 }
 

@@ -78,6 +78,10 @@ void write_amount(Xml holder, const mission::Amount& amount, mission::Direction 
 /// Into an entry, unless it just follows the one before.
 void write_location(Xml entry, mission::Entry::Origin origin, const mission::Amount& offset);
 
+/// Says whether a container is a space packet, if the database has said so.
+void write_kind_of_header(Xml container, const mission::Database& database,
+                          mission::ContainerId id);
+
 /// Says that the CRC-16 of PUS follows a container.
 void write_crc(Xml container);
 
