@@ -13,11 +13,11 @@ STEP = json.dumps({"method": "step"})
 
 COMMANDS = {
     *("start", "pause", "stop", "reset", "step", "run_until", "speed", "arm", "disarm"),
-    *("inject", "faults.inject", "faults.clear"),
+    *("inject", "faults.inject", "faults.clear", "packets.command"),
 }
 READS = {
     *("status", "get", "parameters.list", "equipment.list", "events.list", "faults.list"),
-    *("emulator.list", "subscribe", "streams.list", "streams.subscribe"),
+    *("emulator.list", "subscribe", "streams.list", "streams.subscribe", "packets.commands"),
 }
 
 

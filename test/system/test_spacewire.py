@@ -174,7 +174,8 @@ class ThroughABridge(SpaceWireTest):
         summary = self.stop_and_replay(daemon)
         self.assertEqual(summary["parameters"]["line.time_code"]["value"], 42)
         self.assertEqual(warning_counts(summary)["bus_trouble", f"TCP to {address} on line"], 1)
-        broken = self.records_in("run.orr")[0]
+        # The time-code may overtake it.
+        broken = next(each for each in self.records_in("run.orr") if each["data"] != "2a")
         self.assertEqual((broken["eep"], broken["data"]), (True, b"broken".hex()))
 
     def test_an_eep_goes_out_with_its_flag(self) -> None:

@@ -125,7 +125,7 @@ struct Parameter {
   std::vector<Range> valid{};
   bool are_valid_raw = false;
   Criteria validity{};  ///< Telemetry has only its raw value, and no limits, unless this holds.
-  bool is_valid_if_unknown = false;  ///< While what that refers to has had no value.
+  bool is_valid_if_unknown = false;  ///< While no packet has had what that refers to.
   std::vector<Limit> limits{};
   std::optional<Datum> initial{};  ///< The default of an argument.
   bool is_initial_raw = false;

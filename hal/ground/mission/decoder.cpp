@@ -266,8 +266,7 @@ double Decoder::real_value_of(const Reading& reading) const noexcept {
 
 std::optional<Number> Decoder::any_value_of(const Reading& reading) const noexcept {
   const auto& parameter = state_->database[reading.parameter];
-  if (!parameter.validity.empty() &&
-      !state_->plan.values().hold(parameter.validity, parameter.is_valid_if_unknown)) {
+  if (!parameter.validity.empty() && !state_->plan.values().is_valid(parameter)) {
     return std::nullopt;
   }
   return value_in(parameter, context_of(reading), reading.raw);
@@ -294,8 +293,7 @@ std::string_view Decoder::bytes_of(const Reading& reading) noexcept {
 const Limit* Decoder::broken_limit(const Reading& reading) const noexcept {
   const auto& parameter = state_->database[reading.parameter];
   const auto& limits = parameter.limits;
-  if (limits.empty() ||
-      !state_->plan.values().hold(parameter.validity, parameter.is_valid_if_unknown)) {
+  if (limits.empty() || !state_->plan.values().is_valid(parameter)) {
     return nullptr;
   }
   const auto is_in_context = [this](const Limit& limit) {

@@ -128,9 +128,10 @@ Values::Slot Values::watch(ParameterId parameter) {
     const auto& encoding = definition.encoding;
     const auto [raw, fits] =
         definition.is_initial_raw ? encoding.encode_raw(*number) : encoding.encode(*number);
-    cell = {.raw = raw, .is_known = fits ? 1U : 0U};
+    cell = {.raw = raw, .is_known = fits ? Cell::initial : 0U};
   } else {
-    cell = {.raw = digest_of(std::get<std::string>(*definition.initial)), .is_known = 1};
+    cell = {.raw = digest_of(std::get<std::string>(*definition.initial)),
+            .is_known = Cell::initial};
   }
   return slot;
 }
@@ -140,6 +141,15 @@ std::size_t Values::watch(const Criteria& criteria) {
   std::size_t count = 0;
   for_each_comparison(criteria, [&](const Comparison& /*comparison*/) { ++count; });
   return count;
+}
+
+bool Values::is_valid(const Parameter& parameter) const noexcept {
+  bool is_unknown = false;
+  for_each_reference(parameter.validity, [&](Reference reference) {
+    const auto known = cells_[index_of(slot_of(reference.parameter))].is_known;
+    is_unknown = is_unknown || known == 0 || known == Cell::initial;
+  });
+  return (is_unknown && parameter.is_valid_if_unknown) || hold(parameter.validity);
 }
 
 std::uint64_t Values::digest_of(std::string_view bytes) noexcept {

@@ -103,6 +103,7 @@ class Values {
 
   /// `if_unknown` is what a comparison gives when a parameter of it has no value.
   [[nodiscard]] bool hold(const Criteria& criteria, bool if_unknown = false) const noexcept;
+  [[nodiscard]] bool is_valid(const Parameter& parameter) const noexcept;
 
   /// Nothing if its parameter has no value. It is kept far from overflow.
   [[nodiscard]] std::optional<std::int64_t> of(const Amount& amount) const noexcept {
@@ -121,6 +122,9 @@ class Values {
     std::uint64_t raw = 0;
     std::uint32_t context = 0;
     std::uint32_t is_known = 0;
+
+    /// An `is_known` for a value that no packet has had.
+    static constexpr std::uint32_t initial = 2;
   };
 
   struct Change {

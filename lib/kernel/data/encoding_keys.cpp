@@ -19,7 +19,7 @@ std::optional<Encoding> read_number_type(const Node& node) {
       std::clamp<std::int64_t>(parse_integer(text->substr(digits)).value_or(0), 0, 65);
   Encoding encoding{static_cast<Encoding::Kind>(kind - kinds.begin()),
                     static_cast<unsigned>(width)};
-  if (kind == kinds.end() || !encoding.check()) {
+  if (kind == kinds.end() || !encoding.check() || (encoding.is_float() && width < 32)) {
     node.reject("expected uint1 to uint64, int1 to int64, float32 or float64, not " +
                 quoted(*text));
     return std::nullopt;
