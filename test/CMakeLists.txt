@@ -11,7 +11,7 @@ if(ORRERY_SANITIZE STREQUAL thread)
                   equipment faults files fmi fmu fmu_start fuzz mil1553 models obc package peer
                   procedure_inputs pus seeds spacecraft toy_bus tutorial units verdicts wires)
   list(APPEND passed_over can capture dbc decode icd layout mission rmap shadows)
-  list(APPEND passed_over decode_packets mib xtce xtce_data xtce_export)
+  list(APPEND passed_over decode_packets mib packet_rules xtce xtce_data xtce_export)
   # These take the ways between threads that procedures, recording, monitor, socket and streams do.
   list(APPEND passed_over evidence procedure_actions procedure_verdicts run_files verbs)
   # These take the ways between threads that emulator, debugging and serial do.

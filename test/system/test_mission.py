@@ -174,6 +174,12 @@ class Arrivals(MissionTest):
         self.assertEqual(warning_counts(summary), {("out_of_limits", "line.SPEED"): 1})
         self.assertEqual([each["trouble"] for each in self.records_in("run.orr", "packets/line")], [False, True])
 
+    def test_a_value_at_the_end_of_its_valid_range_does_not_warn(self) -> None:
+        text = (WHEEL / "wheel.xml").read_text(encoding="utf-8").replace('"0.25"', '"0.1"')
+        self.write("narrow.xml", text.replace("<DefaultAlarm>", '<ValidRange minInclusive="0" maxInclusive="3.3"/><DefaultAlarm>'))
+        summary = self.receive({**LAN, "database": "narrow.xml"}, *(struct.pack(">BBh", 129, 1, raw) for raw in (33, 34)))
+        self.assertEqual(warning_counts(summary), {("out_of_range", "line.SPEED"): 1})
+
     def test_texts_and_fixed_lists_have_ports_and_the_stream_has_the_rest(self) -> None:
         self.write("mixed.xml", MIXED)
         self.receive({**LAN, "database": "mixed.xml"}, b"\x03v1\0\0\xbe\xef\x01\x02\x07\x08\x09")

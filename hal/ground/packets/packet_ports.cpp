@@ -6,6 +6,7 @@
 
 #include "orrery/core/text.hpp"
 #include "orrery/data/labelled_value.hpp"
+#include "orrery/mission/values.hpp"
 #include "orrery/packets/packet_names.hpp"
 
 namespace orrery {
@@ -208,6 +209,14 @@ SignalPlan PacketPorts::plan_of(const Use& use) const {
       return is_calibrated(parameter) ? parameter.encoding.decode(bits)
                                       : parameter.encoding.raw_number(bits);
     };
+    // 33 steps of 0.1 are a little more than 3.3, and are in a range that ends there.
+    for (const auto end : {plan.low, plan.high}) {
+      if (std::isfinite(end) &&
+          mission::is_in_range(parameter, parameter.encoding, encode(end).value)) {
+        plan.low = std::min(plan.low, real_of(plan.as_carried(end)));
+        plan.high = std::max(plan.high, real_of(plan.as_carried(end)));
+      }
+    }
     if (!plan.fits(plan.initial)) {  // A calibration may never give zero.
       plan.initial = plan.as_carried(plan.initial);
     }
