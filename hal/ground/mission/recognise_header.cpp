@@ -1,6 +1,7 @@
 // is_space_packet() of contents.hpp: whether a link may fill in a length and a sequence count.
 
 #include <algorithm>
+#include <cstring>
 
 #include "orrery/mission/contents.hpp"
 #include "orrery/mission/survey.hpp"
@@ -61,9 +62,7 @@ class FirstBytes {
     const auto first_bits = database_[container_].direction == Direction::telemetry ? 1U : 3U;
     return fixed_at({0, space_packet::apid.start}) == first_bits &&
            free_word_at(space_packet::flags.start) != nullptr && length != nullptr &&
-           !std::ranges::search(length->name, std::string_view("len"), {}, [](unsigned char each) {
-              return std::tolower(each);
-            }).empty();
+           strcasestr(length->name.c_str(), "len") != nullptr;
   }
 
  private:
