@@ -1,4 +1,4 @@
-"""Decoding flight packets beside a decoder written by hand in C, and loading large databases."""
+"""Decoding flight packets beside a C decoder that knows only those, and loading large databases."""
 
 import os
 import statistics
@@ -12,7 +12,7 @@ from harness import Bench, Difference, Figure, Finished, nanoseconds_each, requi
 JPSS = ("xtce-jpss/jpss1_geolocation_xtce_v1.xml", "xtce-jpss/J01_G011_LZ_2021-04-09T00-00-00Z_V01.DAT1", 7200)
 HIT = ("xtce-imap-hit/hit_packet_definitions.xml", "xtce-imap-hit/imap_hit_l0_hk_20100105_v001.pkts", 88)
 IDEX = ("xtce-idex/idex_combined_science_definition.xml", "xtce-idex/sciData_2023_052_14_45_05", 78)
-PEER = "a decoder written by hand in C"
+PEER = "a decoder for JPSS in C"
 
 PACKETS = 200
 PARAMETERS_EACH = 50
