@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "orrery/ground/packet_bytes.hpp"
+#include "orrery/packets/packet_names.hpp"
 
 namespace orrery {
 namespace {
@@ -16,7 +17,7 @@ constexpr WarningKind dropped_by_link{
     }};
 
 double apid_in(std::string_view record) {
-  return load<std::uint16_t, std::endian::big>(frame_in(record).bytes, 0) & 0x7FFU;
+  return apid_of(frame_in(record).bytes);
 }
 
 /// Twice what the rate sends in the delay, since each packet takes some bytes beside its own.

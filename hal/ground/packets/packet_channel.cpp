@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "orrery/icd/description.hpp"
+#include "orrery/mission/survey.hpp"
 
 namespace orrery {
 namespace {
@@ -78,12 +79,10 @@ Carriage read_carriage(Mapping& keys, const Network& network) {
 }
 
 std::optional<std::size_t> space_packet_size(std::string_view bytes) noexcept {
-  constexpr BitField version{0, 3};
-  constexpr BitField length{32, 16};
-  if (!bytes.empty() && version.get(bytes) != 0) {
+  if (!bytes.empty() && mission::space_packet::version.get(bytes) != 0) {
     return std::nullopt;
   }
-  return 8 * bytes.size() < length.end() ? 0 : length.end() / 8 + length.get(bytes) + 1;
+  return mission::space_packet::stated_size(bytes);
 }
 
 PacketChannel::PacketChannel(Network& network, Carriage carriage, Direction way,

@@ -164,8 +164,9 @@ void PacketPorts::add_quantity(const Use& use) {
                                  use);
     return;
   }
+  const auto of_each_item = plan_of(use);
   for (std::size_t item = 0; item < *field.count && !has_failed_; ++item) {
-    auto plan = plan_of(use);
+    auto plan = of_each_item;
     plan.name = field.is_list ? fmt::format("{}[{}]", name, item) : name;
     SignalPlan raw{.name = plan.name + ".raw",
                    .type = raw_type_of(parameter),
